@@ -1,0 +1,103 @@
+//! The command line's one definition.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+/// Compiles your notes, documents and conversations into memory, shown as files.
+#[derive(Parser)]
+#[command(version, after_help = "Exit codes: 0, 1 for no match, 2 for an error.")]
+pub struct Args {
+    /// The store to use [default: skc under the XDG data folder]
+    #[arg(long, global = true, env = "SKC_STORE", value_name = "DIR")]
+    pub store: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Mount the memory on a folder
+    Mount {
+        dir: PathBuf,
+        /// Run the daemon in this process, until it is unmounted or interrupted
+        #[arg(long)]
+        foreground: bool,
+        /// Refuse every write
+        #[arg(long)]
+        read_only: bool,
+    },
+    /// Unmount a folder
+    #[command(alias = "umount")]
+    Unmount { dir: PathBuf },
+    /// Stop the daemon, unmounting its folders
+    Stop,
+    /// Fetch ONNX Runtime and the default embedder
+    Setup,
+    /// Follow a folder or a file in place, and wait until its words can be found
+    Add {
+        path: PathBuf,
+        /// Its name under sources/ [default: the folder's own]
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// Stop following a source. Its files are not touched
+    Remove { name: String },
+    /// List the sources
+    Sources {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Wait until everything is compiled and embedded
+    Wait {
+        /// Wait only until keyword search is whole
+        #[arg(long)]
+        keywords: bool,
+    },
+    /// Search the memory
+    Search {
+        /// Print results.json and not results.md
+        #[arg(long)]
+        json: bool,
+        /// The query, or - to read it from standard input
+        #[arg(required = true, allow_hyphen_values = true)]
+        text: Vec<String>,
+    },
+    /// List a folder of the tree, with or without a mount
+    Ls { path: Option<PathBuf> },
+    /// Print files of the tree, with or without a mount
+    Cat {
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+    },
+    /// Write the generated part of the tree to a folder, as plain files
+    Export { dir: PathBuf },
+    /// Show the state of the store, or what became of one file
+    Status {
+        path: Option<PathBuf>,
+        /// Print status.json and not status.md
+        #[arg(long, conflicts_with = "path")]
+        json: bool,
+    },
+    /// Check this machine and the store, and say how to mend what is wrong
+    Doctor,
+    /// Build the index again from the ledger
+    Rebuild,
+    /// Bring back an inbox file that was overwritten or deleted. With no path, list the trash
+    Restore {
+        /// A file, such as inbox/notes.md, or a folder for all that is missing from it
+        path: Option<PathBuf>,
+        /// List the versions and restore none
+        #[arg(long, conflicts_with_all = ["id", "to"])]
+        list: bool,
+        /// The version, as the list shows it [default: the last]
+        #[arg(long, requires = "path")]
+        id: Option<i64>,
+        /// Restore to another path in the inbox
+        #[arg(long, requires = "path", value_name = "PATH")]
+        to: Option<PathBuf>,
+    },
+    /// What a client runs to start the daemon
+    #[command(hide = true)]
+    Daemon,
+}

@@ -1,0 +1,209 @@
+//! The command line: a client of the daemon.
+
+mod args;
+mod doctor;
+mod export;
+mod mounting;
+mod progress;
+
+use std::{
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+use self::args::{Args, Command};
+use crate::{
+    daemon::{Client, Settings, calls},
+    formats::inert::plain,
+    model::{Advice, Match},
+    mount::point,
+    pages::{self, count},
+    search::Query,
+    sources::skc_mounts,
+    store::TrashEntry,
+};
+
+const NO_MATCH: u8 = 1;
+const ERROR: u8 = 2;
+
+pub fn main() -> ExitCode {
+    match run(Args::parse()) {
+        Ok(code) => code,
+        // Whoever was reading has seen enough.
+        Err(error)
+            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            let Advice { error, hint } = (&error).into();
+            eprintln!("skc: {}\nhint: {}", error.lines().map(plain).collect::<Vec<_>>().join("\n"), plain(&hint));
+            ERROR.into()
+        }
+    }
+}
+
+fn run(Args { store, command }: Args) -> Result<ExitCode> {
+    let settings = || Settings::load(store.clone());
+    match command {
+        Command::Mount { dir, foreground, read_only } => mounting::mount(settings()?, &dir, foreground, read_only)?,
+        Command::Unmount { dir } => mounting::unmount(&dir)?,
+        Command::Daemon => mounting::daemon(settings())?,
+        Command::Stop => {
+            say(if Client::stop(&Settings::layout(store)?)? { "Stopped." } else { "No daemon was running." })?
+        }
+        Command::Setup => progress::setup(&settings()?)?,
+        Command::Doctor => return doctor::run(settings()),
+        command => return with_daemon(&settings()?, |client| ask(client, command)),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn with_daemon<T>(settings: &Settings, work: impl FnOnce(&mut Client) -> Result<T>) -> Result<T> {
+    let mut client = match Client::if_running(&settings.layout) {
+        Some(client) => client,
+        None => progress::while_doing("Starting", || Client::connect(&settings.layout))?,
+    };
+    let outcome = work(&mut client);
+    let differences = settings.differences(&client);
+    if !differences.is_empty() {
+        eprintln!(
+            "skc: the running daemon differs in {}, and its settings hold until `skc stop`",
+            differences.join(", ")
+        );
+    }
+    outcome
+}
+
+fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Search { json, text } => return search(client, json, text),
+        Command::Add { path, name } => add(client, &path, name)?,
+        Command::Remove { name } => {
+            client.call(&calls::Remove { name: name.clone().try_into()? })?;
+            say(format!("No longer following {name}. Its files were not touched."))?;
+        }
+        Command::Sources { json } => {
+            let sources = client.call(&calls::Status {})?.sources;
+            if json {
+                print(pages::json(&sources))?
+            } else {
+                sources.iter().try_for_each(|source| say(pages::status::source_line(source)))?
+            }
+        }
+        Command::Wait { keywords } => progress::wait(client, keywords)?,
+        Command::Ls { path } => {
+            client.call(&calls::List { path: in_tree(path.unwrap_or_default()) })?.into_iter().try_for_each(say)?
+        }
+        Command::Cat { paths } => {
+            paths.into_iter().try_for_each(|path| print(client.call(&calls::Read { path: in_tree(path) })?.0))?
+        }
+        Command::Export { dir } => export::run(client, &dir)?,
+        Command::Status { path: Some(path), .. } => {
+            let on_disk = path.symlink_metadata().ok().and_then(|_| point::resolve_parent(&path).ok());
+            say(format!(
+                "{}: {}",
+                path.display(),
+                client.call(&calls::Explain { on_disk, in_tree: in_tree(path.clone()) })?
+            ))?;
+        }
+        Command::Status { path: None, json } => {
+            let status = client.call(&calls::Status {})?;
+            print(if json { pages::json(&status) } else { pages::status::page(&status) })?;
+        }
+        Command::Rebuild => {
+            progress::while_doing("Compiling the ledger", || client.call(&calls::Rebuild {}))?;
+            progress::wait(client, true)?;
+            say(format!("Rebuilt {}.", count(client.call(&calls::Status {})?.documents, "document")))?;
+        }
+        Command::Restore { path: Some(path), list: false, id, to } => {
+            for entry in client.call(&calls::Restore { path: in_tree(path), id, to: to.map(in_tree) })? {
+                say(format!("Restored inbox/{} as it was until {}.", entry.path.display(), local_time(&entry)))?;
+            }
+        }
+        Command::Restore { path, .. } => {
+            let entries = client.call(&calls::Trash { path: in_tree(path.unwrap_or_default()) })?;
+            if entries.is_empty() {
+                eprintln!("Nothing is in the trash.");
+            }
+            for entry in entries {
+                say(format!(
+                    "{}  {}  {:>9} bytes  inbox/{}",
+                    entry.id,
+                    local_time(&entry),
+                    entry.bytes,
+                    entry.path.display()
+                ))?;
+            }
+        }
+        Command::Mount { .. }
+        | Command::Unmount { .. }
+        | Command::Daemon
+        | Command::Stop
+        | Command::Setup
+        | Command::Doctor => {
+            unreachable!("`run` handles the commands that need no running daemon")
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn search(client: &mut Client, json: bool, words: Vec<String>) -> Result<ExitCode> {
+    let mut text = words.join(" ");
+    if text == "-" {
+        let mut bytes = Vec::new();
+        io::stdin().take(2 * Query::MAX_BYTES as u64).read_to_end(&mut bytes)?;
+        text = encoding_rs::UTF_8.decode(&bytes).0.trim_end_matches(['\r', '\n']).to_owned();
+    }
+    ensure!(!text.trim().is_empty(), Advice::new("the query is empty", "try `skc search who fixed the boiler`"));
+    let found = client.call(&calls::Search { text, json })?;
+    print(found.page)?;
+    Ok(if found.quality == Match::None { NO_MATCH.into() } else { ExitCode::SUCCESS })
+}
+
+fn add(client: &mut Client, path: &Path, name: Option<String>) -> Result<()> {
+    let is_url = path.to_str().is_some_and(|path| path.starts_with("http://") || path.starts_with("https://"));
+    ensure!(!is_url, Advice::new("skc does not fetch web pages", "save the page as Markdown or text into inbox/"));
+    let missing = |error| Advice::new(format!("{}: {error}", path.display()), "give a folder or a file that exists");
+    let path = path.canonicalize().map_err(missing)?;
+    let name = client.call(&calls::Add { path, name: name.map(String::try_into).transpose()? })?;
+    progress::wait(client, true)?;
+    let status = client.call(&calls::Status {})?;
+    let source =
+        status.sources.iter().find(|source| source.name == name).context("the source was removed meanwhile")?;
+    say(format!("Following {} as sources/{name}: {}.", source.path.display(), count(source.documents, "document")))?;
+    if source.skipped > 0 {
+        say(format!("Skipped {}: `skc status` says why.", count(source.skipped, "file")))?;
+    }
+    if status.progress.vectors_pending > 0 {
+        say("Keywords work now. Search by meaning fills in behind: `skc wait` shows how far it is.")?;
+    }
+    status.progress.notes.iter().try_for_each(say)
+}
+
+/// A path that leads into a mount, as the tree spells it. Any other is taken to start at the tree's root.
+fn in_tree(path: PathBuf) -> PathBuf {
+    let absolute = point::resolve_parent(&path).unwrap_or_default();
+    let inside = skc_mounts().into_iter().find_map(|mount| Some(absolute.strip_prefix(mount).ok()?.to_owned()));
+    // From a shell inside the mount, `inbox/a.md` still means what it does everywhere else.
+    let starts_at_root = ["inbox", "sources", "query"].iter().any(|top| path.starts_with(top));
+    inside.filter(|_| !starts_at_root).unwrap_or(path)
+}
+
+fn local_time(entry: &TrashEntry) -> String {
+    jiff::tz::TimeZone::system().to_datetime(entry.time).strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
+
+fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut out = io::stdout().lock();
+    Ok(out.write_all(bytes.as_ref()).and_then(|()| out.flush())?)
+}
+
+/// Prints one line. File names are among what it shows, so control codes are taken out.
+fn say(line: impl AsRef<str>) -> Result<()> {
+    print(plain(line.as_ref()) + "\n")
+}

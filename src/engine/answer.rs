@@ -1,0 +1,104 @@
+//! From the text of a query to its results.
+
+use std::{num::NonZeroUsize, sync::Arc, time::Duration};
+
+use anyhow::{Result, ensure};
+use jiff::civil::Date;
+use lru::LruCache;
+use parking_lot::Mutex;
+
+use super::{Engine, Snapshot, status::notes};
+use crate::{
+    model::{Advice, Hit, Match, Results},
+    search::{self, Found, Query},
+};
+
+/// Every query waits this long for the vectors of a write just before it.
+const BRIEFLY: Duration = Duration::from_millis(8);
+/// A query that keywords can't answer well has nothing better to do than wait for them.
+const PATIENTLY: Duration = Duration::from_secs(1);
+/// A daemon that a query has just started is given until this age to load its embedder.
+const WARM_UP: Duration = Duration::from_millis(400);
+
+/// Recent results. One `rg` looks the same file up nine times.
+pub(super) struct Memo(Mutex<LruCache<String, (Circumstances, Arc<Results>)>>);
+
+/// All that results depend on, beside the query.
+#[derive(Clone, Copy, PartialEq)]
+struct Circumstances {
+    generation: u64,
+    fresh: bool,
+    today: Date,
+}
+
+impl Default for Memo {
+    fn default() -> Self {
+        Self(Mutex::new(LruCache::new(NonZeroUsize::new(64).expect("not zero"))))
+    }
+}
+
+impl Engine {
+    pub fn search(&self, text: &str) -> Result<Arc<Results>> {
+        ensure!(
+            text.len() <= Query::MAX_BYTES,
+            Advice::new(format!("the query is longer than {} bytes", Query::MAX_BYTES), "ask for one thing at a time")
+        );
+        let (shared, fresh) = (&*self.shared, self.barrier());
+        let was_busy = shared.lanes.await_recent(shared, WARM_UP.saturating_sub(shared.started.elapsed()).max(BRIEFLY));
+        let results = self.answer(text, fresh)?;
+        if results.quality == Match::Good || !was_busy {
+            return Ok(results);
+        }
+        shared.lanes.await_recent(shared, PATIENTLY);
+        self.answer(text, fresh)
+    }
+
+    fn answer(&self, text: &str, fresh: bool) -> Result<Arc<Results>> {
+        let snapshot = self.snapshot();
+        let now = Circumstances { generation: snapshot.generation, fresh, today: self.shared.clock.today() };
+        if let Some((_, results)) = self.memo.0.lock().get(text).filter(|(then, _)| *then == now) {
+            return Ok(results.clone());
+        }
+        let results = Arc::new(compute(&snapshot, text, now)?);
+        self.memo.0.lock().put(text.to_owned(), (now, results.clone()));
+        Ok(results)
+    }
+}
+
+fn compute(snapshot: &Snapshot, text: &str, now: Circumstances) -> Result<Results> {
+    let query = Query::parse(text, now.today);
+    let embedder = snapshot.working_embedder();
+    let meaning =
+        embedder.filter(|_| !query.text.is_empty()).map(|embedder| embedder.query(&query.text)).transpose()?;
+    let ranking = search::search(&snapshot.index, &query, meaning.as_ref())?;
+
+    let mut gaps = notes(snapshot);
+    if !now.fresh {
+        gaps.push("The latest writes to inbox/ are still being compiled, and may be missing here.".into());
+    } else if snapshot.backlog > 0 {
+        gaps.push("Some files are still being compiled.".into());
+    }
+    if embedder.is_some() && snapshot.index.vectors_missing() > 0 {
+        gaps.push("Some vectors are pending, so those passages match by keywords only.".into());
+    }
+    let hit = |Found { entry, passage }| Hit {
+        path: snapshot.catalog.shown_path(&entry.path),
+        lines: passage.lines,
+        origin: snapshot.origin(&entry.path),
+        title: entry.metadata.title.clone(),
+        headings: passage.headings,
+        date: passage.date,
+        speaker: passage.speaker,
+        turn: passage.turn,
+        text: passage.text,
+    };
+    Ok(Results {
+        query: text.to_owned(),
+        fresh: now.fresh,
+        complete: gaps.is_empty(),
+        notes: [query.notes, ranking.notes, gaps].concat(),
+        quality: ranking.quality,
+        facts: [],
+        hits: ranking.found.into_iter().map(hit).collect(),
+    })
+}

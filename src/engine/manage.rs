@@ -1,0 +1,133 @@
+//! What the user can ask of the store: follow, drop, rebuild, restore.
+
+use std::{
+    collections::HashSet,
+    fs,
+    os::unix::fs::MetadataExt,
+    path::Path,
+    sync::mpsc::{self, Sender},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{Engine, mailbox::Command};
+use crate::{
+    model::{Advice, Source, SourceName},
+    sources::{EXPORT_MARK, skc_mounts},
+    store::{Change, TrashEntry},
+};
+
+impl Engine {
+    /// Follows `path`, which has no symbolic link in it. Asking again for what is followed changes nothing.
+    pub fn follow(&self, path: &Path, name: Option<SourceName>) -> Result<SourceName> {
+        let _one_at_a_time = self.managing.lock();
+        let shown = path.display();
+        let is_own = path.starts_with(self.layout().root()) || skc_mounts().iter().any(|mount| path.starts_with(mount));
+        ensure!(
+            !is_own && !path.ancestors().any(|folder| folder.join(EXPORT_MARK).exists()),
+            Advice::new(
+                format!("{shown} is skc's own, and skc does not read itself"),
+                "inbox/ is compiled already; add a folder outside the mount and the store"
+            )
+        );
+        let snapshot = self.snapshot();
+        let overlapping = snapshot
+            .catalog
+            .sources
+            .values()
+            .find(|other| path.starts_with(other.location()) || other.location().starts_with(path));
+        match overlapping {
+            Some(same) if same.location() == path && name.as_ref().is_none_or(|name| *name == same.name) => {
+                self.shared.mailbox.mark(same.root.clone());
+                return Ok(same.name.clone());
+            }
+            Some(other) => bail!(Advice::new(
+                format!("{shown} overlaps the source {} ({})", other.name, other.location().display()),
+                format!("a file can be in one source only; `skc remove {}` drops that one", other.name),
+            )),
+            None => {}
+        }
+        let source = describe(path, name)?;
+        ensure!(
+            snapshot.source(source.name.as_str()).is_none(),
+            Advice::new(
+                format!("there is a source named {} already", source.name),
+                "choose another name with `--name`"
+            )
+        );
+        let name = source.name.clone();
+        self.ask(|reply| Command::Record(Change::Follow(source), reply))?;
+        Ok(name)
+    }
+
+    pub fn unfollow(&self, name: &SourceName) -> Result<()> {
+        let _one_at_a_time = self.managing.lock();
+        ensure!(!name.is_inbox(), Advice::new("the inbox can't be removed", "delete the files in it instead"));
+        ensure!(
+            self.snapshot().source(name.as_str()).is_some(),
+            Advice::new(format!("there is no source named {name}"), "`skc sources` lists them")
+        );
+        self.ask(|reply| Command::Record(Change::Unfollow(name.clone()), reply))
+    }
+
+    /// Notices now, and not within the second, a source that has gone or come back.
+    pub fn check_roots(&self) -> Result<()> {
+        self.ask(Command::CheckRoots)
+    }
+
+    /// Builds the index again from the ledger.
+    pub fn rebuild(&self) -> Result<()> {
+        self.ask(Command::Rebuild)
+    }
+
+    /// Brings back a file of the inbox: version `id`, or else the last one. For a folder, each file that is missing.
+    pub fn restore(&self, path: &Path, id: Option<i64>, to: Option<&Path>) -> Result<Vec<TrashEntry>> {
+        let (inbox, mut seen) = (self.layout().inbox(), HashSet::new());
+        let mut entries = self.trash().entries()?;
+        entries.retain(|entry| {
+            let is_wanted = entry.path == path
+                || (entry.path.starts_with(path) && (to.is_some() || !inbox.join(&entry.path).exists()));
+            is_wanted && id.is_none_or(|id| id == entry.id) && seen.insert(entry.path.clone())
+        });
+        ensure!(
+            !entries.is_empty(),
+            Advice::new(
+                format!("the trash has nothing to restore at inbox/{}", path.display()),
+                "`skc restore` lists what it holds"
+            )
+        );
+        for entry in &mut entries {
+            if let Some(to) = to {
+                entry.path = to.iter().chain(entry.path.strip_prefix(path)?).collect();
+            }
+            self.trash().restore(entry).with_context(|| format!("restoring inbox/{}", entry.path.display()))?;
+            self.touched(&inbox.join(&entry.path));
+        }
+        Ok(entries)
+    }
+
+    fn ask(&self, command: impl FnOnce(Sender<Result<()>>) -> Command) -> Result<()> {
+        let (reply, answer) = mpsc::channel();
+        self.shared.mailbox.send(command(reply));
+        answer.recv().context("the daemon is stopping")??;
+        self.barrier();
+        Ok(())
+    }
+}
+
+fn describe(path: &Path, name: Option<SourceName>) -> Result<Source> {
+    let unreadable = |why: String| {
+        Advice::new(format!("{} can't be followed: {why}", path.display()), "give a folder or a file that you can read")
+    };
+    let metadata = fs::metadata(path).map_err(|error| unreadable(error.to_string()))?;
+    let text = |name: Option<&std::ffi::OsStr>| name.unwrap_or_default().to_string_lossy().into_owned();
+    let (root, only, natural_name) = if metadata.is_dir() {
+        fs::read_dir(path).map_err(|error| unreadable(error.to_string()))?;
+        (path, None, text(path.file_name()))
+    } else {
+        ensure!(metadata.is_file(), unreadable("it is not a regular file".into()));
+        (path.parent().unwrap_or(path), Some(text(path.file_name())), text(path.file_stem()))
+    };
+    let name = name.map_or_else(|| natural_name.trim_start_matches(['.', '@']).to_owned().try_into(), Ok)?;
+    Ok(Source { name, root: root.to_owned(), only, device: metadata.dev() })
+}

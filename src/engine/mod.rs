@@ -1,0 +1,174 @@
+//! Keeps the ledger and the index in step with the user's files, and answers from snapshots of them.
+//!
+//! One thread, the [`writer`], makes every change. Everyone else leaves it a note in the [`mailbox`], and reads the
+//! last [`Snapshot`] that it published.
+
+mod answer;
+mod compile;
+mod embedding;
+mod following;
+mod mailbox;
+mod manage;
+mod snapshot;
+mod status;
+mod survey;
+mod writer;
+
+use std::{
+    path::Path,
+    sync::{Arc, Weak},
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+pub use snapshot::{EmbedderState, Snapshot};
+
+use self::{
+    answer::Memo,
+    embedding::Lanes,
+    mailbox::{Command, Mailbox},
+    writer::Writer,
+};
+use crate::{
+    infer::Models,
+    model::{Clock, DocPath},
+    sources::{Alert, Fence, Watcher},
+    store::{Layout, LedgerReader, Trash},
+};
+
+/// The longest that a read waits for the writes before it.
+const BARRIER: Duration = Duration::from_secs(2);
+
+pub struct Engine {
+    shared: Arc<Shared>,
+    writer: Mutex<Option<JoinHandle<()>>>,
+    memo: Memo,
+    /// Held from checking a change of sources until it is made.
+    managing: Mutex<()>,
+}
+
+/// Something that keeps copies of what snapshots hold, as the kernel does for a mount.
+pub trait Observer: Send + Sync {
+    /// These documents or sources changed. Must not block.
+    fn changed(&self, paths: &[DocPath]);
+    /// Returns once no copy from before those changes can be seen.
+    fn settle(&self);
+}
+
+/// What the writer, the embedding threads and the readers all use.
+struct Shared {
+    layout: Layout,
+    clock: Clock,
+    models: Models,
+    started: Instant,
+    snapshot: Mutex<Arc<Snapshot>>,
+    mailbox: Arc<Mailbox>,
+    lanes: Lanes,
+    watcher: Watcher,
+    fence: Fence,
+    ledger: LedgerReader,
+    trash: Trash,
+    observers: Mutex<Vec<Weak<dyn Observer>>>,
+}
+
+impl Shared {
+    fn snapshot(&self) -> Arc<Snapshot> {
+        self.snapshot.lock().clone()
+    }
+
+    fn observers(&self) -> Vec<Arc<dyn Observer>> {
+        let mut observers = self.observers.lock();
+        observers.retain(|observer| observer.strong_count() > 0);
+        observers.iter().filter_map(Weak::upgrade).collect()
+    }
+}
+
+impl Engine {
+    /// Returns once all that the ledger holds can be searched. What changed on disk meanwhile follows.
+    pub fn open(layout: Layout, clock: Clock, models: Models) -> Result<Self> {
+        let mailbox = Arc::new(Mailbox::default());
+        let watcher = Watcher::start(layout.derived().join("cookies"), {
+            let mailbox = mailbox.clone();
+            move |alert| match alert {
+                Alert::Changed(path) => mailbox.mark(path),
+                Alert::Overflow => mailbox.mark_everything(),
+            }
+        })?;
+        let shared = Arc::new(Shared {
+            started: Instant::now(),
+            snapshot: Mutex::new(Arc::new(Snapshot::empty(&layout))),
+            lanes: Lanes::default(),
+            fence: Fence::new(layout.root()),
+            ledger: LedgerReader::new(layout.ledger()),
+            trash: Trash::open(&layout, clock)?,
+            observers: Mutex::default(),
+            layout,
+            clock,
+            models,
+            mailbox,
+            watcher,
+        });
+        embedding::load(&shared, false);
+        let writer = Writer::open(shared.clone())?;
+        shared.mailbox.mark_everything();
+        let writer = thread::Builder::new().name("writer".into()).spawn(move || writer.run())?;
+        Ok(Self { shared, writer: Mutex::new(Some(writer)), memo: Memo::default(), managing: Mutex::new(()) })
+    }
+
+    /// Saves what is unsaved. Nothing is lost without it, but the next start has more to do.
+    pub fn close(&self) {
+        self.shared.mailbox.send(Command::Stop);
+        self.writer.lock().take().map(JoinHandle::join);
+        self.shared.lanes.stop();
+    }
+
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.shared.snapshot()
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.shared.layout
+    }
+
+    pub fn ledger(&self) -> &LedgerReader {
+        &self.shared.ledger
+    }
+
+    pub fn trash(&self) -> &Trash {
+        &self.shared.trash
+    }
+
+    pub fn fence(&self) -> &Fence {
+        &self.shared.fence
+    }
+
+    pub fn observe(&self, observer: Weak<dyn Observer>) {
+        self.shared.observers.lock().push(observer);
+    }
+
+    /// Notes a change that was just made at `path` on disk, so that every later query waits for it.
+    pub fn touched(&self, path: &Path) {
+        if path.starts_with(self.shared.layout.inbox()) {
+            self.shared.mailbox.mark(path.to_owned());
+        }
+    }
+
+    /// Notes every change made so far to files that were not reached through a mount.
+    pub fn look_for_changes(&self) {
+        self.shared.watcher.catch_up();
+    }
+
+    /// Waits until the writes noted so far can be read. False if that takes too long.
+    pub fn barrier(&self) -> bool {
+        let fresh = self.shared.mailbox.flush(BARRIER);
+        self.shared.observers().iter().for_each(|observer| observer.settle());
+        fresh
+    }
+
+    /// Tries the embedder again if it is off, in the background. With `download`, fetches what is absent first.
+    pub fn start_embedder(&self, download: bool) {
+        embedding::load(&self.shared, download);
+    }
+}

@@ -1,0 +1,90 @@
+//! All that a reader can see, at one moment.
+
+use std::{sync::Arc, time::SystemTime};
+
+use imbl::{HashMap, OrdMap};
+
+use crate::{
+    infer::Embedder,
+    model::{DocPath, Source, SourceName},
+    search::Index,
+    store::{Catalog, Layout},
+};
+
+#[derive(Clone)]
+pub struct Snapshot {
+    /// Rises with each snapshot.
+    pub generation: u64,
+    pub catalog: Catalog,
+    pub index: Index,
+    pub embedder: EmbedderState,
+    /// Sources and folders that can't be read, with the reason.
+    pub(super) offline: OrdMap<DocPath, String>,
+    /// Sources that are polled because they can't be watched, with the reason.
+    pub(super) unwatched: OrdMap<SourceName, String>,
+    /// Files that were seen to have changed, and are yet to be read.
+    pub(super) backlog: usize,
+    pub(super) failure: Option<String>,
+    inbox: Source,
+    opened: SystemTime,
+    /// When something in a folder last changed; `None` is the list of sources.
+    folder_times: HashMap<Option<DocPath>, SystemTime>,
+}
+
+#[derive(Clone)]
+pub enum EmbedderState {
+    Loading,
+    Downloading,
+    On(Arc<Embedder>),
+    Off(String),
+}
+
+impl Snapshot {
+    pub(super) fn empty(layout: &Layout) -> Self {
+        Self {
+            generation: 0,
+            catalog: Catalog::default(),
+            index: Index::default(),
+            embedder: EmbedderState::Loading,
+            offline: OrdMap::new(),
+            unwatched: OrdMap::new(),
+            backlog: 0,
+            failure: None,
+            inbox: Source { name: SourceName::inbox(), root: layout.inbox(), only: None, device: 0 },
+            opened: SystemTime::now(),
+            folder_times: HashMap::new(),
+        }
+    }
+
+    /// The inbox, then the followed sources.
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        [&self.inbox].into_iter().chain(self.catalog.sources.values())
+    }
+
+    pub fn source(&self, name: &str) -> Option<&Source> {
+        if name == self.inbox.name.as_str() { Some(&self.inbox) } else { self.catalog.sources.get(name) }
+    }
+
+    pub fn origin(&self, path: &DocPath) -> String {
+        self.source(path.source()).map_or_else(|| path.to_string(), |source| source.origin(path))
+    }
+
+    pub fn folder_time(&self, folder: Option<&DocPath>) -> SystemTime {
+        self.folder_times.get(&folder.cloned()).copied().unwrap_or(self.opened)
+    }
+
+    pub(super) fn touch_folders_above(&mut self, path: &DocPath, now: SystemTime) {
+        let mut folder = path.parent();
+        while self.folder_times.insert(folder.clone(), now) != Some(now) {
+            let Some(inner) = folder else { break };
+            folder = inner.parent();
+        }
+    }
+
+    pub(super) fn working_embedder(&self) -> Option<&Arc<Embedder>> {
+        match &self.embedder {
+            EmbedderState::On(embedder) => Some(embedder),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,303 @@
+//! The one thread that changes the store.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+    time::{Duration, Instant, SystemTime},
+};
+
+use anyhow::{Context, Result, anyhow};
+use rayon::prelude::*;
+
+use super::{
+    EmbedderState, Shared, Snapshot, compile,
+    embedding::Embedded,
+    mailbox::{Command, Marks},
+    survey::Survey,
+};
+use crate::{
+    model::{DocPath, EventId},
+    search::IndexWriter,
+    store::{Change, Ledger},
+};
+
+/// How often roots are looked at, and how long things must be quiet before they are saved.
+const TICK: Duration = Duration::from_secs(1);
+const POLL_UNWATCHED_TICKS: u64 = 10;
+const EXPIRE_TRASH_TICKS: u64 = 3600;
+
+pub(super) struct Writer {
+    shared: Arc<Shared>,
+    ledger: Ledger,
+    /// `None` after a failure, until it is opened again.
+    index: Option<IndexWriter>,
+    /// The next snapshot.
+    state: Snapshot,
+    survey: Survey,
+    /// The last mark that was turned into jobs.
+    examined: u64,
+    changed: Vec<DocPath>,
+    /// Versions that need vectors, once a snapshot shows them to the embedding threads.
+    unembedded: Vec<EventId>,
+    last_write: Instant,
+    next_tick: Instant,
+    ticks: u64,
+    stopping: bool,
+}
+
+impl Writer {
+    pub fn open(shared: Arc<Shared>) -> Result<Self> {
+        let (ledger, catalog) = Ledger::open(&shared.layout.ledger(), shared.clock)?;
+        let mut state = Snapshot::clone(&shared.snapshot());
+        state.catalog = catalog;
+        let mut writer = Self {
+            shared,
+            ledger,
+            index: None,
+            state,
+            survey: Survey::default(),
+            examined: 0,
+            changed: Vec::new(),
+            unembedded: Vec::new(),
+            last_write: Instant::now(),
+            next_tick: Instant::now() + TICK,
+            ticks: 0,
+            stopping: false,
+        };
+        writer.open_index()?;
+        writer.publish();
+        Ok(writer)
+    }
+
+    pub fn run(mut self) {
+        while !self.stopping {
+            let outcome =
+                catch_unwind(AssertUnwindSafe(|| self.step())).unwrap_or_else(|_| Err(anyhow!("the writer panicked")));
+            if let Err(error) = outcome {
+                self.fail(&error);
+            }
+        }
+        if let Err(error) = self.save() {
+            eprintln!("not saved: {error:#}");
+        }
+    }
+
+    fn step(&mut self) -> Result<()> {
+        let deadline = if self.survey.len() > 0 { Instant::now() } else { self.next_tick };
+        // Finishing one round of urgent jobs before the next keeps a busy writer from starving the barrier.
+        let (commands, marks) =
+            self.shared.mailbox.receive(deadline, self.index.is_some() && !self.survey.has_urgent());
+        let has_work = !commands.is_empty() || marks.is_some() || self.survey.len() > 0;
+        // Each must be carried out or answered, whatever becomes of the others.
+        commands.into_iter().map(|command| self.obey(command)).fold(Ok(()), Result::and)?;
+        if let Some(marks) = marks {
+            self.examine(&marks);
+        }
+        if has_work && self.index.is_some() && !self.stopping {
+            self.compile_batch()?;
+            self.state.failure = None;
+            self.publish();
+            if !self.survey.has_urgent() {
+                self.shared.mailbox.set_published(self.examined);
+            }
+        }
+        if Instant::now() >= self.next_tick { self.tick() } else { Ok(()) }
+    }
+
+    fn obey(&mut self, command: Command) -> Result<()> {
+        match command {
+            Command::Record(change, reply) => drop(reply.send(self.change_source(&change))),
+            Command::Rebuild(reply) => drop(reply.send(self.rebuild())),
+            Command::CheckRoots(reply) => {
+                self.mark_changed_roots();
+                reply.send(Ok(())).ok();
+            }
+            Command::Embedder(embedder) => {
+                self.state.embedder = embedder;
+                self.adopt_embedder()?;
+                self.publish();
+                self.shared.lanes.announce();
+            }
+            Command::Vectors(vectors) => self.store_vectors(&vectors),
+            Command::Stop => self.stopping = true,
+        }
+        Ok(())
+    }
+
+    fn examine(&mut self, marks: &Marks) {
+        self.survey.examine(marks, &self.shared, &mut self.state);
+        self.examined = marks.last;
+    }
+
+    fn change_source(&mut self, change: &Change) -> Result<()> {
+        let before = self.state.catalog.clone();
+        self.state.catalog = self.ledger.record(&before, [change])?;
+        match change {
+            Change::Follow(source) => {
+                self.changed.push(source.name.root());
+                self.shared.mailbox.mark(source.root.clone());
+            }
+            Change::Unfollow(name) => {
+                for (path, record) in before.within(&name.root()) {
+                    record
+                        .version()
+                        .zip(self.index.as_mut())
+                        .into_iter()
+                        .for_each(|(version, index)| index.remove(version.event));
+                    self.changed.push(path.clone());
+                }
+                self.changed.push(name.root());
+                self.survey.forget(&name.root(), &mut self.state);
+                self.state.unwatched.remove(name);
+                self.shared
+                    .watcher
+                    .unwatch(|folder| !self.state.sources().any(|source| folder.starts_with(&source.root)));
+            }
+            _ => {}
+        }
+        self.publish();
+        self.ledger.sync()
+    }
+
+    fn compile_batch(&mut self) -> Result<()> {
+        let (jobs, shared, before) = (self.survey.next_batch(), &*self.shared, &self.state);
+        let compiled: Vec<_> = match &jobs[..] {
+            [] => return Ok(()),
+            // Waking the pool takes longer than one note does.
+            [job] => compile::job(job, shared, before).into_iter().collect(),
+            _ => jobs.par_iter().filter_map(|job| compile::job(job, shared, before)).collect(),
+        };
+        let after = self
+            .ledger
+            .record(&before.catalog, compiled.iter().map(|file| &file.change))
+            .context("writing the ledger")?;
+        let before = std::mem::replace(&mut self.state.catalog, after);
+        let index = self.index.as_mut().context("the index is closed")?;
+        for file in compiled {
+            let (old, new) = (before.version(&file.path), self.state.catalog.version(&file.path));
+            if old != new {
+                old.into_iter().for_each(|old| index.remove(old.event));
+                if let Some((new, document)) = new.zip(file.document) {
+                    index.add(file.path.clone(), new.event, document)?;
+                    self.unembedded.push(new.event);
+                }
+                self.changed.push(file.path);
+            }
+        }
+        self.last_write = Instant::now();
+        if index.must_save() { index.save() } else { Ok(()) }
+    }
+
+    /// Opens what is in `derived/`, and compiles from the ledger whatever it lacks.
+    fn open_index(&mut self) -> Result<()> {
+        let mut index = IndexWriter::open(&self.shared.layout.compiled(), &self.state.catalog)?;
+        let missing: Vec<_> = self
+            .state
+            .catalog
+            .documents()
+            .filter(|(_, version)| index.index().entry(version.event).is_none())
+            .collect();
+        for batch in missing.chunks(512) {
+            let documents: Vec<_> =
+                batch.par_iter().map(|(path, version)| compile::from_ledger(path, version, &self.shared)).collect();
+            for (&(path, version), document) in batch.iter().zip(documents) {
+                index.add(path.clone(), version.event, document?)?;
+            }
+            if index.must_save() {
+                index.save()?;
+            }
+        }
+        self.index = Some(index);
+        self.adopt_embedder()
+    }
+
+    /// Readers keep the old snapshot until the new index is whole.
+    fn rebuild(&mut self) -> Result<()> {
+        self.index.take().map_or(Ok(()), IndexWriter::discard)?;
+        self.open_index()?;
+        self.publish();
+        self.shared.mailbox.mark_everything();
+        Ok(())
+    }
+
+    fn adopt_embedder(&mut self) -> Result<()> {
+        let (EmbedderState::On(embedder), Some(index)) = (&self.state.embedder, &mut self.index) else { return Ok(()) };
+        index.use_model(embedder.identity)?;
+        self.unembedded = index.index().entries().map(|entry| entry.event).collect();
+        Ok(())
+    }
+
+    fn store_vectors(&mut self, vectors: &[Embedded]) {
+        if let Some(index) = &mut self.index {
+            for embedded in vectors {
+                index.set_vector(embedded.model, embedded.event, embedded.ordinal, &embedded.vector);
+            }
+            self.publish();
+        }
+    }
+
+    fn publish(&mut self) {
+        let now = SystemTime::now();
+        self.changed.iter().for_each(|path| self.state.touch_folders_above(path, now));
+        if let Some(index) = &self.index {
+            self.state.index = index.index().clone();
+        }
+        self.state.backlog = self.survey.len();
+        self.state.generation += 1;
+        // The old snapshot is freed outside the lock.
+        let _old = std::mem::replace(&mut *self.shared.snapshot.lock(), Arc::new(self.state.clone()));
+        if !self.changed.is_empty() {
+            self.shared.observers().iter().for_each(|observer| observer.changed(&self.changed));
+            self.changed.clear();
+        }
+        self.shared.lanes.published(&self.state, &std::mem::take(&mut self.unembedded));
+    }
+
+    fn tick(&mut self) -> Result<()> {
+        self.next_tick = Instant::now() + TICK;
+        if self.index.is_none() {
+            self.open_index()?;
+            self.shared.mailbox.mark_everything();
+        }
+        self.mark_changed_roots();
+        if self.ticks.is_multiple_of(POLL_UNWATCHED_TICKS) {
+            let unwatched = self.state.sources().filter(|source| self.state.unwatched.contains_key(&source.name));
+            unwatched.for_each(|source| self.shared.mailbox.mark(source.root.clone()));
+        }
+        if self.ticks.is_multiple_of(EXPIRE_TRASH_TICKS) {
+            self.shared.trash.expire().unwrap_or_else(|error| eprintln!("emptying the trash: {error}"));
+        }
+        self.ticks += 1;
+        if self.last_write.elapsed() >= TICK && self.index.as_ref().is_some_and(|index| !index.is_saved()) {
+            self.save()?;
+            self.publish();
+        }
+        Ok(())
+    }
+
+    fn mark_changed_roots(&self) {
+        self.survey.changed_roots(&self.state).for_each(|root| self.shared.mailbox.mark(root));
+    }
+
+    fn save(&mut self) -> Result<()> {
+        self.ledger.sync()?;
+        self.index.as_mut().map_or(Ok(()), IndexWriter::save)
+    }
+
+    /// The user's files are the record of what is left to do, so recovery is to start over at the next tick.
+    fn fail(&mut self, error: &anyhow::Error) {
+        let failure = format!("{error:#}");
+        if self.state.failure.as_ref() != Some(&failure) {
+            eprintln!("{failure}");
+        }
+        (self.index, self.survey) = (None, Survey::default());
+        self.next_tick = Instant::now() + TICK;
+        // The catalog may be ahead of the index, so readers stay with the last pair that agreed.
+        let mut snapshot = Snapshot::clone(&self.shared.snapshot());
+        self.state.generation += 1;
+        self.state.failure = Some(failure);
+        (snapshot.generation, snapshot.failure) = (self.state.generation, self.state.failure.clone());
+        *self.shared.snapshot.lock() = Arc::new(snapshot);
+        self.shared.mailbox.set_failing();
+    }
+}

@@ -1,0 +1,27 @@
+//! Plain text.
+
+use std::borrow::Cow;
+
+use jiff::civil::Date;
+
+use super::split::{self, LineIndex};
+use crate::model::Passage;
+
+/// Gives every line a `\n` ending, and takes out whatever would steer a terminal.
+pub(super) fn clean(text: &str) -> Cow<'_, str> {
+    let unwanted = |c: char| c.is_control() && c != '\n' && c != '\t';
+    if !text.contains(unwanted) {
+        return Cow::Borrowed(text);
+    }
+    // A lone carriage return ends a line only in a file that knows no other ending.
+    let carriage_return = if text.contains('\n') { " " } else { "\n" };
+    let text = text.replace("\r\n", "\n").replace('\r', carriage_return);
+    static COLOUR: std::sync::LazyLock<regex::Regex> =
+        std::sync::LazyLock::new(|| regex::Regex::new(r"\x1b\[[0-9;]*[A-Za-z]").expect("a constant pattern"));
+    Cow::Owned(COLOUR.replace_all(&text, "").replace(unwanted, " "))
+}
+
+pub(super) fn passages(text: &str, date: Date) -> Vec<Passage> {
+    let lines = LineIndex::new(text);
+    split::pieces(text, 0..text.len(), &[]).into_iter().map(|range| lines.passage(range, date)).collect()
+}

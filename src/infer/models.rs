@@ -1,0 +1,169 @@
+//! Where the runtime and the models are kept: one cache, shared by all stores.
+
+use std::{
+    env,
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{
+    Embedder, EmbedderConfig, Pooling,
+    download::{self, Download},
+    embedder::ModelFiles,
+    manifest::{ModelManifest, RuntimeManifest, Usage, sha256},
+};
+use crate::model::Advice;
+
+const LIBRARY: &str = "libonnxruntime.so";
+
+#[derive(Clone, Debug)]
+pub struct Models {
+    pub cache: PathBuf,
+    /// Forbids downloads.
+    pub offline: bool,
+    pub config: EmbedderConfig,
+}
+
+impl Models {
+    pub fn is_enabled(&self) -> bool {
+        self.config.enabled != Some(false)
+    }
+
+    /// Whether something that `setup` fetches is absent. What is present may still be damaged.
+    pub fn needs_setup(&self) -> bool {
+        let manifest = ModelManifest::default_embedder();
+        let lacks_model =
+            [&manifest.model, &manifest.tokenizer].iter().any(|file| !self.folder(&manifest).join(&file.path).exists());
+        self.is_enabled() && (self.runtime().is_none() || (self.config.path.is_none() && lacks_model))
+    }
+
+    /// Fetches whatever is absent or damaged. Several processes may call it at once.
+    pub fn setup(&self, report: &dyn Fn(Download)) -> Result<()> {
+        fs::create_dir_all(&self.cache).with_context(|| format!("creating {}", self.cache.display()))?;
+        // A cache that can't be written can still be checked.
+        let lock = File::create(self.cache.join("setup.lock")).ok();
+        lock.iter().try_for_each(File::lock)?;
+        let permit = |what: &str| {
+            ensure!(
+                !self.offline,
+                Advice::new(
+                    format!("{what} is needed, and SKC_OFFLINE forbids downloads"),
+                    "unset SKC_OFFLINE and run `skc setup`"
+                )
+            );
+            Ok(())
+        };
+        let (runtime, cached) = (RuntimeManifest::pinned(), self.cached_runtime());
+        if self.runtime().is_none_or(|found| found == cached) && runtime.build()?.library.verify(&cached).is_err() {
+            permit("ONNX Runtime")?;
+            download::runtime(&runtime, &cached, report)?;
+        }
+        if self.config.path.is_some() {
+            return Ok(());
+        }
+        let manifest = ModelManifest::default_embedder();
+        let hub = env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
+        for file in [&manifest.tokenizer, &manifest.model] {
+            let target = self.folder(&manifest).join(&file.path);
+            if file.verify(&target).is_err() {
+                permit(&manifest.name)?;
+                let url = format!(
+                    "{}/{}/resolve/{}/{}",
+                    hub.trim_end_matches('/'),
+                    manifest.repository,
+                    manifest.revision,
+                    file.path
+                );
+                download::over_http(&url, file, &target, report)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn load_embedder(&self) -> Result<Embedder> {
+        ensure!(
+            self.is_enabled(),
+            Advice::new("config.toml switches it off", "remove `enabled = false` there, then run `skc stop`")
+        );
+        let cure = |error: anyhow::Error, hint| Advice::new(format!("{error:#}"), hint);
+        let (files, hint) = match &self.config.path {
+            Some(folder) => (self.own_files(folder), "check `[embedder]` in config.toml, then run `skc setup`"),
+            None => (self.default_files(), "run `skc setup`"),
+        };
+        let files = files.map_err(|error| cure(error, hint))?;
+        // With no path of our own, the system's loader is asked.
+        let runtime = self.runtime().unwrap_or_else(|| LIBRARY.into());
+        if runtime == self.cached_runtime() {
+            // Loading a library that was cut short would kill the process.
+            RuntimeManifest::pinned()
+                .build()?
+                .library
+                .verify(&runtime)
+                .map_err(|error| cure(error, "run `skc setup`"))?;
+        }
+        Ok(Embedder::load(&runtime, files).map_err(|error| cure(error, hint))?)
+    }
+
+    fn default_files(&self) -> Result<ModelFiles> {
+        let manifest = ModelManifest::default_embedder();
+        let folder = self.folder(&manifest);
+        let (model, tokenizer) = (folder.join(&manifest.model.path), folder.join(&manifest.tokenizer.path));
+        ensure!(model.exists(), "its model is not installed");
+        manifest.model.verify(&model)?;
+        manifest.tokenizer.verify(&tokenizer)?;
+        let checksums = [manifest.model.sha256, manifest.tokenizer.sha256];
+        Ok(ModelFiles { name: manifest.name, model, tokenizer, checksums, usage: self.usage(manifest.usage) })
+    }
+
+    /// A folder laid out as on Hugging Face, or one with just the two files.
+    fn own_files(&self, folder: &Path) -> Result<ModelFiles> {
+        let mut models: Vec<PathBuf> = [folder.to_owned(), folder.join("onnx")]
+            .iter()
+            .flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()))
+            .filter(|path| path.extension().is_some_and(|extension| extension == "onnx"))
+            .collect();
+        models.sort_by_key(|path| (!path.ends_with("model.onnx"), path.clone()));
+        let Some(model) = models.into_iter().next() else { bail!("{} holds no .onnx file", folder.display()) };
+        let tokenizer = folder.join("tokenizer.json");
+        let checksum = |file: &Path| sha256(file).with_context(|| format!("{} can't be read", file.display()));
+        let pooling =
+            fs::read(folder.join("1_Pooling/config.json")).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let by_cls = pooling.is_some_and(|config: serde_json::Value| config["pooling_mode_cls_token"] == true);
+        Ok(ModelFiles {
+            name: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            checksums: [checksum(&model)?, checksum(&tokenizer)?],
+            model,
+            tokenizer,
+            usage: self.usage(Usage {
+                pooling: if by_cls { Pooling::Cls } else { Pooling::Mean },
+                ..ModelManifest::default_embedder().usage
+            }),
+        })
+    }
+
+    fn usage(&self, default: Usage) -> Usage {
+        let config = self.config.clone();
+        Usage {
+            pooling: config.pooling.unwrap_or(default.pooling),
+            max_tokens: config.max_tokens.unwrap_or(default.max_tokens),
+            query_prefix: config.query_prefix.unwrap_or(default.query_prefix),
+            passage_prefix: config.passage_prefix.unwrap_or(default.passage_prefix),
+        }
+    }
+
+    fn runtime(&self) -> Option<PathBuf> {
+        let chosen = env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let beside_binary = env::current_exe().ok().map(|binary| binary.with_file_name(LIBRARY));
+        chosen.or_else(|| beside_binary.into_iter().chain([self.cached_runtime()]).find(|path| path.exists()))
+    }
+
+    fn cached_runtime(&self) -> PathBuf {
+        self.cache.join(format!("onnxruntime-{}", RuntimeManifest::pinned().version)).join(LIBRARY)
+    }
+
+    fn folder(&self, manifest: &ModelManifest) -> PathBuf {
+        self.cache.join("models").join(&manifest.name)
+    }
+}

@@ -1,0 +1,9 @@
+//! The `skc` program.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    // SAFETY: no other thread exists yet.
+    unsafe { std::env::set_var(skc::infer::DISABLE_TELEMETRY, "1") };
+    skc::cli::main()
+}

@@ -1,0 +1,78 @@
+//! Sources, and what is known of each file in them.
+
+use std::path::PathBuf;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::{ContentKind, DocPath, EventId, Hash, SourceName};
+
+/// A folder, or one file, followed in place.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    pub name: SourceName,
+    /// The folder that its documents' paths are relative to.
+    pub root: PathBuf,
+    /// Set where the source is a single file of `root`.
+    pub only: Option<String>,
+    /// The filesystem that `root` was on when it was added.
+    pub device: u64,
+}
+
+impl Source {
+    /// The folder or file that the user named.
+    pub fn location(&self) -> PathBuf {
+        self.only.as_ref().map_or_else(|| self.root.clone(), |file| self.root.join(file))
+    }
+
+    pub fn on_disk(&self, path: &DocPath) -> PathBuf {
+        match path.relative() {
+            "" => self.root.clone(),
+            relative => self.root.join(relative),
+        }
+    }
+
+    /// Where a person goes to edit the document.
+    pub fn origin(&self, path: &DocPath) -> String {
+        if self.name.is_inbox() { path.to_string() } else { self.on_disk(path).display().to_string() }
+    }
+}
+
+/// The latest knowledge of one file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileRecord {
+    /// `None` where the file must be read again to know whether it changed.
+    pub stamp: Option<Stamp>,
+    pub state: FileState,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FileState {
+    Compiled { version: Version, warning: Option<String> },
+    Skipped { reason: String },
+}
+
+impl FileRecord {
+    pub fn version(&self) -> Option<&Version> {
+        match &self.state {
+            FileState::Compiled { version, .. } => Some(version),
+            FileState::Skipped { .. } => None,
+        }
+    }
+}
+
+/// One recorded text of a document.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Version {
+    pub event: EventId,
+    /// The event that last changed the text, which is earlier than `event` if only the date has moved since.
+    pub changed: EventId,
+    pub kind: ContentKind,
+    pub hash: Hash,
+    /// The day the file was last modified: the document's date if it states none.
+    pub modified: Date,
+}
+
+/// A digest of a file's size, times and inode. While it stays the same, the file is not read again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp(pub Hash);

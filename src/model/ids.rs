@@ -1,0 +1,162 @@
+//! Names and identifiers.
+
+use std::{
+    borrow::Borrow,
+    fmt,
+    ops::Range,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::Advice;
+
+/// 128 bits of BLAKE3.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Hash(pub [u8; 16]);
+
+impl Hash {
+    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+        let mut hash = [0; 16];
+        hash.copy_from_slice(&blake3::hash(bytes.as_ref()).as_bytes()[..16]);
+        Self(hash)
+    }
+
+    /// Eight hex digits, to tell two file names apart.
+    pub fn short(self) -> String {
+        hex::encode(&self.0[..4])
+    }
+}
+
+/// An event's place in the ledger: the real time of writing in microseconds, raised where needed to stay unique.
+///
+/// A counter would be handed out twice if a power cut took the ledger's last commits but spared `derived/`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct EventId(pub i64);
+
+impl EventId {
+    pub fn next(self) -> Self {
+        Self(jiff::Timestamp::now().as_microsecond().max(self.0 + 1))
+    }
+
+    pub fn time(self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_micros(self.0.unsigned_abs())
+    }
+}
+
+/// The name of a folder directly under `sources/`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct SourceName(String);
+
+impl SourceName {
+    const INBOX: &str = "inbox";
+
+    pub fn inbox() -> Self {
+        Self(Self::INBOX.into())
+    }
+
+    pub fn is_inbox(&self) -> bool {
+        self.0 == Self::INBOX
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn root(&self) -> DocPath {
+        DocPath::new(&self.0)
+    }
+}
+
+impl TryFrom<String> for SourceName {
+    type Error = Advice;
+
+    fn try_from(name: String) -> Result<Self, Advice> {
+        // Searching tools skip dot-names, and `@` is kept for other devices.
+        let usable = (1..=100).contains(&name.len())
+            && !name.starts_with(['.', '@'])
+            && !name.contains(|c: char| c == '/' || c.is_control());
+        if usable {
+            return Ok(Self(name));
+        }
+        Err(Advice::new(
+            format!("{name:?} can't name a source"),
+            "give `--name` up to 100 bytes with no slash, not starting with `.` or `@`",
+        ))
+    }
+}
+
+impl Borrow<str> for SourceName {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for SourceName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// `<source>/<path within it>`: the identity of a document, or of a folder of them.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct DocPath(Arc<str>);
+
+impl DocPath {
+    pub fn new(path: &str) -> Self {
+        Self(path.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn source(&self) -> &str {
+        self.0.split_once('/').map_or(&self.0, |(source, _)| source)
+    }
+
+    /// The path within the source; empty for its root.
+    pub fn relative(&self) -> &str {
+        self.0.split_once('/').map_or("", |(_, rest)| rest)
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.rsplit_once('/').map_or(&self.0, |(_, name)| name)
+    }
+
+    /// The name without its last extension.
+    pub fn stem(&self) -> &str {
+        self.name().rsplit_once('.').map_or(self.name(), |(stem, _)| stem)
+    }
+
+    pub fn extension(&self) -> String {
+        self.name().rsplit_once('.').map_or_else(String::new, |(_, extension)| extension.to_ascii_lowercase())
+    }
+
+    pub fn parent(&self) -> Option<Self> {
+        self.0.rsplit_once('/').map(|(parent, _)| Self::new(parent))
+    }
+
+    pub fn join(&self, name: &str) -> Self {
+        Self(format!("{}/{name}", self.0).into())
+    }
+
+    /// The paths below this folder, as a range.
+    pub fn descendants(&self) -> Range<Self> {
+        // `0` is the character after `/`.
+        self.join("")..Self::new(&format!("{self}0"))
+    }
+
+    /// Whether this is `folder` or lies below it.
+    pub fn is_within(&self, folder: &Self) -> bool {
+        self.0.strip_prefix(folder.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+}
+
+impl fmt::Display for DocPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

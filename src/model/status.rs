@@ -1,0 +1,66 @@
+//! The state of a store. These field names are those of `status.json`.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::SourceName;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub pid: u32,
+    pub store: PathBuf,
+    /// Always `documents + skipped`.
+    pub files: usize,
+    pub documents: usize,
+    pub skipped: usize,
+    #[serde(flatten)]
+    pub progress: Progress,
+    pub sources: Vec<SourceStatus>,
+    pub problems: Vec<Problem>,
+}
+
+/// The part of the status that is cheap enough to poll.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub passages: usize,
+    /// Files and folders that changed and are waiting to be read.
+    pub pending: usize,
+    /// Passages that the embedder has yet to reach. None are while it is off.
+    pub vectors_pending: usize,
+    pub embedder: Option<String>,
+    /// Whether the embedder is being downloaded or loaded.
+    pub embedder_starting: bool,
+    /// Why nothing can be recorded, if that is so.
+    pub failure: Option<String>,
+    /// What is off or failing, and why.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceStatus {
+    pub name: SourceName,
+    pub path: PathBuf,
+    /// Why the source can't be reached, if it can't.
+    pub offline: Option<String>,
+    pub documents: usize,
+    pub skipped: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Problem {
+    pub state: Severity,
+    pub origin: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// A source or folder that can't be read. What was known of it is kept.
+    Offline,
+    /// Compiled, with a doubt.
+    Warning,
+    /// Not compiled.
+    Skipped,
+}

@@ -1,0 +1,58 @@
+//! Compiled data as Markdown and JSON. Pure: the same data gives the same bytes.
+
+pub mod results;
+pub mod status;
+
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use serde::Serialize;
+
+/// The root `README.md`.
+pub const README: &str = include_str!("readme.md");
+
+/// The most that a generated Markdown page may hold: about 4,000 tokens.
+const PAGE_BYTES: usize = 16_000;
+
+pub fn json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("pages hold only strings, numbers and lists") + "\n"
+}
+
+/// Front matter that marks a page as skc's own. Values are written as JSON, which is YAML that can't break out.
+fn front_matter(fields: &[(&str, serde_json::Value)]) -> String {
+    let fields: String = fields.iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
+    format!("---\ngenerated_by: skc\n{fields}---\n")
+}
+
+/// A link to `path`, which is relative to the root, from a page `depth` folders down.
+fn link(label: &str, path: &str, depth: usize) -> String {
+    const RESERVED: &AsciiSet = &CONTROLS
+        .add(b' ')
+        .add(b'"')
+        .add(b'#')
+        .add(b'%')
+        .add(b'&')
+        .add(b'(')
+        .add(b')')
+        .add(b'<')
+        .add(b'>')
+        .add(b'?')
+        .add(b'[')
+        .add(b'\\')
+        .add(b']')
+        .add(b'^')
+        .add(b'`')
+        .add(b'|');
+    format!("[{label}]({}{})", "../".repeat(depth), utf8_percent_encode(path, RESERVED))
+}
+
+/// At most `bytes` of `text`, with a mark where it was cut.
+fn shorten(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(bytes)])
+}
+
+/// `1 file`, `2 files`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,58 @@
+//! `status.md`.
+
+use super::{PAGE_BYTES, count, front_matter, shorten};
+use crate::{
+    formats::inert,
+    model::{Severity, SourceStatus, Status},
+};
+
+pub fn page(status: &Status) -> String {
+    let progress = match (status.progress.pending, status.progress.vectors_pending) {
+        (0, 0) => "Up to date.".to_owned(),
+        (0, vectors) => format!("Keyword search is up to date. Still to embed: {}.", count(vectors, "passage")),
+        (files, _) => format!("Still to read: {}.", count(files, "file")),
+    };
+    let mut lines = vec![
+        format!("{}\n# Status\n\n{progress}\n", front_matter(&[])),
+        format!("- {}: {} compiled, {} skipped", count(status.files, "file"), status.documents, status.skipped),
+        format!("- {}", count(status.progress.passages, "passage")),
+        format!("- Embedder: {}", inert::inline(status.progress.embedder.as_deref().unwrap_or("off"))),
+        format!("- Store: {}", inert::code(&status.store.to_string_lossy())),
+    ];
+    lines.extend(status.progress.notes.iter().map(|note| format!("\nNote: {}", inert::inline(note))));
+    lines.push("\n## Sources\n".into());
+    lines.extend(status.sources.iter().map(source_line));
+    let mut previous = None;
+    for problem in &status.problems {
+        if previous.replace(problem.state) != Some(problem.state) {
+            let title = match problem.state {
+                Severity::Offline => "Offline",
+                Severity::Warning => "Compiled with a warning",
+                Severity::Skipped => "Skipped",
+            };
+            lines.push(format!("\n## {title}\n"));
+        }
+        lines.push(format!("- {}: {}", inert::code(&problem.origin), inert::inline(&shorten(&problem.reason, 500))));
+    }
+
+    let mut page = String::new();
+    for (index, line) in lines.iter().enumerate() {
+        if page.len() + line.len() + 100 > PAGE_BYTES {
+            let left = lines[index..].iter().filter(|line| line.starts_with("- ")).count();
+            return page + &format!("\n{left} more: see [status.json](status.json).\n");
+        }
+        page = page + line + "\n";
+    }
+    page
+}
+
+pub fn source_line(source: &SourceStatus) -> String {
+    format!(
+        "- {} ({}): {}, {} skipped{}",
+        inert::inline(source.name.as_str()),
+        inert::code(&source.path.to_string_lossy()),
+        count(source.documents, "document"),
+        source.skipped,
+        if source.offline.is_some() { ", offline" } else { "" },
+    )
+}

@@ -1,0 +1,43 @@
+//! What the author marked as private.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::{Kind, Secret, pattern};
+
+/// Whether a note's header says `private: true`.
+///
+/// This goes by lines and not by YAML, so that a mistake elsewhere in the header can't publish the note.
+pub fn declares_private(header: &str) -> bool {
+    static FLAG: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"(?im)(?:^(?:- )?|[{,])[ \t]*["']?private["']?[ \t]*(?:::?|=)[ \t]*["']?(?:true|yes|on|1)\b"#)
+    });
+    FLAG.is_match(header.as_bytes())
+}
+
+/// The outermost `<private>` spans, and whether the last runs to the end for want of a closing tag.
+pub(super) fn spans(text: &str) -> (Vec<Secret>, bool) {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<(/?)private(?:[ \t][^<>\n]*)?>"));
+    let mut spans = Vec::new();
+    let (mut depth, mut start) = (0_usize, 0);
+    for tag in TAG.find_iter(text.as_bytes()) {
+        let only_named = text[..tag.start()].ends_with('`') && text[tag.end()..].starts_with('`');
+        let closes = tag.as_bytes()[1] == b'/';
+        match (closes, depth) {
+            _ if only_named => {}
+            (false, 0) => (depth, start) = (1, tag.start()),
+            (false, _) => depth += 1,
+            (true, 0) => {}
+            (true, 1) => {
+                depth = 0;
+                spans.push(start..tag.end());
+            }
+            (true, _) => depth -= 1,
+        }
+    }
+    if depth > 0 {
+        spans.push(start..text.len());
+    }
+    (spans.into_iter().map(|range| Secret { range, kind: Kind::PrivateSpan }).collect(), depth > 0)
+}

@@ -1,0 +1,112 @@
+use super::*;
+
+/// Built at run time, so that the source holds nothing a secret scanner would flag.
+fn random(length: usize) -> String {
+    "q7Zk2Lm9Xw4Rt8Bn".chars().cycle().take(length).collect()
+}
+
+#[test]
+fn issued_tokens_are_masked_wherever_they_stand() {
+    let tokens = [
+        format!("sk-ant-api03-{}", random(60)),
+        format!("sk-proj-{}", random(40)),
+        format!("ghp_{}", random(36)),
+        format!("github_pat_{}", random(60)),
+        format!("AKIA{}", random(16).to_uppercase()),
+        format!("xoxb-1234-{}", random(24)),
+        format!("AIza{}", random(35)),
+        format!("sk_live_{}", random(24)),
+        format!("hf_{}", random(34)),
+        format!("eyJ{}.eyJ{}.{}", random(20), random(30), random(40)),
+    ];
+    for token in tokens {
+        for (before, after) in [("use ", " today"), ("鍵は", "です"), ("(`", "`)"), ("line\\n", "")] {
+            assert_eq!(mask(&format!("{before}{token}{after}")).text, format!("{before}[masked-token]{after}"));
+        }
+    }
+}
+
+#[test]
+fn named_and_carried_secrets_are_masked() {
+    let long = random(40);
+    let cases = [
+        ("export DB_PASSWORD={} # prod", "swordfish"),
+        ("password: {}", "swordfish"),
+        ("- **Password:** {}", "correct horse battery staple"),
+        ("password:: {}", "hunter2"),
+        ("password = \"{}\"", "two words"),
+        (r#"{"password": "{}", "user": "ana"}"#, "p\\\"w"),
+        (r#"{\"api_key\": \"{}\"}"#, &long),
+        ("The wifi password is {}.", "Tr0ub4dor"),
+        ("the password for the staging db is {} until May", "s3cret!x"),
+        ("tool --password {} --verbose", "hunter2"),
+        ("aws_secret_access_key = {}", &long),
+        ("API key: {}", &long),
+        ("clientSecret: '{}'", &long),
+        ("postgres://app:{}@db.example.com/main", "p@ss:wörd"),
+        ("redis://:{}@localhost", "swordfish"),
+        ("https://example.com/?token={}&page=2", &long),
+        ("Authorization: Basic {}", "dXNlcjpwYXNz"),
+        ("curl -s -u ana:{} https://example.com", "swordfish"),
+        ("paid with {}, expires soon", "4111 1111 1111 1111"),
+        ("card={}.", "5555555555554444"),
+        ("amex {}", "3782-822463-10005"),
+    ];
+    for (template, secret) in cases {
+        let masked = mask(&template.replace("{}", secret)).text;
+        let (before, after) = template.split_once("{}").unwrap();
+        let middle = masked.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
+        assert!(matches!(middle, Some("[masked-token]" | "[masked-password]" | "[masked-card]")), "{masked}");
+        assert_eq!(mask(&masked).text, masked, "masking twice changes nothing");
+    }
+}
+
+#[test]
+fn prose_code_hashes_and_ids_survive() {
+    for text in [
+        "the password policy changed",
+        "The password is stored in the vault.",
+        "Password: must be at least 12 characters",
+        "token: the smallest unit of text",
+        "The secret: patience.",
+        "max_tokens: 4096, input_token=128",
+        "password: String,",
+        "password = getpass()",
+        "let token = self.next_token2();",
+        "token = os.environ[\"TOKEN\"]",
+        "PASSWORD=$DB_PASSWORD TOKEN=${{ secrets.TOKEN }}",
+        "if password == other",
+        "use token::Kind2Thing",
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855",
+        "id 550e8400-e29b-41d4-a716-446655440000, at 1609230242742",
+        "https://example.com/status/4111111111111111 and 0.4111111111111111",
+        "order 4111 1111 1111 1112",
+        "sk-learn-pipelines-in-practice and task-management-for-teams-2024",
+        "https://example.com:8080/@ana and ssh://git@example.com:22/repo",
+        "Keys begin with -----BEGIN RSA PRIVATE KEY----- as a rule.",
+        "Wrap it in `<private>` to hide it.",
+    ] {
+        assert_eq!(mask(text).text, text);
+    }
+}
+
+#[test]
+fn private_keys_go_whole_and_keep_the_line_count() {
+    let label = "OPENSSH PRIVATE KEY-----";
+    let body = format!("{0}\n{0}", random(64));
+    let whole = format!("a\n-----BEGIN {label}\n{body}\nQg==\n-----END {label}\nb");
+    assert_eq!(mask(&whole).text, "a\n[masked-private-key]\n\n\n\n\nb");
+    assert_eq!(mask(&whole.replace('\n', "\\n")).text, "a\\n[masked-private-key]\\nb");
+    assert_eq!(mask(&whole.replace('\n', "\n> ")).text, "a\n> [masked-private-key]\n\n\n\n\n> b");
+    let cut_short = format!("-----BEGIN {label}\n{body}\n\nThe rest is prose.");
+    assert_eq!(mask(&cut_short).text, "[masked-private-key]\n\n\n\nThe rest is prose.");
+}
+
+#[test]
+fn private_spans_nest_and_an_open_one_hides_the_rest() {
+    let masked = mask("a <PRIVATE>b\n<private>c</private> d</private> e");
+    assert_eq!((masked.text.as_str(), masked.unclosed_private), ("a \n e", false));
+    let masked = mask("a <private>b\nc");
+    assert_eq!((masked.text.as_str(), masked.unclosed_private), ("a \n", true));
+}

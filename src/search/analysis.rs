@@ -1,0 +1,110 @@
+//! What the index needs of a document. Pure, so that it can be done on any thread.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use jiff::civil::Date;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::terms::{self, Kind};
+use crate::model::{Document, Metadata, Passage};
+
+/// A document, ready to be indexed.
+pub struct Analysed {
+    pub(super) summary: Summary,
+    pub(super) passages: Vec<IndexedPassage>,
+}
+
+/// All that is kept in memory about a document.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Summary {
+    pub metadata: Metadata,
+    pub size: u64,
+    pub warnings: Vec<String>,
+    pub speakers: Vec<String>,
+    pub traits: Vec<Traits>,
+}
+
+/// What filters and signals know of a passage without reading it.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Traits {
+    #[serde(with = "packed_date")]
+    pub date: Date,
+    pub words: u16,
+    /// An index into the document's speakers.
+    pub speaker: Option<u16>,
+    pub continues: bool,
+}
+
+pub(super) struct IndexedPassage {
+    pub passage: Passage,
+    /// Each term between spaces.
+    pub terms: String,
+}
+
+impl Analysed {
+    pub fn new(document: Document) -> Self {
+        let Document { metadata, passages, size, warnings, .. } = document;
+        let mut labels = vec![&metadata.title];
+        labels.extend(metadata.aliases.iter().chain(metadata.tags.iter().take(10)));
+        let labels: Vec<&str> = labels.into_iter().map(String::as_str).collect();
+
+        let mut speakers = Vec::new();
+        let mut speaker_ids = HashMap::new();
+        let (mut traits, mut indexed) = (Vec::new(), Vec::new());
+        for passage in passages {
+            let (mut terms, mut words) = (String::from(" "), 0_u16);
+            let headings = passage.headings.iter().filter(|heading| **heading != metadata.title).map(String::as_str);
+            for text in labels.iter().copied().chain(headings).chain(passage.speaker.as_deref()).chain([&*passage.text])
+            {
+                terms::each(text, |term, kind| {
+                    terms.extend([term, " "]);
+                    words = words.saturating_add(u16::from(kind == Kind::Word));
+                });
+            }
+            let speaker = passage.speaker.as_ref().and_then(|name| {
+                let id = *speaker_ids.entry(name.clone()).or_insert_with(|| {
+                    speakers.push(name.clone());
+                    speakers.len() - 1
+                });
+                u16::try_from(id).ok()
+            });
+            traits.push(Traits { date: passage.date, words, speaker, continues: passage.continues });
+            indexed.push(IndexedPassage { passage, terms });
+        }
+        Self { summary: Summary { metadata, size, warnings, speakers, traits }, passages: indexed }
+    }
+
+    pub fn passage_count(&self) -> usize {
+        self.passages.len()
+    }
+}
+
+/// What the embedder reads of a passage: its headings and its words, without addresses and markup, which cost tokens
+/// and carry no meaning. The file's name is left out, so that a rename embeds nothing again.
+pub fn embedding_input(passage: &Passage) -> String {
+    static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)(?:\]\([^()\s]*\)|https?://\S+|^\s*[-+] |[\[\]*#>|`~=_\s]|-{3,})+")
+            .expect("a constant pattern")
+    });
+    let text = passage.headings.iter().fold(String::new(), |text, heading| text + heading + ". ") + &passage.text;
+    match NOISE.replace_all(&text, " ").trim() {
+        "" => text.clone(),
+        words => words.to_owned(),
+    }
+}
+
+/// Three numbers load much faster than a date's text.
+mod packed_date {
+    use jiff::civil::Date;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(date: &Date, serializer: S) -> Result<S::Ok, S::Error> {
+        (date.year(), date.month(), date.day()).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Date, D::Error> {
+        let (year, month, day) = Deserialize::deserialize(deserializer)?;
+        Date::new(year, month, day).map_err(D::Error::custom)
+    }
+}

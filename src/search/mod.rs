@@ -1,0 +1,22 @@
+//! Finding passages: by keyword, by meaning, and by both.
+//!
+//! [`IndexWriter`] keeps the index and hands out [`Index`] snapshots. A ranking depends only on the live documents,
+//! never on the order in which they came or on what was deleted.
+
+mod analysis;
+mod column;
+mod filter;
+mod index;
+mod keywords;
+mod periods;
+mod query;
+mod rank;
+mod terms;
+mod vectors;
+mod writer;
+
+pub use analysis::{Analysed, embedding_input};
+pub use index::{Entry, Index};
+pub use query::Query;
+pub use rank::{Found, Ranking, search};
+pub use writer::IndexWriter;

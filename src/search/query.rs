@@ -1,0 +1,110 @@
+//! Reads a query. Any text is one: what is not a filter or a phrase is plain words.
+
+use std::sync::LazyLock;
+
+use jiff::civil::Date;
+use regex::Regex;
+
+use super::{filter::Filter, periods};
+use crate::model::Period;
+
+const DEFAULT_LIMIT: usize = 10;
+const HIGHEST_LIMIT: usize = 1000;
+
+#[derive(Debug)]
+pub struct Query {
+    /// Without the filters.
+    pub text: String,
+    /// Remarks on filters that could not be read.
+    pub notes: Vec<String>,
+    pub(super) phrases: Vec<String>,
+    pub(super) filter: Filter,
+    pub(super) limit: usize,
+    /// The days that the text speaks of. They are preferred, not required.
+    pub(super) period: Option<Period>,
+}
+
+impl Query {
+    /// Past this length, a text is a document and not a query.
+    pub const MAX_BYTES: usize = 16 << 10;
+
+    pub fn parse(input: &str, today: Date) -> Self {
+        static PART: LazyLock<Regex> = LazyLock::new(|| {
+            let filter = r#"((?i-u:in|project|by|tag|since|until|limit)):(?:"([^"]+)"|([^\s:]\S*))"#;
+            Regex::new(&format!(r#"{filter}|\(?["“]([^"“”\s][^"“”]*)["”]\S*|\S+"#)).expect("a constant pattern")
+        });
+        let mut query = Self {
+            text: String::new(),
+            notes: Vec::new(),
+            phrases: Vec::new(),
+            filter: Filter::default(),
+            limit: DEFAULT_LIMIT,
+            period: None,
+        };
+        let mut words = Vec::new();
+        for part in PART.captures_iter(input) {
+            if let (Some(key), Some(value)) = (part.get(1), part.get(2).or(part.get(3))) {
+                if let Err(expected) = query.set_filter(&key.as_str().to_lowercase(), value.as_str(), today) {
+                    query.notes.push(format!("The filter {} was ignored: it takes {expected}.", &part[0]));
+                }
+                continue;
+            }
+            query.phrases.extend(part.get(4).map(|phrase| phrase.as_str().to_owned()));
+            words.push(part.get_match().as_str());
+        }
+        query.text = words.join(" ");
+        query.period = periods::named_in(&query.text, today);
+        query
+    }
+
+    /// On failure, says what the filter takes.
+    fn set_filter(&mut self, key: &str, value: &str, today: Date) -> Result<(), String> {
+        let period = || periods::parse(value, today).ok_or("a date such as 2026-03-14, 2026-03 or yesterday");
+        match key {
+            "in" => self.filter.places.push(value.trim_matches('/').to_owned()),
+            "project" => self.filter.projects.push(value.to_owned()),
+            "by" => self.filter.speakers.push(value.to_owned()),
+            "tag" => self.filter.tags.push(value.trim_start_matches('#').to_owned()),
+            "since" => self.filter.since = Some(period()?.first),
+            "until" => self.filter.until = Some(period()?.last),
+            _ => {
+                let limit = value.parse().ok().filter(|limit| (1..=HIGHEST_LIMIT).contains(limit));
+                self.limit = limit.ok_or(format!("a number from 1 to {HIGHEST_LIMIT}"))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Query {
+        Query::parse(text, jiff::civil::date(2026, 6, 10))
+    }
+
+    #[test]
+    fn odd_text_is_plain() {
+        for text in [
+            "why won't pool::acquire return?",
+            "do NOT touch -prod",
+            "a 5\" or 7\" screen",
+            "tag::name in: http://x",
+            "\"open",
+        ] {
+            let query = parse(text);
+            assert_eq!(query.text, text);
+            assert!(query.phrases.is_empty() && query.notes.is_empty() && query.filter.is_empty(), "{query:?}");
+        }
+    }
+
+    #[test]
+    fn filters_and_phrases_are_taken_out() {
+        let query = parse("by:\"Imani Roux\" the “job queue” LIMIT:3 since:never \"in:quotes\"");
+        assert_eq!(query.text, "the “job queue” \"in:quotes\"");
+        assert_eq!(query.phrases, ["job queue", "in:quotes"]);
+        assert_eq!((&query.filter.speakers[..], query.limit), (&["Imani Roux".to_owned()][..], 3));
+        assert!(query.notes[0].contains("since:never"));
+    }
+}

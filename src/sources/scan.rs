@@ -1,0 +1,203 @@
+//! Looks at one path of a source, and at all below it.
+
+use std::{
+    collections::HashSet,
+    fs::{self, FileType},
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+
+use super::{
+    rules::{EXPORT_MARK, Rules, is_key_file},
+    skc_mounts, stamp,
+};
+use crate::model::{DocPath, Source, Stamp};
+
+/// The folders that are never entered: the store, and every skc mount.
+#[derive(Clone)]
+pub struct Fence {
+    store: PathBuf,
+    /// This daemon's mount points, known here before the kernel lists them.
+    own_mounts: Arc<Mutex<HashSet<PathBuf>>>,
+}
+
+impl Fence {
+    pub fn new(store: &Path) -> Self {
+        Self { store: store.to_owned(), own_mounts: Arc::default() }
+    }
+
+    pub fn add_mount(&self, point: &Path) {
+        self.own_mounts.lock().insert(point.to_owned());
+    }
+
+    pub fn remove_mount(&self, point: &Path) {
+        self.own_mounts.lock().remove(point);
+    }
+}
+
+/// What was found.
+#[derive(Default)]
+pub struct Scan {
+    pub files: Vec<Sighting>,
+    /// Folders that could not be listed. What is known below them must be kept.
+    pub unreadable: Vec<(DocPath, String)>,
+}
+
+pub struct Sighting {
+    pub path: DocPath,
+    pub stamp: Option<Stamp>,
+    pub bytes: u64,
+    /// Set where the file is refused without being read.
+    pub refusal: Option<&'static str>,
+}
+
+pub struct Scanner<'a> {
+    source: &'a Source,
+    fence: &'a Fence,
+    mounts: Vec<PathBuf>,
+    /// The last folder that a scan started in, with its rules or why it is passed over.
+    last_folder: Option<(DocPath, Result<Rules, String>)>,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(source: &'a Source, fence: &'a Fence) -> Self {
+        Self { source, fence, mounts: skc_mounts(), last_folder: None }
+    }
+
+    /// `enter` is called for each folder before it is listed, so that a watch set there misses nothing.
+    pub fn scan(&mut self, path: &DocPath, enter: &mut dyn FnMut(&Path)) -> Scan {
+        let mut scan = Scan::default();
+        match (path.parent(), &self.source.only) {
+            (None, Some(only)) => {
+                enter(&self.source.root);
+                return self.scan(&path.join(only), enter);
+            }
+            (None, None) => self.list(path, &self.outer_rules(), enter, &mut scan),
+            (Some(parent), _) => match self.rules_in(&parent).ok().map(|rules| (self.kind_of(path), rules)) {
+                Some((Ok(Some(kind)), rules)) => self.visit(path.clone(), kind, &rules, enter, &mut scan),
+                Some((Err(error), _)) => scan.unreadable.push((path.clone(), error.to_string())),
+                Some((Ok(None), _)) | None => {}
+            },
+        }
+        scan
+    }
+
+    /// Why a path that exists is passed over, if it is.
+    pub fn explain(&mut self, path: &DocPath) -> Option<String> {
+        let rules = match self.rules_in(&path.parent()?) {
+            Ok(rules) => rules,
+            Err(reason) => return Some(reason),
+        };
+        self.passes_over(path, !matches!(self.kind_of(path), Ok(Some(kind)) if !kind.is_dir()), &rules)
+    }
+
+    fn visit(&self, path: DocPath, kind: FileType, rules: &Rules, enter: &mut dyn FnMut(&Path), scan: &mut Scan) {
+        if self.passes_over(&path, kind.is_dir(), rules).is_some() {
+            return;
+        }
+        if kind.is_dir() {
+            return self.list(&path, rules, enter, scan);
+        }
+        let refusal = match kind {
+            _ if kind.is_symlink() => Some("symbolic links are not followed"),
+            _ if !kind.is_file() => Some("it is not a regular file"),
+            _ if is_key_file(path.name()) => Some("it is named like a file of keys or credentials"),
+            _ => None,
+        };
+        match fs::symlink_metadata(self.source.on_disk(&path)) {
+            Err(error) if is_absence(&error) => {}
+            found => {
+                let (stamp, bytes) = found.map_or((None, 0), |metadata| (stamp(&metadata), metadata.len()));
+                scan.files.push(Sighting { path, stamp, bytes, refusal });
+            }
+        }
+    }
+
+    fn list(&self, folder: &DocPath, outer: &Rules, enter: &mut dyn FnMut(&Path), scan: &mut Scan) {
+        let on_disk = self.source.on_disk(folder);
+        enter(&on_disk);
+        let rules = outer.entering(&on_disk);
+        let entries = fs::read_dir(&on_disk).and_then(|entries| {
+            entries
+                .map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))))
+                .collect::<io::Result<Vec<_>>>()
+        });
+        match entries {
+            Err(error) if is_absence(&error) && folder.parent().is_some() => {}
+            Err(error) => scan.unreadable.push((folder.clone(), error.to_string())),
+            Ok(entries) => {
+                for (name, kind) in entries {
+                    let path = folder.join(&name.to_string_lossy());
+                    if name.to_str().is_some() {
+                        self.visit(path, kind, &rules, enter, scan);
+                    } else if self.passes_over(&path, kind.is_dir(), &rules).is_none() {
+                        scan.files.push(Sighting {
+                            path,
+                            stamp: None,
+                            bytes: 0,
+                            refusal: Some("its name is not UTF-8: rename it"),
+                        });
+                    }
+                }
+            }
+        }
+    }
+
+    fn passes_over(&self, path: &DocPath, is_folder: bool, rules: &Rules) -> Option<String> {
+        if let Some(only) = &self.source.only {
+            return (path.relative() != only || is_folder).then(|| format!("only {only} is followed there"));
+        }
+        let on_disk = self.source.on_disk(path);
+        if is_folder && self.is_fenced(&on_disk) {
+            return Some("it is skc's own".into());
+        }
+        let is_export = || (is_folder && on_disk.join(EXPORT_MARK).exists()).then(|| "it is an export of skc's".into());
+        rules.passes_over(&on_disk, path.name(), is_folder).or_else(is_export)
+    }
+
+    fn is_fenced(&self, path: &Path) -> bool {
+        path == self.fence.store
+            || self.mounts.iter().any(|mount| mount == path)
+            || self.fence.own_mounts.lock().contains(path)
+    }
+
+    /// `None` if nothing is there, or nothing that may be touched.
+    fn kind_of(&self, path: &DocPath) -> io::Result<Option<FileType>> {
+        let on_disk = self.source.on_disk(path);
+        match (!self.is_fenced(&on_disk)).then(|| fs::symlink_metadata(on_disk)).transpose() {
+            Err(error) if is_absence(&error) => Ok(None),
+            other => Ok(other?.map(|metadata| metadata.file_type())),
+        }
+    }
+
+    fn rules_in(&mut self, folder: &DocPath) -> Result<Rules, String> {
+        if let Some((_, known)) = self.last_folder.as_ref().filter(|(last, _)| last == folder) {
+            return known.clone();
+        }
+        let outer = match folder.parent() {
+            None => Ok(self.outer_rules()),
+            Some(parent) => self.rules_in(&parent).and_then(|rules| match self.passes_over(folder, true, &rules) {
+                Some(reason) => Err(format!("the folder {} is passed over: {reason}", folder.name())),
+                None if self.kind_of(folder).is_ok_and(|kind| !kind.is_some_and(|kind| kind.is_dir())) => {
+                    Err(format!("{} is not a folder", folder.name()))
+                }
+                None => Ok(rules),
+            }),
+        };
+        let rules = outer.map(|outer| outer.entering(&self.source.on_disk(folder)));
+        self.last_folder = Some((folder.clone(), rules.clone()));
+        rules
+    }
+
+    /// The inbox lies in the store, and what a repository of dotfiles says about that place is not about the notes.
+    fn outer_rules(&self) -> Rules {
+        if self.source.name.is_inbox() { Rules::default() } else { Rules::above(&self.source.root) }
+    }
+}
+
+pub(super) fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}

@@ -1,0 +1,107 @@
+//! Where each part of a store lies.
+
+use std::{
+    fs::{self, DirBuilder, Permissions},
+    os::unix::fs::{DirBuilderExt, PermissionsExt},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::model::Advice;
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    root: PathBuf,
+}
+
+impl Layout {
+    /// Creates the store if need be, closed to other users.
+    pub fn create(root: &Path) -> Result<Self> {
+        let create = |folder: &Path| {
+            let failed = |error| {
+                Advice::new(
+                    format!("can't create {}: {error}", folder.display()),
+                    "choose another store with `--store`",
+                )
+            };
+            DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(failed)
+        };
+        create(root)?;
+        let layout = Self { root: root.canonicalize()? };
+        if !layout.ledger().exists() {
+            layout.claim()?;
+        }
+        for folder in [layout.inbox(), layout.scratch(), layout.dot_names(), layout.trash(), layout.derived()] {
+            create(&folder)?;
+        }
+        Ok(layout)
+    }
+
+    /// A mistyped `--store` must not turn somebody's folder into a store.
+    fn claim(&self) -> Result<()> {
+        const OWN: [&str; 9] =
+            ["config.toml", "inbox", "scratch", "dot", "trash", "derived", "daemon.", "ledger.db", "lost+found"];
+        for entry in fs::read_dir(&self.root)? {
+            let name = entry?.file_name().to_string_lossy().into_owned();
+            ensure!(
+                name.starts_with('.') || OWN.iter().any(|own| name.starts_with(own)),
+                Advice::new(
+                    format!("{} is not a store, and holds other files such as {name:?}", self.root.display()),
+                    "give `--store` a new or empty folder; to search a folder of notes, use `skc add`",
+                )
+            );
+        }
+        fs::set_permissions(&self.root, Permissions::from_mode(0o700)).context("closing the store to other users")
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.root.join("config.toml")
+    }
+
+    pub fn inbox(&self) -> PathBuf {
+        self.root.join("inbox")
+    }
+
+    pub fn scratch(&self) -> PathBuf {
+        self.root.join("scratch")
+    }
+
+    /// What editors keep at the root of the mount.
+    pub fn dot_names(&self) -> PathBuf {
+        self.root.join("dot")
+    }
+
+    pub fn trash(&self) -> PathBuf {
+        self.root.join("trash")
+    }
+
+    pub fn ledger(&self) -> PathBuf {
+        self.root.join("ledger.db")
+    }
+
+    pub fn derived(&self) -> PathBuf {
+        self.root.join("derived")
+    }
+
+    /// The compiled tables and the keyword index, which are rebuilt together.
+    pub fn compiled(&self) -> PathBuf {
+        self.derived().join("compiled")
+    }
+
+    pub fn build_cache(&self) -> PathBuf {
+        self.derived().join("cache")
+    }
+
+    pub fn daemon_lock(&self) -> PathBuf {
+        self.root.join("daemon.lock")
+    }
+
+    pub fn daemon_log(&self) -> PathBuf {
+        self.root.join("daemon.log")
+    }
+}

@@ -1,0 +1,48 @@
+-- Format version 1. `events`, `blocks` and `texts` only grow; `sources` and `files` are where the events have led.
+
+CREATE TABLE devices (
+    id    INTEGER PRIMARY KEY,  -- 1 is this store
+    uuid  BLOB NOT NULL UNIQUE
+) STRICT;
+INSERT INTO devices VALUES (1, randomblob(16));
+
+-- Masked text, cut where its content says, so that an edit or an appended turn adds a block and not a copy.
+CREATE TABLE blocks (
+    id    INTEGER PRIMARY KEY,
+    hash  BLOB NOT NULL UNIQUE,
+    text  TEXT NOT NULL
+) STRICT;
+
+-- A text is a list of blocks, kept as a change to an earlier one so that a long log's history stays linear in size.
+CREATE TABLE texts (
+    id      INTEGER PRIMARY KEY,
+    hash    BLOB NOT NULL UNIQUE,
+    base    INTEGER REFERENCES texts,  -- starts with the first `shared` blocks of this text,
+    shared  INTEGER NOT NULL,
+    blocks  TEXT NOT NULL              -- then has these: a JSON list of ids
+) STRICT;
+
+CREATE TABLE events (
+    id        INTEGER PRIMARY KEY,     -- rises; see EventId
+    recorded  INTEGER NOT NULL,        -- microseconds since 1970, by skc's clock
+    device    INTEGER NOT NULL REFERENCES devices,
+    author    TEXT NOT NULL,
+    kind      TEXT NOT NULL,           -- follow, unfollow, put, delete
+    subject   TEXT NOT NULL,           -- a source's name, or <source>/<path>
+    text      INTEGER REFERENCES texts,
+    detail    TEXT                     -- JSON: the source for follow, {kind, modified} for put
+) STRICT;
+CREATE INDEX events_by_subject ON events (subject, id);
+
+CREATE TABLE sources (
+    name   TEXT PRIMARY KEY,
+    event  INTEGER NOT NULL REFERENCES events
+) STRICT;
+
+CREATE TABLE files (
+    path     TEXT PRIMARY KEY,
+    stamp    BLOB,
+    event    INTEGER REFERENCES events,  -- its latest put; NULL if it is skipped
+    changed  INTEGER,                    -- the put that last changed its text
+    note     TEXT                        -- a warning, or why it is skipped
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,21 @@
+//! What is kept on disk, and the in-memory catalog of it.
+//!
+//! The ledger and the user's own folders can't be rebuilt. Everything under `derived/` can.
+
+mod cache;
+mod catalog;
+mod config;
+mod layout;
+mod ledger;
+mod shown;
+mod tables;
+mod trash;
+
+pub use cache::BuildCache;
+pub use catalog::Catalog;
+pub use config::Config;
+pub use layout::Layout;
+pub use ledger::{Change, Ledger, LedgerReader, PreparedText};
+pub use shown::{Shown, possible_names};
+pub use tables::Tables;
+pub use trash::{Trash, TrashEntry};

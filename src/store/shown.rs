@@ -1,0 +1,102 @@
+//! The names that documents go by under `sources/`.
+//!
+//! A name is kept unless it would mislead or can't be printed. A changed name that is too long, or is some other
+//! file's own, gains a hash, so no name depends on what arrived first.
+
+use std::borrow::Cow;
+
+use super::Catalog;
+use crate::{
+    formats::inert::is_steering,
+    model::{ContentKind, DocPath, Hash, Version},
+};
+
+/// Agents obey files with these names wherever they find them.
+const INSTRUCTION_FILES: [&str; 7] =
+    ["claude.md", "claude.local.md", "agents.md", "agents.override.md", "agent.md", "gemini.md", "qwen.md"];
+const SUFFIXES: [&str; 3] = ["", ".md", ".txt"];
+const NAME_BYTES: usize = 255;
+
+/// An entry of a folder under `sources/`.
+pub enum Shown {
+    Folder(DocPath),
+    Document(Version),
+}
+
+impl Catalog {
+    /// The path of a document from the root of the mount.
+    pub fn shown_path(&self, path: &DocPath) -> String {
+        let above = path.parent().map_or_else(|| "sources".into(), |parent| self.shown_path(&parent));
+        format!("{above}/{}", self.shown_name(path))
+    }
+
+    /// What `folder` shows, by name. A folder with no document below it is left out.
+    pub fn shown_in(&self, folder: &DocPath) -> Vec<(String, Shown)> {
+        let (mut entries, mut rest) = (Vec::new(), folder.descendants());
+        let prefix = rest.start.as_str().len();
+        'resume: loop {
+            for (path, version) in
+                self.between(rest.clone()).filter_map(|(path, record)| Some((path, record.version()?)))
+            {
+                if let Some((name, _)) = path.as_str()[prefix..].split_once('/') {
+                    let inner = folder.join(name);
+                    rest.start = inner.descendants().end;
+                    entries.push((self.shown_name(&inner).into_owned(), Shown::Folder(inner)));
+                    continue 'resume;
+                }
+                entries.push((self.shown_name(path).into_owned(), Shown::Document(*version)));
+            }
+            return entries;
+        }
+    }
+
+    /// What `folder` shows as `name`, with its own path.
+    pub fn shown_as(&self, folder: &DocPath, name: &str) -> Option<(DocPath, Shown)> {
+        let found = |path: DocPath| {
+            let shown = match self.version(&path) {
+                Some(version) => Shown::Document(*version),
+                None => self
+                    .within(&path)
+                    .find(|(_, record)| record.version().is_some())
+                    .map(|_| Shown::Folder(path.clone()))?,
+            };
+            (self.shown_name(&path) == name).then_some((path, shown))
+        };
+        let mut likely = SUFFIXES.iter().filter_map(|suffix| name.strip_suffix(suffix));
+        likely.find_map(|own| found(folder.join(own))).or_else(|| {
+            let prefix = folder.as_str().len() + 1;
+            let children = self.within(folder).filter_map(|(path, _)| path.as_str()[prefix..].split('/').next());
+            name.contains('~').then(|| children.map(|child| folder.join(child)).find_map(found))?
+        })
+    }
+
+    fn shown_name<'a>(&self, path: &'a DocPath) -> Cow<'a, str> {
+        let (name, kind) = (path.name(), self.version(path).map(|version| version.kind));
+        let suffix = match kind {
+            Some(ContentKind::Conversation) => ".md",
+            Some(_) if INSTRUCTION_FILES.iter().any(|file| file.eq_ignore_ascii_case(name)) => ".txt",
+            _ => "",
+        };
+        let is_printable = !name.contains(is_steering);
+        if is_printable && suffix.is_empty() {
+            return Cow::Borrowed(name);
+        }
+        let longer = DocPath::new(&format!("{path}{suffix}"));
+        let is_free = self.file(&longer).is_none() && self.within(&longer).next().is_none();
+        if is_printable && is_free && longer.name().len() <= NAME_BYTES {
+            return Cow::Owned(longer.name().to_owned());
+        }
+        Cow::Owned(hashed(name, if suffix.is_empty() && kind == Some(ContentKind::Markdown) { ".md" } else { suffix }))
+    }
+}
+
+/// Every name that a file called `name` could go by, and that a sibling could have had to take because of it.
+pub fn possible_names(name: &str) -> Vec<String> {
+    let own = SUFFIXES.iter().flat_map(|suffix| [format!("{name}{suffix}"), hashed(name, suffix)]);
+    own.chain(SUFFIXES[1..].iter().filter_map(|suffix| Some(hashed(name.strip_suffix(suffix)?, suffix)))).collect()
+}
+
+fn hashed(name: &str, suffix: &str) -> String {
+    let safe = name.replace(is_steering, "_");
+    format!("{}~{}{suffix}", &safe[..safe.floor_char_boundary(NAME_BYTES - 16)], Hash::of(name).short())
+}

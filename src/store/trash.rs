@@ -1,0 +1,153 @@
+//! The raw bytes of inbox files that were overwritten or deleted.
+//!
+//! `trash/<id>` is the file, where the id is when it was put there, and the symlink `<id>.from` spells its path in
+//! the inbox. The link is made first, so no file is ever there without its name.
+
+use std::{
+    ffi::OsStr,
+    fs, io,
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{MetadataExt, symlink},
+    },
+    path::{Path, PathBuf},
+};
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::Layout;
+use crate::model::Clock;
+
+const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+pub struct Trash {
+    folder: PathBuf,
+    inbox: PathBuf,
+    clock: Clock,
+    last: parking_lot::Mutex<i64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TrashEntry {
+    pub id: i64,
+    /// Within the inbox.
+    #[serde(with = "lossy")]
+    pub path: PathBuf,
+    pub time: Timestamp,
+    pub bytes: u64,
+}
+
+impl Trash {
+    pub fn open(layout: &Layout, clock: Clock) -> io::Result<Self> {
+        let trash = Self { folder: layout.trash(), inbox: layout.inbox(), clock, last: 0.into() };
+        *trash.last.lock() = trash.ids()?.into_iter().max().unwrap_or_default();
+        Ok(trash)
+    }
+
+    /// Keeps a file whose name is about to be removed or taken by another. This copies nothing.
+    pub fn keep_unlinked(&self, file: &Path) -> io::Result<()> {
+        self.keep(
+            file,
+            |links, kept| if links == 1 && fs::hard_link(file, kept).is_ok() { Ok(()) } else { copy(file, kept) },
+        )
+    }
+
+    /// Keeps a file that is about to be changed in place.
+    pub fn keep_copy(&self, file: &Path) -> io::Result<()> {
+        self.keep(file, |_, kept| copy(file, kept))
+    }
+
+    fn keep(&self, file: &Path, save: impl FnOnce(u64, &Path) -> io::Result<()>) -> io::Result<()> {
+        let (Some(name), Ok(metadata)) = (self.name_to_keep(file), fs::symlink_metadata(file)) else { return Ok(()) };
+        if !metadata.is_file() || metadata.len() == 0 {
+            return Ok(());
+        }
+        let id = {
+            let mut last = self.last.lock();
+            *last = self.clock.now().as_microsecond().max(*last + 1);
+            *last
+        };
+        symlink(name, self.label(id))?;
+        save(metadata.nlink(), &self.file(id))
+    }
+
+    /// Git's and vim's working files are not worth keeping. A backup that an editor deletes is the note's old text.
+    fn name_to_keep<'a>(&self, file: &'a Path) -> Option<&'a Path> {
+        let path = file.strip_prefix(&self.inbox).ok()?;
+        let is_swap = path.file_name()?.as_bytes().starts_with(b".")
+            && path.extension().is_some_and(|end| end.as_bytes().starts_with(b"sw"));
+        let is_git = path.iter().any(|part| part == ".git");
+        let bytes = path.as_os_str().as_bytes();
+        let original = bytes.strip_suffix(b"~").filter(|rest| !rest.is_empty() && !rest.ends_with(b"/"));
+        (!is_swap && !is_git).then(|| Path::new(OsStr::from_bytes(original.unwrap_or(bytes))))
+    }
+
+    /// Newest first.
+    pub fn entries(&self) -> io::Result<Vec<TrashEntry>> {
+        let entry = |id| {
+            let (path, time) = (fs::read_link(self.label(id)).ok()?, Timestamp::from_microsecond(id).ok()?);
+            Some(TrashEntry { id, path, time, bytes: fs::metadata(self.file(id)).ok()?.len() })
+        };
+        let mut entries: Vec<_> = self.ids()?.into_iter().filter_map(entry).collect();
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.id));
+        Ok(entries)
+    }
+
+    /// Puts a copy of `entry` at its path in the inbox. What was there goes to the trash in turn.
+    pub fn restore(&self, entry: &TrashEntry) -> io::Result<()> {
+        let target = self.inbox.join(&entry.path);
+        target.parent().map_or(Ok(()), fs::create_dir_all)?;
+        self.keep_unlinked(&target)?;
+        copy_via(&self.folder, &self.file(entry.id), &target)
+    }
+
+    pub fn expire(&self) -> io::Result<()> {
+        let oldest = (self.clock.now() - KEPT_FOR).as_microsecond();
+        for id in self.ids()?.into_iter().filter(|&id| id < oldest) {
+            fs::remove_file(self.file(id)).ok();
+            fs::remove_file(self.label(id))?;
+        }
+        Ok(())
+    }
+
+    fn ids(&self) -> io::Result<Vec<i64>> {
+        let names = fs::read_dir(&self.folder)?.flatten().map(|entry| entry.file_name());
+        Ok(names.filter_map(|name| name.to_str()?.strip_suffix(".from")?.parse().ok()).collect())
+    }
+
+    fn file(&self, id: i64) -> PathBuf {
+        self.folder.join(id.to_string())
+    }
+
+    fn label(&self, id: i64) -> PathBuf {
+        self.folder.join(format!("{id}.from"))
+    }
+}
+
+fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    copy_via(to.parent().unwrap_or(to), from, to)
+}
+
+/// Goes through a temporary file in `folder`, so that `to` is never seen half written.
+fn copy_via(folder: &Path, from: &Path, to: &Path) -> io::Result<()> {
+    let temporary = tempfile::NamedTempFile::new_in(folder)?;
+    fs::copy(from, temporary.path())?;
+    temporary.persist(to)?;
+    Ok(())
+}
+
+/// A name that isn't UTF-8 must not stop the rest from being listed.
+mod lossy {
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&path.to_string_lossy())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        PathBuf::deserialize(deserializer)
+    }
+}

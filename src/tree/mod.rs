@@ -1,0 +1,203 @@
+//! The filesystem, without a kernel: paths to bytes. The mount and the API both read through this.
+
+mod files;
+mod page;
+mod query;
+
+use std::{
+    ffi::{OsStr, OsString},
+    fs,
+    io::{self, ErrorKind},
+    os::unix::ffi::OsStrExt,
+    path::{Component, Path, PathBuf},
+    sync::Arc,
+    time::SystemTime,
+};
+
+pub use files::{Attributes, Backing, Files, Time};
+pub use page::Page;
+pub use query::QueryPath;
+
+use self::page::Pages;
+use crate::{
+    engine::{Engine, Snapshot},
+    model::DocPath,
+    pages,
+    store::Shown,
+};
+
+pub struct Tree {
+    engine: Arc<Engine>,
+    pages: Pages,
+    pub files: Files,
+}
+
+#[derive(Clone)]
+pub enum Node {
+    Folder(Folder),
+    Page(Page),
+    /// One of the user's own files or folders, by its place in the store.
+    Real(PathBuf),
+}
+
+/// A generated folder.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Folder {
+    Root,
+    Sources,
+    Source(DocPath),
+    /// `query/` itself is the empty path.
+    Query(QueryPath),
+    Hits(QueryPath),
+}
+
+/// A name in a listing. Listing is cheaper than looking up: it runs no query and renders no page.
+pub struct Listed {
+    pub name: OsString,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Folder,
+    File,
+    Other(fs::FileType),
+}
+
+const ROOT: [(&str, Kind); 7] = [
+    ("README.md", Kind::File),
+    ("status.md", Kind::File),
+    ("status.json", Kind::File),
+    ("inbox", Kind::Folder),
+    ("scratch", Kind::Folder),
+    ("query", Kind::Folder),
+    ("sources", Kind::Folder),
+];
+
+impl Folder {
+    /// Whether looking `name` up here runs a query, which may wait.
+    pub fn searches_for(&self, name: &OsStr) -> bool {
+        match self {
+            Self::Query(path) => path.has_result(name),
+            Self::Hits(_) => true,
+            _ => false,
+        }
+    }
+}
+
+impl Tree {
+    pub fn new(engine: Arc<Engine>) -> Self {
+        Self { pages: Pages::default(), files: Files::new(engine.clone()), engine }
+    }
+
+    pub fn engine(&self) -> &Arc<Engine> {
+        &self.engine
+    }
+
+    /// Where a name at the root is kept, if it is one that the user may create.
+    pub fn dot_name(&self, name: &OsStr) -> Option<PathBuf> {
+        name.as_bytes().starts_with(b".").then(|| self.engine.layout().dot_names().join(name))
+    }
+
+    /// A [`Node::Real`] is where the file would be. It may not exist.
+    pub fn lookup(&self, folder: &Folder, name: &OsStr) -> io::Result<Node> {
+        let found = match folder {
+            Folder::Root => self.in_root(name),
+            Folder::Sources => {
+                let snapshot = self.engine.snapshot();
+                name.to_str()
+                    .and_then(|name| snapshot.source(name))
+                    .map(|source| Node::Folder(Folder::Source(source.name.root())))
+            }
+            Folder::Source(path) => name.to_str().and_then(|name| in_source(&self.engine.snapshot(), path, name)),
+            Folder::Query(path) if path.has_result(name) => Some(Node::Page(self.result(path, name)?)),
+            Folder::Query(path) => path.enter(name)?.map(Node::Folder),
+            Folder::Hits(path) => self.hit(path, name)?.map(Node::Page),
+        };
+        found.ok_or_else(|| ErrorKind::NotFound.into())
+    }
+
+    fn in_root(&self, name: &OsStr) -> Option<Node> {
+        let layout = self.engine.layout();
+        let page = |text| Node::Page(self.pages.generated(name.as_bytes(), text));
+        Some(match name.as_bytes() {
+            b"README.md" => Node::Page(Page::built_in(pages::README)),
+            b"status.md" => page(pages::status::page(&self.engine.status())),
+            b"status.json" => page(pages::json(&self.engine.status())),
+            b"inbox" => Node::Real(layout.inbox()),
+            b"scratch" => Node::Real(layout.scratch()),
+            b"query" => Node::Folder(Folder::Query(QueryPath::default())),
+            b"sources" => Node::Folder(Folder::Sources),
+            _ => Node::Real(self.dot_name(name)?),
+        })
+    }
+
+    pub fn list(&self, folder: &Folder) -> io::Result<Vec<Listed>> {
+        let entry = |name: &str, kind| Listed { name: name.into(), kind };
+        let snapshot = self.engine.snapshot();
+        Ok(match folder {
+            Folder::Root => {
+                let dot_names = Files::list(&self.engine.layout().dot_names())?;
+                ROOT.iter().map(|&(name, kind)| entry(name, kind)).chain(dot_names).collect()
+            }
+            Folder::Sources => snapshot.sources().map(|source| entry(source.name.as_str(), Kind::Folder)).collect(),
+            Folder::Source(path) => {
+                let kind = |shown| if matches!(shown, Shown::Folder(_)) { Kind::Folder } else { Kind::File };
+                snapshot.catalog.shown_in(path).into_iter().map(|(name, shown)| entry(&name, kind(shown))).collect()
+            }
+            Folder::Query(path) => path.listing().iter().map(|&(name, kind)| entry(name, kind)).collect(),
+            Folder::Hits(path) => self.hit_names(path)?.iter().map(|name| entry(name, Kind::File)).collect(),
+        })
+    }
+
+    pub fn modified(&self, folder: &Folder) -> SystemTime {
+        match folder {
+            Folder::Source(path) => self.engine.snapshot().folder_time(Some(path)),
+            _ => self.engine.snapshot().folder_time(None),
+        }
+    }
+
+    pub fn read(&self, page: &Page) -> io::Result<Arc<str>> {
+        self.pages.text(page, self.engine.ledger()).map_err(failure)
+    }
+
+    /// Walks a path from the root. It follows no symbolic link and no `..`, so it can't leave the tree.
+    pub fn resolve(&self, path: &Path) -> io::Result<Node> {
+        let mut names = path.components().filter(|part| !matches!(part, Component::RootDir | Component::CurDir));
+        names.try_fold(Node::Folder(Folder::Root), |node, part| match (node, part) {
+            (Node::Folder(folder), Component::Normal(name)) => self.lookup(&folder, name),
+            (Node::Real(real), Component::Normal(name)) if fs::symlink_metadata(&real)?.is_dir() => {
+                Ok(Node::Real(real.join(name)))
+            }
+            (_, Component::Normal(_)) => Err(ErrorKind::NotADirectory.into()),
+            _ => Err(io::Error::new(ErrorKind::InvalidInput, "`..` is not allowed")),
+        })
+    }
+
+    /// The document or folder that a path of the tree stands for, whether or not it is compiled.
+    pub fn identify(&self, path: &Path) -> Option<DocPath> {
+        let path = path.to_str()?.trim_matches('/');
+        let Some(rest) = path.strip_prefix("sources/") else {
+            return Some(DocPath::new(path)).filter(|path| path.source() == "inbox");
+        };
+        let catalog = &self.engine.snapshot().catalog;
+        let mut names = rest.split('/');
+        let root = DocPath::new(names.next()?);
+        Some(names.fold(root, |folder, name| {
+            catalog.shown_as(&folder, name).map_or_else(|| folder.join(name), |(path, _)| path)
+        }))
+    }
+}
+
+fn in_source(snapshot: &Snapshot, folder: &DocPath, name: &str) -> Option<Node> {
+    Some(match snapshot.catalog.shown_as(folder, name)?.1 {
+        Shown::Folder(path) => Node::Folder(Folder::Source(path)),
+        Shown::Document(version) => Node::Page(Page::source(version, snapshot.index.entry(version.event)?.size)),
+    })
+}
+
+/// Through a mount the reader gets only `EIO`, so the cause goes to the log as well.
+fn failure(error: anyhow::Error) -> io::Error {
+    eprintln!("{error:#}");
+    io::Error::other(format!("{error:#}"))
+}

@@ -1,0 +1,105 @@
+//! Generated files. A [`Page`] is one immutable version, and its time rises exactly when its bytes change.
+
+use std::{
+    num::NonZeroUsize,
+    sync::{Arc, LazyLock},
+    time::{Duration, SystemTime},
+};
+
+use anyhow::Result;
+use lru::LruCache;
+use parking_lot::Mutex;
+
+use crate::{
+    formats,
+    model::{EventId, Hash, Version},
+    store::LedgerReader,
+};
+
+/// The kernel asks for a longer file in pieces, so its text is worth keeping between reads.
+const ONE_READ: u64 = 16 << 10;
+
+#[derive(Clone)]
+pub struct Page {
+    /// Two pages at one path with the same time have the same bytes.
+    pub modified: SystemTime,
+    pub size: u64,
+    body: Body,
+}
+
+#[derive(Clone)]
+enum Body {
+    Text(Arc<str>),
+    /// Read from the ledger when it is wanted.
+    Source(Version),
+}
+
+impl Page {
+    pub(super) fn source(version: Version, size: u64) -> Self {
+        Self { modified: version.changed.time(), size, body: Body::Source(version) }
+    }
+
+    /// A page that changes only with the program.
+    pub(super) fn built_in(text: &str) -> Self {
+        static INSTALLED: LazyLock<SystemTime> = LazyLock::new(|| {
+            std::fs::metadata("/proc/self/exe").and_then(|program| program.modified()).unwrap_or(SystemTime::now())
+        });
+        Self::of(text.into(), *INSTALLED)
+    }
+
+    fn of(text: Arc<str>, modified: SystemTime) -> Self {
+        Self { modified, size: text.len() as u64, body: Body::Text(text) }
+    }
+}
+
+pub(super) struct Pages {
+    versions: Mutex<Versions>,
+    long_sources: Mutex<LruCache<EventId, Arc<str>>>,
+}
+
+struct Versions {
+    /// For recent pages, by the hash of the path: the hash of the bytes, and the time.
+    recent: LruCache<Hash, (Hash, SystemTime)>,
+    latest: SystemTime,
+}
+
+impl Default for Pages {
+    fn default() -> Self {
+        let size = |entries| NonZeroUsize::new(entries).expect("not zero");
+        Self {
+            versions: Mutex::new(Versions { recent: LruCache::new(size(4096)), latest: SystemTime::UNIX_EPOCH }),
+            long_sources: Mutex::new(LruCache::new(size(4))),
+        }
+    }
+}
+
+impl Pages {
+    pub fn generated(&self, path: &[u8], text: String) -> Page {
+        let (path, hash) = (Hash::of(path), Hash::of(&text));
+        let Versions { recent, latest } = &mut *self.versions.lock();
+        let modified = match recent.get(&path) {
+            Some(&(known, modified)) if known == hash => modified,
+            _ => {
+                *latest = SystemTime::now().max(*latest + Duration::from_micros(1));
+                recent.put(path, (hash, *latest));
+                *latest
+            }
+        };
+        Page::of(text.into(), modified)
+    }
+
+    pub fn text(&self, page: &Page, ledger: &LedgerReader) -> Result<Arc<str>> {
+        let version = match &page.body {
+            Body::Text(text) => return Ok(text.clone()),
+            Body::Source(version) => version,
+        };
+        if let Some(text) = self.long_sources.lock().get(&version.event) {
+            return Ok(text.clone());
+        }
+        let text: Arc<str> = formats::render(ledger.content(version)?).into();
+        if page.size > ONE_READ {
+            self.long_sources.lock().put(version.event, text.clone());
+        }
+        Ok(text)
+    }
+}
