@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use lru::LruCache;
 use parking_lot::Mutex;
 
-use super::{Engine, Snapshot, status::notes};
+use super::{Engine, Snapshot, guarded, status::notes};
 use crate::{
     model::{Advice, Hit, Match, Results},
     search::{self, Found, Query},
@@ -59,7 +59,7 @@ impl Engine {
         if let Some((_, results)) = self.memo.0.lock().get(text).filter(|(then, _)| *then == now) {
             return Ok(results.clone());
         }
-        let results = Arc::new(compute(&snapshot, text, now)?);
+        let results = Arc::new(guarded(|| compute(&snapshot, text, now))?);
         self.memo.0.lock().put(text.to_owned(), (now, results.clone()));
         Ok(results)
     }

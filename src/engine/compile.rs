@@ -1,11 +1,9 @@
 //! The work on one file that needs no lock, and so is spread over the cores. A panic in it costs that file.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use anyhow::Result;
 use jiff::civil::Date;
 
-use super::{Shared, Snapshot, survey::Job};
+use super::{Shared, Snapshot, guarded, survey::Job};
 use crate::{
     formats,
     model::{Content, DocPath, Document, Version},
@@ -13,8 +11,6 @@ use crate::{
     sources,
     store::Change,
 };
-
-const PANICKED: &str = "skc failed on this file, which is a bug; daemon.log in the store has the details";
 
 pub(super) struct Compiled {
     pub path: DocPath,
@@ -32,8 +28,10 @@ pub(super) fn job(job: &Job, shared: &Shared, state: &Snapshot) -> Option<Compil
         Job::Read(sighting) => sighting,
     };
     let (path, source) = (sighting.path.clone(), state.source(sighting.path.source())?);
-    let skipped = || Some(Change::Skip { path: path.clone(), stamp: sighting.stamp, reason: PANICKED.into() });
-    let Some(change) = catch_unwind(|| sources::read(source, sighting)).unwrap_or_else(|_| skipped()) else {
+    let skipped = |error: anyhow::Error| {
+        Some(Change::Skip { path: path.clone(), stamp: sighting.stamp, reason: error.to_string() })
+    };
+    let Some(change) = guarded(|| Ok(sources::read(source, sighting))).unwrap_or_else(skipped) else {
         shared.mailbox.mark(source.on_disk(&path));
         return None;
     };
@@ -56,6 +54,6 @@ pub(super) fn from_ledger(path: &DocPath, version: &Version, shared: &Shared) ->
 }
 
 fn analyse(path: &DocPath, content: &Content, modified: Date) -> Analysed {
-    catch_unwind(AssertUnwindSafe(|| Analysed::new(formats::parse(path, content, modified))))
-        .unwrap_or_else(|_| Analysed::new(Document { warnings: vec![PANICKED.into()], ..Document::default() }))
+    guarded(|| Ok(Analysed::new(formats::parse(path, content, modified))))
+        .unwrap_or_else(|error| Analysed::new(Document { warnings: vec![error.to_string()], ..Document::default() }))
 }

@@ -12,7 +12,7 @@ use std::{
 use anyhow::Result;
 use parking_lot::{Condvar, Mutex};
 
-use super::{EmbedderState, Shared, Snapshot, mailbox::Command};
+use super::{EmbedderState, Shared, Snapshot, guarded, mailbox::Command};
 use crate::{
     infer::{Embedder, Vector},
     model::{Advice, EventId, Hash},
@@ -152,7 +152,7 @@ pub(super) fn load(shared: &Arc<Shared>, download: bool) {
 }
 
 fn start(shared: &Arc<Shared>, setup: Result<()>) -> bool {
-    let embedder = match setup.and_then(|()| shared.models.load_embedder()) {
+    let embedder = match setup.and_then(|()| guarded(|| shared.models.load_embedder())) {
         Ok(embedder) => Arc::new(embedder),
         Err(error) => {
             switch_off(shared, &error);
@@ -165,7 +165,7 @@ fn start(shared: &Arc<Shared>, setup: Result<()>) -> bool {
     for lane in [Lane::Express].into_iter().chain(std::iter::repeat_n(Lane::Bulk, cores)) {
         let (shared, embedder, cache) = (shared.clone(), embedder.clone(), cache.clone());
         thread::spawn(move || {
-            work(lane, &shared, &embedder, &cache).unwrap_or_else(|error| switch_off(&shared, &error))
+            guarded(|| work(lane, &shared, &embedder, &cache)).unwrap_or_else(|error| switch_off(&shared, &error))
         });
     }
     true

@@ -15,13 +15,14 @@ mod survey;
 mod writer;
 
 use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
     sync::{Arc, Weak},
     thread::{self, JoinHandle},
     time::{Duration, Instant},
 };
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use parking_lot::Mutex;
 pub use snapshot::{EmbedderState, Snapshot};
 
@@ -171,4 +172,10 @@ impl Engine {
     pub fn start_embedder(&self, download: bool) {
         embedding::load(&self.shared, download);
     }
+}
+
+/// Makes a panic cost one piece of work, and not the thread that does it.
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(anyhow!("skc hit a bug, and daemon.log in the store has the details")))
 }

@@ -1,17 +1,17 @@
 //! The one thread that changes the store.
 
 use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
     time::{Duration, Instant, SystemTime},
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::{
     EmbedderState, Shared, Snapshot, compile,
     embedding::Embedded,
+    guarded,
     mailbox::{Command, Marks},
     survey::Survey,
 };
@@ -71,9 +71,7 @@ impl Writer {
 
     pub fn run(mut self) {
         while !self.stopping {
-            let outcome =
-                catch_unwind(AssertUnwindSafe(|| self.step())).unwrap_or_else(|_| Err(anyhow!("the writer panicked")));
-            if let Err(error) = outcome {
+            if let Err(error) = guarded(|| self.step()) {
                 self.fail(&error);
             }
         }

@@ -91,7 +91,10 @@ impl Encoder {
                 1,
                 &raw mut output,
             ))?;
-            DynValue::from_ptr(NonNull::new(output).context("the model gave no output")?, None)
+            DynValue::from_ptr(
+                NonNull::new(output).context("the model gave no output")?,
+                Some(self.session.allocator()),
+            )
         };
         let (shape, data) = output.try_extract_tensor::<f32>()?;
         let width = shape.last().map_or(0, |&width| width as usize);
