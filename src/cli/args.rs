@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Compiles your notes, documents and conversations into memory, shown as files.
 #[derive(Parser)]
@@ -13,6 +13,17 @@ pub struct Args {
     pub store: Option<PathBuf>,
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Args {
+    /// Options may follow a query, and a word such as `--dry-run` that is no option of `search` is a part of it.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|_| {
+            let lenient = Self::command()
+                .mut_subcommand("search", |search| search.mut_arg("text", |text| text.allow_hyphen_values(true)));
+            Self::from_arg_matches(&lenient.get_matches()).unwrap_or_else(|error| error.exit())
+        })
+    }
 }
 
 #[derive(Subcommand)]
@@ -60,7 +71,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
         /// The query, or - to read it from standard input
-        #[arg(required = true, allow_hyphen_values = true)]
+        #[arg(required = true)]
         text: Vec<String>,
     },
     /// List a folder of the tree, with or without a mount

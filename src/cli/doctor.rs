@@ -74,18 +74,7 @@ pub fn run(settings: Result<Settings>) -> Result<ExitCode> {
 }
 
 fn check_store(report: &mut Report, client: &mut Client, settings: &Settings) -> Result<()> {
-    let damaged = |error| {
-        Advice::new(
-            format!("{error}"),
-            "stop skc, then restore ledger.db from a backup, or move it aside to start again from your files",
-        )
-    };
-    report.check(
-        "ledger",
-        Need::Required,
-        client.call(&calls::CheckLedger {}).map_err(|error| damaged(error).into()),
-        |()| "whole".into(),
-    );
+    report.check("ledger", Need::Required, client.call(&calls::CheckLedger {}), |()| "whole".into());
     client.call(&calls::Recheck {})?;
     let status = client.call(&calls::Status {})?;
     let compiling = || match &status.progress.failure {

@@ -13,7 +13,6 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use clap::Parser;
 
 use self::args::{Args, Command};
 use crate::{
@@ -31,7 +30,7 @@ const NO_MATCH: u8 = 1;
 const ERROR: u8 = 2;
 
 pub fn main() -> ExitCode {
-    match run(Args::parse()) {
+    match run(Args::read()) {
         Ok(code) => code,
         // Whoever was reading has seen enough.
         Err(error)

@@ -140,7 +140,7 @@ impl Call for Read {
 
     fn run(self, daemon: &Arc<Daemon>) -> Result<Bytes> {
         let bytes = match daemon.resolve(&self.path)? {
-            Node::Page(page) => daemon.tree.read(&page).map(|text| text.as_bytes().to_vec()),
+            Node::Page(page) => daemon.tree.read(&page, 0, u64::MAX),
             Node::Real(real) => Backing::Named(real).read(0, u64::MAX),
             Node::Folder(_) => Err(io::ErrorKind::IsADirectory.into()),
         };

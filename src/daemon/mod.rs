@@ -16,7 +16,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 pub use client::{Client, Started};
 use parking_lot::Mutex;
 pub use settings::Settings;
@@ -32,6 +32,7 @@ use crate::{
     model::Advice,
     mount::{self, point},
     sources::skc_mounts,
+    store::log,
     tree::Tree,
 };
 
@@ -83,6 +84,8 @@ pub fn run(settings: Settings, foreground: bool, ready: impl FnOnce(&Arc<Daemon>
             with_socket_path(layout.root(), |path| UnixListener::bind(path)).context("opening the daemon's socket")?;
         let [mut terminate, mut interrupt, mut hang_up] =
             [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?];
+        // A limit on the size of files is then an error like a full disk, and does not kill the process.
+        let _file_too_large = signal(SignalKind::from_raw(libc::SIGXFSZ))?;
         ready(&daemon)?;
         tokio::select! {
             ended = axum::serve(listener, server::router(daemon.clone())) => ended?,
@@ -97,7 +100,7 @@ pub fn run(settings: Settings, foreground: bool, ready: impl FnOnce(&Arc<Daemon>
     fs::remove_file(&socket).ok();
     let mounts = daemon.mounts.lock().clone();
     for point in mounts.keys() {
-        point::unmount(point, true).unwrap_or_else(|error| eprintln!("{error:#}"));
+        point::unmount(point, true).unwrap_or_else(log);
     }
     engine.close();
     runtime.shutdown_background();
@@ -121,6 +124,12 @@ impl Daemon {
                 Advice::new(format!("{} is mounted already, {mode}", point.display()), "`skc unmount` it first")
             );
             return Ok(());
+        }
+        if let Some(source) = self.engine().snapshot().sources().find(|source| source.location().starts_with(point)) {
+            bail!(Advice::new(
+                format!("a mount on {} would hide the source {}", point.display(), source.name),
+                "mount somewhere else, or `skc remove` that source"
+            ));
         }
         let (daemon, ended) = (self.clone(), point.to_owned());
         self.engine().fence().add_mount(point);

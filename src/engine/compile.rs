@@ -9,7 +9,7 @@ use crate::{
     model::{Content, DocPath, Document, Version},
     search::Analysed,
     sources,
-    store::Change,
+    store::{Cause, Change},
 };
 
 pub(super) struct Compiled {
@@ -23,13 +23,21 @@ pub(super) struct Compiled {
 pub(super) fn job(job: &Job, shared: &Shared, state: &Snapshot) -> Option<Compiled> {
     let sighting = match job {
         Job::Delete(path) => {
-            return Some(Compiled { path: path.clone(), change: Change::Delete(path.clone()), document: None });
+            let is_there =
+                state.source(path.source())?.on_disk(path).symlink_metadata().is_ok_and(|found| found.is_file());
+            let cause = if is_there { Cause::Ignored } else { Cause::Gone };
+            return Some(Compiled { path: path.clone(), change: Change::Delete(path.clone(), cause), document: None });
         }
         Job::Read(sighting) => sighting,
     };
     let (path, source) = (sighting.path.clone(), state.source(sighting.path.source())?);
     let skipped = |error: anyhow::Error| {
-        Some(Change::Skip { path: path.clone(), stamp: sighting.stamp, reason: error.to_string() })
+        Some(Change::Skip {
+            path: path.clone(),
+            stamp: sighting.stamp,
+            cause: Cause::Skipped,
+            reason: error.to_string(),
+        })
     };
     let Some(change) = guarded(|| Ok(sources::read(source, sighting))).unwrap_or_else(skipped) else {
         shared.mailbox.mark(source.on_disk(&path));
@@ -37,10 +45,7 @@ pub(super) fn job(job: &Job, shared: &Shared, state: &Snapshot) -> Option<Compil
     };
     let document = match &change {
         Change::Put { text, modified, .. } => {
-            let is_known = state
-                .catalog
-                .version(&path)
-                .is_some_and(|known| (known.hash, known.modified) == (text.hash, *modified));
+            let is_known = state.catalog.version(&path).is_some_and(|known| known.is_of(text.hash, *modified));
             (!is_known).then(|| analyse(&path, &text.content, *modified))
         }
         _ => None,

@@ -165,7 +165,9 @@ fn start(shared: &Arc<Shared>, setup: Result<()>) -> bool {
     for lane in [Lane::Express].into_iter().chain(std::iter::repeat_n(Lane::Bulk, cores)) {
         let (shared, embedder, cache) = (shared.clone(), embedder.clone(), cache.clone());
         thread::spawn(move || {
-            guarded(|| work(lane, &shared, &embedder, &cache)).unwrap_or_else(|error| switch_off(&shared, &error))
+            guarded(|| work(lane, &shared, &embedder, &cache)).unwrap_or_else(|error| {
+                switch_off(&shared, &Advice::new(format!("{error:#}"), "`skc stop` makes it start afresh").into())
+            })
         });
     }
     true

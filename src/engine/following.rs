@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::MetadataExt};
 
-use crate::{model::Source, store::Catalog};
+use crate::{model::Source, sources::skc_mounts, store::Catalog};
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Presence {
@@ -12,6 +12,9 @@ pub(super) enum Presence {
 }
 
 pub(super) fn presence(source: &Source, catalog: &Catalog) -> Presence {
+    if skc_mounts().iter().any(|mount| source.root.starts_with(mount)) {
+        return Presence::Offline("skc is mounted over it".into());
+    }
     let root = match fs::metadata(source.location()).and_then(|_| fs::metadata(&source.root)) {
         Ok(root) => root,
         Err(error) => return Presence::Offline(format!("it can't be reached: {error}")),

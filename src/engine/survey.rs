@@ -25,6 +25,15 @@ pub(super) enum Job {
     Delete(DocPath),
 }
 
+impl Job {
+    fn bytes(&self) -> u64 {
+        match self {
+            Self::Read(sighting) => sighting.bytes,
+            Self::Delete(_) => 0,
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Survey {
     /// What the barrier waits for.
@@ -48,9 +57,7 @@ impl Survey {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while batch.len() < BATCH_FILES && bytes < BATCH_BYTES {
             let Some((_, job)) = queue.pop_first() else { break };
-            if let Job::Read(sighting) = &job {
-                bytes += sighting.bytes;
-            }
+            bytes += job.bytes();
             batch.push(job);
         }
         batch
@@ -105,11 +112,8 @@ impl Survey {
                 });
                 jobs.extend(compare(path, scan, state));
             }
-            if source.name.is_inbox() || jobs.len() <= FEW {
-                self.urgent.extend(jobs)
-            } else {
-                self.backlog.extend(jobs)
-            }
+            let is_small = jobs.len() <= FEW && jobs.iter().map(|(_, job)| job.bytes()).sum::<u64>() <= BATCH_BYTES;
+            if source.name.is_inbox() || is_small { self.urgent.extend(jobs) } else { self.backlog.extend(jobs) }
         }
     }
 }

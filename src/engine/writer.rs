@@ -18,7 +18,7 @@ use super::{
 use crate::{
     model::{DocPath, EventId},
     search::IndexWriter,
-    store::{Change, Ledger},
+    store::{Cause, Change, Ledger, log},
 };
 
 /// How often roots are looked at, and how long things must be quiet before they are saved.
@@ -76,7 +76,7 @@ impl Writer {
             }
         }
         if let Err(error) = self.save() {
-            eprintln!("not saved: {error:#}");
+            log(error.context("saving"));
         }
     }
 
@@ -112,9 +112,9 @@ impl Writer {
             }
             Command::Embedder(embedder) => {
                 self.state.embedder = embedder;
-                self.adopt_embedder()?;
-                self.publish();
+                let adopted = self.adopt_embedder().map(|()| self.publish());
                 self.shared.lanes.announce();
+                adopted?;
             }
             Command::Vectors(vectors) => self.store_vectors(&vectors),
             Command::Stop => self.stopping = true,
@@ -195,16 +195,27 @@ impl Writer {
             .documents()
             .filter(|(_, version)| index.index().entry(version.event).is_none())
             .collect();
+        let mut damaged = Vec::new();
         for batch in missing.chunks(512) {
             let documents: Vec<_> =
                 batch.par_iter().map(|(path, version)| compile::from_ledger(path, version, &self.shared)).collect();
             for (&(path, version), document) in batch.iter().zip(documents) {
-                index.add(path.clone(), version.event, document?)?;
+                match document {
+                    Ok(document) => index.add(path.clone(), version.event, document)?,
+                    // With no stamp, the next scan reads the file again.
+                    Err(error) => damaged.push(Change::Skip {
+                        path: path.clone(),
+                        stamp: None,
+                        cause: Cause::Skipped,
+                        reason: format!("{error:#}"),
+                    }),
+                }
             }
             if index.must_save() {
                 index.save()?;
             }
         }
+        self.state.catalog = self.ledger.record(&self.state.catalog, &damaged)?;
         self.index = Some(index);
         self.adopt_embedder()
     }
@@ -263,7 +274,7 @@ impl Writer {
             unwatched.for_each(|source| self.shared.mailbox.mark(source.root.clone()));
         }
         if self.ticks.is_multiple_of(EXPIRE_TRASH_TICKS) {
-            self.shared.trash.expire().unwrap_or_else(|error| eprintln!("emptying the trash: {error}"));
+            self.shared.trash.expire().unwrap_or_else(|error| log(format!("emptying the trash: {error}")));
         }
         self.ticks += 1;
         if self.last_write.elapsed() >= TICK && self.index.as_ref().is_some_and(|index| !index.is_saved()) {
@@ -286,7 +297,7 @@ impl Writer {
     fn fail(&mut self, error: &anyhow::Error) {
         let failure = format!("{error:#}");
         if self.state.failure.as_ref() != Some(&failure) {
-            eprintln!("{failure}");
+            log(&failure);
         }
         (self.index, self.survey) = (None, Survey::default());
         self.next_tick = Instant::now() + TICK;

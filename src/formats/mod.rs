@@ -114,11 +114,9 @@ pub fn render(content: Content) -> String {
 }
 
 fn mask(text: &str, warnings: &mut Vec<String>) -> String {
-    const UNCLOSED: &str = "a <private> tag is never closed, so all that follows it is left out";
     let masked = privacy::mask(text);
-    if masked.unclosed_private && !warnings.iter().any(|warning| warning == UNCLOSED) {
-        warnings.push(UNCLOSED.into());
-    }
+    let warning = masked.unbalanced.map(|fault| fault.to_string()).filter(|warning| !warnings.contains(warning));
+    warnings.extend(warning);
     masked.text
 }
 

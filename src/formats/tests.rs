@@ -73,6 +73,7 @@ fn private_notes_are_refused_even_with_a_bad_header() {
         "---\ntitle: a: b\nPrivate: \"yes\"\n---",
         "\n---\nprivate: true",
         "private:: true",
+        "---\nprivate:\n  true\n---",
         "+++\nprivate = true\n+++",
     ] {
         assert_eq!(read("a.md", format!("{header}\nbody")).unwrap_err(), Refusal::Private, "{header}");

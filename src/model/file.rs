@@ -73,6 +73,13 @@ pub struct Version {
     pub modified: Date,
 }
 
+impl Version {
+    /// Whether a file with this text and date brings nothing new.
+    pub fn is_of(&self, hash: Hash, modified: Date) -> bool {
+        (self.hash, self.modified) == (hash, modified)
+    }
+}
+
 /// A digest of a file's size, times and inode. While it stays the same, the file is not read again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp(pub Hash);

@@ -18,14 +18,18 @@ pub struct Hash(pub [u8; 16]);
 
 impl Hash {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
-        let mut hash = [0; 16];
-        hash.copy_from_slice(&blake3::hash(bytes.as_ref()).as_bytes()[..16]);
-        Self(hash)
+        blake3::hash(bytes.as_ref()).into()
     }
 
     /// Eight hex digits, to tell two file names apart.
     pub fn short(self) -> String {
         hex::encode(&self.0[..4])
+    }
+}
+
+impl From<blake3::Hash> for Hash {
+    fn from(full: blake3::Hash) -> Self {
+        Self(std::array::from_fn(|at| full.as_bytes()[at]))
     }
 }
 

@@ -45,9 +45,11 @@ impl Adapter {
     }
 
     fn sync(&self, ino: INodeNo, reply: ReplyEmpty) {
-        self.run(true, move |filesystem| match filesystem.with_backing(ino, Backing::sync) {
-            Err(error) if error.kind() == io::ErrorKind::ReadOnlyFilesystem => reply.ok(),
-            other => done(reply, other),
+        self.run(true, move |filesystem| {
+            match filesystem.with_backing(ino, Backing::open_to_read).and_then(|file| file.sync_all()) {
+                Err(error) if error.kind() == io::ErrorKind::ReadOnlyFilesystem => reply.ok(),
+                other => done(reply, other),
+            }
         });
     }
 }
@@ -200,10 +202,10 @@ impl fuser::Filesystem for Adapter {
         _: Option<LockOwner>,
         reply: ReplyData,
     ) {
-        self.filesystem.read(ino, offset, size, |bytes| match bytes {
-            Ok(bytes) => reply.data(bytes),
+        match self.filesystem.read(ino, offset, size.into()) {
+            Ok(bytes) => reply.data(&bytes),
             Err(error) => reply.error(errno(&error)),
-        });
+        }
     }
 
     fn write(

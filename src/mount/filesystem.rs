@@ -74,6 +74,10 @@ impl Filesystem {
         // two would find nothing to invalidate.
         let is_source = matches!(folder, Folder::Sources | Folder::Source(_));
         let held = is_source.then(|| self.inodes.lock());
+        if held.as_ref().is_some_and(|inodes| inodes.parent(parent) == parent) {
+            // A file has taken this folder's name, and no invalidation can reach below it.
+            return Err(io::ErrorKind::NotFound.into());
+        }
         let object = match self.tree.lookup(&folder, name)? {
             Node::Folder(folder) => Object::Folder(folder),
             Node::Page(page) => Object::Page(page),
@@ -111,20 +115,11 @@ impl Filesystem {
         Ok(Entry { attributes, attributes_ttl: FOREVER, name_ttl: FOREVER })
     }
 
-    pub fn read(&self, ino: INodeNo, offset: u64, length: u32, reply: impl FnOnce(io::Result<&[u8]>)) {
-        let object = self.inodes.lock().object(ino).cloned();
-        if let Ok(Object::Page(page)) = object {
-            return match self.tree.read(&page) {
-                Ok(text) => {
-                    let rest = text.as_bytes().get(offset as usize..).unwrap_or_default();
-                    reply(Ok(&rest[..rest.len().min(length as usize)]));
-                }
-                Err(error) => reply(Err(error)),
-            };
-        }
-        match self.with_backing(ino, |backing| backing.read(offset, length.into())) {
-            Ok(bytes) => reply(Ok(&bytes)),
-            Err(error) => reply(Err(error)),
+    pub fn read(&self, ino: INodeNo, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+        let object = self.inodes.lock().object(ino)?.clone();
+        match object {
+            Object::Page(page) => self.tree.read(&page, offset, length),
+            _ => self.with_backing(ino, |backing| backing.read(offset, length)),
         }
     }
 
@@ -167,10 +162,12 @@ impl Filesystem {
     /// Fails with `EROFS` for anything generated.
     pub fn with_backing<T>(&self, ino: INodeNo, operation: impl FnOnce(&Backing) -> io::Result<T>) -> io::Result<T> {
         let _names = self.names.read();
-        let backing = {
+        let (real, backing) = {
             let inodes = self.inodes.lock();
-            if matches!(inodes.object(ino)?, Object::Real(_)) { inodes.backing(ino)? } else { return Err(read_only()) }
+            let Object::Real(real) = inodes.object(ino)? else { return Err(read_only()) };
+            (real.clone(), inodes.backing(ino)?)
         };
+        real.check(&backing)?;
         operation(&backing)
     }
 

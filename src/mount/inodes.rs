@@ -31,6 +31,14 @@ pub(super) struct Real {
     fixed: Option<Backing>,
 }
 
+impl Real {
+    /// A write meant for a file that was replaced in the store must not land in its successor.
+    pub fn check(&self, backing: &Backing) -> io::Result<()> {
+        let metadata = backing.metadata()?;
+        if self.identity == (metadata.ino(), metadata.file_type()) { Ok(()) } else { Err(stale()) }
+    }
+}
+
 impl Object {
     pub fn real(metadata: &Metadata, anchor: Option<PathBuf>) -> Self {
         Self::Real(Real { identity: (metadata.ino(), metadata.file_type()), fixed: anchor.map(Backing::Named) })

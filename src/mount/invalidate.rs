@@ -77,7 +77,7 @@ impl Stale {
     fn find(filesystem: &Filesystem, paths: &[DocPath]) -> Self {
         let mut stale = Self::default();
         for path in paths {
-            let mut inodes = filesystem.inodes.lock();
+            let inodes = filesystem.inodes.lock();
             let mut folder = inodes.child(INodeNo::ROOT, "sources".as_ref());
             for own_name in path.as_str().split('/') {
                 let Some(parent) = folder.take() else { break };
@@ -90,10 +90,12 @@ impl Stale {
                     match (filesystem.tree.lookup(above, &name), inodes.object(ino)) {
                         (Ok(Node::Folder(now)), Ok(Object::Folder(then))) if now == *then => folder = Some(ino),
                         (Ok(Node::Page(now)), Ok(Object::Page(then))) if now.modified == then.modified => {}
-                        _ => {
-                            inodes.unlink(parent, &name, None);
-                            // A shell may be standing in a folder that has gone.
-                            stale.listings.insert(ino);
+                        (_, then) => {
+                            // A shell may be standing in a folder that has gone, so what is below it is still looked after.
+                            if matches!(then, Ok(Object::Folder(_))) {
+                                stale.listings.insert(ino);
+                                folder = Some(ino);
+                            }
                             stale.names.insert((parent, name));
                         }
                     }

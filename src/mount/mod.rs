@@ -16,7 +16,7 @@ use anyhow::Result;
 use fuser::{Config, MountOption, Session};
 
 use self::{adapter::Adapter, filesystem::Filesystem};
-use crate::{engine::Observer, model::Advice, tree::Tree};
+use crate::{engine::Observer, model::Advice, store::log, tree::Tree};
 
 const THREADS: usize = 4;
 
@@ -57,7 +57,7 @@ pub fn mount(
     thread::Builder::new().name("invalidate".into()).spawn(move || invalidate::run(&notices, &watched, &notifier))?;
     thread::Builder::new().name("mount".into()).spawn(move || {
         if let Err(error) = session.run() {
-            eprintln!("{}: {error}", point.display());
+            log(format!("{}: {error}", point.display()));
         }
         on_end();
     })?;

@@ -7,7 +7,7 @@ mod cards;
 mod private;
 mod tokens;
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 pub use private::declares_private;
 
@@ -15,15 +15,31 @@ pub use private::declares_private;
 #[derive(Debug)]
 pub struct Masked {
     pub text: String,
-    /// Whether a `<private>` was never closed, so that all after it was dropped.
-    pub unclosed_private: bool,
+    pub unbalanced: Option<Unbalanced>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unbalanced {
+    #[error("a <private> tag is never closed, so all that follows it is left out")]
+    NeverClosed,
+    #[error("a </private> tag closes nothing, so the text before it is compiled")]
+    NeverOpened,
 }
 
 pub fn mask(text: &str) -> Masked {
-    let (mut found, unclosed_private) = private::spans(text);
-    found.extend(tokens::find(text));
-    found.extend(assignments::find(text));
-    found.extend(cards::find(text));
+    // Spans go first: what is on either side of one may be a secret once it is joined.
+    let (spans, unbalanced) = private::spans(text);
+    let text = replace(text, spans);
+    let mut secrets = tokens::find(&text);
+    secrets.extend(assignments::find(&text));
+    secrets.extend(cards::find(&text));
+    Masked { text: replace(&text, secrets).into_owned(), unbalanced }
+}
+
+fn replace(text: &str, mut found: Vec<Secret>) -> Cow<'_, str> {
+    if found.is_empty() {
+        return Cow::Borrowed(text);
+    }
     found.sort_by_key(|secret| secret.range.start);
 
     let mut masked = String::with_capacity(text.len());
@@ -40,7 +56,7 @@ pub fn mask(text: &str) -> Masked {
         }
     }
     masked.push_str(&text[done..]);
-    Masked { text: masked, unclosed_private }
+    Cow::Owned(masked)
 }
 
 struct Secret {

@@ -4,22 +4,24 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Kind, Secret, pattern};
+use super::{Kind, Secret, Unbalanced, pattern};
 
 /// Whether a note's header says `private: true`.
 ///
 /// This goes by lines and not by YAML, so that a mistake elsewhere in the header can't publish the note.
 pub fn declares_private(header: &str) -> bool {
     static FLAG: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r#"(?im)(?:^(?:- )?|[{,])[ \t]*["']?private["']?[ \t]*(?:::?|=)[ \t]*["']?(?:true|yes|on|1)\b"#)
+        pattern(
+            r#"(?im)(?:^(?:- )?|[{,])[ \t]*["']?private["']?[ \t]*(?:::?|=)\s*(?:!!bool +|- )?["']?(?:true|yes|on|1)\b"#,
+        )
     });
     FLAG.is_match(header.as_bytes())
 }
 
-/// The outermost `<private>` spans, and whether the last runs to the end for want of a closing tag.
-pub(super) fn spans(text: &str) -> (Vec<Secret>, bool) {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<(/?)private(?:[ \t][^<>\n]*)?>"));
-    let mut spans = Vec::new();
+/// The outermost `<private>` spans, and what is wrong with the tags.
+pub(super) fn spans(text: &str) -> (Vec<Secret>, Option<Unbalanced>) {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<(/?)private(?:\s[^<>]{0,200})?>"));
+    let (mut spans, mut fault) = (Vec::new(), None);
     let (mut depth, mut start) = (0_usize, 0);
     for tag in TAG.find_iter(text.as_bytes()) {
         let only_named = text[..tag.start()].ends_with('`') && text[tag.end()..].starts_with('`');
@@ -28,7 +30,7 @@ pub(super) fn spans(text: &str) -> (Vec<Secret>, bool) {
             _ if only_named => {}
             (false, 0) => (depth, start) = (1, tag.start()),
             (false, _) => depth += 1,
-            (true, 0) => {}
+            (true, 0) => fault = Some(Unbalanced::NeverOpened),
             (true, 1) => {
                 depth = 0;
                 spans.push(start..tag.end());
@@ -38,6 +40,7 @@ pub(super) fn spans(text: &str) -> (Vec<Secret>, bool) {
     }
     if depth > 0 {
         spans.push(start..text.len());
+        fault = Some(Unbalanced::NeverClosed);
     }
-    (spans.into_iter().map(|range| Secret { range, kind: Kind::PrivateSpan }).collect(), depth > 0)
+    (spans.into_iter().map(|range| Secret { range, kind: Kind::PrivateSpan }).collect(), fault)
 }

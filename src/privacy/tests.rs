@@ -106,7 +106,11 @@ fn private_keys_go_whole_and_keep_the_line_count() {
 #[test]
 fn private_spans_nest_and_an_open_one_hides_the_rest() {
     let masked = mask("a <PRIVATE>b\n<private>c</private> d</private> e");
-    assert_eq!((masked.text.as_str(), masked.unclosed_private), ("a \n e", false));
+    assert_eq!((masked.text.as_str(), masked.unbalanced), ("a \n e", None));
     let masked = mask("a <private>b\nc");
-    assert_eq!((masked.text.as_str(), masked.unclosed_private), ("a \n", true));
+    assert_eq!((masked.text.as_str(), masked.unbalanced), ("a \n", Some(Unbalanced::NeverClosed)));
+    assert_eq!(
+        mask(&format!("ghp_<private\nwhy>x</private>{0} ghp_<private>x</private>{0}", random(30))).text,
+        format!("ghp_\n{} [masked-token]", random(30))
+    );
 }

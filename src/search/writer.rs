@@ -16,7 +16,7 @@ use crate::{
     formats::PARSER_VERSION,
     infer::Vector,
     model::{DocPath, EventId, Hash},
-    store::{Catalog, Tables},
+    store::{Catalog, Tables, log},
 };
 
 /// Rises whenever terms, summaries or the embedder's input change.
@@ -43,7 +43,7 @@ impl IndexWriter {
     /// Starts from nothing if what is there is damaged, or from another release.
     pub fn open(folder: &Path, catalog: &Catalog) -> Result<Self> {
         Self::load(folder, catalog).or_else(|error| {
-            eprintln!("building the index again: {error:#}");
+            log(error.context("building the index again"));
             fs::remove_dir_all(folder)?;
             Self::load(folder, catalog)
         })

@@ -12,7 +12,7 @@ use super::{Sighting, scan::is_absence};
 use crate::{
     formats::{self, MAX_FILE_BYTES, PARSER_VERSION},
     model::{Clock, DocPath, Hash, Source, Stamp},
-    store::{Change, PreparedText},
+    store::{Cause, Change, PreparedText},
 };
 
 /// `None` for a file changed so recently that another change could leave the same times.
@@ -36,7 +36,7 @@ pub fn stamp(metadata: &Metadata) -> Option<Stamp> {
 pub fn read(source: &Source, sighting: &Sighting) -> Option<Change> {
     let path = sighting.path.clone();
     if let Some(reason) = sighting.refusal {
-        return Some(Change::Skip { path, stamp: sighting.stamp, reason: reason.into() });
+        return Some(Change::Skip { path, stamp: sighting.stamp, cause: Cause::Skipped, reason: reason.into() });
     }
     match read_file(source, &path) {
         Ok(change) => Some(change),
@@ -67,6 +67,9 @@ fn read_file(source: &Source, path: &DocPath) -> io::Result<Change> {
             modified: Clock::local_date(Timestamp::from_second(metadata.mtime()).unwrap_or_default()),
             warning: (!warnings.is_empty()).then(|| warnings.join("; ")),
         },
-        Err(refusal) => Change::Skip { path, stamp, reason: refusal.to_string() },
+        Err(refusal) => {
+            let cause = if refusal == formats::Refusal::Private { Cause::Private } else { Cause::Skipped };
+            Change::Skip { path, stamp, cause, reason: refusal.to_string() }
+        }
     })
 }

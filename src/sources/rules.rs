@@ -15,7 +15,7 @@ const RULES_FILES: [&str; 3] = [".git/info/exclude", ".gitignore", ".skcignore"]
 
 /// Whether a change to this file can change what counts in its folder.
 pub fn is_rules_file(name: &str) -> bool {
-    RULES_FILES.contains(&name) || name == EXPORT_MARK
+    [".gitignore", ".skcignore", EXPORT_MARK].contains(&name)
 }
 
 /// The ignore files in force in one folder, outermost first.

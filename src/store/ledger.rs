@@ -1,17 +1,15 @@
 //! The history of every document: the one thing, beside the user's files, that can't be rebuilt.
 
-use std::{
-    ops::Range,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use jiff::civil::Date;
 use parking_lot::Mutex;
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
+use rusqlite::{Connection, OpenFlags, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::Catalog;
+use super::{Catalog, PreparedText, texts};
+use crate::formats::PARSER_VERSION;
 use crate::model::{
     Advice, Clock, Content, ContentKind, DocPath, EventId, FileRecord, FileState, Hash, Source, SourceName, Stamp,
     Version,
@@ -20,6 +18,7 @@ use crate::model::{
 const FORMAT_VERSION: i32 = 1;
 /// "skcL", in the header of the file.
 const APPLICATION_ID: i32 = 0x736b_634c;
+const RECOVERY: &str = "check the disk; then, with skc stopped, restore ledger.db from a backup, or move it aside to start again from your files without their history";
 const AUTHOR: &str = "user";
 
 /// The one writer.
@@ -44,6 +43,7 @@ pub enum Change {
     Skip {
         path: DocPath,
         stamp: Option<Stamp>,
+        cause: Cause,
         reason: String,
     },
     /// A file could not be read. What it said before still stands.
@@ -51,31 +51,27 @@ pub enum Change {
         path: DocPath,
         reason: String,
     },
-    Delete(DocPath),
+    Delete(DocPath, Cause),
 }
 
-/// Content with its hashing done, which needs no database and so can be done on any thread.
-pub struct PreparedText {
-    pub content: Content,
-    pub hash: Hash,
-    blocks: Vec<(Hash, Range<usize>)>,
-}
-
-impl PreparedText {
-    pub fn new(content: Content) -> Self {
-        let text = &content.text;
-        let blocks = fastcdc::v2020::FastCDC::new(text.as_bytes(), 2 << 10, 8 << 10, 32 << 10).map(|chunk| {
-            let range = text.ceil_char_boundary(chunk.offset)..text.ceil_char_boundary(chunk.offset + chunk.length);
-            (Hash::of(&text[range.clone()]), range)
-        });
-        Self { hash: Hash::of(text), blocks: blocks.collect(), content }
-    }
+/// Why a document left memory, which decides what its history may show.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Cause {
+    Gone,
+    Ignored,
+    Private,
+    /// It is empty now, or can't be compiled.
+    Skipped,
+    Unfollowed,
 }
 
 #[derive(Serialize, Deserialize)]
 struct PutDetail {
     kind: ContentKind,
     modified: Date,
+    /// The release of the formats and masking rules that gave the text.
+    reader: u32,
 }
 
 impl Ledger {
@@ -88,11 +84,9 @@ impl Ledger {
         });
         opened.map_err(|error| match error.downcast::<Advice>() {
             Ok(advice) => advice.into(),
-            Err(error) => Advice::new(
-                format!("the ledger {} can't be opened: {error:#}", path.display()),
-                "check the disk, then restore it from a backup, or move it aside to start again from your files without their history",
-            )
-            .into(),
+            Err(error) => {
+                Advice::new(format!("the ledger {} can't be opened: {error:#}", path.display()), RECOVERY).into()
+            }
         })
     }
 
@@ -111,7 +105,7 @@ impl Ledger {
         );
         // A commit survives a killed process at once, and a power cut after `sync`. Until then the user's file is the copy.
         connection.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608;",
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8388608;",
         )?;
         if is_new {
             let schema = include_str!("ledger.sql");
@@ -126,7 +120,8 @@ impl Ledger {
     pub fn record<'a>(&mut self, catalog: &Catalog, changes: impl IntoIterator<Item = &'a Change>) -> Result<Catalog> {
         let transaction = self.connection.transaction()?;
         let recorded = self.clock.now().as_microsecond();
-        let mut writer = Writer { db: &transaction, last: &mut self.last, recorded, catalog: catalog.clone() };
+        let mut writer =
+            Writer { db: &transaction, batch: None, last: &mut self.last, recorded, catalog: catalog.clone() };
         changes.into_iter().try_for_each(|change| writer.apply(change))?;
         let catalog = writer.catalog;
         transaction.commit()?;
@@ -141,6 +136,7 @@ impl Ledger {
 struct Writer<'a> {
     db: &'a Connection,
     last: &'a mut EventId,
+    batch: Option<EventId>,
     recorded: i64,
     catalog: Catalog,
 }
@@ -155,7 +151,7 @@ impl Writer<'_> {
             }
             Change::Unfollow(name) => {
                 let files: Vec<DocPath> = self.catalog.within(&name.root()).map(|(path, _)| path.clone()).collect();
-                files.iter().try_for_each(|path| self.set(path, None))?;
+                files.iter().try_for_each(|path| self.delete(path, Cause::Unfollowed))?;
                 self.event("unfollow", name.as_str(), None, None)?;
                 self.db.execute("DELETE FROM sources WHERE name = ?", [name.as_str()])?;
                 self.catalog.sources.remove(name);
@@ -170,7 +166,8 @@ impl Writer<'_> {
                     }),
                 )?;
             }
-            Change::Skip { path, stamp, reason } => {
+            Change::Skip { path, stamp, cause, reason } => {
+                self.retire(path, *cause)?;
                 self.set(
                     path,
                     Some(FileRecord { stamp: *stamp, state: FileState::Skipped { reason: reason.clone() } }),
@@ -186,7 +183,7 @@ impl Writer<'_> {
                 };
                 self.set(path, Some(FileRecord { stamp: None, state }))?;
             }
-            Change::Delete(path) => self.set(path, None)?,
+            Change::Delete(path, cause) => self.delete(path, *cause)?,
         }
         Ok(())
     }
@@ -195,13 +192,17 @@ impl Writer<'_> {
     fn put(&mut self, path: &DocPath, text: &PreparedText, modified: Date) -> Result<Version> {
         let previous = self.catalog.version(path).copied();
         let same_text = previous.filter(|previous| previous.hash == text.hash);
-        if let Some(version) = same_text.filter(|previous| previous.modified == modified) {
+        if let Some(version) = previous.filter(|previous| previous.is_of(text.hash, modified)) {
             return Ok(version);
         }
-        let id = self.store_text(text, previous.map(|previous| previous.hash))?;
+        let id = text.store(self.db)?;
         let kind = text.content.kind;
-        let event =
-            self.event("put", path.as_str(), Some(id), Some(serde_json::to_string(&PutDetail { kind, modified })?))?;
+        let event = self.event(
+            "put",
+            path.as_str(),
+            Some(id),
+            Some(serde_json::to_string(&PutDetail { kind, modified, reader: PARSER_VERSION })?),
+        )?;
         Ok(Version {
             event,
             changed: same_text.map_or(event, |previous| previous.changed),
@@ -211,34 +212,17 @@ impl Writer<'_> {
         })
     }
 
-    fn store_text(&self, text: &PreparedText, previous: Option<Hash>) -> Result<i64> {
-        if let Some(id) = text_id(self.db, text.hash)? {
-            return Ok(id);
+    fn delete(&mut self, path: &DocPath, cause: Cause) -> Result<()> {
+        self.retire(path, cause)?;
+        self.set(path, None)
+    }
+
+    /// Adds an event only if the file was a document.
+    fn retire(&mut self, path: &DocPath, cause: Cause) -> Result<()> {
+        if self.catalog.version(path).is_some() {
+            self.event("delete", path.as_str(), None, Some(serde_json::json!({ "cause": cause }).to_string()))?;
         }
-        let mut find = self.db.prepare_cached("SELECT id FROM blocks WHERE hash = ?")?;
-        let mut insert = self.db.prepare_cached("INSERT INTO blocks (hash, text) VALUES (?, ?)")?;
-        let mut blocks = Vec::new();
-        for (hash, range) in &text.blocks {
-            blocks.push(match find.query_row([hash.0], |row| row.get(0)).optional()? {
-                Some(id) => id,
-                None => insert.insert(params![hash.0, &text.content.text[range.clone()]])?,
-            });
-        }
-        // The base is always a text that is listed in full, so reading takes two rows at the most.
-        let (mut base, mut shared) = (None, 0);
-        if let Some(previous) = previous.filter(|_| blocks.len() > 16) {
-            let full = "SELECT id, blocks FROM texts WHERE id = (SELECT coalesce(base, id) FROM texts WHERE hash = ?)";
-            let (id, list): (i64, String) =
-                self.db.query_row(full, [previous.0], |row| Ok((row.get(0)?, row.get(1)?)))?;
-            let common =
-                serde_json::from_str::<Vec<i64>>(&list)?.iter().zip(&blocks).take_while(|(a, b)| a == b).count();
-            if blocks.len() - common <= 16 {
-                (base, shared) = (Some(id), common);
-            }
-        }
-        let mut insert =
-            self.db.prepare_cached("INSERT INTO texts (hash, base, shared, blocks) VALUES (?, ?, ?, ?)")?;
-        Ok(insert.insert(params![text.hash.0, base, shared as i64, serde_json::to_string(&blocks[shared..])?])?)
+        Ok(())
     }
 
     fn set(&mut self, path: &DocPath, record: Option<FileRecord>) -> Result<()> {
@@ -246,9 +230,7 @@ impl Writer<'_> {
             return Ok(());
         }
         let version = record.as_ref().and_then(FileRecord::version);
-        if version.is_none() && self.catalog.version(path).is_some() {
-            self.event("delete", path.as_str(), None, None)?;
-        }
+
         match &record {
             Some(FileRecord { stamp, state }) => {
                 let note = match state {
@@ -267,14 +249,19 @@ impl Writer<'_> {
 
     fn event(&mut self, kind: &str, subject: &str, text: Option<i64>, detail: Option<String>) -> Result<EventId> {
         *self.last = self.last.next();
-        let row = params![self.last.0, self.recorded, AUTHOR, kind, subject, text, detail];
-        self.db.prepare_cached("INSERT INTO events VALUES (?, ?, 1, ?, ?, ?, ?, ?)")?.execute(row)?;
+        let row = params![
+            self.last.0,
+            self.batch.get_or_insert(*self.last).0,
+            self.recorded,
+            AUTHOR,
+            kind,
+            subject,
+            text,
+            detail
+        ];
+        self.db.prepare_cached("INSERT INTO events VALUES (?, ?, ?, 1, ?, ?, ?, ?, ?)")?.execute(row)?;
         Ok(*self.last)
     }
-}
-
-fn text_id(db: &Connection, hash: Hash) -> rusqlite::Result<Option<i64>> {
-    db.prepare_cached("SELECT id FROM texts WHERE hash = ?")?.query_row([hash.0], |row| row.get(0)).optional()
 }
 
 fn read_catalog(db: &Connection) -> Result<Catalog> {
@@ -299,7 +286,7 @@ fn read_record(row: &Row) -> Result<FileRecord> {
     let note: Option<String> = row.get(2)?;
     let state = match row.get(3)? {
         Some(event) => {
-            let PutDetail { kind, modified } = serde_json::from_str(row.get_ref(5)?.as_str()?)?;
+            let PutDetail { kind, modified, .. } = serde_json::from_str(row.get_ref(5)?.as_str()?)?;
             let version = Version {
                 event: EventId(event),
                 changed: EventId(row.get(4)?),
@@ -326,22 +313,7 @@ impl LedgerReader {
     }
 
     pub fn content(&self, version: &Version) -> Result<Content> {
-        let text = self.with(|db| {
-            let mut lists = db.prepare_cached(
-                "SELECT base.blocks, own.shared, own.blocks FROM texts own LEFT JOIN texts base ON base.id = own.base WHERE own.hash = ?",
-            )?;
-            let (base, shared, own): (Option<String>, u32, String) = lists.query_row([version.hash.0], |row| row.try_into())?;
-            let mut blocks: Vec<i64> = serde_json::from_str(base.as_deref().unwrap_or("[]"))?;
-            blocks.truncate(shared as usize);
-            blocks.extend(serde_json::from_str::<Vec<i64>>(&own)?);
-            let mut read = db.prepare_cached("SELECT text FROM blocks WHERE id = ?")?;
-            let mut text = String::new();
-            for block in blocks {
-                text += &read.query_row([block], |row| row.get::<_, String>(0))?;
-            }
-            ensure!(Hash::of(&text) == version.hash, "the text does not match its hash");
-            Ok(text)
-        });
+        let text = self.with(|db| texts::read(db, version.hash));
         Ok(Content { kind: version.kind, text: text.context("reading the ledger")? })
     }
 
@@ -353,7 +325,15 @@ impl LedgerReader {
 
     pub fn check(&self) -> Result<()> {
         let verdict: String = self.with(|db| Ok(db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?))?;
-        ensure!(verdict == "ok", "{verdict}");
+        ensure!(verdict == "ok", Advice::new(verdict, RECOVERY));
+        let damaged = self.with(texts::count_damaged)?;
+        ensure!(
+            damaged == 0,
+            Advice::new(
+                format!("{damaged} blocks of text are damaged"),
+                "`skc rebuild` mends those whose files are still there"
+            )
+        );
         Ok(())
     }
 

@@ -13,24 +13,24 @@ CREATE TABLE blocks (
     text  TEXT NOT NULL
 ) STRICT;
 
--- A text is a list of blocks, kept as a change to an earlier one so that a long log's history stays linear in size.
+-- A text is a shorter text and one more block.
 CREATE TABLE texts (
-    id      INTEGER PRIMARY KEY,
-    hash    BLOB NOT NULL UNIQUE,
-    base    INTEGER REFERENCES texts,  -- starts with the first `shared` blocks of this text,
-    shared  INTEGER NOT NULL,
-    blocks  TEXT NOT NULL              -- then has these: a JSON list of ids
+    id     INTEGER PRIMARY KEY,
+    hash   BLOB NOT NULL UNIQUE,
+    base   INTEGER REFERENCES texts,
+    block  INTEGER NOT NULL REFERENCES blocks
 ) STRICT;
 
 CREATE TABLE events (
     id        INTEGER PRIMARY KEY,     -- rises; see EventId
+    batch     INTEGER NOT NULL,        -- shared by the events of one transaction
     recorded  INTEGER NOT NULL,        -- microseconds since 1970, by skc's clock
     device    INTEGER NOT NULL REFERENCES devices,
     author    TEXT NOT NULL,
     kind      TEXT NOT NULL,           -- follow, unfollow, put, delete
     subject   TEXT NOT NULL,           -- a source's name, or <source>/<path>
     text      INTEGER REFERENCES texts,
-    detail    TEXT                     -- JSON: the source for follow, {kind, modified} for put
+    detail    TEXT                     -- JSON: follow has the source, put {kind, modified, reader}, delete {cause}
 ) STRICT;
 CREATE INDEX events_by_subject ON events (subject, id);
 

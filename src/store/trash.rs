@@ -8,7 +8,7 @@ use std::{
     fs, io,
     os::unix::{
         ffi::OsStrExt,
-        fs::{MetadataExt, symlink},
+        fs::{DirEntryExt, MetadataExt, symlink},
     },
     path::{Path, PathBuf},
 };
@@ -72,15 +72,26 @@ impl Trash {
         save(metadata.nlink(), &self.file(id))
     }
 
-    /// Git's and vim's working files are not worth keeping. A backup that an editor deletes is the note's old text.
+    /// Git's and editors' working files are not worth keeping. A note is kept when it becomes its own backup.
     fn name_to_keep<'a>(&self, file: &'a Path) -> Option<&'a Path> {
         let path = file.strip_prefix(&self.inbox).ok()?;
         let is_swap = path.file_name()?.as_bytes().starts_with(b".")
             && path.extension().is_some_and(|end| end.as_bytes().starts_with(b"sw"));
-        let is_git = path.iter().any(|part| part == ".git");
-        let bytes = path.as_os_str().as_bytes();
-        let original = bytes.strip_suffix(b"~").filter(|rest| !rest.is_empty() && !rest.ends_with(b"/"));
-        (!is_swap && !is_git).then(|| Path::new(OsStr::from_bytes(original.unwrap_or(bytes))))
+        let is_backup = file
+            .as_os_str()
+            .as_bytes()
+            .strip_suffix(b"~")
+            .is_some_and(|note| Path::new(OsStr::from_bytes(note)).is_file());
+        (!is_swap && !is_backup && !path.iter().any(|part| part == ".git")).then_some(path)
+    }
+
+    /// A deleted file that is still open is about to be changed. If the trash shares its bytes, it takes a copy.
+    pub fn detach(&self, open: &fs::Metadata) -> io::Result<()> {
+        if open.nlink() == 0 {
+            return Ok(());
+        }
+        let mut shared = fs::read_dir(&self.folder)?.flatten().filter(|entry| entry.ino() == open.ino());
+        shared.try_for_each(|entry| copy(&entry.path(), &entry.path()))
     }
 
     /// Newest first.

@@ -24,7 +24,8 @@ use crate::engine::Engine;
 
 /// Writes into the middle of a file that come this close together are one edit, and share one copy in the trash.
 const ONE_EDIT: Duration = Duration::from_secs(5);
-const SMALL_FILE: u64 = 1 << 20;
+/// A write at the start of a file up to this size is a new edit, however soon it comes.
+const SMALL_FILE: u64 = 32 << 10;
 
 pub struct Files {
     engine: Arc<Engine>,
@@ -100,15 +101,15 @@ impl Backing {
     }
 
     pub fn read(&self, offset: u64, length: u64) -> io::Result<Vec<u8>> {
-        let mut file = self.open(File::options().read(true))?;
+        let mut file = self.open_to_read()?;
         file.seek(SeekFrom::Start(offset))?;
         let mut bytes = Vec::with_capacity(length.min(1 << 20) as usize);
         file.take(length).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 
-    pub fn sync(&self) -> io::Result<()> {
-        self.open(File::options().read(true))?.sync_all()
+    pub fn open_to_read(&self) -> io::Result<File> {
+        self.open(File::options().read(true))
     }
 }
 
@@ -131,7 +132,7 @@ impl Files {
 
     /// With no `offset`, appends.
     pub fn write(&self, file: &Backing, offset: Option<u64>, bytes: &[u8]) -> io::Result<()> {
-        let opened = file.open(File::options().write(true).append(offset.is_none()))?;
+        let opened = self.open_to_change(file, offset.is_none())?;
         if let Some(offset) = offset {
             let before = opened.metadata()?;
             if offset < before.len() {
@@ -145,10 +146,17 @@ impl Files {
         self.change(&file.path(), |_| opened.write_all_at(bytes, offset.unwrap_or_default()))
     }
 
+    fn open_to_change(&self, file: &Backing, append: bool) -> io::Result<File> {
+        if matches!(file, Backing::Held(_)) {
+            self.engine.trash().detach(&file.metadata()?)?;
+        }
+        file.open(File::options().write(true).append(append))
+    }
+
     pub fn set_attributes(&self, file: &Backing, wanted: &Attributes) -> io::Result<()> {
         self.change(&file.path(), |path| {
             if let Some(size) = wanted.size {
-                let opened = file.open(File::options().write(true))?;
+                let opened = self.open_to_change(file, false)?;
                 if size < opened.metadata()?.len() {
                     self.engine.trash().keep_copy(path)?;
                 }
@@ -209,6 +217,10 @@ impl Files {
     pub fn rename(&self, from: &Path, to: &Path, flags: u32) -> io::Result<()> {
         if flags == 0 {
             self.engine.trash().keep_unlinked(to)?;
+        }
+        // vim and Emacs save by renaming the note to its backup and writing a new one.
+        if to.as_os_str().as_encoded_bytes().strip_suffix(b"~") == Some(from.as_os_str().as_encoded_bytes()) {
+            self.engine.trash().keep_copy(from)?;
         }
         self.change(to, |to| Ok(rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::from_bits_retain(flags))?))?;
         self.engine.touched(from);

@@ -23,7 +23,7 @@ use crate::{
     engine::{Engine, Snapshot},
     model::DocPath,
     pages,
-    store::Shown,
+    store::{Shown, log},
 };
 
 pub struct Tree {
@@ -157,8 +157,11 @@ impl Tree {
         }
     }
 
-    pub fn read(&self, page: &Page) -> io::Result<Arc<str>> {
-        self.pages.text(page, self.engine.ledger()).map_err(failure)
+    /// Up to `length` bytes from `offset`.
+    pub fn read(&self, page: &Page, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+        let end = offset.saturating_add(length).min(page.size);
+        let text = self.pages.text(page, self.engine.ledger(), end < page.size).map_err(failure)?;
+        Ok(text.as_bytes().get(offset as usize..end as usize).unwrap_or_default().to_vec())
     }
 
     /// Walks a path from the root. It follows no symbolic link and no `..`, so it can't leave the tree.
@@ -198,6 +201,6 @@ fn in_source(snapshot: &Snapshot, folder: &DocPath, name: &str) -> Option<Node> 
 
 /// Through a mount the reader gets only `EIO`, so the cause goes to the log as well.
 fn failure(error: anyhow::Error) -> io::Error {
-    eprintln!("{error:#}");
+    log(&error);
     io::Error::other(format!("{error:#}"))
 }

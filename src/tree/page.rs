@@ -16,8 +16,7 @@ use crate::{
     store::LedgerReader,
 };
 
-/// The kernel asks for a longer file in pieces, so its text is worth keeping between reads.
-const ONE_READ: u64 = 16 << 10;
+const KEPT_BYTES: usize = 96 << 20;
 
 #[derive(Clone)]
 pub struct Page {
@@ -68,7 +67,7 @@ impl Default for Pages {
         let size = |entries| NonZeroUsize::new(entries).expect("not zero");
         Self {
             versions: Mutex::new(Versions { recent: LruCache::new(size(4096)), latest: SystemTime::UNIX_EPOCH }),
-            long_sources: Mutex::new(LruCache::new(size(4))),
+            long_sources: Mutex::new(LruCache::new(size(32))),
         }
     }
 }
@@ -88,17 +87,24 @@ impl Pages {
         Page::of(text.into(), modified)
     }
 
-    pub fn text(&self, page: &Page, ledger: &LedgerReader) -> Result<Arc<str>> {
+    /// The kernel asks for a long file in pieces, so its text is kept while there is `more_to_come`.
+    pub fn text(&self, page: &Page, ledger: &LedgerReader, more_to_come: bool) -> Result<Arc<str>> {
         let version = match &page.body {
             Body::Text(text) => return Ok(text.clone()),
             Body::Source(version) => version,
         };
-        if let Some(text) = self.long_sources.lock().get(&version.event) {
-            return Ok(text.clone());
-        }
-        let text: Arc<str> = formats::render(ledger.content(version)?).into();
-        if page.size > ONE_READ {
-            self.long_sources.lock().put(version.event, text.clone());
+        let kept = if more_to_come {
+            self.long_sources.lock().get(&version.event).cloned()
+        } else {
+            self.long_sources.lock().pop(&version.event)
+        };
+        let text = kept.map_or_else(|| ledger.content(version).map(|content| formats::render(content).into()), Ok)?;
+        if more_to_come {
+            let mut kept = self.long_sources.lock();
+            while kept.iter().map(|(_, text)| text.len()).sum::<usize>() > KEPT_BYTES {
+                kept.pop_lru();
+            }
+            kept.put(version.event, text.clone());
         }
         Ok(text)
     }
