@@ -70,6 +70,9 @@ pub enum Command {
         /// Print results.json and not results.md
         #[arg(long)]
         json: bool,
+        /// Show what each signal adds to each hit's score
+        #[arg(long)]
+        explain: bool,
         /// The query, or - to read it from standard input
         #[arg(required = true)]
         text: Vec<String>,

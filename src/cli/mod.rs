@@ -80,10 +80,22 @@ fn with_daemon<T>(settings: &Settings, work: impl FnOnce(&mut Client) -> Result<
 
 fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
     match command {
-        Command::Search { json, text } => return search(client, json, text),
+        Command::Search { json, explain, text } => {
+            return search(client, calls::Search { text: query_text(&text)?, json, explain });
+        }
         Command::Add { path, name } => add(client, &path, name)?,
         Command::Remove { name } => {
-            client.call(&calls::Remove { name: name.clone().try_into()? })?;
+            let path = point::resolve(Path::new(&name))?;
+            let sources = client.call(&calls::Status {})?.sources;
+            let source = sources
+                .iter()
+                .find(|source| source.name.as_str() == name)
+                .or_else(|| sources.iter().find(|source| source.path == path));
+            let name = source
+                .ok_or_else(|| Advice::new(format!("there is no source {name}"), "`skc sources` lists them"))?
+                .name
+                .clone();
+            client.call(&calls::Remove { name: name.clone() })?;
             say(format!("No longer following {name}. Its files were not touched."))?;
         }
         Command::Sources { json } => {
@@ -103,7 +115,8 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
         }
         Command::Export { dir } => export::run(client, &dir)?,
         Command::Status { path: Some(path), .. } => {
-            let on_disk = path.symlink_metadata().ok().and_then(|_| point::resolve_parent(&path).ok());
+            let on_disk =
+                point::resolve_parent(&path).ok().filter(|_| path.is_absolute() || path.symlink_metadata().is_ok());
             say(format!(
                 "{}: {}",
                 path.display(),
@@ -127,7 +140,7 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
         Command::Restore { path, .. } => {
             let entries = client.call(&calls::Trash { path: in_tree(path.unwrap_or_default()) })?;
             if entries.is_empty() {
-                eprintln!("Nothing is in the trash.");
+                eprintln!("The trash has nothing from there.");
             }
             for entry in entries {
                 say(format!(
@@ -151,7 +164,13 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn search(client: &mut Client, json: bool, words: Vec<String>) -> Result<ExitCode> {
+fn search(client: &mut Client, call: calls::Search) -> Result<ExitCode> {
+    let found = client.call(&call)?;
+    print(found.page)?;
+    Ok(if found.quality == Match::None { NO_MATCH.into() } else { ExitCode::SUCCESS })
+}
+
+fn query_text(words: &[String]) -> Result<String> {
     let mut text = words.join(" ");
     if text == "-" {
         let mut bytes = Vec::new();
@@ -159,9 +178,7 @@ fn search(client: &mut Client, json: bool, words: Vec<String>) -> Result<ExitCod
         text = encoding_rs::UTF_8.decode(&bytes).0.trim_end_matches(['\r', '\n']).to_owned();
     }
     ensure!(!text.trim().is_empty(), Advice::new("the query is empty", "try `skc search who fixed the boiler`"));
-    let found = client.call(&calls::Search { text, json })?;
-    print(found.page)?;
-    Ok(if found.quality == Match::None { NO_MATCH.into() } else { ExitCode::SUCCESS })
+    Ok(text)
 }
 
 fn add(client: &mut Client, path: &Path, name: Option<String>) -> Result<()> {

@@ -9,6 +9,7 @@ use super::say;
 use crate::{
     daemon::{Client, Settings, calls},
     model::Advice,
+    search::Meaning,
 };
 
 const POLL: Duration = Duration::from_millis(20);
@@ -53,7 +54,8 @@ pub fn setup(settings: &Settings) -> Result<()> {
         bar.set_length(download.total);
         bar.set_position(download.bytes);
     })?;
-    let embedder = settings.models.load_embedder()?;
+    bar.set_message("Finding related words");
+    let embedder = Meaning::load(&settings.models)?.embedder;
     bar.finish_and_clear();
     if let Some(mut client) = Client::if_running(&settings.layout) {
         client.call(&calls::Recheck {})?;

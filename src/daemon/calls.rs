@@ -80,6 +80,8 @@ pub struct Search {
     pub text: String,
     #[serde(default)]
     pub json: bool,
+    #[serde(default)]
+    pub explain: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -96,7 +98,7 @@ impl Call for Search {
 
     fn run(self, daemon: &Arc<Daemon>) -> Result<Searched> {
         daemon.engine().look_for_changes();
-        let results = daemon.engine().search(&self.text)?;
+        let results = daemon.engine().search(&self.text, self.explain)?;
         Ok(Searched { quality: results.quality, page: QueryPath::of(&self.text).render(&results, self.json) })
     }
 }
@@ -353,6 +355,7 @@ impl Call for Stop {
 /// `inbox/a.md` and `a.md` both mean `a.md`.
 fn within_inbox(path: &Path) -> Result<PathBuf> {
     let path = below_root(path)?;
+    ensure!(!path.starts_with("scratch"), Advice::new("scratch/ has no trash", "only files in inbox/ can be restored"));
     Ok(path.strip_prefix("inbox").unwrap_or(&path).to_owned())
 }
 

@@ -28,6 +28,7 @@ pub(super) struct Memo(Mutex<LruCache<String, (Circumstances, Arc<Results>)>>);
 struct Circumstances {
     generation: u64,
     fresh: bool,
+    explain: bool,
     today: Date,
 }
 
@@ -38,24 +39,24 @@ impl Default for Memo {
 }
 
 impl Engine {
-    pub fn search(&self, text: &str) -> Result<Arc<Results>> {
+    pub fn search(&self, text: &str, explain: bool) -> Result<Arc<Results>> {
         ensure!(
             text.len() <= Query::MAX_BYTES,
             Advice::new(format!("the query is longer than {} bytes", Query::MAX_BYTES), "ask for one thing at a time")
         );
         let (shared, fresh) = (&*self.shared, self.barrier());
         let was_busy = shared.lanes.await_recent(shared, WARM_UP.saturating_sub(shared.started.elapsed()).max(BRIEFLY));
-        let results = self.answer(text, fresh)?;
+        let results = self.answer(text, fresh, explain)?;
         if results.quality == Match::Good || !was_busy {
             return Ok(results);
         }
         shared.lanes.await_recent(shared, PATIENTLY);
-        self.answer(text, fresh)
+        self.answer(text, fresh, explain)
     }
 
-    fn answer(&self, text: &str, fresh: bool) -> Result<Arc<Results>> {
+    fn answer(&self, text: &str, fresh: bool, explain: bool) -> Result<Arc<Results>> {
         let snapshot = self.snapshot();
-        let now = Circumstances { generation: snapshot.generation, fresh, today: self.shared.clock.today() };
+        let now = Circumstances { generation: snapshot.generation, fresh, explain, today: self.shared.clock.today() };
         if let Some((_, results)) = self.memo.0.lock().get(text).filter(|(then, _)| *then == now) {
             return Ok(results.clone());
         }
@@ -67,10 +68,8 @@ impl Engine {
 
 fn compute(snapshot: &Snapshot, text: &str, now: Circumstances) -> Result<Results> {
     let query = Query::parse(text, now.today);
-    let embedder = snapshot.working_embedder();
-    let meaning =
-        embedder.filter(|_| !query.text.is_empty()).map(|embedder| embedder.query(&query.text)).transpose()?;
-    let ranking = search::search(&snapshot.index, &query, meaning.as_ref())?;
+    let meaning = snapshot.meaning().map(Arc::as_ref);
+    let ranking = search::search(&snapshot.index, &query, meaning, now.explain)?;
 
     let mut gaps = notes(snapshot);
     if !now.fresh {
@@ -78,10 +77,23 @@ fn compute(snapshot: &Snapshot, text: &str, now: Circumstances) -> Result<Result
     } else if snapshot.backlog > 0 {
         gaps.push("Some files are still being compiled.".into());
     }
-    if embedder.is_some() && snapshot.index.vectors_missing() > 0 {
+    if meaning.is_some() && snapshot.index.vectors_missing() > 0 {
         gaps.push("Some vectors are pending, so those passages match by keywords only.".into());
     }
-    let hit = |Found { entry, passage }| Hit {
+    let unknown_places = query
+        .places()
+        .filter(|place| !snapshot.sources().any(|source| source.name.as_str().to_lowercase() == place.to_lowercase()));
+    let mut remarks: Vec<String> = unknown_places
+        .map(|place| {
+            let names: Vec<String> =
+                snapshot.sources().map(|source| format!("in:{:?}", source.name.as_str())).collect();
+            format!("There is no source named {place}. Try {}.", names.join(", "))
+        })
+        .collect();
+    let offline =
+        snapshot.offline.keys().filter(|folder| ranking.found.iter().any(|found| found.entry.path.is_within(folder)));
+    remarks.extend(offline.map(|folder| format!("sources/{folder} is offline, so its hits are as it was last seen.")));
+    let hit = |Found { entry, passage, reading, explanation }| Hit {
         path: snapshot.catalog.shown_path(&entry.path),
         lines: passage.lines,
         origin: snapshot.origin(&entry.path),
@@ -91,12 +103,14 @@ fn compute(snapshot: &Snapshot, text: &str, now: Circumstances) -> Result<Result
         speaker: passage.speaker,
         turn: passage.turn,
         text: passage.text,
+        reading,
+        explanation,
     };
     Ok(Results {
         query: text.to_owned(),
         fresh: now.fresh,
         complete: gaps.is_empty(),
-        notes: [query.notes, ranking.notes, gaps].concat(),
+        notes: [query.notes, remarks, ranking.notes, gaps].concat(),
         quality: ranking.quality,
         facts: [],
         hits: ranking.found.into_iter().map(hit).collect(),

@@ -16,7 +16,7 @@ use super::{EmbedderState, Shared, Snapshot, guarded, mailbox::Command};
 use crate::{
     infer::{Embedder, Vector},
     model::{Advice, EventId, Hash},
-    search::embedding_input,
+    search::{Meaning, embedding_input},
     store::BuildCache,
 };
 
@@ -68,8 +68,7 @@ impl Lanes {
     /// Queues what `events` lack in a snapshot that was just published.
     pub fn published(&self, snapshot: &Snapshot, events: &[EventId]) {
         let index = &snapshot.index;
-        let lacking =
-            |event| Some(index.unembedded(index.entry(event).filter(|_| snapshot.working_embedder().is_some())?));
+        let lacking = |event| Some(index.unembedded(index.entry(event).filter(|_| snapshot.meaning().is_some())?));
         let mut jobs = Vec::new();
         for &event in events {
             let ordinals: Vec<usize> = lacking(event).into_iter().flatten().collect();
@@ -152,20 +151,20 @@ pub(super) fn load(shared: &Arc<Shared>, download: bool) {
 }
 
 fn start(shared: &Arc<Shared>, setup: Result<()>) -> bool {
-    let embedder = match setup.and_then(|()| guarded(|| shared.models.load_embedder())) {
-        Ok(embedder) => Arc::new(embedder),
+    let meaning = match setup.and_then(|()| guarded(|| Meaning::load(&shared.models))) {
+        Ok(meaning) => Arc::new(meaning),
         Err(error) => {
             switch_off(shared, &error);
             return false;
         }
     };
-    set_state(shared, EmbedderState::On(embedder.clone()));
+    set_state(shared, EmbedderState::On(meaning.clone()));
     let cache = Arc::new(BuildCache::open(&shared.layout.build_cache()));
     let cores = thread::available_parallelism().map_or(1, usize::from).min(8);
     for lane in [Lane::Express].into_iter().chain(std::iter::repeat_n(Lane::Bulk, cores)) {
-        let (shared, embedder, cache) = (shared.clone(), embedder.clone(), cache.clone());
+        let (shared, meaning, cache) = (shared.clone(), meaning.clone(), cache.clone());
         thread::spawn(move || {
-            guarded(|| work(lane, &shared, &embedder, &cache)).unwrap_or_else(|error| {
+            guarded(|| work(lane, &shared, &meaning.embedder, &cache)).unwrap_or_else(|error| {
                 switch_off(&shared, &Advice::new(format!("{error:#}"), "`skc stop` makes it start afresh").into())
             })
         });

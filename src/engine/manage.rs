@@ -43,7 +43,7 @@ impl Engine {
             }
             Some(other) => bail!(Advice::new(
                 format!("{shown} overlaps the source {} ({})", other.name, other.location().display()),
-                format!("a file can be in one source only; `skc remove {}` drops that one", other.name),
+                format!("a file can be in one source only; `skc remove {:?}` drops that one", other.name.as_str()),
             )),
             None => {}
         }
@@ -92,8 +92,12 @@ impl Engine {
         ensure!(
             !entries.is_empty(),
             Advice::new(
-                format!("the trash has nothing to restore at inbox/{}", path.display()),
-                "`skc restore` lists what it holds"
+                format!(
+                    "the trash has {} to restore at inbox/{}",
+                    id.map_or("nothing".into(), |id| format!("no version {id}")),
+                    path.display()
+                ),
+                "`skc restore` lists what it holds, by the path that each file had at the time"
             )
         );
         for entry in &mut entries {

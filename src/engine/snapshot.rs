@@ -5,9 +5,8 @@ use std::{sync::Arc, time::SystemTime};
 use imbl::{HashMap, OrdMap};
 
 use crate::{
-    infer::Embedder,
     model::{DocPath, Source, SourceName},
-    search::Index,
+    search::{Index, Meaning},
     store::{Catalog, Layout},
 };
 
@@ -35,7 +34,7 @@ pub struct Snapshot {
 pub enum EmbedderState {
     Loading,
     Downloading,
-    On(Arc<Embedder>),
+    On(Arc<Meaning>),
     Off(String),
 }
 
@@ -81,9 +80,9 @@ impl Snapshot {
         }
     }
 
-    pub(super) fn working_embedder(&self) -> Option<&Arc<Embedder>> {
+    pub(super) fn meaning(&self) -> Option<&Arc<Meaning>> {
         match &self.embedder {
-            EmbedderState::On(embedder) => Some(embedder),
+            EmbedderState::On(meaning) => Some(meaning),
             _ => None,
         }
     }

@@ -16,7 +16,7 @@ impl Engine {
         // Work moves from the mailbox to the snapshot, so looking in this order can't miss any.
         let (marked, embedder_starting) = (self.shared.mailbox.pending(), self.shared.lanes.is_starting());
         let snapshot = self.snapshot();
-        let embedder = snapshot.working_embedder();
+        let embedder = snapshot.meaning().map(|meaning| &meaning.embedder);
         let unwatched = snapshot.unwatched.iter().map(|(name, why)| {
             format!("{name} can't be watched ({why}), so it is scanned every ten seconds. Raise fs.inotify.max_user_watches.")
         });

@@ -230,8 +230,8 @@ impl Writer {
     }
 
     fn adopt_embedder(&mut self) -> Result<()> {
-        let (EmbedderState::On(embedder), Some(index)) = (&self.state.embedder, &mut self.index) else { return Ok(()) };
-        index.use_model(embedder.identity)?;
+        let (EmbedderState::On(meaning), Some(index)) = (&self.state.embedder, &mut self.index) else { return Ok(()) };
+        index.use_model(meaning.embedder.identity)?;
         self.unembedded = index.index().entries().map(|entry| entry.event).collect();
         Ok(())
     }

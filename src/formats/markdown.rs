@@ -16,6 +16,8 @@ use crate::model::{Document, Metadata, Passage};
 const TITLE: &[&str] = &["title"];
 const TAGS: &[&str] = &["tags", "tag"];
 const ALIASES: &[&str] = &["aliases", "alias"];
+const PROJECTS: &[&str] = &["project", "projects"];
+const AUTHORS: &[&str] = &["author", "authors"];
 const DATE: &[&str] = &["date", "created", "created-at", "created_at", "published"];
 /// Keys that editors keep for themselves.
 const BOOKKEEPING: &[&str] =
@@ -39,7 +41,10 @@ pub(super) fn parse(text: &str, date: Date, document: &mut Document) {
     describe(&header, &outline, &mut document.metadata);
 
     let says_more = |(key, values): &(String, Vec<String>)| {
-        !values.is_empty() && ![TITLE, TAGS, ALIASES, DATE, BOOKKEEPING].iter().any(|keys| keys.contains(&key.as_str()))
+        !values.is_empty()
+            && ![TITLE, TAGS, ALIASES, PROJECTS, AUTHORS, DATE, BOOKKEEPING]
+                .iter()
+                .any(|keys| keys.contains(&key.as_str()))
     };
     let body = sections(text, header.end, &outline, &lines, date);
     let is_all_there_is = body.is_empty() && outline.headings.is_empty();
@@ -56,7 +61,6 @@ pub(super) fn parse(text: &str, date: Date, document: &mut Document) {
 }
 
 fn describe(header: &Header, outline: &Outline, metadata: &mut Metadata) {
-    let first = |keys| header.values(keys).first().map(|value| label(value.trim_matches(['[', ']'])));
     let items = |keys| {
         let items = header.values(keys).iter().flat_map(|value| value.split(','));
         items.map(|item| item.trim_matches(|c: char| c.is_whitespace() || "[]\"'".contains(c)))
@@ -74,8 +78,8 @@ fn describe(header: &Header, outline: &Outline, metadata: &mut Metadata) {
     metadata.aliases.extend(items(ALIASES).filter(|alias| !alias.is_empty()).take(20).map(label));
     let tags = items(TAGS).flat_map(|item| item.split(" #")).map(|tag| tag.trim_start_matches('#').trim());
     metadata.tags = distinct(tags.chain(outline.tags.iter().map(String::as_str)).map(str::to_lowercase));
-    metadata.project = first(&["project"]);
-    metadata.author = first(&["author"]);
+    metadata.projects = distinct(items(PROJECTS).map(label));
+    metadata.authors = distinct(items(AUTHORS).map(label));
 }
 
 /// One or more passages for each section that has something in it.

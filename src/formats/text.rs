@@ -1,6 +1,8 @@
 //! Plain text.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::LazyLock};
+
+use regex::Regex;
 
 use jiff::civil::Date;
 
@@ -16,9 +18,11 @@ pub(super) fn clean(text: &str) -> Cow<'_, str> {
     // A lone carriage return ends a line only in a file that knows no other ending.
     let carriage_return = if text.contains('\n') { " " } else { "\n" };
     let text = text.replace("\r\n", "\n").replace('\r', carriage_return);
-    static COLOUR: std::sync::LazyLock<regex::Regex> =
-        std::sync::LazyLock::new(|| regex::Regex::new(r"\x1b\[[0-9;]*[A-Za-z]").expect("a constant pattern"));
-    Cow::Owned(COLOUR.replace_all(&text, "").replace(unwanted, " "))
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]+[0-~]|[=>78M])")
+            .expect("a constant pattern")
+    });
+    Cow::Owned(ESCAPE.replace_all(&text, "").replace(unwanted, " "))
 }
 
 pub(super) fn passages(text: &str, date: Date) -> Vec<Passage> {

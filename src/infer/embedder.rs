@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use tokenizers::{EncodeOptions, Override, Tokenizer};
+use tokenizers::{DecodeOptions, EncodeOptions, Override, Tokenizer};
 
 use super::{Pooling, Vector, manifest::Usage, session::Encoder};
 use crate::model::Hash;
@@ -12,6 +12,8 @@ pub struct Embedder {
     pub name: String,
     /// Covers the weights, the tokenizer and the usage. Only vectors with the same identity may be compared.
     pub identity: Hash,
+    /// The usual cosine of unrelated texts, which is near 0 for some models and 0.7 for others.
+    pub floor: f32,
     encoder: Encoder,
     tokenizer: Tokenizer,
     /// The special tokens that go before and after a text.
@@ -35,16 +37,41 @@ impl Embedder {
             tokenizers::from_file(&tokenizer).map_err(|error| anyhow!("{}: {error}", tokenizer.display()))?;
         let (bare, framed) = (encode(&tokenizer, "a", false)?, encode(&tokenizer, "a", true)?);
         let start = (0..framed.len()).find(|&start| framed[start..].starts_with(&bare)).unwrap_or_default();
-        let embedder = Self {
+        let mut embedder = Self {
             name,
+            floor: 0.0,
             identity: Hash::of(format!("{checksums:?} {usage:?}")),
             encoder: Encoder::load(runtime, &model)?,
             frame: (framed[..start].to_vec(), framed[(start + bare.len()).min(framed.len())..].to_vec()),
             tokenizer,
             usage,
         };
-        embedder.query("a model that loads may still not run")?;
+        embedder.floor = embedder.measure_floor()?;
         Ok(embedder)
+    }
+
+    /// This also proves that the model runs.
+    fn measure_floor(&self) -> Result<f32> {
+        const UNRELATED: [(&str, &str); 4] = [
+            ("when is the dentist appointment", "Compilers turn source code into machine instructions."),
+            ("how do glaciers move", "She paid the rent a week late."),
+            ("which port does the server use", "Knead the dough and leave it to rise."),
+            ("who won the match", "The contract ends in two years unless renewed."),
+        ];
+        let cosines = UNRELATED.iter().map(|(query, passage)| {
+            let (query, passage) = (self.query(query)?, self.passage(passage)?);
+            Ok(Vector::dot(&query.components, &passage.components) * query.scale * passage.scale)
+        });
+        Ok((cosines.sum::<Result<f32>>()? / UNRELATED.len() as f32).clamp(0.0, 0.99))
+    }
+
+    /// The words that are one token each, in the tokenizer's order.
+    pub fn vocabulary(&self) -> impl Iterator<Item = String> {
+        const MOST_TOKENS: u32 = 60_000;
+        (0..MOST_TOKENS.min(self.tokenizer.get_vocab_size(false) as u32)).filter_map(|id| {
+            let word = self.tokenizer.decode(&[id], &DecodeOptions::default()).ok()?.trim().to_owned();
+            (encode(&self.tokenizer, &word, false).ok()? == [id]).then_some(word)
+        })
     }
 
     pub fn query(&self, text: &str) -> Result<Vector> {

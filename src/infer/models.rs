@@ -14,7 +14,7 @@ use super::{
     embedder::ModelFiles,
     manifest::{ModelManifest, RuntimeManifest, Usage, sha256},
 };
-use crate::model::Advice;
+use crate::model::{Advice, Hash};
 
 const LIBRARY: &str = "libonnxruntime.so";
 
@@ -104,6 +104,20 @@ impl Models {
                 .map_err(|error| cure(error, "run `skc setup`"))?;
         }
         Ok(Embedder::load(&runtime, files).map_err(|error| cure(error, hint))?)
+    }
+
+    /// Keeps what is computed from a model beside it, for all stores. A cache that can't be written only costs time.
+    pub fn computed_once(&self, name: &str, compute: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+        let file = self.cache.join("computed").join(name);
+        let saved = fs::read(&file).unwrap_or_default();
+        if let Some((_, bytes)) = saved.split_first_chunk().filter(|(hash, bytes)| Hash(**hash) == Hash::of(bytes)) {
+            return Ok(bytes.to_vec());
+        }
+        let bytes = compute()?;
+        fs::create_dir_all(self.cache.join("computed"))
+            .and_then(|()| fs::write(file, [&Hash::of(&bytes).0[..], &bytes].concat()))
+            .ok();
+        Ok(bytes)
     }
 
     fn default_files(&self) -> Result<ModelFiles> {

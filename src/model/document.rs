@@ -49,8 +49,8 @@ pub struct Metadata {
     pub title: String,
     pub aliases: Vec<String>,
     pub tags: Vec<String>,
-    pub project: Option<String>,
-    pub author: Option<String>,
+    pub projects: Vec<String>,
+    pub authors: Vec<String>,
 }
 
 /// The unit of search: a section, or a part of a long one, or of a turn.

@@ -34,7 +34,11 @@ impl Source {
 
     /// Where a person goes to edit the document.
     pub fn origin(&self, path: &DocPath) -> String {
-        if self.name.is_inbox() { path.to_string() } else { self.on_disk(path).display().to_string() }
+        if self.name.is_inbox() {
+            path.to_string()
+        } else {
+            (if self.only.is_some() { self.location() } else { self.on_disk(path) }).display().to_string()
+        }
     }
 }
 

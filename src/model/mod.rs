@@ -13,5 +13,5 @@ pub use clock::{Clock, Period};
 pub use document::{Content, ContentKind, Document, Lines, Metadata, Passage, Turn};
 pub use file::{FileRecord, FileState, Source, Stamp, Version};
 pub use ids::{DocPath, EventId, Hash, SourceName};
-pub use results::{Hit, Match, Results};
+pub use results::{Explanation, Hit, Match, Reading, Results, Share};
 pub use status::{Problem, Progress, Severity, SourceStatus, Status};

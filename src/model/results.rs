@@ -1,9 +1,11 @@
 //! The answer to a query. These field names are those of `results.json`.
 
+use std::{collections::BTreeMap, ops::Range};
+
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::Lines;
+use super::{Hash, Lines, Passage};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Results {
@@ -41,4 +43,35 @@ pub struct Hit {
     pub speaker: Option<String>,
     pub turn: Option<String>,
     pub text: String,
+    #[serde(skip)]
+    pub reading: Reading,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Explanation>,
+}
+
+/// What a page needs in order to show a hit well.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    /// They cover the text, each with how much it bears on the query.
+    pub sentences: Vec<(Range<usize>, f32)>,
+    /// The same for two hits that differ only in case, punctuation, word endings and articles.
+    pub gist: Hash,
+    /// The turns before and after it, where it makes little sense without them.
+    pub before: Option<Passage>,
+    pub after: Option<Passage>,
+}
+
+/// Why a hit ranks where it does.
+#[derive(Clone, Debug, Serialize)]
+pub struct Explanation {
+    pub score: f32,
+    /// Those that are not zero, by name.
+    pub signals: BTreeMap<&'static str, Share>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Share {
+    pub value: f32,
+    /// The value times its weight: its part of the score.
+    pub points: f32,
 }

@@ -5,6 +5,7 @@
 mod assignments;
 mod cards;
 mod private;
+mod tables;
 mod tokens;
 
 use std::{borrow::Cow, ops::Range};
@@ -33,6 +34,7 @@ pub fn mask(text: &str) -> Masked {
     let mut secrets = tokens::find(&text);
     secrets.extend(assignments::find(&text));
     secrets.extend(cards::find(&text));
+    secrets.extend(tables::find(&text));
     Masked { text: replace(&text, secrets).into_owned(), unbalanced }
 }
 

@@ -33,6 +33,13 @@ const CARRIED: &[(Kind, &str)] = &[
     (Kind::Token, r"(?i)[?&](?:sig|x-amz-signature|x-goog-signature)=([\w%+/=-]{20,})"),
     (Kind::Password, r#"\bcurl\b[^\n]{0,200}? (?:-u|--user)[ =]?["']?[\w.@-]+:([^\s"']+)"#),
     (Kind::Password, r#"\b(?:mysql|mysqldump|mariadb)\b[^\n]{0,200}? -p["']?([^\s"'`]{4,})"#),
+    (
+        Kind::Password,
+        r#"\b(?:(?:docker|podman|az|oc) login\b[^\n]{0,200}? -p|redis-cli\b[^\n]{0,200}? -a) ["']?([^\s"'`]{4,})"#,
+    ),
+    (Kind::Password, r#"(?i)auth ?=? ?\(["'][^"'\n]+["'], ?["']([^"'\n]+)["']\)"#),
+    (Kind::Password, r"(?m)^[a-z][\w.-]*:\d{4,5}:[\w*-]+:[\w-]+:([!-~]+)$"), // .pgpass
+    (Kind::Token, r"(?i)\bcookie: ?([\w-]+=[!-~]{8,}(?:; ?[\w-]+=[!-~]+)*)"),
     (Kind::Password, r#"\bsshpass -p ?["']?([^\s"'`]+)"#),
     (Kind::Password, r"(?i)\b(?:identified by|(?:with|encrypted|login) password) '([^'\n]+)'"),
     (Kind::Password, r"\bmachine\s+\S+\s+login\s+\S+\s+password\s+([!-~]+)"),

@@ -6,8 +6,14 @@ use jiff::civil::Date;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::terms::{self, Kind};
+use super::{
+    cues::Manner,
+    terms::{self, Kind},
+};
 use crate::model::{Document, Metadata, Passage};
+
+/// Starts the second term that each word of a title gives.
+pub(super) const TITLE_MARK: &str = "^";
 
 /// A document, ready to be indexed.
 pub struct Analysed {
@@ -22,6 +28,7 @@ pub(super) struct Summary {
     pub size: u64,
     pub warnings: Vec<String>,
     pub speakers: Vec<String>,
+    pub title_words: u8,
     pub traits: Vec<Traits>,
 }
 
@@ -34,6 +41,7 @@ pub(super) struct Traits {
     /// An index into the document's speakers.
     pub speaker: Option<u16>,
     pub continues: bool,
+    pub manner: Manner,
 }
 
 pub(super) struct IndexedPassage {
@@ -46,14 +54,24 @@ impl Analysed {
     pub fn new(document: Document) -> Self {
         let Document { metadata, passages, size, warnings, .. } = document;
         let mut labels = vec![&metadata.title];
-        labels.extend(metadata.aliases.iter().chain(metadata.tags.iter().take(10)));
+        labels.extend(
+            [&metadata.aliases, &metadata.tags, &metadata.projects, &metadata.authors]
+                .into_iter()
+                .flat_map(|names| names.iter().take(20)),
+        );
         let labels: Vec<&str> = labels.into_iter().map(String::as_str).collect();
+
+        let (mut title, mut title_words) = (String::from(" "), 0_u8);
+        terms::each(&metadata.title, |term, kind| {
+            title.extend([TITLE_MARK, term, " "]);
+            title_words = title_words.saturating_add(u8::from(kind == Kind::Word));
+        });
 
         let mut speakers = Vec::new();
         let mut speaker_ids = HashMap::new();
         let (mut traits, mut indexed) = (Vec::new(), Vec::new());
         for passage in passages {
-            let (mut terms, mut words) = (String::from(" "), 0_u16);
+            let (mut terms, mut words) = (if passage.speaker.is_none() { title.clone() } else { " ".into() }, 0_u16);
             let headings = passage.headings.iter().filter(|heading| **heading != metadata.title).map(String::as_str);
             for text in labels.iter().copied().chain(headings).chain(passage.speaker.as_deref()).chain([&*passage.text])
             {
@@ -69,10 +87,11 @@ impl Analysed {
                 });
                 u16::try_from(id).ok()
             });
-            traits.push(Traits { date: passage.date, words, speaker, continues: passage.continues });
+            let manner = speaker.map(|_| Manner::of(&passage.text)).unwrap_or_default();
+            traits.push(Traits { date: passage.date, words, speaker, continues: passage.continues, manner });
             indexed.push(IndexedPassage { passage, terms });
         }
-        Self { summary: Summary { metadata, size, warnings, speakers, traits }, passages: indexed }
+        Self { summary: Summary { metadata, size, warnings, speakers, title_words, traits }, passages: indexed }
     }
 
     pub fn passage_count(&self) -> usize {

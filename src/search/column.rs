@@ -32,6 +32,10 @@ impl<T: Clone> Column<T> {
         self.len += 1;
     }
 
+    pub fn to_vec(&self) -> Vec<T> {
+        self.chunks.iter().map(|chunk| chunk.as_slice()).collect::<Vec<_>>().concat()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         self.chunks.iter().flat_map(|chunk| chunk.iter())
     }

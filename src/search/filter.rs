@@ -26,15 +26,13 @@ impl Filter {
 
     /// By slot: whether the passage is live and passes.
     pub fn apply(&self, index: &Index) -> Vec<bool> {
-        let mut allowed = Vec::with_capacity(index.rows.len());
         if self.is_empty() {
-            index.rows.iter().for_each(|row| allowed.push(row.live));
-            return allowed;
+            return index.live.to_vec();
         }
-        allowed.resize(index.rows.len(), false);
+        let mut allowed = vec![false; index.rows.len()];
         let is_wanted = |name: &String| self.speakers.iter().any(|wanted| contains_phrase(name, wanted));
         for entry in index.entries().filter(|entry| self.admits(entry)) {
-            let by_author = self.speakers.is_empty() || entry.metadata.author.as_ref().is_some_and(is_wanted);
+            let by_author = self.speakers.is_empty() || entry.metadata.authors.iter().any(is_wanted);
             let by_speaker: Vec<bool> = entry.speakers.iter().map(is_wanted).collect();
             for slot in entry.slots.clone() {
                 let traits = index.rows[slot].traits;
@@ -51,11 +49,9 @@ impl Filter {
             wanted.is_empty() || wanted.iter().any(|value| holds(value))
         };
         let path = entry.path.as_str();
-        any(&self.places, &|place| {
-            is_within(path, place) || place.strip_prefix("sources/").is_some_and(|place| is_within(path, place))
-        }) && any(&self.projects, &|project| {
-            entry.metadata.project.as_deref().is_some_and(|own| is_within(own, project))
-        }) && self.tags.iter().all(|wanted| entry.metadata.tags.iter().any(|tag| is_within(tag, wanted)))
+        any(&self.places, &|place| is_within(path, place))
+            && any(&self.projects, &|project| entry.metadata.projects.iter().any(|own| is_within(own, project)))
+            && self.tags.iter().all(|wanted| entry.metadata.tags.iter().any(|tag| is_within(tag, wanted)))
     }
 }
 

@@ -3,14 +3,16 @@
 //! Each passage has a *slot*, and a document's passages have consecutive ones. Slots are handed out in order and
 //! mean nothing outside one snapshot.
 
-use std::{ops::Range, sync::Arc};
+use std::{cmp::Ordering, ops::Range, sync::Arc};
 
 use anyhow::Result;
 
 use super::{
     analysis::{Summary, Traits},
     column::Column,
+    cues,
     keywords::Keywords,
+    terms::{self, Kind},
     vectors::Vectors,
 };
 use crate::model::{DocPath, EventId, Hash, Metadata, Passage};
@@ -18,6 +20,15 @@ use crate::model::{DocPath, EventId, Hash, Metadata, Passage};
 #[derive(Clone, Default)]
 pub struct Index {
     pub(super) rows: Column<Row>,
+    /// By slot. It is apart from the rows because every query scans it.
+    pub(super) live: Column<bool>,
+    /// The length in words of each *sitting*: a note, or one day of a conversation.
+    pub(super) sittings: Column<u32>,
+    pub(super) live_sittings: usize,
+    /// The words of speakers' names, with the number of conversations that each is in.
+    pub(super) speaker_terms: imbl::HashMap<String, u32>,
+    /// The embedder that made the vectors.
+    model: Option<Hash>,
     /// `None` where a document was removed.
     pub(super) documents: Column<Option<Arc<Entry>>>,
     by_event: imbl::HashMap<EventId, u32>,
@@ -32,7 +43,9 @@ pub struct Index {
 pub(super) struct Row {
     /// An index into `documents`.
     pub document: u32,
-    pub live: bool,
+    pub sitting: u32,
+    /// Whether it is among the first words of the first two speakers of its sitting.
+    pub opens: bool,
     pub traits: Traits,
 }
 
@@ -46,12 +59,21 @@ pub struct Entry {
     pub size: u64,
     pub warnings: Vec<String>,
     pub(super) speakers: Vec<String>,
+    pub(super) title_words: u8,
     pub(super) slots: Range<usize>,
 }
 
 impl Entry {
     pub fn passage_count(&self) -> usize {
         self.slots.len()
+    }
+
+    fn speaker_terms(&self) -> Vec<String> {
+        let mut all = Vec::new();
+        for name in self.speakers.iter().filter(|name| !cues::is_role(name)) {
+            terms::each(name, |term, kind| all.extend((kind == Kind::Word).then(|| term.to_owned())));
+        }
+        all
     }
 }
 
@@ -74,7 +96,7 @@ impl Index {
 
     /// The embedder whose vectors these are.
     pub fn model(&self) -> Option<Hash> {
-        self.vectors.model
+        self.model
     }
 
     pub fn passage(&self, entry: &Entry, ordinal: usize) -> Result<Passage> {
@@ -95,18 +117,77 @@ impl Index {
         self.documents[self.rows[slot].document as usize].as_ref().expect("only live slots are asked about")
     }
 
+    /// The first slot of the turn that `slot` is a part of. In a note, `slot` itself.
+    pub(super) fn turn_start(&self, slot: usize) -> usize {
+        (0..=slot).rev().find(|&slot| !self.rows[slot].traits.continues).unwrap_or(slot)
+    }
+
+    /// The passages of its sitting around `slot`, nearest first on each side, up to `reach` each way.
+    ///
+    /// Each comes with how many times the speaker changes on the way there, from -2 to 2. So a burst of short messages
+    /// counts as one turn does. In a note, they are the passage before and the one after.
+    pub(super) fn neighbours(&self, slot: usize, reach: usize) -> impl Iterator<Item = (usize, i8)> {
+        let own = self.rows[slot];
+        let side = move |step: i8| {
+            let reach = if own.traits.speaker.is_some() { reach } else { 1 };
+            (1..=reach as isize).scan((own.traits.speaker, 0_i8), move |(speaker, run), distance| {
+                let other =
+                    slot.checked_add_signed(distance * isize::from(step)).filter(|&other| other < self.rows.len())?;
+                let row = &self.rows[other];
+                *run += step * i8::from(std::mem::replace(speaker, row.traits.speaker) != row.traits.speaker);
+                (row.sitting == own.sitting && run.abs() <= 2).then_some((other, *run))
+            })
+        };
+        side(-1).chain(side(1))
+    }
+
+    /// Orders scored slots. Equal scores go by path and line, never by slot, which tells of history.
+    pub(super) fn best_first(&self, a: (f32, usize), b: (f32, usize)) -> Ordering {
+        b.0.total_cmp(&a.0).then_with(|| (&self.entry_at(a.1).path, a.1).cmp(&(&self.entry_at(b.1).path, b.1)))
+    }
+
+    /// The best `count` of some scored slots, in order.
+    pub(super) fn best(&self, scored: impl Iterator<Item = (f32, usize)>, count: usize) -> Vec<usize> {
+        let (mut kept, mut least) = (Vec::new(), f32::MIN);
+        for candidate in scored {
+            if candidate.0 >= least {
+                kept.push(candidate);
+            }
+            if kept.len() > 4 * count {
+                least = kept.select_nth_unstable_by(count, |&a, &b| self.best_first(a, b)).1.0;
+                kept.truncate(count);
+            }
+        }
+        kept.sort_unstable_by(|&a, &b| self.best_first(a, b));
+        kept.into_iter().take(count).map(|(_, slot)| slot).collect()
+    }
+
     /// Gives the first slot.
     pub(super) fn insert(&mut self, path: DocPath, event: EventId, summary: Summary) -> usize {
-        let Summary { metadata, size, warnings, speakers, traits } = summary;
-        self.push(Entry { path, event, metadata, size, warnings, speakers, slots: 0..0 }, traits)
+        let Summary { metadata, size, warnings, speakers, title_words, traits } = summary;
+        self.push(Entry { path, event, metadata, size, warnings, speakers, title_words, slots: 0..0 }, traits)
     }
 
     fn push(&mut self, mut entry: Entry, traits: impl IntoIterator<Item = Traits>) -> usize {
         let (first, document) = (self.rows.len(), self.documents.len() as u32);
+        let (mut previous, mut handovers, mut position) = (None::<Traits>, 0, 0);
         for traits in traits {
-            self.rows.push(Row { document, live: true, traits });
+            if let Some(previous) = previous.filter(|previous| previous.date == traits.date) {
+                handovers += usize::from(previous.speaker != traits.speaker);
+                position += 1;
+            } else {
+                self.sittings.push(0);
+                self.live_sittings += 1;
+                (handovers, position) = (0, 0);
+            }
+            let sitting = self.sittings.len() - 1;
+            self.sittings[sitting] += u32::from(traits.words);
             self.words += u64::from(traits.words);
+            self.rows.push(Row { document, sitting: sitting as u32, opens: handovers < 2 && position < 10, traits });
+            self.live.push(true);
+            previous = Some(traits);
         }
+        entry.speaker_terms().into_iter().for_each(|term| *self.speaker_terms.entry(term).or_default() += 1);
         entry.slots = first..self.rows.len();
         self.passages += entry.slots.len();
         self.by_event.insert(entry.event, document);
@@ -119,11 +200,18 @@ impl Index {
             return;
         };
         for slot in entry.slots.clone() {
-            self.rows[slot].live = false;
+            self.live[slot] = false;
+            self.live_sittings -=
+                usize::from(slot == entry.slots.start || self.rows[slot - 1].sitting != self.rows[slot].sitting);
             self.words -= u64::from(self.rows[slot].traits.words);
             self.embedded -= usize::from(self.vectors.get(slot).is_some());
         }
         self.passages -= entry.slots.len();
+        for term in entry.speaker_terms() {
+            if let Some(conversations) = self.speaker_terms.remove(&term).filter(|&conversations| conversations > 1) {
+                self.speaker_terms.insert(term, conversations - 1);
+            }
+        }
     }
 
     pub(super) fn set_vector(&mut self, slot: usize, components: &[i8], scale: f32) {
@@ -133,7 +221,7 @@ impl Index {
 
     /// Vectors of two models never mix: choosing one drops them all.
     pub(super) fn set_model(&mut self, model: Hash) {
-        (self.vectors, self.embedded) = (Vectors::of(Some(model)), 0);
+        (self.model, self.vectors, self.embedded) = (Some(model), Vectors::default(), 0);
     }
 
     /// Whether removed documents take up enough room to be worth a copy.
@@ -144,7 +232,7 @@ impl Index {
 
     /// The same documents in new slots, with no gaps. Its keywords must be attached afresh.
     pub(super) fn compacted(&self) -> Self {
-        let mut compact = Self { vectors: Vectors::of(self.vectors.model), ..Self::default() };
+        let mut compact = Self { model: self.model, ..Self::default() };
         for entry in self.entries() {
             let first = compact.push(Entry::clone(entry), entry.slots.clone().map(|slot| self.rows[slot].traits));
             for (new, old) in (first..).zip(entry.slots.clone()) {

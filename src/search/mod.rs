@@ -5,18 +5,26 @@
 
 mod analysis;
 mod column;
+mod cues;
+mod excerpt;
 mod filter;
 mod index;
 mod keywords;
+mod lexical;
+mod meaning;
 mod periods;
+mod pool;
 mod query;
 mod rank;
+mod semantic;
+mod signals;
 mod terms;
 mod vectors;
 mod writer;
 
 pub use analysis::{Analysed, embedding_input};
 pub use index::{Entry, Index};
+pub use meaning::Meaning;
 pub use query::Query;
 pub use rank::{Found, Ranking, search};
 pub use writer::IndexWriter;

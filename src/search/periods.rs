@@ -64,6 +64,9 @@ fn relative(word: Words, today: Date) -> Option<Period> {
         "last" | "past" => Some(1),
         _ => None,
     };
+    if word(1) == "ago" {
+        return ago(&word(-1), &word(0), today);
+    }
     Some(match &*word(0) {
         "today" => Period::day(today),
         "yesterday" => Period::day(today.yesterday().ok()?),
@@ -75,6 +78,23 @@ fn relative(word: Words, today: Date) -> Option<Period> {
         "year" => Period::year_of(today - back?.years()),
         other => Period::year_of(Date::new(year(other).filter(|_| matches!(&*word(-1), "in" | "during"))?, 1, 1).ok()?),
     })
+}
+
+/// "Three weeks ago" is a round number, so it covers half a week each way.
+fn ago(number: &str, unit: &str, today: Date) -> Option<Period> {
+    const NUMBERS: [&str; 12] =
+        ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
+    let spelled = NUMBERS.iter().position(|name| *name == number).map(|index| index as u8 + 1);
+    let number = i32::from(if number == "a" { 1 } else { spelled.or(number.parse().ok())? });
+    let days = match unit.trim_end_matches('s') {
+        "day" => 1,
+        "week" => 7,
+        "month" => 30,
+        "year" => 365,
+        _ => return None,
+    };
+    let middle = today - (number * days).days();
+    Some(Period { first: middle - (days / 2).days(), last: middle + (days / 2).days() })
 }
 
 fn is_cue(word: &str) -> bool {
@@ -107,6 +127,10 @@ mod tests {
         assert_eq!(named_in("on the 3rd of May", TODAY), Some(Period::day(date(2026, 5, 3))));
         assert_eq!(named_in("what broke on 2025-01-02", TODAY), Some(Period::day(date(2025, 1, 2))));
         assert_eq!(named_in("last week", TODAY), Some(Period { first: date(2026, 6, 1), last: date(2026, 6, 7) }));
+        assert_eq!(
+            named_in("two weeks ago", TODAY),
+            Some(Period { first: date(2026, 5, 24), last: date(2026, 5, 30) })
+        );
         for plain in ["we may drop port 2024", "port 3 may fail", "march the troops", "ask April"] {
             assert_eq!(named_in(plain, TODAY), None, "{plain}");
         }

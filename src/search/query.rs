@@ -57,11 +57,18 @@ impl Query {
         query
     }
 
+    /// The sources that `in:` names.
+    pub fn places(&self) -> impl Iterator<Item = &str> {
+        self.filter.places.iter().filter_map(|place| place.split('/').next())
+    }
+
     /// On failure, says what the filter takes.
     fn set_filter(&mut self, key: &str, value: &str, today: Date) -> Result<(), String> {
         let period = || periods::parse(value, today).ok_or("a date such as 2026-03-14, 2026-03 or yesterday");
         match key {
-            "in" => self.filter.places.push(value.trim_matches('/').to_owned()),
+            "in" => {
+                self.filter.places.push(value.strip_prefix("sources/").unwrap_or(value).trim_matches('/').to_owned())
+            }
             "project" => self.filter.projects.push(value.to_owned()),
             "by" => self.filter.speakers.push(value.to_owned()),
             "tag" => self.filter.tags.push(value.trim_start_matches('#').to_owned()),

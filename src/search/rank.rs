@@ -1,21 +1,27 @@
-//! Hybrid ranking: a sum of standardised scores over a pool of candidates.
+//! From a query to its hits, in order, with a verdict on them.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    thread,
+};
 
 use anyhow::Result;
 
 use super::{
-    Entry, Index, Query,
-    terms::{self, Kind},
+    Entry, Index, Meaning, Query, excerpt,
+    lexical::Lexical,
+    pool,
+    semantic::Semantic,
+    signals::{self, Signals},
 };
-use crate::{
-    infer::Vector,
-    model::{Match, Passage},
-};
+use crate::model::{Explanation, Match, Passage, Reading};
 
-const POOL: usize = 100;
-/// Unrelated sentences seldom come closer than this.
-const RELATED: f32 = 0.25;
+/// The points that a note's passage gives up for each passage of that note above it, so that one note can't fill the page.
+const REPEAT_COST: f32 = 2.0;
+/// What the evidence of one of the first few hits must reach for the match to be good.
+const GOOD: f32 = 0.8;
+const JUDGED_HITS: usize = 5;
 
 pub struct Ranking {
     pub found: Vec<Found>,
@@ -26,94 +32,75 @@ pub struct Ranking {
 pub struct Found {
     pub entry: Arc<Entry>,
     pub passage: Passage,
+    pub reading: Reading,
+    pub explanation: Option<Explanation>,
 }
 
-/// Without `meaning`, the query's vector, this ranks by keywords alone.
-pub fn search(index: &Index, query: &Query, meaning: Option<&Vector>) -> Result<Ranking> {
-    let mut allowed = query.filter.apply(index);
-    let mut notes = Vec::new();
-    if !query.filter.is_empty() && !allowed.contains(&true) {
-        notes.push("No passage passes the filters.".to_owned());
-    }
-    require_phrases(index, query, &mut allowed)?;
-    let slots = index.rows.len();
-    let (mut bm25, mut coverage, mut exact) = (vec![0.0_f32; slots], vec![0.0_f32; slots], vec![0.0_f32; slots]);
-    let mut all = Vec::new();
-    terms::each(&query.text, |term, kind| all.push((term.to_owned(), kind)));
-    let has_words = all.iter().any(|(_, kind)| *kind != Kind::Stop);
-    let mut seen = HashSet::new();
-    all.retain(|(term, kind)| (*kind != Kind::Stop || !has_words) && seen.insert(term.clone()));
-    let mean_words = (index.words as f32 / index.passage_count().max(1) as f32).max(1.0);
-    let mut total = 0.0;
-    for (term, kind) in &all {
-        let mut postings = Vec::new();
-        index.keywords.postings(term, |slot, frequency| {
-            postings.extend(index.rows[slot].live.then_some((slot, frequency as f32)))
-        })?;
-        let idf = ((index.passage_count() as f32 + 1.0) / (postings.len() as f32 + 0.5)).ln();
-        total += idf;
-        for (slot, frequency) in postings {
-            let length = f32::from(index.rows[slot].traits.words) / mean_words;
-            bm25[slot] += idf * frequency * 2.2 / (frequency + 1.2 * (0.25 + 0.75 * length));
-            coverage[slot] += idf;
-            exact[slot] += if *kind == Kind::Compound { idf } else { 0.0 };
-        }
-    }
-    let cosines = meaning.map_or_else(|| vec![f32::NAN; slots], |vector| index.vectors.cosines(vector, slots));
-    let in_period = |slot: usize| query.period.is_some_and(|period| period.contains(index.rows[slot].traits.date));
-    let browsing = query.text.is_empty() && !query.filter.is_empty();
-    let matches = |slot: usize| {
-        browsing || !query.phrases.is_empty() || bm25[slot] > 0.0 || cosines[slot] >= RELATED || in_period(slot)
-    };
-    let candidates: Vec<usize> = (0..slots).filter(|&slot| allowed[slot] && matches(slot)).collect();
-    let scale = |scores: &[f32], floor: f32| {
-        let mut top: Vec<f32> = candidates.iter().map(|&slot| scores[slot]).filter(|score| !score.is_nan()).collect();
-        top.sort_by(|a, b| b.total_cmp(a));
-        top.truncate(POOL);
-        let mean = top.iter().sum::<f32>() / top.len().max(1) as f32;
-        let variance = top.iter().map(|score| (score - mean).powi(2)).sum::<f32>() / top.len().max(1) as f32;
-        (mean, variance.sqrt().max(floor))
-    };
-    let (by_keywords, by_meaning) = (scale(&bm25, 0.1 * total.max(1e-3)), scale(&cosines, 0.1));
-    let score = |slot: usize| {
-        let meaning = if cosines[slot].is_nan() { 0.0 } else { (cosines[slot] - by_meaning.0) / by_meaning.1 };
-        (bm25[slot] - by_keywords.0) / by_keywords.1
-            + meaning
-            + 6.0 * exact[slot] / total.max(1e-3)
-            + if in_period(slot) { 3.0 } else { 0.0 }
-    };
-    let mut scored: Vec<(f32, usize)> = candidates.iter().map(|&slot| (score(slot), slot)).collect();
-    scored.sort_by(|a, b| {
-        b.0.total_cmp(&a.0).then_with(|| (&index.entry_at(a.1).path, a.1).cmp(&(&index.entry_at(b.1).path, b.1)))
+/// Without `meaning`, this goes by keywords alone.
+pub fn search(index: &Index, query: &Query, meaning: Option<&Meaning>, explain: bool) -> Result<Ranking> {
+    let by_words = || Lexical::new(index, query, meaning).map(|lexical| (lexical, query.filter.apply(index)));
+    let (lexical, semantic) = thread::scope(|scope| {
+        let lexical = meaning.map(|_| scope.spawn(by_words));
+        let semantic = Semantic::new(index, query, meaning);
+        (
+            lexical
+                .map_or_else(by_words, |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            semantic,
+        )
     });
-    let (mut found, mut turns, mut quality) = (Vec::new(), HashSet::new(), Match::None);
-    for (_, slot) in scored {
-        if found.len() == query.limit {
-            break;
-        }
-        let turn = (0..=slot).rev().find(|&slot| !index.rows[slot].traits.continues);
+    let ((lexical, allowed), semantic) = (lexical?, semantic?);
+
+    let is_browsing = query.text.is_empty() && !query.filter.is_empty();
+    let ranked = if is_browsing {
+        pool::newest(index, &allowed, 4 * query.limit).into_iter().map(|slot| (slot, Signals::default())).collect()
+    } else {
+        let slots = pool::gather(index, query, &lexical, &semantic, &allowed)?;
+        in_order(index, &slots, &signals::measure(index, query, &lexical, &semantic, &slots))
+    };
+    let mut turns = HashSet::new();
+    let hits: Vec<(usize, Signals)> =
+        ranked.into_iter().filter(|&(slot, _)| turns.insert(index.turn_start(slot))).take(query.limit).collect();
+
+    let is_good = |&(slot, signals): &(usize, Signals)| evidence(&lexical, slot, &signals) >= GOOD;
+    let quality = match &hits[..] {
+        [] => Match::None,
+        _ if is_browsing || hits.iter().take(JUDGED_HITS).any(is_good) => Match::Good,
+        _ => Match::Weak,
+    };
+    let found = hits.iter().map(|&(slot, signals)| {
         let passage = index.keywords.passage(slot)?;
-        if query.phrases.iter().all(|phrase| terms::contains_phrase(&passage.text, phrase)) && turns.insert(turn) {
-            let good = browsing || coverage[slot] >= 0.6 * total || cosines[slot] >= 0.4;
-            quality = quality.max(if good { Match::Good } else { Match::Weak });
-            found.push(Found { entry: index.entry_at(slot).clone(), passage });
-        }
-    }
-    Ok(Ranking { found, quality, notes })
+        let reading = excerpt::reading(index, &lexical, slot, &passage)?;
+        Ok(Found {
+            entry: index.entry_at(slot).clone(),
+            passage,
+            reading,
+            explanation: explain.then(|| signals.explain()),
+        })
+    });
+    let is_filtered_out = !query.filter.is_empty() && !allowed.contains(&true);
+    let notes = is_filtered_out.then(|| "No passage passes the filters.".to_owned()).into_iter().collect();
+    Ok(Ranking { found: found.collect::<Result<_>>()?, quality, notes })
 }
 
-/// Narrows `allowed` to the passages that have every word of every phrase. Their order is checked on the text.
-fn require_phrases(index: &Index, query: &Query, allowed: &mut Vec<bool>) -> Result<()> {
-    let mut words = HashSet::new();
-    for phrase in &query.phrases {
-        terms::each(phrase, |term, kind| {
-            words.extend(matches!(kind, Kind::Word | Kind::Stop).then(|| term.to_owned()))
-        });
+fn in_order(index: &Index, slots: &[usize], signals: &[Signals]) -> Vec<(usize, Signals)> {
+    let mut scored: Vec<(f32, usize)> = signals.iter().map(Signals::score).zip(0..).collect();
+    let order = |a: &(f32, usize), b: &(f32, usize)| index.best_first((a.0, slots[a.1]), (b.0, slots[b.1]));
+    scored.sort_by(order);
+    let mut above: HashMap<u32, f32> = HashMap::new();
+    for (score, at) in &mut scored {
+        let row = &index.rows[slots[*at]];
+        if row.traits.speaker.is_none() {
+            let passages = above.entry(row.document).or_default();
+            *score -= REPEAT_COST * passages.sqrt();
+            *passages += 1.0;
+        }
     }
-    for word in words {
-        let mut narrowed = vec![false; allowed.len()];
-        index.keywords.postings(&word, |slot, _| narrowed[slot] = allowed[slot])?;
-        *allowed = narrowed;
-    }
-    Ok(())
+    scored.sort_by(order);
+    scored.into_iter().map(|(_, at)| (slots[at], signals[at])).collect()
+}
+
+/// How sure it is that a hit is about the query. Unlike its score, this owes nothing to the other candidates.
+fn evidence(lexical: &Lexical, slot: usize, signals: &Signals) -> f32 {
+    let has_every_word = !lexical.terms.is_empty() && lexical.terms.iter().all(|term| term.is_in(slot));
+    if has_every_word { 1.0 } else { signals.meaning + signals.reply + signals.related }
 }

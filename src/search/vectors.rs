@@ -1,30 +1,28 @@
-//! The passages' vectors, by slot, in blocks that snapshots share.
+//! Vectors by slot, in blocks that snapshots share, and the search for the nearest.
 
 use std::sync::Arc;
 
-use crate::{infer::Vector, model::Hash};
+use simsimd::BinarySimilarity;
+
+use crate::infer::Vector;
 
 const BLOCK: usize = 256;
 
 #[derive(Clone, Default)]
 pub(super) struct Vectors {
-    /// The embedder that made all of them.
-    pub model: Option<Hash>,
     blocks: Vec<Option<Arc<Block>>>,
 }
 
 #[derive(Clone)]
 struct Block {
     components: Vec<i8>,
+    /// The sign of each component, which is an eighth as much to scan.
+    signs: Vec<u8>,
     /// Zero where there is no vector.
     scales: [f32; BLOCK],
 }
 
 impl Vectors {
-    pub fn of(model: Option<Hash>) -> Self {
-        Self { model, blocks: Vec::new() }
-    }
-
     pub fn get(&self, slot: usize) -> Option<(&[i8], f32)> {
         let block = self.blocks.get(slot / BLOCK)?.as_ref()?;
         let (at, width) = (slot % BLOCK, block.components.len() / BLOCK);
@@ -32,18 +30,75 @@ impl Vectors {
     }
 
     pub fn set(&mut self, slot: usize, components: &[i8], scale: f32) {
-        let (at, width) = (slot % BLOCK, components.len());
+        let (at, width, signs) = (slot % BLOCK, components.len(), signs(components));
         self.blocks.resize(self.blocks.len().max(slot / BLOCK + 1), None);
-        let empty = || Arc::new(Block { components: vec![0; BLOCK * width], scales: [0.0; BLOCK] });
-        let block = Arc::make_mut(self.blocks[slot / BLOCK].get_or_insert_with(empty));
+        let empty =
+            || Block { components: vec![0; BLOCK * width], signs: vec![0; BLOCK * signs.len()], scales: [0.0; BLOCK] };
+        let block = Arc::make_mut(self.blocks[slot / BLOCK].get_or_insert_with(|| Arc::new(empty())));
         block.components[at * width..][..width].copy_from_slice(components);
+        block.signs[at * signs.len()..][..signs.len()].copy_from_slice(&signs);
         block.scales[at] = scale;
     }
 
-    /// The cosine of `query` with each of the first `slots` vectors; NaN where there is none.
-    pub fn cosines(&self, query: &Vector, slots: usize) -> Vec<f32> {
-        let query_scale = query.scale();
-        let cosine = |(components, scale)| Vector::dot(&query.components, components) * scale * query_scale;
-        (0..slots).map(|slot| self.get(slot).map_or(f32::NAN, cosine)).collect()
+    pub fn cosine(&self, query: &Vector, slot: usize) -> Option<f32> {
+        self.get(slot).map(|(components, scale)| Vector::dot(&query.components, components) * scale * query.scale)
+    }
+
+    /// About `count` of the `allowed` slots that are nearest to `query`, with their cosines, in no order.
+    ///
+    /// Signs choose them, so the very nearest are all but sure to be there if `count` is many times the number wanted.
+    /// All at one distance are in or out together, so the choice does not depend on the order of slots.
+    pub fn shortlist(&self, query: &Vector, count: usize, allowed: &[bool]) -> Vec<(f32, usize)> {
+        let wanted = signs(&query.components);
+        let mut histogram = vec![0; wanted.len() * 8 + 1];
+        let (mut kept, mut farthest, mut within) = (Vec::new(), wanted.len() * 8, 0);
+        for (number, (block, allowed)) in self.blocks.iter().zip(allowed.chunks(BLOCK)).enumerate() {
+            let Some(block) = block else { continue };
+            for (at, (own, &allowed)) in block.signs.chunks_exact(wanted.len()).zip(allowed).enumerate() {
+                let distance = u8::hamming(own, &wanted).unwrap_or_default() as usize;
+                if distance <= farthest && allowed && block.scales[at] > 0.0 {
+                    kept.push((distance, number * BLOCK + at));
+                    histogram[distance] += 1;
+                    within += 1;
+                    while within - histogram[farthest] >= count {
+                        within -= histogram[farthest];
+                        farthest -= 1;
+                    }
+                }
+            }
+        }
+        kept.retain(|&(distance, _)| distance <= farthest);
+        kept.into_iter().filter_map(|(_, slot)| Some((self.cosine(query, slot)?, slot))).collect()
+    }
+}
+
+fn signs(components: &[i8]) -> Vec<u8> {
+    components
+        .chunks(8)
+        .map(|eight| eight.iter().fold(0, |bits, &component| bits << 1 | u8::from(component > 0)))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shortlist_has_the_nearest_allowed_vectors() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut noise = || (0..384).map(|_| random.f32() - 0.5).collect::<Vec<_>>();
+        let (centre, mut vectors) = (noise(), Vectors::default());
+        for slot in 0..3000 {
+            let pull = if slot % 300 == 0 { 0.5 } else { 0.0 };
+            let vector = Vector::quantise(
+                &noise().iter().zip(&centre).map(|(own, centre)| own + pull * centre).collect::<Vec<_>>(),
+            );
+            vectors.set(slot, &vector.components, vector.scale);
+        }
+        let allowed: Vec<bool> = (0..3000).map(|slot| slot != 600).collect();
+        let mut found = vectors.shortlist(&Vector::quantise(&centre), 50, &allowed);
+        assert!((50..100).contains(&found.len()));
+        found.retain(|&(cosine, _)| cosine > 0.3);
+        assert!(found.iter().map(|&(_, slot)| slot).eq((0..3000).step_by(300).filter(|&slot| slot != 600)));
     }
 }

@@ -112,7 +112,7 @@ impl IndexWriter {
             let slots = index.entry(event).map_or(0..0, |entry| entry.slots.clone());
             let width = (bytes.len() / slots.len().max(1)).max(1);
             for (slot, vector) in slots.zip(bytes.chunks_exact(width).map(Vector::from_bytes)) {
-                index.set_vector(slot, &vector.components, vector.scale());
+                index.set_vector(slot, &vector.components, vector.scale);
             }
             Ok(())
         })
@@ -122,7 +122,7 @@ impl IndexWriter {
     pub fn set_vector(&mut self, model: Hash, event: EventId, ordinal: usize, vector: &Vector) {
         let entry = self.index.entry(event).filter(|_| self.index.model() == Some(model));
         if let Some(slot) = entry.and_then(|entry| entry.slots.clone().nth(ordinal)) {
-            self.index.set_vector(slot, &vector.components, vector.scale());
+            self.index.set_vector(slot, &vector.components, vector.scale);
             self.unsaved.vectors.insert(event);
         }
     }

@@ -144,6 +144,8 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
 fn copy_via(folder: &Path, from: &Path, to: &Path) -> io::Result<()> {
     let temporary = tempfile::NamedTempFile::new_in(folder)?;
     fs::copy(from, temporary.path())?;
+    // The time is the date of a note that states none.
+    temporary.as_file().set_modified(fs::metadata(from)?.modified()?)?;
     temporary.persist(to)?;
     Ok(())
 }

@@ -89,7 +89,7 @@ impl Tree {
     }
 
     fn search(&self, path: &QueryPath) -> io::Result<Arc<Results>> {
-        self.engine.search(&path.text).map_err(failure)
+        self.engine.search(&path.text, false).map_err(failure)
     }
 
     fn query_page(&self, path: &QueryPath, name: &OsStr, text: String) -> Page {
