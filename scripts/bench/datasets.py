@@ -12,7 +12,6 @@ import json
 import random
 import re
 from collections import Counter
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -131,7 +130,9 @@ def half_remembered(data: Path) -> Iterator[Corpus]:
                 questions.append(Question(" ".join(re.findall(r"[^\W\d_]+", title)), frozenset([title])))
             elif len(rare) == 8:
                 wrong = chance.sample(sorted(holders), chance.randint(0, 1))
-                questions.append(Question(" ".join(chance.sample(rare, chance.randint(2, 3)) + wrong), frozenset([title])))
+                questions.append(
+                    Question(" ".join(chance.sample(rare, chance.randint(2, 3)) + wrong), frozenset([title]))
+                )
         yield Corpus(name, files, questions[:150])
 
 

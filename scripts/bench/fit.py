@@ -84,4 +84,6 @@ def weights(examples: list[Example], without: set[str]) -> Floats:
 
 def write(examples: list[Example]) -> None:
     lines = [f"{name} = {weight:.1f}\n" for name, weight in zip(SIGNALS, weights(examples, set()), strict=True)]
-    WEIGHTS.write_text("# Written by scripts/bench/retrieval.py --fit. signals.rs says what each means.\n" + "".join(lines))
+    WEIGHTS.write_text(
+        "# Written by scripts/bench/retrieval.py --fit. signals.rs says what each means.\n" + "".join(lines)
+    )

@@ -46,8 +46,12 @@ def ask_all(name: str, corpora: list[datasets.Corpus], others: list[datasets.Cor
             memory.wait()
             for position, question in enumerate(corpus.questions):
                 results = memory.results(question.text)
-                pool = json.loads(memory.skc("search", "--json", "--explain", f"{question.text} limit:{CANDIDATES}"))["hits"]
-                signals = [{key: share["value"] for key, share in hit["explanation"]["signals"].items()} for hit in pool]
+                pool = json.loads(memory.skc("search", "--json", "--explain", f"{question.text} limit:{CANDIDATES}"))[
+                    "hits"
+                ]
+                signals = [
+                    {key: share["value"] for key, share in hit["explanation"]["signals"].items()} for hit in pool
+                ]
                 # Questions about one conversation stay in one fold.
                 fold = (number if len(corpora) >= fit.FOLDS else position) % fit.FOLDS
                 example = fit.Example(name, fold, [id_of(hit) for hit in pool], signals, question.evidence)

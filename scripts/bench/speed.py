@@ -27,7 +27,6 @@ import datasets
 import peers
 from memory import BINARY, Memory
 
-
 T = TypeVar("T")
 
 
@@ -40,7 +39,9 @@ class Figure:
     peer_figure: float = 0
 
     def row(self) -> str:
-        versus = f"{self.peer}: {self.peer_figure:.3g} {self.unit} | {self.peer_figure / self.skc:.2g}" if self.peer else "|"
+        versus = (
+            f"{self.peer}: {self.peer_figure:.3g} {self.unit} | {self.peer_figure / self.skc:.2g}" if self.peer else "|"
+        )
         return f"| {self.work} | {self.skc:.3g} {self.unit} | {versus} |"
 
 
@@ -62,7 +63,9 @@ def run(*command: str | Path) -> None:
 def new_queries(folder: Path) -> Iterator[str]:
     """Runs of three to eight words from the corpus, none of them twice."""
     chance = random.Random(1)
-    words = re.findall(r"[A-Za-z]{2,}", " ".join(path.read_text(errors="replace") for path in sorted(folder.rglob("*.md"))))
+    words = re.findall(
+        r"[A-Za-z]{2,}", " ".join(path.read_text(errors="replace") for path in sorted(folder.rglob("*.md")))
+    )
     seen = set()
     while True:
         at = chance.randrange(len(words))
@@ -83,7 +86,9 @@ def api_ms(memory: Memory, queries: Iterator[str]) -> float:
 
         def call(query: str) -> None:
             body = json.dumps({"text": query})
-            connection.sendall(f"POST /v1/search HTTP/1.1\r\nhost: skc\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode())
+            connection.sendall(
+                f"POST /v1/search HTTP/1.1\r\nhost: skc\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
+            )
             head = dict(line.split(b": ") for line in iter(replies.readline, b"\r\n") if b": " in line)
             replies.read(int(head[b"content-length"]))
 
@@ -153,7 +158,9 @@ def garden(data: Path, scratch: Path, qmd: str | None) -> list[Figure]:
         cat = median_ms(lambda text: run("cat", memory.result_file(text)), queries, 200)
         search = median_ms(lambda text: run(BINARY, "--store", memory.store, "search", text), queries, 200)
         cold = seconds(lambda: run("rg", "boiler", memory.root / "sources"))
-        pairs = [[seconds(partial(run, "rg", "boiler", at)) for at in (memory.root / "sources", vault)] for _ in range(30)]
+        pairs = [
+            [seconds(partial(run, "rg", "boiler", at)) for at in (memory.root / "sources", vault)] for _ in range(30)
+        ]
         mounted, native = (1000 * median(times) for times in zip(*pairs, strict=True))
         write = Figure("A write to `inbox/`, until found", found_ms(memory, memory.root / "inbox"))
         save = Figure("A save in a followed folder, until found", found_ms(memory, vault))

@@ -62,6 +62,10 @@ signals! {
     date,
     /// The query asks when, and the turn says.
     when,
+    /// How long the turn is, from -1 for one word to 0 for fifty.
+    length,
+    /// The turn ends in a question, so the answer is elsewhere.
+    question,
     /// The speaker talks about themselves.
     personal,
     /// The turn is among the first of its day, when news is told.
@@ -157,6 +161,8 @@ pub(super) fn measure(
             signals.when = f32::from(intent.wants_time && row.traits.manner.tells_time);
             signals.personal = f32::from(row.traits.manner.personal) / 100.0;
             signals.opening = f32::from(row.opens);
+signals.length = (f32::from(row.traits.words.clamp(1, 50)).ln() / 50_f32.ln()) - 1.0;
+signals.question = f32::from(row.traits.manner.asks);
         }
         all.push(signals);
     }

@@ -80,7 +80,7 @@ fn any_text_is_a_plain_query() {
         (".env", "load the .env file"),
     ];
     for (number, (_, note)) in cases.iter().enumerate() {
-        memory.write(&format!("inbox/{number}.md"), note);
+        memory.write(&format!("inbox/note{number}.md"), note);
     }
     for (query, note) in cases {
         assert_eq!(memory.hits(query, "text")[0], note, "{query}");
@@ -191,4 +191,68 @@ fn results_depend_on_what_is_there_and_not_on_how_it_came() {
     winding.skc(&["stop"]);
     winding.mount();
     assert_eq!(results(&direct), results(&winding));
+}
+
+fn chat(turns: &[(&str, &str)]) -> String {
+    turns.iter().map(|(speaker, text)| format!("{}\n", serde_json::json!({"speaker": speaker, "text": text}))).collect()
+}
+
+#[test]
+fn a_reply_is_found_by_its_question_and_shown_with_it() {
+    let memory = with_deployment_notes(Memory::with_embedder());
+    let turns = [
+        ("Ana", "Morning! The trains were late again."),
+        ("Tomas", "Mine too. I walked from the bridge."),
+        ("Ana", "What is your favourite vegetable?"),
+        ("Tomas", "Okra, by far."),
+        ("Ana", "I could never get used to it."),
+    ];
+    memory.write("inbox/chat.jsonl", chat(&turns));
+    memory.skc(&["wait"]);
+    assert_eq!(memory.hits("which vegetable does Tomas like best", "text")[0], "Okra, by far.");
+    let page = memory.read("query/which vegetable does Tomas like best/results.md");
+    assert!(page.contains("“What is your favourite vegetable?”\n\n> Okra, by far."), "{page}");
+}
+
+#[test]
+fn the_user_comes_before_the_assistant_unless_the_query_asks_otherwise() {
+    let memory = Memory::mounted();
+    let turns = [("user", "I bought a red bicycle."), ("assistant", "I recommend a lock for the red bicycle.")];
+    memory.write("inbox/chat.jsonl", chat(&turns));
+    assert_eq!(memory.hits("red bicycle", "speaker")[0], "user");
+    assert_eq!(memory.hits("what did you recommend for the bicycle", "speaker")[0], "assistant");
+}
+
+#[test]
+fn the_page_folds_copies_and_cuts_long_hits_to_the_sentences_that_answer() {
+    let memory = Memory::mounted();
+    memory.write("inbox/copies/a.md", "The limit is 30.");
+    memory.write("inbox/copies/b.md", "the limit is 30");
+    memory.write("inbox/copies/c.md", "The limit is 300.");
+    let page = memory.read("query/limit/results.md");
+    assert_eq!((page.matches("\n## ").count(), page.matches("The same in").count()), (2, 1), "{page}");
+
+    for number in 0..10 {
+        let filler = DEPLOYMENT[number].to_owned() + " ";
+        memory.write(&format!("inbox/{number}.md"), format!("{}The otter has tag {number}.", filler.repeat(900 / filler.len())));
+    }
+    let page = memory.read("query/otter/results.md");
+    assert!(page.len() <= 8000 && page.contains('…') && page.matches("The otter has tag").count() == 10, "{page}");
+}
+
+#[test]
+fn explain_gives_shares_that_add_up_to_the_score() {
+    let memory = with_deployment_notes(Memory::with_embedder());
+    let results: serde_json::Value =
+        serde_json::from_str(&memory.skc(&["search", "roll back", "--json", "--explain"])).unwrap();
+    let explanation = &results["hits"][0]["explanation"];
+    let signals = explanation["signals"].as_object().unwrap();
+    let sum: f64 = signals.values().map(|share| share["points"].as_f64().unwrap()).sum();
+    assert!(signals.contains_key("meaning") && (sum - explanation["score"].as_f64().unwrap()).abs() < 1e-3);
+}
+
+#[test]
+fn an_unknown_source_in_a_filter_is_named() {
+    let memory = with_deployment_notes(Memory::mounted());
+    assert!(memory.query("release in:vualt")["notes"][0].as_str().unwrap().contains("no source named vualt"));
 }
