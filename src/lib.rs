@@ -9,6 +9,8 @@ pub mod privacy;
 
 pub mod formats;
 
+pub mod compile;
+
 pub mod pages;
 
 pub mod infer;

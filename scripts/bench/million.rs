@@ -52,7 +52,11 @@ fn main() -> Result<()> {
     let mut times: Vec<Duration> = (0..QUERIES).map(time).collect::<Result<_>>()?;
     times.sort();
     let passages = writer.index().passage_count();
-    println!("{passages} passages: median {:.1?}, 95th percentile {:.1?}", times[QUERIES / 2], times[QUERIES * 95 / 100]);
+    println!(
+        "{passages} passages: median {:.1?}, 95th percentile {:.1?}",
+        times[QUERIES / 2],
+        times[QUERIES * 95 / 100]
+    );
     Ok(())
 }
 

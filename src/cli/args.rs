@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::pages::graph;
+
 /// Compiles your notes, documents and conversations into memory, shown as files.
 #[derive(Parser)]
 #[command(version, after_help = "Exit codes: 0, 1 for no match, 2 for an error.")]
@@ -51,6 +53,9 @@ pub enum Command {
         /// Its name under sources/ [default: the folder's own]
         #[arg(long)]
         name: Option<String>,
+        /// It is someone else's word: searched and labelled, but never overruling your own
+        #[arg(long)]
+        reference: bool,
     },
     /// Stop following a source. Its files are not touched
     Remove { name: String },
@@ -94,8 +99,50 @@ pub enum Command {
         json: bool,
     },
     /// Check this machine and the store, and say how to mend what is wrong
-    Doctor,
-    /// Build the index again from the ledger
+    Doctor {
+        /// Also compare every compiled page with a clean build
+        #[arg(long)]
+        verify: bool,
+    },
+    /// Say that two names are one entity
+    Alias {
+        /// The name that its page keeps
+        name: String,
+        /// Its other name
+        alias: String,
+        /// Part them again, whatever a note says
+        #[arg(long)]
+        remove: bool,
+    },
+    /// Settle a dispute
+    Resolve {
+        /// The fact that is right, or a conflict. Any unique prefix of an id will do
+        id: String,
+        /// After a conflict: the fact that is right, by its id or its value
+        #[arg(conflicts_with_all = ["all", "undo"])]
+        fact: Option<String>,
+        /// All sides hold
+        #[arg(long, conflicts_with = "undo")]
+        all: bool,
+        /// Open the dispute again
+        #[arg(long)]
+        undo: bool,
+    },
+    /// Run one SELECT over the entities, aliases, facts, evidence, conflicts, mentions, documents and faq
+    Sql {
+        statement: String,
+        /// Print a list of objects, and not tab-separated values
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the entities and what joins them
+    Graph {
+        #[arg(long, value_enum, default_value = "graphml")]
+        format: graph::Format,
+    },
+    /// List what a compiled page was built from
+    Why { path: PathBuf },
+    /// Build the index and the pages again from the ledger
     Rebuild,
     /// Bring back an inbox file that was overwritten or deleted. With no path, list the trash
     Restore {

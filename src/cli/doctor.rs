@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 
-use super::{ERROR, say};
+use super::{ERROR, progress, say};
 use crate::{
     daemon::{Client, Settings, calls},
     model::{Advice, Severity},
@@ -47,7 +47,7 @@ impl Report {
     }
 }
 
-pub fn run(settings: Result<Settings>) -> Result<ExitCode> {
+pub fn run(settings: Result<Settings>, verify: bool) -> Result<ExitCode> {
     let mut report = Report::default();
     report.check("FUSE", Need::Optional, point::check_fuse().map_err(Into::into), |()| "available".into());
     for mount in skc_mounts() {
@@ -67,6 +67,12 @@ pub fn run(settings: Result<Settings>) -> Result<ExitCode> {
             report.check("daemon", Need::Required, Client::connect(&settings.layout), |_| "running".into())
         {
             check_store(&mut report, &mut client, &settings)?;
+            if verify {
+                let verified = progress::while_doing("Comparing with a clean build", || client.call(&calls::Verify {}));
+                report.check("pages", Need::Required, verified, |&pages| {
+                    format!("{} the same as in a clean build", count(pages, "page"))
+                });
+            }
         }
     }
     report.lines.iter().try_for_each(say)?;

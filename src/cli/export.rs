@@ -18,7 +18,7 @@ use crate::{
     daemon::{Client, calls},
     model::{Advice, Hash},
     mount::point,
-    pages::count,
+    pages::{compiled, count},
     sources::{EXPORT_MARK, skc_mounts},
 };
 
@@ -28,9 +28,11 @@ type Written = BTreeMap<PathBuf, String>;
 pub fn run(client: &mut Client, dir: &Path) -> Result<()> {
     let dir = point::resolve(dir)?;
     let mut written = open(&dir)?;
-    progress::wait(client, true)?;
+    progress::wait(client, progress::Stage::Pages)?;
     let mut paths: Vec<PathBuf> = ["README.md", "status.md", "status.json"].map(PathBuf::from).into();
-    collect(client, Path::new("sources"), &mut paths)?;
+    for top in ["sources/"].iter().chain(&compiled::TOP) {
+        if top.ends_with('/') { collect(client, Path::new(top), &mut paths)? } else { paths.push(top.into()) }
+    }
     paths.sort();
 
     let outcome = update(client, &dir, &paths, &mut written);

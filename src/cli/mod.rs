@@ -13,17 +13,22 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
-use self::args::{Args, Command};
+use self::{
+    args::{Args, Command},
+    progress::Stage,
+};
 use crate::{
     daemon::{Client, Settings, calls},
+    engine::Ruling,
     formats::inert::plain,
     model::{Advice, Match},
     mount::point,
     pages::{self, count},
     search::Query,
     sources::skc_mounts,
-    store::TrashEntry,
+    store::{TrashEntry, sql::Rows},
 };
 
 const NO_MATCH: u8 = 1;
@@ -56,7 +61,7 @@ fn run(Args { store, command }: Args) -> Result<ExitCode> {
             say(if Client::stop(&Settings::layout(store)?)? { "Stopped." } else { "No daemon was running." })?
         }
         Command::Setup => progress::setup(&settings()?)?,
-        Command::Doctor => return doctor::run(settings()),
+        Command::Doctor { verify } => return doctor::run(settings(), verify),
         command => return with_daemon(&settings()?, |client| ask(client, command)),
     }
     Ok(ExitCode::SUCCESS)
@@ -83,7 +88,21 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
         Command::Search { json, explain, text } => {
             return search(client, calls::Search { text: query_text(&text)?, json, explain });
         }
-        Command::Add { path, name } => add(client, &path, name)?,
+        Command::Add { path, name, reference } => add(client, &path, name, reference)?,
+        Command::Alias { name, alias, remove } => say(client.call(&calls::Alias { name, alias, remove })?)?,
+        Command::Resolve { id, fact, all, undo } => {
+            let ruling = if undo {
+                Ruling::Undo
+            } else if all {
+                Ruling::KeepAll
+            } else {
+                Ruling::Keep(fact)
+            };
+            say(client.call(&calls::Resolve { id, ruling })?)?
+        }
+        Command::Sql { statement, json } => print(table(client.call(&calls::Sql { statement })?, json))?,
+        Command::Graph { format } => print(client.call(&calls::Graph { format })?.0)?,
+        Command::Why { path } => client.call(&calls::Why { path: in_tree(path) })?.into_iter().try_for_each(say)?,
         Command::Remove { name } => {
             let path = point::resolve(Path::new(&name))?;
             let sources = client.call(&calls::Status {})?.sources;
@@ -106,7 +125,7 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
                 sources.iter().try_for_each(|source| say(pages::status::source_line(source)))?
             }
         }
-        Command::Wait { keywords } => progress::wait(client, keywords)?,
+        Command::Wait { keywords } => progress::wait(client, if keywords { Stage::Keywords } else { Stage::Vectors })?,
         Command::Ls { path } => {
             client.call(&calls::List { path: in_tree(path.unwrap_or_default()) })?.into_iter().try_for_each(say)?
         }
@@ -129,7 +148,7 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
         }
         Command::Rebuild => {
             progress::while_doing("Compiling the ledger", || client.call(&calls::Rebuild {}))?;
-            progress::wait(client, true)?;
+            progress::wait(client, Stage::Pages)?;
             say(format!("Rebuilt {}.", count(client.call(&calls::Status {})?.documents, "document")))?;
         }
         Command::Restore { path: Some(path), list: false, id, to } => {
@@ -157,7 +176,7 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
         | Command::Daemon
         | Command::Stop
         | Command::Setup
-        | Command::Doctor => {
+        | Command::Doctor { .. } => {
             unreachable!("`run` handles the commands that need no running daemon")
         }
     }
@@ -181,13 +200,13 @@ fn query_text(words: &[String]) -> Result<String> {
     Ok(text)
 }
 
-fn add(client: &mut Client, path: &Path, name: Option<String>) -> Result<()> {
+fn add(client: &mut Client, path: &Path, name: Option<String>, is_reference: bool) -> Result<()> {
     let is_url = path.to_str().is_some_and(|path| path.starts_with("http://") || path.starts_with("https://"));
     ensure!(!is_url, Advice::new("skc does not fetch web pages", "save the page as Markdown or text into inbox/"));
     let missing = |error| Advice::new(format!("{}: {error}", path.display()), "give a folder or a file that exists");
     let path = path.canonicalize().map_err(missing)?;
-    let name = client.call(&calls::Add { path, name: name.map(String::try_into).transpose()? })?;
-    progress::wait(client, true)?;
+    let name = client.call(&calls::Add { path, name: name.map(String::try_into).transpose()?, is_reference })?;
+    progress::wait(client, Stage::Keywords)?;
     let status = client.call(&calls::Status {})?;
     let source =
         status.sources.iter().find(|source| source.name == name).context("the source was removed meanwhile")?;
@@ -206,8 +225,21 @@ fn in_tree(path: PathBuf) -> PathBuf {
     let absolute = point::resolve_parent(&path).unwrap_or_default();
     let inside = skc_mounts().into_iter().find_map(|mount| Some(absolute.strip_prefix(mount).ok()?.to_owned()));
     // From a shell inside the mount, `inbox/a.md` still means what it does everywhere else.
-    let starts_at_root = ["inbox", "sources", "query"].iter().any(|top| path.starts_with(top));
+    let starts_at_root =
+        ["inbox", "sources", "query", "wiki", "facts", "conflicts", "episodes"].iter().any(|top| path.starts_with(top));
     inside.filter(|_| !starts_at_root).unwrap_or(path)
+}
+
+fn table(Rows { columns, rows }: Rows, as_json: bool) -> String {
+    if as_json {
+        let object = |row: Vec<Value>| columns.iter().cloned().zip(row).collect::<serde_json::Map<_, _>>();
+        return pages::json(&rows.into_iter().map(object).collect::<Vec<_>>());
+    }
+    let cell = |cell: &Value| {
+        if cell.is_null() { String::new() } else { cell.as_str().map_or_else(|| cell.to_string(), plain) }
+    };
+    let head = columns.into_iter().map(Value::from).collect();
+    [head].iter().chain(&rows).map(|row| row.iter().map(cell).collect::<Vec<_>>().join("\t") + "\n").collect()
 }
 
 fn local_time(entry: &TrashEntry) -> String {

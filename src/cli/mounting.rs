@@ -18,7 +18,9 @@ pub fn mount(settings: Settings, dir: &Path, foreground: bool, read_only: bool) 
         eprintln!("Cleared a dead mount at {}.", point.display());
     }
     // A daemon that is being killed still accepts a connection, and has no mounts.
-let own_mounts = Client::if_running(&settings.layout).and_then(|mut client| client.call(&calls::Mounts {}).ok()).unwrap_or_default();
+    let own_mounts = Client::if_running(&settings.layout)
+        .and_then(|mut client| client.call(&calls::Mounts {}).ok())
+        .unwrap_or_default();
     if point::state(&point) == State::Bare {
         point::prepare(&point, settings.layout.root())?;
     } else if !own_mounts.contains(&point) {

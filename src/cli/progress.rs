@@ -14,7 +14,15 @@ use crate::{
 
 const POLL: Duration = Duration::from_millis(20);
 
-pub fn wait(client: &mut Client, keywords_only: bool) -> Result<()> {
+/// The tiers of work, in the order in which they finish.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    Keywords,
+    Pages,
+    Vectors,
+}
+
+pub fn wait(client: &mut Client, until: Stage) -> Result<()> {
     client.call(&calls::Recheck {})?;
     let bar = bar("{human_pos}/{human_len}");
     let mut most_pending = 0;
@@ -28,7 +36,8 @@ pub fn wait(client: &mut Client, keywords_only: bool) -> Result<()> {
         }
         most_pending = most_pending.max(progress.pending);
         let (doing, left, total) = match (progress.pending, progress.vectors_pending) {
-            (0, _) if keywords_only => return Ok(()),
+            _ if until == Stage::Keywords && progress.keywords_pending == 0 => return Ok(()),
+            (0, _) if until == Stage::Pages => return Ok(()),
             (0, 0) if progress.embedder_starting => ("Getting the embedder ready", 1, 1),
             (0, 0) => {
                 bar.finish_and_clear();

@@ -39,6 +39,12 @@ pub(super) fn router(daemon: Arc<Daemon>) -> Router {
         route::<calls::Mount>,
         route::<calls::Mounts>,
         route::<calls::Stop>,
+        route::<calls::Alias>,
+        route::<calls::Resolve>,
+        route::<calls::Sql>,
+        route::<calls::Graph>,
+        route::<calls::Why>,
+        route::<calls::Verify>,
     ];
     routes.iter().fold(Router::new(), |router, add| add(router)).with_state(daemon)
 }

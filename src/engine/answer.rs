@@ -9,6 +9,8 @@ use parking_lot::Mutex;
 
 use super::{Engine, Snapshot, guarded, status::notes};
 use crate::{
+    compile::{self, Knowledge},
+    formats::terms,
     model::{Advice, Hit, Match, Results},
     search::{self, Found, Query},
 };
@@ -20,6 +22,11 @@ const PATIENTLY: Duration = Duration::from_secs(1);
 /// A daemon that a query has just started is given until this age to load its embedder.
 const WARM_UP: Duration = Duration::from_millis(400);
 
+/// How long after the start of an import a query still waits for its facts.
+const FOR_FACTS: Duration = Duration::from_millis(300);
+/// The credit from which a related word may stand in for the query's in a fact.
+const SYNONYM: f32 = 0.6;
+
 /// Recent results. One `rg` looks the same file up nine times.
 pub(super) struct Memo(Mutex<LruCache<String, (Circumstances, Arc<Results>)>>);
 
@@ -27,6 +34,9 @@ pub(super) struct Memo(Mutex<LruCache<String, (Circumstances, Arc<Results>)>>);
 #[derive(Clone, Copy, PartialEq)]
 struct Circumstances {
     generation: u64,
+    edition: u64,
+    /// Whether the facts are up to date.
+    is_compiled: bool,
     fresh: bool,
     explain: bool,
     today: Date,
@@ -55,18 +65,26 @@ impl Engine {
     }
 
     fn answer(&self, text: &str, fresh: bool, explain: bool) -> Result<Arc<Results>> {
-        let snapshot = self.snapshot();
-        let now = Circumstances { generation: snapshot.generation, fresh, explain, today: self.shared.clock.today() };
+        let is_compiled = self.shared.pace.wait(FOR_FACTS);
+        let (snapshot, edition) = (self.snapshot(), self.edition());
+        let now = Circumstances {
+            generation: snapshot.generation,
+            edition: edition.number,
+            is_compiled,
+            fresh,
+            explain,
+            today: self.shared.clock.today(),
+        };
         if let Some((_, results)) = self.memo.0.lock().get(text).filter(|(then, _)| *then == now) {
             return Ok(results.clone());
         }
-        let results = Arc::new(guarded(|| compute(&snapshot, text, now))?);
+        let results = Arc::new(guarded(|| compute(&snapshot, &edition.knowledge, text, now))?);
         self.memo.0.lock().put(text.to_owned(), (now, results.clone()));
         Ok(results)
     }
 }
 
-fn compute(snapshot: &Snapshot, text: &str, now: Circumstances) -> Result<Results> {
+fn compute(snapshot: &Snapshot, knowledge: &Knowledge, text: &str, now: Circumstances) -> Result<Results> {
     let query = Query::parse(text, now.today);
     let meaning = snapshot.meaning().map(Arc::as_ref);
     let ranking = search::search(&snapshot.index, &query, meaning, now.explain)?;
@@ -74,7 +92,7 @@ fn compute(snapshot: &Snapshot, text: &str, now: Circumstances) -> Result<Result
     let mut gaps = notes(snapshot);
     if !now.fresh {
         gaps.push("The latest writes to inbox/ are still being compiled, and may be missing here.".into());
-    } else if snapshot.backlog > 0 {
+    } else if snapshot.backlog > 0 || !now.is_compiled {
         gaps.push("Some files are still being compiled.".into());
     }
     if meaning.is_some() && snapshot.index.vectors_missing() > 0 {
@@ -93,6 +111,13 @@ fn compute(snapshot: &Snapshot, text: &str, now: Circumstances) -> Result<Result
     let offline =
         snapshot.offline.keys().filter(|folder| ranking.found.iter().any(|found| found.entry.path.is_within(folder)));
     remarks.extend(offline.map(|folder| format!("sources/{folder} is offline, so its hits are as it was last seen.")));
+    let places: Vec<_> = ranking.found.iter().map(|found| (&found.entry.path, found.passage.lines)).collect();
+    let related = |term: &str| {
+        let close =
+            meaning.into_iter().flat_map(|meaning| meaning.related(term)).filter(|(_, credit)| *credit >= SYNONYM);
+        close.map(|(other, _)| terms::hash(other)).collect()
+    };
+    let facts = compile::answering(knowledge, &query.text, &places, query.is_narrowed(), related);
     let hit = |Found { entry, passage, reading, explanation }| Hit {
         path: snapshot.catalog.shown_path(&entry.path),
         lines: passage.lines,
@@ -112,7 +137,7 @@ fn compute(snapshot: &Snapshot, text: &str, now: Circumstances) -> Result<Result
         complete: gaps.is_empty(),
         notes: [query.notes, remarks, ranking.notes, gaps].concat(),
         quality: ranking.quality,
-        facts: [],
+        facts,
         hits: ranking.found.into_iter().map(hit).collect(),
     })
 }

@@ -19,7 +19,7 @@ use crate::{
 
 impl Engine {
     /// Follows `path`, which has no symbolic link in it. Asking again for what is followed changes nothing.
-    pub fn follow(&self, path: &Path, name: Option<SourceName>) -> Result<SourceName> {
+    pub fn follow(&self, path: &Path, name: Option<SourceName>, is_reference: bool) -> Result<SourceName> {
         let _one_at_a_time = self.managing.lock();
         let shown = path.display();
         let is_own = path.starts_with(self.layout().root()) || skc_mounts().iter().any(|mount| path.starts_with(mount));
@@ -37,7 +37,11 @@ impl Engine {
             .values()
             .find(|other| path.starts_with(other.location()) || other.location().starts_with(path));
         match overlapping {
-            Some(same) if same.location() == path && name.as_ref().is_none_or(|name| *name == same.name) => {
+            Some(same)
+                if same.location() == path
+                    && same.is_reference == is_reference
+                    && name.as_ref().is_none_or(|name| *name == same.name) =>
+            {
                 self.shared.mailbox.mark(same.root.clone());
                 return Ok(same.name.clone());
             }
@@ -47,7 +51,7 @@ impl Engine {
             )),
             None => {}
         }
-        let source = describe(path, name)?;
+        let source = Source { is_reference, ..describe(path, name)? };
         ensure!(
             snapshot.source(source.name.as_str()).is_none(),
             Advice::new(
@@ -110,7 +114,7 @@ impl Engine {
         Ok(entries)
     }
 
-    fn ask(&self, command: impl FnOnce(Sender<Result<()>>) -> Command) -> Result<()> {
+    pub(super) fn ask(&self, command: impl FnOnce(Sender<Result<()>>) -> Command) -> Result<()> {
         let (reply, answer) = mpsc::channel();
         self.shared.mailbox.send(command(reply));
         answer.recv().context("the daemon is stopping")??;
@@ -133,5 +137,5 @@ fn describe(path: &Path, name: Option<SourceName>) -> Result<Source> {
         (path.parent().unwrap_or(path), Some(text(path.file_name())), text(path.file_stem()))
     };
     let name = name.map_or_else(|| natural_name.trim_start_matches(['.', '@']).to_owned().try_into(), Ok)?;
-    Ok(Source { name, root: root.to_owned(), only, device: metadata.dev() })
+    Ok(Source { name, root: root.to_owned(), only, device: metadata.dev(), is_reference: false })
 }

@@ -5,10 +5,14 @@
 
 mod answer;
 mod compile;
+mod deciding;
 mod embedding;
 mod following;
+mod knowing;
+mod library;
 mod mailbox;
 mod manage;
+mod pages;
 mod snapshot;
 mod status;
 mod survey;
@@ -23,12 +27,16 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
+pub use deciding::Ruling;
+pub use library::{Built, Edition};
 use parking_lot::Mutex;
 pub use snapshot::{EmbedderState, Snapshot};
 
 use self::{
     answer::Memo,
     embedding::Lanes,
+    knowing::{Knower, Pace},
+    library::Library,
     mailbox::{Command, Mailbox},
     writer::Writer,
 };
@@ -44,7 +52,7 @@ const BARRIER: Duration = Duration::from_secs(2);
 
 pub struct Engine {
     shared: Arc<Shared>,
-    writer: Mutex<Option<JoinHandle<()>>>,
+    threads: Mutex<Vec<JoinHandle<()>>>,
     memo: Memo,
     /// Held from checking a change of sources until it is made.
     managing: Mutex<()>,
@@ -54,6 +62,8 @@ pub struct Engine {
 pub trait Observer: Send + Sync {
     /// These documents or sources changed. Must not block.
     fn changed(&self, paths: &[DocPath]);
+    /// These compiled pages are out of date. Must not block.
+    fn pages_changed(&self, paths: &[Arc<str>]);
     /// Returns once no copy from before those changes can be seen.
     fn settle(&self);
 }
@@ -67,6 +77,8 @@ struct Shared {
     snapshot: Mutex<Arc<Snapshot>>,
     mailbox: Arc<Mailbox>,
     lanes: Lanes,
+    pace: Pace,
+    library: Library,
     watcher: Watcher,
     fence: Fence,
     ledger: LedgerReader,
@@ -101,6 +113,8 @@ impl Engine {
             started: Instant::now(),
             snapshot: Mutex::new(Arc::new(Snapshot::empty(&layout))),
             lanes: Lanes::default(),
+            pace: Pace::default(),
+            library: Library::open(&layout, clock),
             fence: Fence::new(layout.root()),
             ledger: LedgerReader::new(layout.ledger()),
             trash: Trash::open(&layout, clock)?,
@@ -115,13 +129,18 @@ impl Engine {
         let writer = Writer::open(shared.clone())?;
         shared.mailbox.mark_everything();
         let writer = thread::Builder::new().name("writer".into()).spawn(move || writer.run())?;
-        Ok(Self { shared, writer: Mutex::new(Some(writer)), memo: Memo::default(), managing: Mutex::new(()) })
+        let knower = thread::Builder::new().name("knowledge".into()).spawn({
+            let shared = shared.clone();
+            move || Knower::new(shared).run()
+        })?;
+        Ok(Self { shared, threads: Mutex::new(vec![writer, knower]), memo: Memo::default(), managing: Mutex::new(()) })
     }
 
     /// Saves what is unsaved. Nothing is lost without it, but the next start has more to do.
     pub fn close(&self) {
         self.shared.mailbox.send(Command::Stop);
-        self.writer.lock().take().map(JoinHandle::join);
+        self.shared.pace.stop();
+        self.threads.lock().drain(..).for_each(|thread| drop(thread.join()));
         self.shared.lanes.stop();
     }
 

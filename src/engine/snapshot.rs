@@ -49,7 +49,13 @@ impl Snapshot {
             unwatched: OrdMap::new(),
             backlog: 0,
             failure: None,
-            inbox: Source { name: SourceName::inbox(), root: layout.inbox(), only: None, device: 0 },
+            inbox: Source {
+                name: SourceName::inbox(),
+                root: layout.inbox(),
+                only: None,
+                device: 0,
+                is_reference: false,
+            },
             opened: SystemTime::now(),
             folder_times: HashMap::new(),
         }

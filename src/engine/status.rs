@@ -22,7 +22,8 @@ impl Engine {
         });
         Progress {
             passages: snapshot.index.passage_count(),
-            pending: marked + snapshot.backlog,
+            pending: marked + snapshot.backlog.max(self.shared.pace.pending()),
+            keywords_pending: marked + snapshot.backlog,
             vectors_pending: embedder.map_or(0, |_| snapshot.index.vectors_missing()),
             embedder: embedder.map(|embedder| embedder.name.clone()),
             embedder_starting,
@@ -62,6 +63,11 @@ impl Engine {
             });
             status.documents += documents;
             status.skipped += skipped;
+        }
+        for entity in self.edition().knowledge.entities() {
+            status.entities += 1;
+            status.facts += entity.facts.len();
+            status.conflicts += entity.conflicts.len();
         }
         status.files = status.documents + status.skipped;
         status.problems.sort();

@@ -222,6 +222,7 @@ impl Writer {
 
     /// Readers keep the old snapshot until the new index is whole.
     fn rebuild(&mut self) -> Result<()> {
+        self.shared.pace.rebuild();
         self.index.take().map_or(Ok(()), IndexWriter::discard)?;
         self.open_index()?;
         self.publish();
@@ -259,6 +260,7 @@ impl Writer {
             self.shared.observers().iter().for_each(|observer| observer.changed(&self.changed));
             self.changed.clear();
         }
+        self.shared.pace.published(&self.state);
         self.shared.lanes.published(&self.state, &std::mem::take(&mut self.unembedded));
     }
 

@@ -66,27 +66,40 @@ fn text_of(value: &Value) -> Option<String> {
     }
 }
 
-pub(super) fn parse(canonical: &str, mut date: Date, document: &mut Document) {
-    let mut lines_before = 0;
+/// A turn, and where it is under `sources/`.
+pub(super) struct Placed {
+    pub turn: Turn,
+    /// A turn with no time of its own was said on the day of the one before.
+    pub date: Option<Date>,
+    /// How many lines come before its text.
+    pub lines_above: u32,
+    bytes: u64,
+}
+
+pub(super) fn placed_turns(canonical: &str) -> impl Iterator<Item = Placed> {
+    turns(canonical).scan((None, 0), |(date, lines), turn| {
+        *date = turn.time.as_deref().and_then(|time| dates::parse(time).ok()).or(*date);
+        let (shown, lines_above) = (render_turn(&turn), *lines + HEADING_LINES);
+        *lines += shown.matches('\n').count() as u32;
+        Some(Placed { turn, date: *date, lines_above, bytes: shown.len() as u64 })
+    })
+}
+
+pub(super) fn parse(canonical: &str, undated: Date, document: &mut Document) {
     document.size = 0;
-    for turn in turns(canonical) {
-        // A turn with no time of its own was said on the day of the one before.
-        date = turn.time.as_deref().and_then(|time| dates::parse(time).ok()).unwrap_or(date);
+    for Placed { turn, date, lines_above, bytes } in placed_turns(canonical) {
         let index = LineIndex::new(&turn.text);
         for (part, range) in split::pieces(&turn.text, 0..turn.text.len(), &[]).into_iter().enumerate() {
-            let passage = index.passage(range, date);
-            let above = lines_before + HEADING_LINES;
+            let passage = index.passage(range, date.unwrap_or(undated));
             document.passages.push(Passage {
-                lines: Lines(above + passage.lines.0, above + passage.lines.1),
+                lines: Lines(lines_above + passage.lines.0, lines_above + passage.lines.1),
                 speaker: Some(turn.speaker.clone()),
                 turn: Some(turn.id.clone()),
                 continues: part > 0,
                 ..passage
             });
         }
-        let shown = render_turn(&turn);
-        lines_before += shown.matches('\n').count() as u32;
-        document.size += shown.len() as u64;
+        document.size += bytes;
     }
 }
 

@@ -2,7 +2,10 @@
 
 use std::sync::LazyLock;
 
-use jiff::{Timestamp, civil::Date};
+use jiff::{
+    Timestamp,
+    civil::{Date, Weekday},
+};
 use regex::Regex;
 
 use crate::model::Clock;
@@ -62,6 +65,12 @@ pub fn month_number(word: &str) -> Option<i8> {
     let word = word.to_ascii_lowercase();
     let named = |month: &&str| **month == word || word == month[..3] || (word == "sept" && *month == "september");
     MONTHS.iter().position(named).map(|index| index as i8 + 1)
+}
+
+/// The day that an English name in lower case stands for.
+pub fn weekday(word: &str) -> Option<Weekday> {
+    const DAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+    Weekday::from_monday_zero_offset(DAYS.iter().position(|day| *day == word)? as i8).ok()
 }
 
 fn year_first(text: &str) -> Option<Date> {

@@ -2,6 +2,8 @@
 //!
 //! Agents read these pages raw, so only what could act is escaped.
 
+use crate::model::Hash;
+
 /// A block quote with as many lines as `text`.
 pub fn quote(text: &str) -> String {
     let mut quoted = String::with_capacity(text.len() + 16);
@@ -33,6 +35,48 @@ pub fn inline(text: &str) -> String {
         escaped.push(' ');
     }
     escaped.replace('`', "'").replace('|', "\\|")
+}
+
+/// A part of a line, as [`quote`] spells it.
+pub fn within_quote(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    escape(text, &mut escaped);
+    escaped
+}
+
+/// Markdown that is safe within a line, made safe at the start of one too.
+pub fn within_line(markdown: &str) -> String {
+    let body = markdown.trim_start_matches(|c: char| c.is_ascii_digit() || " >-+*.)".contains(c));
+    if opens_block(body) {
+        format!("{}\\{body}", &markdown[..markdown.len() - body.len()])
+    } else {
+        markdown.to_owned()
+    }
+}
+
+/// Text for the label of a link.
+pub fn label(text: &str) -> String {
+    inline(&text.replace('[', "(").replace(']', ")"))
+}
+
+/// Agents obey files with these names wherever they find them.
+pub fn is_instruction_file(name: &str) -> bool {
+    ["claude.md", "claude.local.md", "agents.md", "agents.override.md", "agent.md", "gemini.md", "qwen.md"]
+        .iter()
+        .any(|file| file.eq_ignore_ascii_case(name))
+}
+
+/// A name as the stem of a file. One that had to change gains a hash, so two names that differ by more than their case
+/// never share a file, and none depends on which came first.
+pub fn file_stem(name: &str) -> String {
+    let safe = name.replace(|c: char| is_steering(c) || "/\\:*?\"<>|~".contains(c), "_");
+    let safe = safe[..safe.floor_char_boundary(200)].trim_start_matches(['.', '-']).trim_end_matches(' ');
+    let is_taken = name.eq_ignore_ascii_case("index") || is_instruction_file(&format!("{name}.md"));
+    if safe == name && !is_taken {
+        name.to_owned()
+    } else {
+        format!("{safe}~{}", Hash::of(name.to_lowercase()).short())
+    }
 }
 
 /// A code span, in which a path reads exactly as it is spelled.

@@ -28,14 +28,12 @@ const LONGEST_LABEL: usize = 200;
 pub(super) fn parse(text: &str, date: Date, document: &mut Document) {
     let header = Header::parse(text);
     document.warnings.extend(header.warning.clone());
-    let date = match header.values(DATE).first().map(|value| (value, dates::parse(value))) {
-        Some((_, Ok(stated))) => stated,
-        Some((value, Err(why))) => {
-            document.warnings.push(format!("the date {:?} {why}", label(value)));
-            date
-        }
-        None => date,
-    };
+    match header.values(DATE).first().map(|value| (value, dates::parse(value))) {
+        Some((_, Ok(stated))) => document.date = Some(stated),
+        Some((value, Err(why))) => document.warnings.push(format!("the date {:?} {why}", label(value))),
+        None => document.date = dateline(&text[header.end..]).or(document.date),
+    }
+    let date = document.date.unwrap_or(date);
     let lines = LineIndex::new(text);
     let outline = Outline::read(text, header.end, &lines);
     describe(&header, &outline, &mut document.metadata);
@@ -58,6 +56,15 @@ pub(super) fn parse(text: &str, date: Date, document: &mut Document) {
         untitled.for_each(|passage| passage.headings.insert(0, title.clone()));
     }
     document.links = distinct(outline.links);
+}
+
+/// `Date: 2026-03-14` just under the title, as decision records and minutes have it.
+fn dateline(body: &str) -> Option<Date> {
+    body.lines().filter(|line| !line.trim().is_empty()).take(5).find_map(|line| {
+        let (key, value) = line.split_once(':')?;
+        let is_date = key.trim_matches(['-', '*', '_', ' ']).eq_ignore_ascii_case("date");
+        dates::parse(value.trim_matches(['*', '_', ' '])).ok().filter(|_| is_date)
+    })
 }
 
 fn describe(header: &Header, outline: &Outline, metadata: &mut Metadata) {
@@ -221,7 +228,7 @@ impl Heading {
     }
 }
 
-fn ends_in_bullet(heading: &str) -> bool {
+pub(super) fn ends_in_bullet(heading: &str) -> bool {
     heading.trim_end().lines().next_back().is_some_and(|underline| underline.trim() == "-")
 }
 

@@ -8,7 +8,10 @@ pub mod dates;
 mod header;
 pub mod inert;
 mod markdown;
+pub mod periods;
+pub mod prose;
 mod split;
+pub mod terms;
 mod text;
 
 use std::borrow::Cow;
@@ -91,8 +94,10 @@ pub fn extract(kind: ContentKind, bytes: &[u8]) -> Result<Extracted, Refusal> {
 
 /// `modified` dates whatever has no date of its own.
 pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {
-    let date = dates::in_path(path.relative()).unwrap_or(modified);
+    let named = dates::in_path(path.relative());
+    let date = named.unwrap_or(modified);
     let mut document = Document {
+        date: named,
         metadata: Metadata { title: title_of(path), ..Metadata::default() },
         size: content.text.len() as u64,
         ..Document::default()
@@ -103,6 +108,13 @@ pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {
         ContentKind::Conversation => conversation::parse(&content.text, date, &mut document),
     }
     document
+}
+
+/// What a document says about itself, and its date if it states one.
+pub fn describe(path: &DocPath, content: &Content) -> (Metadata, Option<Date>) {
+    let text = if content.kind == ContentKind::Markdown { content.text.clone() } else { String::new() };
+    let document = parse(path, &Content { kind: content.kind, text }, Date::default());
+    (document.metadata, document.date)
 }
 
 /// The text shown under `sources/`, whose lines the passages cite.
@@ -121,7 +133,7 @@ fn mask(text: &str, warnings: &mut Vec<String>) -> String {
 }
 
 /// Logseq spells the slash of a page's name as `___`, and other reserved characters with `%`.
-fn title_of(path: &DocPath) -> String {
+pub fn title_of(path: &DocPath) -> String {
     let stem = path.stem();
     percent_encoding::percent_decode_str(stem).decode_utf8().unwrap_or(Cow::Borrowed(stem)).replace("___", "/")
 }

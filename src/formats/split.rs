@@ -80,9 +80,13 @@ impl<'a> LineIndex<'a> {
         self.line_of(offset).checked_sub(1).map_or(0, |previous| self.newlines[previous] + 1)
     }
 
+    pub fn lines(&self, range: &Range<usize>) -> Lines {
+        Lines(self.line_of(range.start) as u32 + 1, self.line_of(range.end.max(range.start + 1) - 1) as u32 + 1)
+    }
+
     pub fn passage(&self, range: Range<usize>, date: Date) -> Passage {
         Passage {
-            lines: Lines(self.line_of(range.start) as u32 + 1, self.line_of(range.end - 1) as u32 + 1),
+            lines: self.lines(&range),
             headings: Vec::new(),
             text: self.text[range].to_owned(),
             date,

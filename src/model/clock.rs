@@ -30,6 +30,8 @@ pub struct Period {
 }
 
 impl Period {
+    pub const ALWAYS: Self = Self { first: Date::MIN, last: Date::MAX };
+
     pub fn day(date: Date) -> Self {
         Self { first: date, last: date }
     }

@@ -35,6 +35,8 @@ pub struct Turn {
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     pub metadata: Metadata,
+    /// The date that it or its path states.
+    pub date: Option<Date>,
     /// The targets of its wikilinks, in order of first use.
     pub links: Vec<String>,
     pub passages: Vec<Passage>,
@@ -68,5 +70,5 @@ pub struct Passage {
 }
 
 /// The first and last line in the text under `sources/`, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Lines(pub u32, pub u32);

@@ -17,6 +17,9 @@ pub struct Source {
     pub only: Option<String>,
     /// The filesystem that `root` was on when it was added.
     pub device: u64,
+    /// It is someone else's word, kept for reference.
+    #[serde(default)]
+    pub is_reference: bool,
 }
 
 impl Source {

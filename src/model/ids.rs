@@ -113,6 +113,11 @@ impl DocPath {
         Self(path.into())
     }
 
+    /// It sorts before every other.
+    pub fn least() -> Self {
+        Self(Arc::default())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -5,7 +5,10 @@ mod clock;
 mod document;
 mod file;
 mod ids;
+mod knowledge;
+pub mod packed_date;
 mod results;
+pub mod speakers;
 mod status;
 
 pub use advice::Advice;
@@ -13,5 +16,6 @@ pub use clock::{Clock, Period};
 pub use document::{Content, ContentKind, Document, Lines, Metadata, Passage, Turn};
 pub use file::{FileRecord, FileState, Source, Stamp, Version};
 pub use ids::{DocPath, EventId, Hash, SourceName};
+pub use knowledge::{Citation, ConflictId, Decision, FactId, FactLine, FactStatus, GENERATED_MARK, NameKey};
 pub use results::{Explanation, Hit, Match, Reading, Results, Share};
 pub use status::{Problem, Progress, Severity, SourceStatus, Status};

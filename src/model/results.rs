@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::Range};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{Hash, Lines, Passage};
+use super::{FactLine, Hash, Lines, Passage};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Results {
@@ -17,8 +17,7 @@ pub struct Results {
     pub notes: Vec<String>,
     #[serde(rename = "match")]
     pub quality: Match,
-    /// No pass compiles facts, so the list is empty.
-    pub facts: [(); 0],
+    pub facts: Vec<FactLine>,
     pub hits: Vec<Hit>,
 }
 

@@ -14,6 +14,9 @@ pub struct Status {
     pub files: usize,
     pub documents: usize,
     pub skipped: usize,
+    pub entities: usize,
+    pub facts: usize,
+    pub conflicts: usize,
     #[serde(flatten)]
     pub progress: Progress,
     pub sources: Vec<SourceStatus>,
@@ -24,8 +27,10 @@ pub struct Status {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     pub passages: usize,
-    /// Files and folders that changed and are waiting to be read.
+    /// Files and folders that changed, and are waiting to be read or compiled into pages.
     pub pending: usize,
+    /// Those of them whose words can't be found yet.
+    pub keywords_pending: usize,
     /// Passages that the embedder has yet to reach. None are while it is off.
     pub vectors_pending: usize,
     pub embedder: Option<String>,

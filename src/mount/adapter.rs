@@ -65,7 +65,8 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        let may_wait = self.filesystem.folder(parent).is_some_and(|folder| folder.searches_for(name));
+        let may_wait =
+            self.filesystem.folder(parent).is_some_and(|folder| self.filesystem.tree.may_wait(&folder, Some(name)));
         let name: OsString = name.to_owned();
         self.run(may_wait, move |filesystem| entry(reply, filesystem.lookup(parent, &name)));
     }
@@ -248,11 +249,10 @@ impl fuser::Filesystem for Adapter {
 
     fn readdir(&self, _: &Request, ino: INodeNo, handle: FileHandle, offset: u64, mut reply: ReplyDirectory) {
         let listings = self.listings.clone();
-        self.run(matches!(self.filesystem.folder(ino), Some(Folder::Hits(_))), move |filesystem| {
-            match listings.fill(filesystem, ino, handle, offset, &mut reply) {
-                Ok(()) => reply.ok(),
-                Err(error) => reply.error(errno(&error)),
-            }
+        let may_wait = self.filesystem.folder(ino).is_some_and(|folder| self.filesystem.tree.may_wait(&folder, None));
+        self.run(may_wait, move |filesystem| match listings.fill(filesystem, ino, handle, offset, &mut reply) {
+            Ok(()) => reply.ok(),
+            Err(error) => reply.error(errno(&error)),
         });
     }
 

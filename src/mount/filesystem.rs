@@ -36,7 +36,7 @@ pub(super) struct Filesystem {
     names: RwLock<()>,
     queries: Mutex<LruCache<Name, ()>>,
     notices: Sender<Notice>,
-    /// Changes to sources that the kernel has yet to hear of.
+    /// Changes that the kernel has yet to hear of.
     pub unsettled: AtomicUsize,
 }
 
@@ -90,7 +90,12 @@ impl Filesystem {
                 self.queries.lock().push(name.clone(), ()).map(|(oldest, ())| oldest).filter(|oldest| *oldest != name);
             oldest.into_iter().for_each(|oldest| self.notify(Notice::Evict(oldest)));
         }
-        let name_ttl = if is_source || !matches!(object, Object::Page(_)) { FOREVER } else { Duration::ZERO };
+        // A page that went out of date before its inode was noted has missed its invalidation.
+        let name_ttl = match &object {
+            Object::Page(page) if !page.is_watched() => Duration::ZERO,
+            Object::Folder(Folder::Compiled(_)) if parent != INodeNo::ROOT => MOMENT,
+            _ => FOREVER,
+        };
         Ok(Entry { name_ttl, ..self.entry(ino)? })
     }
 
@@ -100,6 +105,7 @@ impl Filesystem {
 
     pub fn entry(&self, ino: INodeNo) -> io::Result<Entry> {
         let object = self.inodes.lock().object(ino)?.clone();
+        let attributes_ttl = if matches!(object, Object::Folder(Folder::Compiled(_))) { MOMENT } else { FOREVER };
         let attributes = match object {
             // The root is writable for its dot-names.
             Object::Folder(folder) => generated(
@@ -112,7 +118,7 @@ impl Filesystem {
             Object::Page(page) => generated(ino, FileType::RegularFile, 0o444, page.size, page.modified),
             Object::Real(_) => return self.with_backing(ino, |backing| real(ino, backing)),
         };
-        Ok(Entry { attributes, attributes_ttl: FOREVER, name_ttl: FOREVER })
+        Ok(Entry { attributes, attributes_ttl, name_ttl: FOREVER })
     }
 
     pub fn read(&self, ino: INodeNo, offset: u64, length: u64) -> io::Result<Vec<u8>> {

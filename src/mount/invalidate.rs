@@ -5,8 +5,9 @@
 
 use std::{
     collections::BTreeSet,
+    ffi::OsStr,
     sync::{
-        Weak,
+        Arc, Weak,
         atomic::Ordering,
         mpsc::{self, Receiver, Sender},
     },
@@ -24,6 +25,8 @@ use crate::{engine::Observer, model::DocPath, store::possible_names, tree::Node}
 pub(super) enum Notice {
     /// These documents or sources changed.
     Sources(Vec<DocPath>),
+    /// These compiled pages are out of date.
+    Pages(Vec<Arc<str>>),
     /// A query's folder, which the kernel would otherwise keep for ever.
     Evict(Name),
     /// A write was refused, but is in the page cache all the same.
@@ -50,6 +53,19 @@ pub(super) fn run(notices: &Receiver<Notice>, filesystem: &Weak<Filesystem>, ker
                 stale.listings.iter().for_each(|&folder| drop(kernel.inval_inode(folder, 0, 0)));
                 filesystem.unsettled.fetch_sub(1, Ordering::SeqCst);
             }
+            Notice::Pages(paths) => {
+                let Some(filesystem) = filesystem.upgrade() else { return };
+                for path in paths.iter().filter(|path| !path.ends_with('/')) {
+                    let (mut folders, inodes) = (path.split('/').map(OsStr::new), filesystem.inodes.lock());
+                    let name = folders.next_back().unwrap_or_default();
+                    let parent = folders
+                        .try_fold(INodeNo::ROOT, |parent, folder| inodes.child(parent, folder))
+                        .filter(|&parent| inodes.child(parent, name).is_some());
+                    drop(inodes);
+                    parent.into_iter().for_each(|parent| drop(kernel.inval_entry(parent, name)));
+                }
+                filesystem.unsettled.fetch_sub(1, Ordering::SeqCst);
+            }
             Notice::Evict((parent, name)) => drop(kernel.inval_entry(parent, &name)),
             Notice::Refused(ino) => drop(kernel.inval_inode(ino, 0, 0)),
             Notice::Settle(done) => drop(done.send(())),
@@ -61,6 +77,11 @@ impl Observer for Filesystem {
     fn changed(&self, paths: &[DocPath]) {
         self.unsettled.fetch_add(1, Ordering::SeqCst);
         self.notify(Notice::Sources(paths.to_vec()));
+    }
+
+    fn pages_changed(&self, paths: &[Arc<str>]) {
+        self.unsettled.fetch_add(1, Ordering::SeqCst);
+        self.notify(Notice::Pages(paths.to_vec()));
     }
 
     fn settle(&self) {

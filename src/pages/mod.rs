@@ -1,10 +1,19 @@
 //! Compiled data as Markdown and JSON. Pure: the same data gives the same bytes.
 
+pub mod compiled;
+mod conflict;
+mod entity;
+mod episodes;
+pub mod graph;
+mod overviews;
 pub mod results;
+mod sheet;
 pub mod status;
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
+
+use crate::model::GENERATED_MARK;
 
 /// The root `README.md`.
 pub const README: &str = include_str!("readme.md");
@@ -19,7 +28,7 @@ pub fn json(value: &impl Serialize) -> String {
 /// Front matter that marks a page as skc's own. Values are written as JSON, which is YAML that can't break out.
 fn front_matter(fields: &[(&str, serde_json::Value)]) -> String {
     let fields: String = fields.iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
-    format!("---\ngenerated_by: skc\n{fields}---\n")
+    format!("---\n{GENERATED_MARK}\n{fields}---\n")
 }
 
 /// A link to `path`, which is relative to the root, from a page `depth` folders down.
@@ -42,6 +51,16 @@ fn link(label: &str, path: &str, depth: usize) -> String {
         .add(b'`')
         .add(b'|');
     format!("[{label}]({}{})", "../".repeat(depth), utf8_percent_encode(path, RESERVED))
+}
+
+/// The path at which `text` is searched for.
+fn query_path(text: &str) -> String {
+    let text = text.replace('%', "%25").replace('/', "%2F");
+    // A space makes no difference to the query, and keeps it from being a name that `query/` reserves.
+    format!(
+        "query/{text}{}/results.md",
+        if text.contains('.') && !text.contains(' ') || text == "HEAD" { "%20" } else { "" }
+    )
 }
 
 /// At most `bytes` of `text`, with a mark where it was cut.

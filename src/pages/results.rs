@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{count, front_matter, link, shorten};
 use crate::{
     formats::inert,
-    model::{Explanation, Hit, Lines, Match, Passage, Results},
+    model::{Explanation, FactLine, Hit, Lines, Match, Passage, Results},
 };
 
 const RESULTS_BYTES: usize = 8_000;
@@ -13,12 +13,13 @@ const RESULTS_BYTES: usize = 8_000;
 const FOOTER_BYTES: usize = 160;
 /// How much of each hit's text to show. The first of these with which every hit fits is used.
 const TEXT_BYTES: [usize; 4] = [usize::MAX, 640, 440, 280];
+const FACTS_BYTES: usize = 2_000;
 const NEIGHBOUR_BYTES: usize = 200;
 const COPIES_NAMED: usize = 3;
 
 /// `depth` is how many folders below the root the page lies.
 pub fn page(results: &Results, depth: usize) -> String {
-    let head = head(results);
+    let head = head(results) + &facts(&results.facts, depth);
     // Each hit with its rank, and the later hits that say the same.
     let mut groups: Vec<(usize, &Hit, Vec<&Hit>)> = Vec::new();
     for (rank, hit) in (1..).zip(&results.hits) {
@@ -79,6 +80,39 @@ fn head(results: &Results) -> String {
     head.insert_str(head.len() - "---\n".len(), &format!("match: {quality}\n"));
     let notes = results.notes.iter().take(6).map(|note| format!("\nNote: {}\n", inert::inline(&shorten(note, 400))));
     head + verdict + &notes.collect::<String>()
+}
+
+fn facts(facts: &[FactLine], depth: usize) -> String {
+    let line = |fact: &FactLine| {
+        let status = match (fact.conflict, fact.until) {
+            (Some(id), _) => {
+                format!("**{}** ({})", fact.status.as_str(), link("conflict", &format!("conflicts/{id}.md"), depth))
+            }
+            (None, Some(until)) => format!("superseded on {until}"),
+            (None, None) => format!("current, since {}", fact.since),
+        };
+        let (cited, project) =
+            (&fact.evidence[0], fact.project.as_deref().map(|project| format!(", in {}", inert::inline(project))));
+        format!(
+            "- {} {} {}{}: {status}. {} line {}{}\n",
+            link(&inert::label(&fact.subject), &fact.page, depth),
+            inert::inline(&fact.phrase),
+            inert::inline(&shorten(&fact.object, 300)),
+            project.unwrap_or_default(),
+            link(&inert::code(&cited.path), &cited.path, depth),
+            cited.lines.0,
+            if cited.foreign { ", foreign" } else { "" },
+        )
+    };
+    let mut text = String::new();
+    for (at, line) in facts.iter().map(line).enumerate() {
+        if text.len() + line.len() > FACTS_BYTES {
+            text += &format!("- {} in results.json\n", count(facts.len() - at, "more fact"));
+            break;
+        }
+        text += &line;
+    }
+    if text.is_empty() { text } else { format!("\n**Facts**\n\n{text}") }
 }
 
 /// A hit's title, where it is from, and its text.

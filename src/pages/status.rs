@@ -10,12 +10,18 @@ pub fn page(status: &Status) -> String {
     let progress = match (status.progress.pending, status.progress.vectors_pending) {
         (0, 0) => "Up to date.".to_owned(),
         (0, vectors) => format!("Keyword search is up to date. Still to embed: {}.", count(vectors, "passage")),
-        (files, _) => format!("Still to read: {}.", count(files, "file")),
+        (files, _) => format!("Still to compile: {}.", count(files, "file")),
     };
     let mut lines = vec![
         format!("{}\n# Status\n\n{progress}\n", front_matter(&[])),
         format!("- {}: {} compiled, {} skipped", count(status.files, "file"), status.documents, status.skipped),
         format!("- {}", count(status.progress.passages, "passage")),
+        format!(
+            "- {} in wiki/, {}, {}",
+            count(status.entities, "page"),
+            count(status.facts, "fact"),
+            count(status.conflicts, "open conflict")
+        ),
         format!("- Embedder: {}", inert::inline(status.progress.embedder.as_deref().unwrap_or("off"))),
         format!("- Store: {}", inert::code(&status.store.to_string_lossy())),
     ];

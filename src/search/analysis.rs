@@ -6,11 +6,9 @@ use jiff::civil::Date;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    cues::Manner,
-    terms::{self, Kind},
-};
-use crate::model::{Document, Metadata, Passage};
+use super::cues::Manner;
+use crate::formats::terms::{self, Kind};
+use crate::model::{Document, Metadata, Passage, packed_date};
 
 /// Starts the second term that each word of a title gives.
 pub(super) const TITLE_MARK: &str = "^";
@@ -110,20 +108,5 @@ pub fn embedding_input(passage: &Passage) -> String {
     match NOISE.replace_all(&text, " ").trim() {
         "" => text.clone(),
         words => words.to_owned(),
-    }
-}
-
-/// Three numbers load much faster than a date's text.
-mod packed_date {
-    use jiff::civil::Date;
-    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
-
-    pub fn serialize<S: Serializer>(date: &Date, serializer: S) -> Result<S::Ok, S::Error> {
-        (date.year(), date.month(), date.day()).serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Date, D::Error> {
-        let (year, month, day) = Deserialize::deserialize(deserializer)?;
-        Date::new(year, month, day).map_err(D::Error::custom)
     }
 }

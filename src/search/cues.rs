@@ -78,17 +78,6 @@ impl Intent {
     }
 }
 
-/// A speaker's name that is a part in a log, and not a person.
-pub(super) fn is_role(speaker: &str) -> bool {
-    is_assistant(speaker) || ["user", "human"].iter().any(|role| role.eq_ignore_ascii_case(speaker))
-}
-
-pub(super) fn is_assistant(speaker: &str) -> bool {
-    ["assistant", "ai", "bot", "model", "system", "tool", "gpt", "chatgpt"]
-        .iter()
-        .any(|role| role.eq_ignore_ascii_case(speaker))
-}
-
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
 }

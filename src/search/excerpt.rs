@@ -4,11 +4,8 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::{
-    Index,
-    lexical::Lexical,
-    terms::{self, Kind},
-};
+use super::{Index, lexical::Lexical};
+use crate::formats::terms::{self, Kind};
 use crate::model::{Hash, Passage, Reading};
 
 /// A turn with fewer words than this seldom makes sense alone.

@@ -2,10 +2,8 @@
 
 use jiff::civil::Date;
 
-use super::{
-    Entry, Index,
-    terms::{comparable, contains_phrase},
-};
+use super::{Entry, Index};
+use crate::formats::terms::{comparable, contains_phrase};
 
 /// Different filters must all hold. Of one that is repeated any may, except that every tag must be there.
 #[derive(Debug, Default, PartialEq)]

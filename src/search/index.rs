@@ -10,12 +10,11 @@ use anyhow::Result;
 use super::{
     analysis::{Summary, Traits},
     column::Column,
-    cues,
     keywords::Keywords,
-    terms::{self, Kind},
     vectors::Vectors,
 };
-use crate::model::{DocPath, EventId, Hash, Metadata, Passage};
+use crate::formats::terms::{self, Kind};
+use crate::model::{DocPath, EventId, Hash, Metadata, Passage, speakers};
 
 #[derive(Clone, Default)]
 pub struct Index {
@@ -70,7 +69,7 @@ impl Entry {
 
     fn speaker_terms(&self) -> Vec<String> {
         let mut all = Vec::new();
-        for name in self.speakers.iter().filter(|name| !cues::is_role(name)) {
+        for name in self.speakers.iter().filter(|name| !speakers::is_role(name)) {
             terms::each(name, |term, kind| all.extend((kind == Kind::Word).then(|| term.to_owned())));
         }
         all

@@ -4,11 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::{
-    Index, Meaning, Query,
-    analysis::TITLE_MARK,
-    terms::{self, Kind},
-};
+use super::{Index, Meaning, Query, analysis::TITLE_MARK};
+use crate::formats::terms::{self, Kind};
 
 /// BM25's saturation and length normalisation, at their usual values.
 const K1: f32 = 1.2;

@@ -8,10 +8,8 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{
-    terms::{self, Kind},
-    vectors::Vectors,
-};
+use super::vectors::Vectors;
+use crate::formats::terms::{self, Kind};
 use crate::infer::{Embedder, Models, Vector};
 
 /// Rises whenever the table would be built differently.
@@ -41,7 +39,7 @@ impl Meaning {
     }
 
     /// Terms that mean nearly the same as `term`, each with the share of a match that it earns.
-    pub(super) fn related(&self, term: &str) -> impl Iterator<Item = (&str, f32)> {
+    pub fn related(&self, term: &str) -> impl Iterator<Item = (&str, f32)> {
         let related =
             self.terms.binary_search_by(|known| known.as_str().cmp(term)).map_or(&[][..], |at| &self.related[at]);
         related.iter().map(|&(other, credit)| (self.terms[usize::from(other)].as_str(), f32::from(credit) / 255.0))

@@ -12,13 +12,11 @@ mod index;
 mod keywords;
 mod lexical;
 mod meaning;
-mod periods;
 mod pool;
 mod query;
 mod rank;
 mod semantic;
 mod signals;
-mod terms;
 mod vectors;
 mod writer;
 

@@ -4,12 +4,8 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::{
-    Index, Query,
-    lexical::Lexical,
-    semantic::Semantic,
-    terms::{self, Kind},
-};
+use super::{Index, Query, lexical::Lexical, semantic::Semantic};
+use crate::formats::terms::{self, Kind};
 
 /// How many each way of searching puts forward, at the least.
 const DEPTH: usize = 48;

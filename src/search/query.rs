@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use jiff::civil::Date;
 use regex::Regex;
 
-use super::{filter::Filter, periods};
-use crate::model::Period;
+use super::filter::Filter;
+use crate::{formats::periods, model::Period};
 
 const DEFAULT_LIMIT: usize = 10;
 const HIGHEST_LIMIT: usize = 1000;
@@ -55,6 +55,11 @@ impl Query {
         query.text = words.join(" ");
         query.period = periods::named_in(&query.text, today);
         query
+    }
+
+    /// Whether a filter or a phrase rules some passages out.
+    pub fn is_narrowed(&self) -> bool {
+        !self.filter.is_empty() || !self.phrases.is_empty()
     }
 
     /// The sources that `in:` names.

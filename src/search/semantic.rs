@@ -2,11 +2,8 @@
 
 use anyhow::Result;
 
-use super::{
-    Index, Meaning, Query,
-    lexical::Lexical,
-    terms::{self, Kind},
-};
+use super::{Index, Meaning, Query, lexical::Lexical};
+use crate::formats::terms::{self, Kind};
 use crate::infer::Vector;
 
 /// How many passages the signs put forward for each one that is wanted.

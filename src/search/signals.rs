@@ -8,14 +8,9 @@ use std::{
     sync::LazyLock,
 };
 
-use super::{
-    Index, Query,
-    cues::{self, Intent},
-    lexical::Lexical,
-    semantic::Semantic,
-    terms::{self, Kind},
-};
-use crate::model::{Explanation, Share};
+use super::{Index, Query, cues::Intent, lexical::Lexical, semantic::Semantic};
+use crate::formats::terms::{self, Kind};
+use crate::model::{Explanation, Share, speakers};
 
 macro_rules! signals {
     ($($(#[doc = $doc:literal])+ $name:ident,)*) => {
@@ -157,12 +152,12 @@ pub(super) fn measure(
             let questions = neighbours.iter().filter(|&&(other, run)| is_question(other, run));
             signals.reply = questions.fold(0.0, |most, &(other, _)| (likeness(other) - meaning).max(most));
             signals.speaker = f32::from(*is_named.entry(speaker).or_insert_with(|| names(lexical, speaker)));
-            signals.assistant = f32::from(cues::is_assistant(speaker) && !intent.wants_assistant);
+            signals.assistant = f32::from(speakers::is_assistant(speaker) && !intent.wants_assistant);
             signals.when = f32::from(intent.wants_time && row.traits.manner.tells_time);
             signals.personal = f32::from(row.traits.manner.personal) / 100.0;
             signals.opening = f32::from(row.opens);
-signals.length = (f32::from(row.traits.words.clamp(1, 50)).ln() / 50_f32.ln()) - 1.0;
-signals.question = f32::from(row.traits.manner.asks);
+            signals.length = (f32::from(row.traits.words.clamp(1, 50)).ln() / 50_f32.ln()) - 1.0;
+            signals.question = f32::from(row.traits.manner.asks);
         }
         all.push(signals);
     }
@@ -194,5 +189,5 @@ fn add_feedback(index: &Index, semantic: &Semantic, slots: &[usize], all: &mut [
 fn names(lexical: &Lexical, speaker: &str) -> bool {
     let mut is_named = false;
     terms::each(speaker, |part, _| is_named |= lexical.terms.iter().any(|term| term.text == part));
-    is_named && !cues::is_role(speaker)
+    is_named && !speakers::is_role(speaker)
 }

@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 
-use imbl::OrdMap;
+use imbl::{OrdMap, Vector, ordmap::DiffItem};
 
-use crate::model::{DocPath, FileRecord, Source, SourceName, Version};
+use crate::model::{Decision, DocPath, FileRecord, Source, SourceName, Version};
 
 #[derive(Clone, Default)]
 pub struct Catalog {
     /// The followed sources. The inbox is always there, and is not among them.
     pub sources: OrdMap<SourceName, Source>,
+    /// In the order in which they were made.
+    pub decisions: Vector<Decision>,
+    /// Rises with each change to a file or the decisions.
+    pub revision: u64,
     files: OrdMap<DocPath, FileRecord>,
 }
 
@@ -39,7 +43,25 @@ impl Catalog {
         self.files.range(paths)
     }
 
+    /// Whether a document is someone else's word, and not the user's own.
+    pub fn is_foreign(&self, path: &DocPath) -> bool {
+        self.sources.get(path.source()).is_some_and(|source| source.is_reference)
+    }
+
+    /// The files whose records differ. What the two catalogs share is not looked at.
+    pub(super) fn differing<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a DocPath> {
+        self.files
+            .diff(&other.files)
+            .map(|(DiffItem::Add(path, _) | DiffItem::Remove(path, _) | DiffItem::Update { new: (path, _), .. })| path)
+    }
+
+    pub(super) fn decide(&mut self, decision: Decision) {
+        self.revision += 1;
+        self.decisions.push_back(decision);
+    }
+
     pub(super) fn set(&mut self, path: DocPath, record: Option<FileRecord>) {
+        self.revision += 1;
         match record {
             Some(record) => self.files.insert(path, record),
             None => self.files.remove(&path),

@@ -93,6 +93,14 @@ impl Layout {
         self.derived().join("compiled")
     }
 
+    pub fn digests(&self) -> PathBuf {
+        self.derived().join("digests.db")
+    }
+
+    pub fn page_times(&self) -> PathBuf {
+        self.derived().join("pages.db")
+    }
+
     pub fn build_cache(&self) -> PathBuf {
         self.derived().join("cache")
     }

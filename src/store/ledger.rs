@@ -11,14 +11,16 @@ use serde::{Deserialize, Serialize};
 use super::{Catalog, PreparedText, texts};
 use crate::formats::PARSER_VERSION;
 use crate::model::{
-    Advice, Clock, Content, ContentKind, DocPath, EventId, FileRecord, FileState, Hash, Source, SourceName, Stamp,
-    Version,
+    Advice, Clock, Content, ContentKind, Decision, DocPath, EventId, FileRecord, FileState, Hash, Source, SourceName,
+    Stamp, Version,
 };
 
 const FORMAT_VERSION: i32 = 1;
 /// "skcL", in the header of the file.
 const APPLICATION_ID: i32 = 0x736b_634c;
 const RECOVERY: &str = "check the disk; then, with skc stopped, restore ledger.db from a backup, or move it aside to start again from your files without their history";
+/// The subject of each decision. No source can have this name.
+const DECISIONS: &str = "@";
 const AUTHOR: &str = "user";
 
 /// The one writer.
@@ -52,6 +54,7 @@ pub enum Change {
         reason: String,
     },
     Delete(DocPath, Cause),
+    Decide(Decision),
 }
 
 /// Why a document left memory, which decides what its history may show.
@@ -184,6 +187,10 @@ impl Writer<'_> {
                 self.set(path, Some(FileRecord { stamp: None, state }))?;
             }
             Change::Delete(path, cause) => self.delete(path, *cause)?,
+            Change::Decide(decision) => {
+                self.event("decide", DECISIONS, None, Some(serde_json::to_string(decision)?))?;
+                self.catalog.decide(decision.clone());
+            }
         }
         Ok(())
     }
@@ -270,6 +277,10 @@ fn read_catalog(db: &Connection) -> Result<Catalog> {
     for detail in sources.query_map([], |row| row.get::<_, String>(0))? {
         let source: Source = serde_json::from_str(&detail?)?;
         catalog.sources.insert(source.name.clone(), source);
+    }
+    let mut decisions = db.prepare("SELECT detail FROM events WHERE subject = ? ORDER BY id")?;
+    for detail in decisions.query_map([DECISIONS], |row| row.get::<_, String>(0))? {
+        catalog.decide(serde_json::from_str(&detail?)?);
     }
     let mut files = db.prepare(
         "SELECT path, stamp, note, event, changed, detail, hash

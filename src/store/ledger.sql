@@ -27,10 +27,10 @@ CREATE TABLE events (
     recorded  INTEGER NOT NULL,        -- microseconds since 1970, by skc's clock
     device    INTEGER NOT NULL REFERENCES devices,
     author    TEXT NOT NULL,
-    kind      TEXT NOT NULL,           -- follow, unfollow, put, delete
-    subject   TEXT NOT NULL,           -- a source's name, or <source>/<path>
+    kind      TEXT NOT NULL,           -- follow, unfollow, put, delete, decide
+    subject   TEXT NOT NULL,           -- a source's name, <source>/<path>, or @ for a decision
     text      INTEGER REFERENCES texts,
-    detail    TEXT                     -- JSON: follow has the source, put {kind, modified, reader}, delete {cause}
+    detail    TEXT                     -- JSON: follow has the source, put {kind, modified, reader}, delete {cause}, decide a Decision
 ) STRICT;
 CREATE INDEX events_by_subject ON events (subject, id);
 

@@ -9,8 +9,10 @@ mod layout;
 mod ledger;
 mod log;
 mod shown;
+pub mod sql;
 mod tables;
 mod texts;
+mod times;
 mod trash;
 
 pub use cache::BuildCache;
@@ -22,4 +24,5 @@ pub use log::log;
 pub use shown::{Shown, possible_names};
 pub use tables::Tables;
 pub use texts::PreparedText;
+pub use times::PageTimes;
 pub use trash::{Trash, TrashEntry};

@@ -3,17 +3,14 @@
 //! A name is kept unless it would mislead or can't be printed. A changed name that is too long, or is some other
 //! file's own, gains a hash, so no name depends on what arrived first.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use super::Catalog;
 use crate::{
-    formats::inert::is_steering,
+    formats::inert::{is_instruction_file, is_steering},
     model::{ContentKind, DocPath, Hash, Version},
 };
 
-/// Agents obey files with these names wherever they find them.
-const INSTRUCTION_FILES: [&str; 7] =
-    ["claude.md", "claude.local.md", "agents.md", "agents.override.md", "agent.md", "gemini.md", "qwen.md"];
 const SUFFIXES: [&str; 3] = ["", ".md", ".txt"];
 const NAME_BYTES: usize = 255;
 
@@ -28,6 +25,21 @@ impl Catalog {
     pub fn shown_path(&self, path: &DocPath) -> String {
         let above = path.parent().map_or_else(|| "sources".into(), |parent| self.shown_path(&parent));
         format!("{above}/{}", self.shown_name(path))
+    }
+
+    /// The documents that `newer` has in another version, under another name, or not at all, and those that it adds.
+    pub fn shown_differently(&self, newer: &Self) -> BTreeSet<DocPath> {
+        let mut paths = BTreeSet::new();
+        for path in self.differing(newer) {
+            paths.extend((self.version(path) != newer.version(path)).then(|| path.clone()));
+            // `chat.jsonl` gives up the name `chat.jsonl.md` to a file or folder that has it by right.
+            for name in std::iter::successors(Some(path.clone()), DocPath::parent) {
+                let rivals =
+                    SUFFIXES[1..].iter().filter_map(|suffix| name.as_str().strip_suffix(suffix)).map(DocPath::new);
+                paths.extend(rivals.filter(|rival| newer.version(rival).is_some()));
+            }
+        }
+        paths
     }
 
     /// What `folder` shows, by name. A folder with no document below it is left out.
@@ -74,7 +86,7 @@ impl Catalog {
         let (name, kind) = (path.name(), self.version(path).map(|version| version.kind));
         let suffix = match kind {
             Some(ContentKind::Conversation) => ".md",
-            Some(_) if INSTRUCTION_FILES.iter().any(|file| file.eq_ignore_ascii_case(name)) => ".txt",
+            Some(_) if is_instruction_file(name) => ".txt",
             _ => "",
         };
         let is_printable = !name.contains(is_steering);

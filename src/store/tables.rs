@@ -26,6 +26,31 @@ impl Tables {
         Ok(Self { connection })
     }
 
+    /// Deletes the file and its journal.
+    pub fn remove(path: &Path) -> Result<()> {
+        for file in ["db", "db-wal", "db-shm"]
+            .map(|extension| path.with_extension(extension))
+            .iter()
+            .filter(|file| file.exists())
+        {
+            std::fs::remove_file(file)?;
+        }
+        Ok(())
+    }
+
+    pub fn events(&self) -> Result<Vec<EventId>> {
+        let mut statement = self.connection.prepare("SELECT event FROM documents")?;
+        Ok(statement.query_map([], |row| row.get(0).map(EventId))?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn document(&self, event: EventId) -> Option<Vec<u8>> {
+        let mut statement =
+            self.connection.prepare_cached("SELECT checksum, data FROM documents WHERE event = ?").ok()?;
+        let (sum, data): ([u8; 16], Vec<u8>) =
+            statement.query_row([event.0], |row| Ok((row.get(0)?, row.get(1)?))).ok()?;
+        (sum == checksum(None, &data)).then_some(data)
+    }
+
     pub fn each_document(&self, visit: impl FnMut(EventId, &[u8]) -> Result<()>) -> Result<()> {
         self.each("documents", None, visit)
     }

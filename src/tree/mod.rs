@@ -20,9 +20,9 @@ pub use query::QueryPath;
 
 use self::page::Pages;
 use crate::{
-    engine::{Engine, Snapshot},
+    engine::{Built, Engine, Snapshot},
     model::DocPath,
-    pages,
+    pages::{self, compiled},
     store::{Shown, log},
 };
 
@@ -49,6 +49,8 @@ pub enum Folder {
     /// `query/` itself is the empty path.
     Query(QueryPath),
     Hits(QueryPath),
+    /// By its path, which ends with `/`.
+    Compiled(String),
 }
 
 /// A name in a listing. Listing is cheaper than looking up: it runs no query and renders no page.
@@ -64,28 +66,21 @@ pub enum Kind {
     Other(fs::FileType),
 }
 
-const ROOT: [(&str, Kind); 7] = [
-    ("README.md", Kind::File),
-    ("status.md", Kind::File),
-    ("status.json", Kind::File),
-    ("inbox", Kind::Folder),
-    ("scratch", Kind::Folder),
-    ("query", Kind::Folder),
-    ("sources", Kind::Folder),
-];
+/// Beside the compiled pages. A folder's name ends with `/`.
+const ROOT: [&str; 7] = ["README.md", "status.md", "status.json", "inbox/", "scratch/", "query/", "sources/"];
 
-impl Folder {
-    /// Whether looking `name` up here runs a query, which may wait.
-    pub fn searches_for(&self, name: &OsStr) -> bool {
-        match self {
-            Self::Query(path) => path.has_result(name),
-            Self::Hits(_) => true,
+impl Tree {
+    /// Whether reading `folder`, or `name` in it, may wait for a query or for the compiler.
+    pub fn may_wait(&self, folder: &Folder, name: Option<&OsStr>) -> bool {
+        match (folder, name) {
+            (Folder::Query(path), Some(name)) => path.has_result(name),
+            (Folder::Hits(_), _) => true,
+            (Folder::Root, Some(name)) => compiled::TOP.iter().any(|top| name == *top) && self.engine.is_compiling(),
+            (Folder::Compiled(_), _) => self.engine.is_compiling(),
             _ => false,
         }
     }
-}
 
-impl Tree {
     pub fn new(engine: Arc<Engine>) -> Self {
         Self { pages: Pages::default(), files: Files::new(engine.clone()), engine }
     }
@@ -102,7 +97,9 @@ impl Tree {
     /// A [`Node::Real`] is where the file would be. It may not exist.
     pub fn lookup(&self, folder: &Folder, name: &OsStr) -> io::Result<Node> {
         let found = match folder {
+            Folder::Root if compiled::TOP.iter().any(|top| name == *top) => self.in_compiled("", name)?,
             Folder::Root => self.in_root(name),
+            Folder::Compiled(folder) => self.in_compiled(folder, name)?,
             Folder::Sources => {
                 let snapshot = self.engine.snapshot();
                 name.to_str()
@@ -128,17 +125,39 @@ impl Tree {
             b"scratch" => Node::Real(layout.scratch()),
             b"query" => Node::Folder(Folder::Query(QueryPath::default())),
             b"sources" => Node::Folder(Folder::Sources),
+            _ if let Some(top) = compiled::TOP.iter().find(|top| top.strip_suffix('/') == name.to_str()) => {
+                Node::Folder(Folder::Compiled((*top).into()))
+            }
             _ => Node::Real(self.dot_name(name)?),
         })
     }
 
+    fn in_compiled(&self, folder: &str, name: &OsStr) -> io::Result<Option<Node>> {
+        let Some(path) = name.to_str().map(|name| format!("{folder}{name}")) else { return Ok(None) };
+        if let Some(page) = self.built(&path)? {
+            return Ok(Some(Node::Page(Page::compiled(page))));
+        }
+        Ok(self.built(&format!("{path}/"))?.map(|_| Node::Folder(Folder::Compiled(path + "/"))))
+    }
+
+    fn built(&self, path: &str) -> io::Result<Option<Arc<Built>>> {
+        self.engine.await_knowledge();
+        self.engine.built(path).map_err(failure)
+    }
+
     pub fn list(&self, folder: &Folder) -> io::Result<Vec<Listed>> {
         let entry = |name: &str, kind| Listed { name: name.into(), kind };
+        let marked = |name: &str| {
+            name.strip_suffix('/').map_or_else(|| entry(name, Kind::File), |name| entry(name, Kind::Folder))
+        };
         let snapshot = self.engine.snapshot();
         Ok(match folder {
             Folder::Root => {
                 let dot_names = Files::list(&self.engine.layout().dot_names())?;
-                ROOT.iter().map(|&(name, kind)| entry(name, kind)).chain(dot_names).collect()
+                ROOT.iter().chain(&compiled::TOP).copied().map(marked).chain(dot_names).collect()
+            }
+            Folder::Compiled(path) => {
+                self.built(path)?.iter().flat_map(|listing| listing.text.lines()).map(marked).collect()
             }
             Folder::Sources => snapshot.sources().map(|source| entry(source.name.as_str(), Kind::Folder)).collect(),
             Folder::Source(path) => {
@@ -153,6 +172,7 @@ impl Tree {
     pub fn modified(&self, folder: &Folder) -> SystemTime {
         match folder {
             Folder::Source(path) => self.engine.snapshot().folder_time(Some(path)),
+            Folder::Compiled(path) if let Ok(Some(listing)) = self.engine.built(path) => listing.modified,
             _ => self.engine.snapshot().folder_time(None),
         }
     }

@@ -11,6 +11,7 @@ use lru::LruCache;
 use parking_lot::Mutex;
 
 use crate::{
+    engine::Built,
     formats,
     model::{EventId, Hash, Version},
     store::LedgerReader,
@@ -31,11 +32,25 @@ enum Body {
     Text(Arc<str>),
     /// Read from the ledger when it is wanted.
     Source(Version),
+    Compiled(Arc<Built>),
 }
 
 impl Page {
     pub(super) fn source(version: Version, size: u64) -> Self {
         Self { modified: version.changed.time(), size, body: Body::Source(version) }
+    }
+
+    pub(super) fn compiled(built: Arc<Built>) -> Self {
+        Self { modified: built.modified, size: built.text.len() as u64, body: Body::Compiled(built) }
+    }
+
+    /// Whether observers will be told when it goes out of date, so that a copy can be kept until then.
+    pub fn is_watched(&self) -> bool {
+        match &self.body {
+            Body::Text(_) => false,
+            Body::Source(_) => true,
+            Body::Compiled(built) => !built.is_stale(),
+        }
     }
 
     /// A page that changes only with the program.
@@ -91,6 +106,7 @@ impl Pages {
     pub fn text(&self, page: &Page, ledger: &LedgerReader, more_to_come: bool) -> Result<Arc<str>> {
         let version = match &page.body {
             Body::Text(text) => return Ok(text.clone()),
+            Body::Compiled(built) => return Ok(built.text.clone()),
             Body::Source(version) => version,
         };
         let kept = if more_to_come {

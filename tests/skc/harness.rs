@@ -1,6 +1,7 @@
 //! A store and a mount of one test's own.
 
 use std::{
+    collections::BTreeMap,
     env, fs,
     path::{Path, PathBuf},
     process::{Command, Output},
@@ -150,6 +151,43 @@ impl Memory {
         self.hits(text, "path").iter().map(|path| path.strip_prefix("sources/").unwrap().to_owned()).collect()
     }
 
+    /// The lines of `facts/<entity>.jsonl`, once all is compiled.
+    pub fn facts(&self, entity: &str) -> Vec<Value> {
+        self.skc(&["cat", &format!("facts/{entity}.jsonl")])
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+
+    /// Each object of an entity's facts with its status, in order.
+    pub fn statuses(&self, entity: &str) -> Vec<String> {
+        let spelled =
+            |fact: &Value| format!("{}: {}", fact["object"].as_str().unwrap(), fact["status"].as_str().unwrap());
+        let mut all: Vec<String> = self.facts(entity).iter().map(spelled).collect();
+        all.sort();
+        all
+    }
+
+    /// Every compiled page by its path, read through the mount once all is compiled.
+    pub fn pages(&self) -> BTreeMap<String, String> {
+        self.skc(&["wait"]);
+        let (root, mut pages) = (self.path(""), BTreeMap::new());
+        let walk = ignore::WalkBuilder::new(&root)
+            .standard_filters(false)
+            .filter_entry(|entry| {
+                entry.depth() != 1
+                    || !["inbox", "scratch", "sources", "README.md", "status.md", "status.json"]
+                        .iter()
+                        .any(|name| entry.file_name() == *name)
+            })
+            .build();
+        for file in walk.map(Result::unwrap).filter(|entry| entry.path().is_file()) {
+            let path = file.path().strip_prefix(&root).unwrap().to_str().unwrap();
+            pages.insert(path.to_owned(), self.read(path));
+        }
+        pages
+    }
+
     pub fn status(&self) -> Value {
         serde_json::from_str(&self.skc(&["status", "--json"])).unwrap()
     }
@@ -209,4 +247,9 @@ pub fn eventually(mut holds: impl FnMut() -> bool) {
         assert!(start.elapsed() < Duration::from_secs(120), "it never came true");
         thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// A conversation as JSON Lines.
+pub fn chat(turns: &[(&str, &str)]) -> String {
+    turns.iter().map(|(speaker, text)| format!("{}\n", serde_json::json!({"speaker": speaker, "text": text}))).collect()
 }

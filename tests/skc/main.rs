@@ -3,12 +3,15 @@
 mod command_line;
 mod crashes;
 mod embedder;
+mod facts;
 mod files;
 mod following;
 mod harness;
 mod inbox;
+mod incremental;
 mod layers;
 mod normal_user;
+mod pages;
 mod privacy;
 mod random_operations;
 mod search;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::harness::Memory;
+use crate::harness::{Memory, chat};
 
 const DEPLOYMENT: [&str; 10] = [
     "Deploys run from the main branch after the tests pass.",
@@ -193,10 +193,6 @@ fn results_depend_on_what_is_there_and_not_on_how_it_came() {
     assert_eq!(results(&direct), results(&winding));
 }
 
-fn chat(turns: &[(&str, &str)]) -> String {
-    turns.iter().map(|(speaker, text)| format!("{}\n", serde_json::json!({"speaker": speaker, "text": text}))).collect()
-}
-
 #[test]
 fn a_reply_is_found_by_its_question_and_shown_with_it() {
     let memory = with_deployment_notes(Memory::with_embedder());
@@ -232,9 +228,12 @@ fn the_page_folds_copies_and_cuts_long_hits_to_the_sentences_that_answer() {
     let page = memory.read("query/limit/results.md");
     assert_eq!((page.matches("\n## ").count(), page.matches("The same in").count()), (2, 1), "{page}");
 
-    for number in 0..10 {
-        let filler = DEPLOYMENT[number].to_owned() + " ";
-        memory.write(&format!("inbox/{number}.md"), format!("{}The otter has tag {number}.", filler.repeat(900 / filler.len())));
+    for (number, text) in DEPLOYMENT.iter().enumerate() {
+        let filler = format!("{text} ");
+        memory.write(
+            &format!("inbox/{number}.md"),
+            format!("{}The otter has tag {number}.", filler.repeat(900 / filler.len())),
+        );
     }
     let page = memory.read("query/otter/results.md");
     assert!(page.len() <= 8000 && page.contains('…') && page.matches("The otter has tag").count() == 10, "{page}");

@@ -1,5 +1,7 @@
 //! The API. Each call is `POST /v1/<name>` with its fields as JSON.
 
+mod knowledge;
+
 use std::{
     fs, io,
     path::{Component, Path, PathBuf},
@@ -9,6 +11,7 @@ use std::{
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+pub use self::knowledge::{Alias, Graph, Resolve, Sql, Verify, Why};
 use super::Daemon;
 use crate::{
     model::{self, Advice, Match, SourceName},
@@ -212,6 +215,7 @@ pub struct Add {
     /// Absolute, with no symbolic link in it.
     pub path: PathBuf,
     pub name: Option<SourceName>,
+    pub is_reference: bool,
 }
 
 impl Call for Add {
@@ -219,7 +223,7 @@ impl Call for Add {
     type Reply = SourceName;
 
     fn run(self, daemon: &Arc<Daemon>) -> Result<SourceName> {
-        daemon.engine().follow(&self.path, self.name)
+        daemon.engine().follow(&self.path, self.name, self.is_reference)
     }
 }
 

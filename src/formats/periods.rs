@@ -1,14 +1,15 @@
-//! The days that a query speaks of.
+//! The days that a query or a sentence speaks of.
 
-use jiff::{ToSpan, civil::Date};
-
-use crate::{
-    formats::dates::{self, month_number},
-    model::Period,
+use jiff::{
+    ToSpan,
+    civil::{Date, Weekday},
 };
 
+use super::dates::{self, month_number};
+use crate::model::Period;
+
 /// The value of `since:` or `until:`.
-pub(super) fn parse(value: &str, today: Date) -> Option<Period> {
+pub fn parse(value: &str, today: Date) -> Option<Period> {
     let words: Vec<String> = value.to_lowercase().split([' ', '-', '_']).map(str::to_owned).collect();
     let first_of = |year: &str, month: i8| Date::new(year.parse().ok()?, month, 1).ok();
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
@@ -26,7 +27,7 @@ pub(super) fn parse(value: &str, today: Date) -> Option<Period> {
 }
 
 /// The period named in a question. A word counts as a date only where the words around it make it one.
-pub(super) fn named_in(text: &str, today: Date) -> Option<Period> {
+pub fn named_in(text: &str, today: Date) -> Option<Period> {
     if let Some(date) = dates::in_text(text) {
         return Some(Period::day(date));
     }
@@ -76,7 +77,19 @@ fn relative(word: Words, today: Date) -> Option<Period> {
         }
         "month" => Period::month_of(today - back?.months()),
         "year" => Period::year_of(today - back?.years()),
-        other => Period::year_of(Date::new(year(other).filter(|_| matches!(&*word(-1), "in" | "during"))?, 1, 1).ok()?),
+        "night" if back == Some(1) => Period::day(today.yesterday().ok()?),
+        "weekend" if back == Some(1) => {
+            let last = today.nth_weekday(-1, Weekday::Sunday).ok()?;
+            Period { first: last.yesterday().ok()?, last }
+        }
+        name if back == Some(1)
+            && let Some(weekday) = dates::weekday(name) =>
+        {
+            Period::day(today.nth_weekday(-1, weekday).ok()?)
+        }
+        other => Period::year_of(
+            Date::new(year(other).filter(|_| matches!(&*word(-1), "in" | "during" | "since"))?, 1, 1).ok()?,
+        ),
     })
 }
 
@@ -98,7 +111,7 @@ fn ago(number: &str, unit: &str, today: Date) -> Option<Period> {
 }
 
 fn is_cue(word: &str) -> bool {
-    matches!(word, "in" | "on" | "during" | "of" | "from" | "last" | "early" | "late" | "mid" | "around")
+    matches!(word, "in" | "on" | "during" | "of" | "from" | "since" | "last" | "early" | "late" | "mid" | "around")
 }
 
 fn day(word: &str) -> Option<i8> {

@@ -1,0 +1,208 @@
+//! Keeps knowledge in step with documents and decisions, redoing only what a change touches.
+//!
+//! Work stops where a result is unchanged: an edit that leaves alone what a note says about a name does not reach that
+//! entity, and an entity that keeps its name does not reach the pages that link to it.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::{
+    aliases::Aliases,
+    digest::{Digest, Usage},
+    entity::Entity,
+    knowledge::{Input, Knowledge, Origin},
+    truth::Rulings,
+};
+use crate::model::{Decision, DocPath, NameKey};
+
+/// Below this many entities, waking other threads costs more than it saves.
+const WORTH_SHARING: usize = 256;
+
+#[derive(Default)]
+pub struct Compiler {
+    knowledge: Knowledge,
+    decisions: Vec<Decision>,
+    rulings: Rulings,
+    /// The names that some document calls an alias.
+    declared: BTreeSet<NameKey>,
+    stale_names: FxHashSet<NameKey>,
+    are_aliases_stale: bool,
+    changed: FxHashSet<Input>,
+}
+
+impl Compiler {
+    /// Whole only after [`Self::settle`].
+    pub fn knowledge(&self) -> &Knowledge {
+        &self.knowledge
+    }
+
+    pub fn put(&mut self, path: DocPath, shown: String, is_foreign: bool, digest: Digest) {
+        let origin = Origin {
+            path: path.clone(),
+            shown,
+            title: digest.title.clone(),
+            project: digest.project.clone(),
+            is_foreign,
+        };
+        self.replace(&path, Some((Arc::new(origin), Arc::new(digest))));
+    }
+
+    pub fn remove(&mut self, path: &DocPath) {
+        self.replace(path, None);
+    }
+
+    /// All of the user's decisions, in order.
+    pub fn decide(&mut self, decisions: Vec<Decision>) {
+        for decision in &decisions[self.decisions.len().min(decisions.len())..] {
+            match decision {
+                Decision::Resolve { subject, .. } => drop(self.stale_names.insert(NameKey::of(subject))),
+                Decision::Alias { .. } | Decision::Unalias { .. } => self.are_aliases_stale = true,
+            }
+        }
+        (self.rulings, self.decisions) = (Rulings::new(decisions.iter()), decisions);
+    }
+
+    fn replace(&mut self, path: &DocPath, new: Option<(Arc<Origin>, Arc<Digest>)>) {
+        let old = match &new {
+            Some(new) => self.knowledge.documents.insert(path.clone(), new.clone()),
+            None => self.knowledge.documents.remove(path),
+        };
+        let is_same_origin = old.as_ref().map(|(origin, _)| origin) == new.as_ref().map(|(origin, _)| origin);
+        let nothing = Digest::default();
+        let [before, after] = [&old, &new].map(|filed| filed.as_ref().map_or(&nothing, |(_, digest)| digest));
+        let is_in = |digest: &Digest, usage: &Arc<Usage>| {
+            is_same_origin
+                && digest
+                    .names
+                    .binary_search_by_key(&usage.key, |own| own.key)
+                    .is_ok_and(|at| digest.names[at] == *usage)
+        };
+        for usage in before.names.iter().filter(|usage| !is_in(after, usage)) {
+            self.knowledge.usages.remove(&(usage.key, path.clone()));
+            self.touch(usage);
+        }
+        for (usage, (origin, _)) in after.names.iter().filter(|usage| !is_in(before, usage)).zip(new.iter().cycle()) {
+            self.knowledge.usages.insert((usage.key, path.clone()), (origin.clone(), usage.clone()));
+            self.touch(usage);
+        }
+        for (digest, other, is_new) in [(before, after, false), (after, before, true)] {
+            for quotes in &digest.days {
+                let (date, key) = (quotes[0].date, (quotes[0].date, path.clone()));
+                let twin = other.days.binary_search_by_key(&date, |own| own[0].date).ok().map(|at| &other.days[at]);
+                if twin.is_none() {
+                    if is_new {
+                        self.knowledge.days.insert(key)
+                    } else {
+                        self.knowledge.days.remove(&key)
+                    };
+                    self.changed.insert(Input::Calendar);
+                }
+                self.changed.extend((!is_same_origin || twin != Some(quotes)).then_some(Input::Day(date)));
+            }
+        }
+        let has_answers = !before.answers.is_empty() || !after.answers.is_empty();
+        self.changed
+            .extend((has_answers && (!is_same_origin || before.answers != after.answers)).then_some(Input::Answers));
+    }
+
+    fn touch(&mut self, usage: &Usage) {
+        self.stale_names.insert(usage.key);
+        if usage.alias_of.is_some() {
+            self.declared.insert(usage.key);
+            self.are_aliases_stale = true;
+        }
+    }
+
+    /// Works out the entities that the changes so far touch. Gives all that pages may see differently.
+    pub fn settle(&mut self) -> FxHashSet<Input> {
+        if std::mem::take(&mut self.are_aliases_stale) {
+            self.settle_aliases();
+        }
+        let (knowledge, names) = (&self.knowledge, std::mem::take(&mut self.stale_names));
+        // A name that has become an alias is no entity of its own.
+        let keys: FxHashSet<NameKey> =
+            names.into_iter().flat_map(|name| [name, knowledge.aliases.root(name)]).collect();
+        let work_out = |&key: &NameKey| {
+            let is_root = knowledge.aliases.root(key) == key;
+            (
+                key,
+                is_root
+                    .then(|| Entity::new(key, &knowledge.uses(key), &knowledge.aliases, &self.rulings))
+                    .flatten()
+                    .map(Arc::new),
+            )
+        };
+        let entities: Vec<_> = if keys.len() < WORTH_SHARING {
+            keys.iter().map(work_out).collect()
+        } else {
+            keys.par_iter().map(work_out).collect()
+        };
+        entities.into_iter().for_each(|(key, entity)| self.set_entity(key, entity));
+        std::mem::take(&mut self.changed)
+    }
+
+    fn settle_aliases(&mut self) {
+        let knowledge = &self.knowledge;
+        let targets = |key: NameKey| {
+            knowledge
+                .uses_of_name(key)
+                .filter(|(origin, _)| !origin.is_foreign)
+                .filter_map(move |(_, usage)| Some((key, usage.alias_of.as_deref()?)))
+        };
+        self.declared.retain(|&key| targets(key).next().is_some());
+        let aliases = Aliases::new(self.declared.iter().flat_map(|&key| targets(key)), self.decisions.iter());
+        for key in aliases.differences(&knowledge.aliases) {
+            self.stale_names.extend([key, knowledge.aliases.root(key), aliases.root(key)]);
+            self.changed.insert(Input::Name(key));
+            // Facts that have it for their object change their identity.
+            let neighbours =
+                knowledge.uses_of_name(key).flat_map(|(origin, _)| &knowledge.documents[&origin.path].1.names);
+            self.stale_names.extend(
+                neighbours
+                    .filter(|usage| usage.claims.iter().any(|claim| claim.object_name == Some(key)))
+                    .map(|usage| usage.key),
+            );
+        }
+        self.knowledge.aliases = Arc::new(aliases);
+    }
+
+    fn set_entity(&mut self, key: NameKey, new: Option<Arc<Entity>>) {
+        let knowledge = &mut self.knowledge;
+        let old = match &new {
+            Some(new) => knowledge.entities.insert(key, new.clone()),
+            None => knowledge.entities.remove(&key),
+        };
+        if old.is_none() && new.is_none() {
+            return;
+        }
+        if let Some(old) = &old {
+            knowledge.stems.remove(&old.stem);
+            for conflict in &old.conflicts {
+                knowledge.conflicts.remove(&conflict.id);
+            }
+        }
+        if let Some(new) = &new {
+            knowledge.stems.insert(new.stem.clone(), key);
+            knowledge.conflicts.extend(new.conflicts.iter().map(|conflict| (conflict.id, key)));
+        }
+        let differs = |is_same: &dyn Fn(&Entity, &Entity) -> bool| {
+            !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.name == new.name && is_same(old, new))
+        };
+        let ids = |entity: &Entity| entity.conflicts.iter().map(|conflict| conflict.id).collect::<Vec<_>>();
+        self.changed.insert(Input::Entity(key));
+        if differs(&|_, _| true) {
+            self.changed.extend(knowledge.aliases.group(key).map(Input::Name));
+        }
+        if differs(&|a, b| {
+            (&a.kind, &a.tags, a.documents, a.facts.len(), ids(a))
+                == (&b.kind, &b.tags, b.documents, b.facts.len(), ids(b))
+        }) {
+            self.changed.insert(Input::Roster);
+        }
+        if differs(&|a, b| a.facts == b.facts) && old.iter().chain(&new).any(|entity| !entity.facts.is_empty()) {
+            self.changed.insert(Input::Facts);
+        }
+    }
+}

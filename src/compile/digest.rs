@@ -1,0 +1,146 @@
+//! What one document says, whatever any other does.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use jiff::civil::Date;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{FactId, Lines, NameKey, packed_date};
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Digest {
+    pub title: String,
+    pub project: Option<String>,
+    /// In order of key.
+    pub names: Vec<Arc<Usage>>,
+    /// For each day that it has something from, the sentences that stand for it, best first.
+    pub days: Vec<Vec<Arc<Quote>>>,
+    /// Questions that it asks, each with its answer.
+    pub answers: Vec<[Arc<Quote>; 2]>,
+}
+
+/// A sentence, exactly as `sources/` shows it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Quote {
+    pub text: Box<str>,
+    pub lines: Lines,
+    #[serde(with = "packed_date")]
+    pub date: Date,
+    /// False where the date is only the file's mtime, which decides nothing.
+    pub is_dated: bool,
+    pub states_fact: bool,
+    /// The speaker, or the note's author. `None` is the user.
+    pub by: Option<Box<str>>,
+    pub names: Box<[NameKey]>,
+}
+
+/// All that a document says about one name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub key: NameKey,
+    pub spelling: Box<str>,
+    pub standing: Standing,
+    /// How often it is written as only a name is.
+    pub times: u16,
+    /// The name that the document says this is another name for.
+    pub alias_of: Option<Box<str>>,
+    pub claims: Vec<Arc<Claim>>,
+    /// The first few sentences that name it, and say something else too.
+    pub mentions: Vec<Arc<Quote>>,
+    /// Set where the document is about it.
+    pub home: Option<Box<Home>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Home {
+    /// Its first few sentences.
+    pub opening: Vec<Arc<Quote>>,
+    pub tags: Vec<String>,
+    pub links: Vec<NameKey>,
+}
+
+/// How strongly a document shows that a name is a name, from the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Standing {
+    /// Capitalised where any word would be, or spelled like an identifier.
+    Passing,
+    Proper,
+    /// The subject or the whole object of a fact.
+    Party,
+    Linked,
+    Speaker,
+    Title,
+}
+
+/// One statement of a fact.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    /// By the names as they are spelled here, before any alias.
+    pub id: FactId,
+    pub predicate: Box<str>,
+    pub object: Box<str>,
+    /// The object in a form that is the same however it is spelled.
+    pub value: Box<str>,
+    /// Set where the object is a name and nothing more.
+    pub object_name: Option<NameKey>,
+    pub shape: Shape,
+    pub negated: bool,
+    /// It says that something is different from before.
+    pub is_change: bool,
+    /// Set where the subject has one value at a time. Claims with the same slot compete.
+    pub slot: Option<NameKey>,
+    /// The value that it says it takes the place of.
+    pub replaces: Option<Box<str>>,
+    /// What sort of thing it says that the subject is.
+    pub kind: Option<Box<str>>,
+    /// The day that it speaks of, if it names one.
+    pub when: Option<Date>,
+    pub quote: Arc<Quote>,
+    /// Hashes of the search terms of its predicate and object.
+    pub terms: Box<[u32]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Shape {
+    /// The predicate is a verb phrase: `deploys with`.
+    Verb,
+    /// The predicate is a noun: `launch date`.
+    Attribute,
+}
+
+impl Digest {
+    /// Rises whenever the same content would give another digest.
+    pub const VERSION: u32 = 1;
+
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        Ok(postcard::to_stdvec(self)?)
+    }
+
+    /// A quote that was shared is stored once for each use, and is shared again here.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let mut digest: Self = postcard::from_bytes(bytes)?;
+        let mut seen = FxHashSet::<Arc<Quote>>::default();
+        let mut share = |quote: &mut Arc<Quote>| match seen.get(quote) {
+            Some(first) => *quote = first.clone(),
+            None => drop(seen.insert(quote.clone())),
+        };
+        for usage in digest.names.iter_mut().map(Arc::make_mut) {
+            usage.claims.iter_mut().for_each(|claim| share(&mut Arc::make_mut(claim).quote));
+            usage
+                .mentions
+                .iter_mut()
+                .chain(usage.home.iter_mut().flat_map(|home| &mut home.opening))
+                .for_each(&mut share);
+        }
+        digest.days.iter_mut().flatten().for_each(share);
+        Ok(digest)
+    }
+}
+
+impl Claim {
+    pub fn since(&self) -> Date {
+        self.when.unwrap_or(self.quote.date)
+    }
+}

@@ -1,0 +1,147 @@
+//! Whether a name is an entity's, from all its uses, and what that entity is.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::{
+    aliases::Aliases,
+    digest::{Standing, Usage},
+    knowledge::Origin,
+    names,
+    truth::{self, Conflict, Evidence, Fact, Rulings},
+};
+use crate::{
+    formats::inert,
+    model::{FactStatus, NameKey, speakers},
+};
+
+#[derive(Debug, PartialEq)]
+pub struct Entity {
+    pub key: NameKey,
+    pub name: String,
+    /// Of its files under `wiki/` and `facts/`.
+    pub stem: String,
+    /// What sort of thing it is, where a source says.
+    pub kind: Option<String>,
+    pub aliases: Vec<String>,
+    pub tags: Vec<String>,
+    /// How many documents name it.
+    pub documents: usize,
+    /// By date.
+    pub facts: Vec<Fact>,
+    pub conflicts: Vec<Conflict>,
+}
+
+pub(super) type Use<'a> = (&'a Arc<Origin>, &'a Arc<Usage>);
+
+impl Entity {
+    /// `None` where there is too little to show that this is an entity, or nothing to say about it.
+    pub(super) fn new(key: NameKey, uses: &[Use], aliases: &Aliases, rulings: &Rulings) -> Option<Self> {
+        let name = spelling(uses.iter().filter(|(_, usage)| usage.key == key))
+            .or_else(|| aliases.root_name(uses.first()?.1.key))?;
+        if !has_page(name, uses) {
+            return None;
+        }
+        let statements = uses.iter().flat_map(|(origin, usage)| {
+            usage.claims.iter().map(|claim| (usage.key, Evidence { origin: (*origin).clone(), claim: claim.clone() }))
+        });
+        let (facts, conflicts) = truth::settle(key, statements.collect(), aliases, rulings);
+        let by_key = uses.chunk_by(|a, b| a.1.key == b.1.key).filter(|same| same[0].1.key != key);
+        let mut other_names: Vec<String> = by_key.filter_map(|same| spelling(same.iter())).map(str::to_owned).collect();
+        other_names.sort();
+        let mut tags: Vec<String> =
+            uses.iter().flat_map(|(_, usage)| &usage.home).flat_map(|home| home.tags.clone()).collect();
+        tags.sort();
+        tags.dedup();
+        let mut paths: Vec<_> = uses.iter().map(|(origin, _)| &origin.path).collect();
+        paths.sort();
+        paths.dedup();
+        let name: String = name.nfc().collect();
+        Some(Self {
+            key,
+            stem: inert::file_stem(&name),
+            name,
+            kind: kind(uses, &facts),
+            aliases: other_names,
+            tags,
+            documents: paths.len(),
+            facts,
+            conflicts,
+        })
+    }
+}
+
+/// The commonest of those with the most standing, so that a passing mention never renames a page.
+fn spelling<'a>(uses: impl Iterator<Item = &'a Use<'a>>) -> Option<&'a str> {
+    let mut counts: BTreeMap<(Standing, &str), usize> = BTreeMap::new();
+    uses.for_each(|(_, usage)| *counts.entry((usage.standing, &usage.spelling)).or_default() += 1);
+    counts.into_iter().rev().max_by_key(|&((standing, _), count)| (standing, count)).map(|((_, spelling), _)| spelling)
+}
+
+fn has_page(name: &str, uses: &[Use]) -> bool {
+    let count = |holds: &dyn Fn(&Usage) -> bool| uses.iter().filter(|(_, usage)| holds(usage)).count();
+    let has_facts = count(&|usage| !usage.claims.is_empty()) > 0;
+    let spoken_of = |least: Standing| count(&|usage| usage.standing >= least && !usage.mentions.is_empty());
+    let is_aliased = count(&|usage| usage.alias_of.is_some()) > 0;
+    let has_opening = count(&|usage| usage.home.as_ref().is_some_and(|home| !home.opening.is_empty())) > 0;
+    // People link plain words in passing, so those need more support than a name does.
+    let is_proper = uses.iter().any(|(_, usage)| {
+        matches!(usage.standing, Standing::Linked | Standing::Party | Standing::Proper)
+            && names::looks_proper(&usage.spelling)
+    });
+    let is_recurring = spoken_of(Standing::Linked) >= 3 || (is_proper && spoken_of(Standing::Proper) >= 1);
+    match uses.iter().map(|(_, usage)| usage.standing).max() {
+        Some(Standing::Title) => {
+            has_facts
+                || is_recurring
+                || (has_opening
+                    && (is_aliased && names::looks_proper(name)
+                        || count(&|usage| {
+                            usage.home.is_none()
+                                && (usage.standing > Standing::Passing
+                                    || !super::lexicon::is_ordinary(&name.to_lowercase()))
+                        }) > 0))
+        }
+        Some(Standing::Speaker) => has_facts || spoken_of(Standing::Passing) > 0,
+        Some(Standing::Linked) => has_facts || is_recurring,
+        Some(Standing::Party) => true,
+        Some(Standing::Proper) => {
+            has_facts || is_aliased || spoken_of(Standing::Proper) >= 2 || count(&|usage| usage.times >= 3) > 0
+        }
+        _ => has_facts && is_aliased,
+    }
+}
+
+fn kind(uses: &[Use], facts: &[Fact]) -> Option<String> {
+    if uses.iter().any(|(_, usage)| usage.standing == Standing::Speaker)
+        && !uses.iter().any(|(_, usage)| usage.home.is_some() && *usage.spelling != *speakers::USER)
+    {
+        return Some("person".into());
+    }
+    let stated = facts.iter().filter(|fact| fact.status != FactStatus::Superseded).filter_map(|fact| {
+        let (claim, is_at_home) = (fact.claim(), |origin: &Arc<Origin>| {
+            uses.iter().any(|(own, usage)| usage.home.is_some() && own.path == origin.path)
+        });
+        // A `type` field, then the first line of its own note, then what is said most.
+        let rank = (
+            &*claim.predicate == "type",
+            is_at_home(&fact.evidence[0].origin),
+            fact.evidence.len(),
+            std::cmp::Reverse(claim.quote.lines),
+        );
+        Some((rank, claim.kind.as_deref()?))
+    });
+    let by_verb = || {
+        facts
+            .iter()
+            .any(|fact| {
+                matches!(
+                    &*fact.claim().predicate,
+                    "works at" | "works for" | "is married to" | "was born in" | "reports to" | "leads"
+                )
+            })
+            .then_some("person")
+    };
+    stated.max().map(|(_, kind)| kind).or_else(by_verb).map(str::to_owned)
+}

@@ -1,0 +1,407 @@
+//! Walks one document, and hands each line and sentence to the rules that may understand it.
+
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
+
+use jiff::civil::Date;
+
+use super::{
+    clauses,
+    digest::{Digest, Home, Quote, Standing},
+    fields,
+    lexicon::{Class, is_ordinary},
+    names::{self, Name},
+    records::Record,
+    statement::{Statement, Subject},
+    summary,
+    tokens::{self, Kind, Token, spell},
+    usages::Usages,
+};
+use crate::{
+    formats::{
+        self,
+        prose::{self, Block, Part, Role},
+    },
+    model::{Content, ContentKind, DocPath, GENERATED_MARK, Metadata, NameKey, speakers},
+};
+
+/// A longer stretch with no full stop is data, and no sentence.
+const LONGEST_QUOTE: usize = 700;
+const OPENING_SENTENCES: usize = 5;
+const SENTENCES_A_DAY: usize = 8;
+
+/// `modified` dates whatever has no date of its own.
+pub fn digest(path: &DocPath, content: &Content, modified: Date) -> Digest {
+    let (metadata, date) = formats::describe(path, content);
+    let mut reader = Reader { date: date.unwrap_or(modified), is_dated: date.is_some(), ..Reader::default() };
+    reader.usages.project = metadata.projects.first().filter(|_| metadata.projects.len() == 1).cloned();
+    if is_prose(path, content) {
+        prose::each_part(content, |part| reader.part(part, path, &metadata));
+    }
+    reader.finish(metadata)
+}
+
+/// Templates assert nothing, and code, logs and data are not sentences.
+fn is_prose(path: &DocPath, content: &Content) -> bool {
+    let is_template = |name: &str| {
+        name.to_lowercase().split(|c: char| !c.is_alphabetic()).any(|word| matches!(word, "template" | "templates"))
+    };
+    let is_text =
+        content.kind != ContentKind::Text || matches!(path.extension().as_str(), "" | "txt" | "text" | "org" | "rst");
+    is_text && !is_template(path.relative())
+}
+
+#[derive(Default)]
+struct Reader {
+    usages: Usages,
+    /// The name that the note is about.
+    topic: Option<String>,
+    home: Home,
+    days: BTreeMap<Date, Vec<Arc<Quote>>>,
+    answers: Vec<[Arc<Quote>; 2]>,
+    date: Date,
+    is_dated: bool,
+    by: Option<Box<str>>,
+}
+
+/// Where in its part a block stands.
+#[derive(Default)]
+struct Place {
+    /// The headings above it, but for the title.
+    headings: Vec<(u8, String)>,
+    /// By depth: the name that the list item above consists of, if it does.
+    items: Vec<Option<Name>>,
+    columns: Vec<String>,
+    top_blocks: usize,
+    /// A question that the next block may answer, and the least depth at which it would.
+    question: Option<(Arc<Quote>, usize)>,
+    is_hypothetical: bool,
+}
+
+/// What a field with no subject of its own is about.
+struct Implied {
+    name: String,
+    /// The heading that qualifies its keys: `staging` in `staging port`.
+    qualifier: Option<String>,
+}
+
+impl Reader {
+    fn part(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
+        // What an assistant or skc said adds no support to anything.
+        if part.speaker.is_some_and(speakers::is_assistant) || part.text.contains(GENERATED_MARK) {
+            return;
+        }
+        (self.date, self.is_dated) = part.date.map_or((self.date, self.is_dated), |date| (date, true));
+        let author = metadata.authors.first().filter(|_| metadata.authors.len() == 1).map(String::as_str);
+        self.by = part.speaker.or(author).filter(|name| !speakers::is_role(name)).map(Into::into);
+        match &self.by {
+            Some(speaker) if part.speaker.is_some() => drop(self.usages.note(speaker, Standing::Speaker)),
+            _ if part.speaker.is_none() => self.open_note(part, path, metadata),
+            _ => {}
+        }
+        let mut place = Place::default();
+        part.blocks.iter().for_each(|block| self.block(part, block, &mut place));
+    }
+
+    fn open_note(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
+        let record = Record::read(part, &metadata.title);
+        let title = metadata.title.trim_end_matches([':', '.']);
+        self.topic = record
+            .as_ref()
+            .map(|record| record.name.clone())
+            .or_else(|| (names::can_name(title) && !names::is_generic(title)).then(|| title.to_owned()));
+        let Some(topic) = self.topic.clone() else { return };
+        self.usages.note(&topic, Standing::Title);
+        // Links go by the file's name, but `notes.md` is no alias of what it happens to be about.
+        let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric() && !"+#".contains(c), "");
+        let file_name = formats::title_of(path);
+        let is_alias = |alias: &&String| {
+            if **alias == file_name {
+                record.is_some() || letters(alias) == letters(&topic)
+            } else {
+                names::can_name(alias)
+            }
+        };
+        metadata.aliases.iter().filter(is_alias).for_each(|alias| self.usages.alias(alias, &topic));
+        let stated = part
+            .fields
+            .iter()
+            .flat_map(|field| fields::in_front_matter(field).into_iter().map(|said| (said, field.range.clone())));
+        let implied = Implied { name: topic, qualifier: None };
+        for (statement, range) in stated.chain(record.into_iter().flat_map(|record| record.statements)) {
+            let names: Vec<Name> = statement.object.name.iter().cloned().collect();
+            let quote = self.quote(part, range, &names, true);
+            names.iter().for_each(|name| self.usages.mention(&name.spelling, name.standing, Some(&quote)));
+            self.state(statement, &quote, Some(&implied), false);
+        }
+    }
+
+    fn block(&mut self, part: &Part, block: &Block, place: &mut Place) {
+        let tokens = tokens::tokenise(part.text, block);
+        let Some(first) = tokens.first() else { return };
+        let question = place.question.take();
+        match block.role {
+            Role::Heading(level) => {
+                let text = spell(&tokens);
+                place.headings.retain(|(above, _)| *above < level);
+                if level > 1 || place.top_blocks > 0 {
+                    place.headings.push((level, text));
+                }
+                let is_hypothetical =
+                    |word: &str| super::lexicon::Word::of(&word.to_lowercase()).is(Class::Hypothetical);
+                place.is_hypothetical = place
+                    .headings
+                    .iter()
+                    .any(|(_, heading)| heading.split(|c: char| !c.is_alphabetic()).any(is_hypothetical));
+                place.question = self.question(part, &tokens).map(|question| (question, 0));
+                return self.links(&tokens);
+            }
+            Role::Row { is_head: true } => {
+                place.columns =
+                    tokens.split(|token| token.kind == Kind::CellEnd).map(|cell| spell(cell).to_lowercase()).collect();
+                place.columns.pop();
+                return;
+            }
+            Role::Row { is_head: false } => return self.row(part, block, &tokens, place),
+            Role::Text | Role::Task { .. } => {}
+        }
+        place.top_blocks += usize::from(block.depth <= 1);
+        place.items.resize(block.depth, None);
+        let lines = tokens::lines(&tokens, part.speaker.is_none());
+        let mut implied = self.implied(place, block.depth);
+        let (mut first_quote, mut asked) = (None, None);
+        for (number, line) in lines.iter().enumerate() {
+            let is_label =
+                |token: &Token, labels| token.is_any(labels) && line.get(1).is_some_and(|colon| colon.is_any(&[":"]));
+            let before = self.days.get(&self.date).map_or(0, Vec::len);
+            let may_define = number == 0 && block.depth <= 1 && place.top_blocks <= 2 && place.headings.is_empty();
+            // Logseq gives each bullet its own properties.
+            let of_bullet = number > 0
+                && block.depth > 0
+                && fields::is_property(line)
+                && !fields::is_property(&lines[0])
+                && sole_name(&lines[0]).is_none();
+            let asserts = !block.is_quoted && !place.is_hypothetical && block.role == Role::Text && !of_bullet;
+            let quote = self.line(part, line, implied.as_ref(), asserts, may_define);
+            if block.role != Role::Text || block.is_quoted {
+                self.days.entry(self.date).or_default().truncate(before);
+            }
+            match (asked.take(), quote) {
+                (Some(question), Some(answer)) if is_label(&line[0], &["a", "answer"]) => {
+                    self.answers.push([question, answer])
+                }
+                (_, quote) => first_quote = first_quote.or(quote),
+            }
+            asked = self.question(part, line);
+            if let Some(name) = sole_name(line).filter(|_| number == 0) {
+                implied = Some(Implied { name: name.spelling, qualifier: None });
+            }
+        }
+        if let Some(item) = place.items.last_mut() {
+            *item = lines.first().and_then(|line| sole_name(line));
+        }
+        if let Some(((question, depth), answer)) = question.zip(first_quote) {
+            let is_answer = (block.depth >= depth
+                || first.is_any(&["a", "answer"]) && tokens.get(1).is_some_and(|colon| colon.is_any(&[":"])))
+                && asked.is_none();
+            self.answers.extend((is_answer && block.role == Role::Text).then_some([question, answer]));
+        }
+        place.question = asked
+            .filter(|_| block.depth > 0 || first.is_any(&["q", "question"]))
+            .map(|question| (question, block.depth + 1));
+    }
+
+    fn implied(&self, place: &Place, depth: usize) -> Option<Implied> {
+        let named = |name: &str| Implied { name: name.to_owned(), qualifier: None };
+        if depth > 1 {
+            return Some(named(&place.items[depth - 2].as_ref()?.spelling));
+        }
+        match place.headings.last().map(|(_, heading)| heading).filter(|heading| !names::is_generic(heading)) {
+            None => self.topic.as_deref().map(named),
+            Some(heading) if !names::can_name(heading) || heading.split(' ').count() > 3 => None,
+            Some(heading) if heading.to_lowercase().split(' ').all(is_ordinary) => {
+                Some(Implied { qualifier: Some(heading.to_lowercase()), ..named(self.topic.as_ref()?) })
+            }
+            Some(heading) => heading
+                .split(' ')
+                .all(|word| !word.starts_with(char::is_lowercase) || !is_ordinary(word))
+                .then(|| named(heading)),
+        }
+    }
+
+    /// Gives the first sentence that says something.
+    fn line(
+        &mut self,
+        part: &Part,
+        line: &[Token],
+        implied: Option<&Implied>,
+        asserts: bool,
+        may_define: bool,
+    ) -> Option<Arc<Quote>> {
+        let is_property = fields::is_property(line);
+        let whole = is_property.then_some(line);
+        let mut first = None;
+        for sentence in whole.into_iter().chain(tokens::sentences(line).filter(|_| !is_property)) {
+            let mut names = names::in_sentence(sentence);
+            let field = fields::in_line(sentence, &names);
+            let is_field = field.is_some();
+            let mut said = field.unwrap_or_else(|| {
+                if is_property { Vec::new() } else { clauses::statements(sentence, &names, may_define) }
+            });
+            said.retain(|statement| asserts && (implied.is_some() || !matches!(statement.subject, Subject::Topic)));
+            // The first word has its capital anyway. It was tried as a subject, and is no mention.
+            names.retain(|name| !name.is_ordinary || name.tokens.start > 0);
+            let is_outside_names = |at: &usize| !names.iter().any(|name| name.tokens.contains(at));
+            let words =
+                (0..sentence.len()).filter(is_outside_names).filter(|&at| sentence[at].kind == Kind::Word).count();
+            let range = extent(part.text, sentence);
+            let says_something = (!said.is_empty() || (words > 0 && !is_property)) && range.len() <= LONGEST_QUOTE;
+            let quote = says_something.then(|| self.quote(part, range, &names, !said.is_empty()));
+            self.name(&names, quote.as_ref());
+            let Some(quote) = quote else { continue };
+            if asserts && clauses::is_assertion(sentence) {
+                aliases_in(sentence, &names).for_each(|(alias, name)| self.usages.alias(&alias, name));
+            }
+            said.into_iter().for_each(|statement| self.state(statement, &quote, implied, false));
+            let content = sentence.iter().filter(|token| token.has_content() && token.kind != Kind::Url).count();
+            if content >= 2 && !is_property && !sentence.iter().any(|token| token.is_any(&["?", "{"])) {
+                self.days.entry(self.date).or_default().push(quote.clone());
+            }
+            if self.home.opening.len() < OPENING_SENTENCES && content >= 2 && !is_field {
+                self.home.opening.push(quote.clone());
+            }
+            first = first.or(Some(quote).filter(|_| content >= 2));
+        }
+        first
+    }
+
+    fn row(&mut self, part: &Part, block: &Block, tokens: &[Token], place: &Place) {
+        let implied = self.implied(place, block.depth);
+        let mut said = fields::in_row(&place.columns, tokens);
+        said.retain(|(statement, _)| implied.is_some() || !matches!(statement.subject, Subject::Topic));
+        if said.is_empty() || block.is_quoted || place.is_hypothetical || block.range.len() > LONGEST_QUOTE {
+            return self.links(tokens);
+        }
+        let names: Vec<Name> = said.iter().flat_map(|(_, names)| names.iter().cloned()).collect();
+        let quote = self.quote(part, block.range.clone(), &names, true);
+        self.name(&names, Some(&quote));
+        said.into_iter().for_each(|(statement, _)| self.state(statement, &quote, implied.as_ref(), true));
+    }
+
+    fn links(&mut self, tokens: &[Token]) {
+        let mut names = names::in_sentence(tokens);
+        names.retain(|name| name.standing == Standing::Linked);
+        self.name(&names, None);
+    }
+
+    fn name(&mut self, names: &[Name], quote: Option<&Arc<Quote>>) {
+        for name in names {
+            self.usages.mention(&name.spelling, name.standing, quote);
+            self.home.links.extend((name.standing == Standing::Linked).then(|| NameKey::of(&name.spelling)));
+        }
+    }
+
+    fn state(&mut self, mut statement: Statement, quote: &Arc<Quote>, implied: Option<&Implied>, is_row: bool) {
+        let is_implied = is_row || matches!(statement.subject, Subject::Topic);
+        let (subject, standing) = match (&statement.subject, implied) {
+            (Subject::Named(name, is_shown), _) => {
+                (name.spelling.clone(), name.standing.max(if *is_shown { Standing::Party } else { Standing::Passing }))
+            }
+            (Subject::Speaker, _) => (self.by.as_deref().unwrap_or(speakers::USER).to_owned(), Standing::Speaker),
+            (Subject::Topic, None) => return,
+            (Subject::Topic, Some(Implied { name, qualifier })) => {
+                if let Some(qualifier) = qualifier {
+                    statement.predicate = format!("{qualifier} {}", statement.predicate);
+                    statement.slot = statement.slot.map(|_| statement.predicate.clone());
+                }
+                (name.clone(), Standing::Party)
+            }
+        };
+        self.usages.claim(&subject, standing, statement, quote, is_implied);
+    }
+
+    fn question(&self, part: &Part, tokens: &[Token]) -> Option<Arc<Quote>> {
+        let words = tokens.get(if tokens.get(1)?.is_any(&[":"]) { 2 } else { 0 }..)?;
+        let opens = |first: &Token| {
+            first.is(Class::Auxiliary) || first.is_any(&["what", "why", "how", "when", "where", "who", "which"])
+        };
+        let is_one = tokens::sentences(words).count() == 1
+            && words.last()?.is_any(&["?"])
+            && words.iter().filter(|token| token.has_content()).count() >= 2;
+        (part.speaker.is_none() && is_one && opens(&words[0]) && words.len() <= 30)
+            .then(|| self.quote(part, extent(part.text, words), &[], false))
+    }
+
+    fn quote(&self, part: &Part, range: Range<usize>, names: &[Name], states_fact: bool) -> Arc<Quote> {
+        Arc::new(Quote {
+            lines: part.lines(&range),
+            text: part.shown(range).into(),
+            date: self.date,
+            is_dated: self.is_dated,
+            states_fact,
+            by: self.by.clone(),
+            names: names.iter().map(|name| NameKey::of(&name.spelling)).collect(),
+        })
+    }
+
+    fn finish(mut self, metadata: Metadata) -> Digest {
+        if let Some(topic) = &self.topic {
+            self.home.links.sort_unstable();
+            self.home.links.dedup();
+            let usage = self.usages.note(topic, Standing::Title);
+            usage.mentions.clear();
+            usage.home = Some(Box::new(Home { tags: metadata.tags, ..self.home }));
+        }
+        // With no date of its own, a note only stands for the day on which it was last saved.
+        let day = |mut quotes: Vec<Arc<Quote>>| match quotes.first()?.is_dated || quotes[0].by.is_some() {
+            true => {
+                Some(summary::representative(&quotes, |quote| quote, SENTENCES_A_DAY).into_iter().cloned().collect())
+            }
+            false => Some(quotes.drain(..quotes.len().min(2)).collect()),
+        };
+        Digest {
+            title: metadata.title,
+            project: self.usages.project.clone(),
+            names: self.usages.finish(),
+            days: self.days.into_values().filter_map(day).collect(),
+            answers: self.answers,
+        }
+    }
+}
+
+/// The range of some tokens, with the marks of emphasis at its ends.
+fn extent(text: &str, tokens: &[Token]) -> Range<usize> {
+    let start = tokens.iter().map(|token| token.range.start).min().unwrap_or_default();
+    let end = tokens.iter().map(|token| token.range.end).max().unwrap_or_default();
+    let marks = ['*', '_', '~'];
+    text[..start].trim_end_matches(marks).len()..text.len() - text[end..].trim_start_matches(marks).len()
+}
+
+fn sole_name(line: &[Token]) -> Option<Name> {
+    let line = &line[..line.len() - usize::from(line.last()?.is_any(&[":"]))];
+    let name = names::in_sentence(line.get(..line.len().min(7))?).into_iter().next()?;
+    Some(name).filter(|name| name.tokens == (0..line.len()) && !name.is_ordinary)
+}
+
+/// `Harbor (also harbor-api)`, `Robert, also known as Bob`.
+fn aliases_in<'n>(tokens: &[Token], names: &'n [Name]) -> impl Iterator<Item = (String, &'n str)> {
+    names.iter().filter_map(|name| {
+        let (open, rest) = tokens[name.tokens.end..].split_first().filter(|(open, _)| open.is_any(&["(", ","]))?;
+        let cue = rest
+            .iter()
+            .take_while(|token| token.is_any(&["also", "aka", "a.k.a", ".", "known", "called", "as", "formerly"]))
+            .count();
+        let is_explicit = rest[..cue].iter().any(|token| token.is_any(&["aka", "a.k.a", "known", "called"]));
+        let length = rest[cue..].iter().position(|token| token.is_any(&[")", ",", "."])).unwrap_or(rest.len() - cue);
+        let alias = &rest[cue..cue + length];
+        let start = name.tokens.end + 1 + cue;
+        let other =
+            names.iter().find(|other| other.tokens == (start..start + length)).map(|other| other.spelling.clone());
+        let other = other.or_else(|| {
+            matches!(alias, [word] if word.has_content() && !is_ordinary(&word.lower) && word.kind != Kind::Url)
+                .then(|| spell(alias))
+        })?;
+        let is_cued =
+            is_explicit || (open.text == "(" && rest[..cue].iter().any(|token| token.is_any(&["also", "formerly"])));
+        (is_cued && !name.is_ordinary).then_some((other, name.spelling.as_str()))
+    })
+}

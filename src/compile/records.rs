@@ -1,0 +1,138 @@
+//! Decision records, as Michael Nygard and MADR lay them out.
+
+use std::ops::Range;
+
+use super::{
+    digest::{Shape, Standing},
+    names::Name,
+    statement::{Object, Statement, Subject},
+    tokens::{self, Kind, Token, spell},
+};
+use crate::formats::prose::{Block, Part, Role};
+
+const LONGEST_DECISION: usize = 500;
+/// A decision shorter than this is completed by what follows it.
+const SHORTEST_DECISION: usize = 40;
+
+pub(super) struct Record {
+    /// Its title, without its number.
+    pub name: String,
+    pub statements: Vec<(Statement, Range<usize>)>,
+}
+
+impl Record {
+    /// `None` if the note is not one: it needs a decision, and its context or status.
+    pub fn read(part: &Part, title: &str) -> Option<Self> {
+        let section = |is_wanted: &dyn Fn(&str) -> bool| {
+            let heading = |block: &Block| {
+                matches!(block.role, Role::Heading(_))
+                    && is_wanted(spell(&tokens::tokenise(part.text, block)).to_lowercase().trim_end_matches(':'))
+            };
+            let at = part.blocks.iter().position(heading)?;
+            let rest = &part.blocks[at + 1..];
+            let ends = |block: &Block| matches!((block.role, part.blocks[at].role), (Role::Heading(own), Role::Heading(above)) if own <= above);
+            Some((part.blocks[at].range.clone(), &rest[..rest.iter().position(ends).unwrap_or(rest.len())]))
+        };
+        let (heading, decision) =
+            section(&|heading| matches!(heading, "decision" | "decision outcome" | "the decision"))
+                .or_else(|| section(&|heading| heading == "proposal"))?;
+        let status = section(&|heading| heading == "status").and_then(|(_, blocks)| blocks.first());
+        let has_status = status.is_some() || part.fields.iter().any(|field| field.key == "status");
+        let is_proposal = part.text[heading.clone()].eq_ignore_ascii_case("proposal");
+        if !has_status && (is_proposal || section(&|heading| heading.starts_with("context")).is_none()) {
+            return None;
+        }
+        let attribute = |key: &str, value: String| {
+            Statement::new(Subject::Topic, key.into(), Object::text(value), Shape::Attribute)
+        };
+        let mut statements = vec![(Statement { slot: None, ..attribute("type", "decision".into()) }, heading)];
+        let name = without_number(title);
+        statements.extend(
+            decided(part, decision)
+                .map(|(text, range)| (Statement { slot: None, ..attribute("decision", text) }, range)),
+        );
+        if let Some(block) = status {
+            let tokens = tokens::tokenise(part.text, block);
+            let words =
+                tokens.iter().take_while(|token| token.kind == Kind::Word && token.has_content()).count().min(3);
+            statements.extend(
+                (words > 0).then(|| (attribute("status", spell(&tokens[..words]).to_lowercase()), block.range.clone())),
+            );
+        }
+        for block in part.blocks.iter().filter(|block| part.text[block.range.clone()].contains("upersede")) {
+            let tokens = tokens::tokenise(part.text, block);
+            let found = tokens::sentences(&tokens).filter_map(|sentence| {
+                succession(sentence, &name, status.is_some_and(|status| status.range == block.range))
+            });
+            statements.extend(found.flatten().map(|statement| (statement, block.range.clone())));
+        }
+        Some(Self { name, statements })
+    }
+}
+
+fn without_number(title: &str) -> String {
+    let rest = title.strip_prefix("ADR").unwrap_or(title);
+    let words = rest.trim_start_matches(|c: char| c.is_ascii_digit() || " .:-–#".contains(c));
+    let words = if words.is_empty() { title } else { words };
+    words[..words.floor_char_boundary(120)].trim_end().to_owned()
+}
+
+/// The section's first sentences, with the list that they introduce.
+fn decided(part: &Part, section: &[Block]) -> Option<(String, Range<usize>)> {
+    let (mut text, mut range) = (String::new(), None::<Range<usize>>);
+    for block in section.iter().filter(|block| !matches!(block.role, Role::Heading(_))) {
+        let tokens = tokens::tokenise(part.text, block);
+        let is_complete =
+            text.len() >= SHORTEST_DECISION && !text.ends_with(':') && (block.depth == 0 || text.ends_with('.'));
+        if is_complete {
+            break;
+        }
+        for (number, sentence) in tokens::sentences(&tokens).enumerate() {
+            let spelled = spell(sentence);
+            if !text.is_empty() && text.len() + spelled.len() > LONGEST_DECISION {
+                return range.map(|range| (text, range));
+            }
+            let joint = if text.is_empty() {
+                ""
+            } else if number == 0 && text.ends_with(char::is_alphanumeric) && !text.ends_with("because") {
+                "; "
+            } else {
+                " "
+            };
+            text = text + joint + spelled.trim();
+            range = Some(range.map_or(block.range.start, |range| range.start)..block.range.end);
+        }
+    }
+    range.map(|range| (text, range))
+}
+
+/// `Superseded by <link>` and `This supersedes <link>`, each with the same fact as the other record sees it.
+fn succession(sentence: &[Token], own: &str, is_status: bool) -> Option<[Statement; 2]> {
+    let at = sentence.iter().position(|token| token.is_any(&["superseded", "supersedes"]))?;
+    let target = sentence[at..].iter().find_map(|token| match token.kind {
+        Kind::Link { target } => Some(target),
+        _ => None,
+    })?;
+    let says = |words: &[&str]| sentence[..at].iter().any(|token| token.is_any(words));
+    // "These ranges are superseded" speaks of a part.
+    let is_whole = (is_status || at == 0 || says(&["this"])) && !says(&["part", "partly", "partially"]);
+    let partly = if is_whole { "" } else { "partly " };
+    let name = |spelling: &str| Name {
+        tokens: 0..0,
+        spelling: spelling.into(),
+        standing: Standing::Linked,
+        is_ordinary: false,
+    };
+    let (old, new) = if sentence[at].lower == "superseded" { (own, target) } else { (target, own) };
+    let statement = |subject, predicate, object: &str| {
+        Statement::new(
+            Subject::Named(name(subject), true),
+            predicate,
+            Object { name: Some(name(object)), ..Object::text(object) },
+            Shape::Verb,
+        )
+    };
+    (!says(&["not"])).then(|| {
+        [statement(old, format!("is {partly}superseded by"), new), statement(new, format!("{partly}supersedes"), old)]
+    })
+}

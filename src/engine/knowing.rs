@@ -1,0 +1,311 @@
+//! The thread that compiles knowledge. It follows the catalog, behind the writer, so it never delays a keyword.
+//!
+//! It compares each catalog with the last one that it saw. A start, an import and an edit are all that one step.
+
+use std::{
+    collections::BTreeSet,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use jiff::civil::Date;
+use parking_lot::{Condvar, Mutex};
+use rayon::prelude::*;
+
+use super::{Shared, Snapshot, guarded};
+use crate::{
+    compile::{self, Compiler, Digest, Input},
+    formats::PARSER_VERSION,
+    model::{DocPath, EventId, Version},
+    store::{Catalog, Tables, log},
+};
+
+/// A change of more documents is an import, which gives way to edits and to keywords.
+const MOST_URGENT: usize = 64;
+const BATCH: usize = 256;
+/// How long things must be quiet before they are saved, and how often an import shows what it has so far.
+const PAUSE: Duration = Duration::from_secs(1);
+/// The clock is looked at this often, for midnight.
+const IDLE: Duration = Duration::from_secs(20);
+
+/// How far the thread has got, for those who wait for it and wake it.
+pub(super) struct Pace {
+    state: Mutex<State>,
+    for_thread: Condvar,
+    for_readers: Condvar,
+}
+
+struct State {
+    /// The revision of the latest catalog, and whether keywords are still being compiled.
+    wanted: (u64, bool),
+    reached: Option<u64>,
+    /// When it last caught up, or had something new to catch up with.
+    since: Instant,
+    queued: usize,
+    is_woken: bool,
+    must_rebuild: bool,
+    stopped: bool,
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        let state = State {
+            wanted: (0, false),
+            reached: None,
+            since: Instant::now(),
+            queued: 0,
+            is_woken: true,
+            must_rebuild: false,
+            stopped: false,
+        };
+        Self { state: Mutex::new(state), for_thread: Condvar::new(), for_readers: Condvar::new() }
+    }
+}
+
+impl Pace {
+    pub fn published(&self, snapshot: &Snapshot) {
+        let (mut state, wanted) = (self.state.lock(), (snapshot.catalog.revision, snapshot.backlog > 0));
+        if state.wanted != wanted {
+            if state.reached == Some(state.wanted.0) {
+                state.since = Instant::now();
+            }
+            (state.wanted, state.is_woken) = (wanted, true);
+            self.for_thread.notify_one();
+        }
+    }
+
+    /// How many documents are yet to be compiled. While it is behind, at least one.
+    pub fn pending(&self) -> usize {
+        let state = self.state.lock();
+        state.queued.max(usize::from(state.reached != Some(state.wanted.0)))
+    }
+
+    /// Whether it caught up with what is published. `patience` counts from when it fell behind, so a long import holds up
+    /// only the readers at its start.
+    pub fn wait(&self, patience: Duration) -> bool {
+        let mut state = self.state.lock();
+        let (wanted, deadline) = (Some(state.wanted.0), state.since + patience);
+        self.for_readers.wait_while_until(&mut state, |state| state.reached < wanted, deadline);
+        state.reached >= wanted
+    }
+
+    pub fn rebuild(&self) {
+        self.tell(|state| (state.must_rebuild, state.reached, state.since) = (true, None, Instant::now()));
+    }
+
+    pub fn stop(&self) {
+        self.tell(|state| state.stopped = true);
+    }
+
+    /// There is something to save.
+    pub fn nudge(&self) {
+        self.tell(|_| ());
+    }
+
+    fn tell(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.state.lock();
+        change(&mut state);
+        state.is_woken = true;
+        self.for_thread.notify_one();
+    }
+}
+
+pub(super) struct Knower {
+    shared: Arc<Shared>,
+    compiler: Compiler,
+    catalog: Catalog,
+    urgent: BTreeSet<DocPath>,
+    imported: BTreeSet<DocPath>,
+    /// Digests by event. Without them, a start only takes longer.
+    saved: Option<Tables>,
+    unsaved: Vec<(EventId, Vec<u8>)>,
+    outdated: Vec<EventId>,
+    today: Date,
+    last_shown: Instant,
+    /// After a rebuild, the old pages stay until the new ones are whole.
+    is_rebuilding: bool,
+}
+
+impl Knower {
+    pub fn new(shared: Arc<Shared>) -> Self {
+        let open = || Tables::open(&shared.layout.digests(), PARSER_VERSION << 16 | Digest::VERSION);
+        let saved =
+            open().or_else(|_| Tables::remove(&shared.layout.digests()).and_then(|()| open())).map_err(log).ok();
+        let live: BTreeSet<EventId> = shared.snapshot().catalog.documents().map(|(_, version)| version.event).collect();
+        let outdated = saved
+            .iter()
+            .flat_map(|saved| saved.events().unwrap_or_default())
+            .filter(|event| !live.contains(event))
+            .collect();
+        Self {
+            compiler: Compiler::default(),
+            catalog: Catalog::default(),
+            urgent: BTreeSet::new(),
+            imported: BTreeSet::new(),
+            unsaved: Vec::new(),
+            today: shared.clock.today(),
+            last_shown: Instant::now(),
+            is_rebuilding: false,
+            saved,
+            outdated,
+            shared,
+        }
+    }
+
+    pub fn run(mut self) {
+        let shared = self.shared.clone();
+        let mut has_more = true;
+        loop {
+            let is_saved =
+                self.unsaved.is_empty() && self.outdated.is_empty() && shared.library.times.lock().is_saved();
+            let mut state = shared.pace.state.lock();
+            let pause = if is_saved { IDLE } else { PAUSE };
+            let is_quiet = !has_more
+                && shared.pace.for_thread.wait_while_for(&mut state, |state| !state.is_woken, pause).timed_out();
+            let (stopped, must_rebuild) = (state.stopped, std::mem::take(&mut state.must_rebuild));
+            state.is_woken = false;
+            drop(state);
+            if must_rebuild {
+                self = self.afresh();
+            }
+            if stopped || is_quiet || self.unsaved.len() >= 8 * BATCH {
+                self.save();
+            }
+            if stopped {
+                return;
+            }
+            has_more = guarded(|| Ok(self.step())).unwrap_or_else(|error| {
+                log(error.context("compiling knowledge"));
+                true
+            });
+        }
+    }
+
+    fn afresh(mut self) -> Self {
+        self.saved = None;
+        Tables::remove(&self.shared.layout.digests()).unwrap_or_else(log);
+        Self { is_rebuilding: true, ..Self::new(self.shared) }
+    }
+
+    /// Whether there is more to do at once.
+    fn step(&mut self) -> bool {
+        let snapshot = self.shared.snapshot();
+        let changed = self.catalog.shown_differently(&snapshot.catalog);
+        let mut is_news = !changed.is_empty() || self.catalog.decisions.len() != snapshot.catalog.decisions.len();
+        self.outdated.extend(
+            changed
+                .iter()
+                .filter_map(|path| self.catalog.version(path).filter(|old| snapshot.catalog.version(path) != Some(old)))
+                .map(|old| old.event),
+        );
+        if self.catalog.decisions.len() != snapshot.catalog.decisions.len() {
+            self.compiler.decide(snapshot.catalog.decisions.iter().cloned().collect());
+        }
+        self.catalog = snapshot.catalog.clone();
+        if changed.len() > MOST_URGENT { &mut self.imported } else { &mut self.urgent }.extend(changed);
+
+        let (is_urgent, may_import) = (!self.urgent.is_empty(), snapshot.backlog == 0);
+        let queue = if is_urgent { &mut self.urgent } else { &mut self.imported };
+        let batch: Vec<DocPath> =
+            std::iter::from_fn(|| queue.pop_first()).take(if is_urgent || may_import { BATCH } else { 0 }).collect();
+        self.compile(&batch);
+        is_news |= !batch.is_empty();
+
+        let (queued, today) = (self.urgent.len() + self.imported.len(), self.shared.clock.today());
+        let is_due = queued == 0
+            || (!self.is_rebuilding && !batch.is_empty() && (is_urgent || self.last_shown.elapsed() >= 3 * PAUSE));
+        if is_due && (is_news || today != self.today || self.is_rebuilding) {
+            let mut changed = self.compiler.settle();
+            changed.extend((std::mem::replace(&mut self.today, today) != today).then_some(Input::Today));
+            let changed = Some(&changed).filter(|_| !std::mem::take(&mut self.is_rebuilding));
+            let stale = self.shared.library.publish(self.compiler.knowledge().clone(), self.catalog.clone(), changed);
+            self.shared
+                .observers()
+                .iter()
+                .filter(|_| !stale.is_empty())
+                .for_each(|observer| observer.pages_changed(&stale));
+        }
+        if is_due {
+            self.last_shown = Instant::now();
+        }
+        let mut state = self.shared.pace.state.lock();
+        state.queued = queued;
+        if queued == 0
+            && !state.must_rebuild
+            && state.reached.replace(self.catalog.revision) != Some(self.catalog.revision)
+        {
+            state.since = Instant::now();
+            self.shared.pace.for_readers.notify_all();
+        }
+        !self.urgent.is_empty() || (may_import && queued > 0)
+    }
+
+    fn compile(&mut self, paths: &[DocPath]) {
+        let mut jobs = Vec::new();
+        for path in paths {
+            match self.catalog.version(path) {
+                Some(version) => {
+                    jobs.push((path, version, self.saved.as_ref().and_then(|saved| saved.document(version.event))))
+                }
+                None => self.compiler.remove(path),
+            }
+        }
+        let shared = &*self.shared;
+        let work = |(path, version, saved): &(&DocPath, &Version, Option<Vec<u8>>)| match saved
+            .as_deref()
+            .and_then(|bytes| Digest::from_bytes(bytes).ok())
+        {
+            Some(digest) => (digest, None),
+            None => digest(shared, path, version).map_or_else(
+                |error| {
+                    (Digest::default(), {
+                        log(error.context(format!("compiling {path}")));
+                        None
+                    })
+                },
+                |digest| {
+                    let bytes = digest.to_bytes().ok();
+                    (digest, bytes)
+                },
+            ),
+        };
+        // Waking the pool takes longer than one note does.
+        let digests: Vec<_> =
+            if jobs.len() == 1 { jobs.iter().map(work).collect() } else { jobs.par_iter().map(work).collect() };
+        for ((path, version, _), (digest, bytes)) in jobs.into_iter().zip(digests) {
+            self.unsaved.extend(bytes.map(|bytes| (version.event, bytes)));
+            put(&mut self.compiler, &self.catalog, path, digest);
+        }
+    }
+
+    fn save(&mut self) {
+        let (mut outdated, mut unsaved) = (std::mem::take(&mut self.outdated), std::mem::take(&mut self.unsaved));
+        outdated.sort_unstable();
+        unsaved.retain(|(event, _)| outdated.binary_search(event).is_err());
+        let digests =
+            self.saved.as_mut().map_or(Ok(()), |saved| saved.save(&outdated, unsaved.into_iter(), std::iter::empty()));
+        // A full disk is in the status already, and is not worth a line in the log each second.
+        drop((digests, self.shared.library.times.lock().save()));
+    }
+}
+
+fn digest(shared: &Shared, path: &DocPath, version: &Version) -> Result<Digest> {
+    guarded(|| Ok(compile::digest(path, &shared.ledger.content(version)?, version.modified)))
+}
+
+fn put(compiler: &mut Compiler, catalog: &Catalog, path: &DocPath, digest: Digest) {
+    compiler.put(path.clone(), catalog.shown_path(path), catalog.is_foreign(path), digest);
+}
+
+/// Compiles a catalog from the ledger alone, in one go.
+pub(super) fn clean_build(shared: &Shared, catalog: &Catalog) -> Result<compile::Knowledge> {
+    let documents: Vec<_> = catalog.documents().collect();
+    let digests: Vec<Digest> =
+        documents.par_iter().map(|(path, version)| digest(shared, path, version)).collect::<Result<_>>()?;
+    let mut compiler = Compiler::default();
+    compiler.decide(catalog.decisions.iter().cloned().collect());
+    documents.into_iter().zip(digests).for_each(|((path, _), digest)| put(&mut compiler, catalog, path, digest));
+    compiler.settle();
+    Ok(compiler.knowledge().clone())
+}

@@ -1,0 +1,187 @@
+//! The identities of what is compiled, facts as users get them, and what users decide about them.
+
+use std::{fmt, str::FromStr};
+
+use jiff::civil::Date;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Hash, Lines};
+
+/// In the front matter of each generated page. A copy of one is not compiled into facts.
+pub const GENERATED_MARK: &str = "generated_by: skc";
+
+/// A name, whatever its case, spacing or Unicode composition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct NameKey(u64);
+
+impl NameKey {
+    pub fn of(name: &str) -> Self {
+        let lower = if name.is_ascii() {
+            name.to_ascii_lowercase()
+        } else {
+            name.to_lowercase().replace('’', "'").nfc().collect()
+        };
+        let hash = Hash::of(lower.split_whitespace().collect::<Vec<_>>().join(" "));
+        Self(u64::from_le_bytes(std::array::from_fn(|at| hash.0[at])))
+    }
+}
+
+/// An id that is a hash, and is written as a letter, a hyphen and hex digits.
+macro_rules! hashed_id {
+    ($(#[$doc:meta])* $name:ident, $prefix:literal, $bytes:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name([u8; $bytes]);
+
+        impl $name {
+            fn from_parts(parts: impl Serialize) -> Self {
+                let hash = Hash::of(postcard::to_stdvec(&parts).expect("the parts are numbers and text"));
+                Self(std::array::from_fn(|at| hash.0[at]))
+            }
+
+            /// Whether the user could mean it by `prefix`.
+            pub fn starts_with(self, prefix: &str) -> bool {
+                hex::encode(self.0).starts_with(prefix.strip_prefix($prefix).unwrap_or(prefix))
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&format!("{}{}", $prefix, hex::encode(self.0)))
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = hex::FromHexError;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                hex::FromHex::from_hex(text.strip_prefix($prefix).unwrap_or_default()).map(Self)
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                if serializer.is_human_readable() { serializer.collect_str(self) } else { self.0.serialize(serializer) }
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                if deserializer.is_human_readable() {
+                    String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+                } else {
+                    Deserialize::deserialize(deserializer).map(Self)
+                }
+            }
+        }
+    };
+}
+
+hashed_id!(
+    /// The same on every machine for the same fact. The ledger holds these, so how they are made can't change.
+    FactId, "f-", 16
+);
+hashed_id!(
+    /// The same for as long as the dispute is about the same thing, whoever joins it.
+    ConflictId, "c-", 6
+);
+
+impl FactId {
+    pub fn of(subject: NameKey, predicate: &str, value: &str, negated: bool, project: Option<&str>) -> Self {
+        Self::from_parts((subject, predicate, value, negated, project.map(NameKey::of)))
+    }
+}
+
+impl ConflictId {
+    pub fn of(subject: NameKey, about: NameKey, project: Option<&str>) -> Self {
+        Self::from_parts((subject, about, project.map(NameKey::of)))
+    }
+}
+
+/// In the order in which a reader should meet them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FactStatus {
+    Disputed,
+    Current,
+    Superseded,
+}
+
+impl FactStatus {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Disputed => "disputed",
+            Self::Current => "current",
+            Self::Superseded => "superseded",
+        }
+    }
+}
+
+/// A line of `facts/<Entity>.jsonl`, with its field names.
+#[derive(Clone, Debug, Serialize)]
+pub struct FactLine {
+    pub id: FactId,
+    pub subject: String,
+    pub predicate: String,
+    pub object: String,
+    pub negated: bool,
+    pub status: FactStatus,
+    pub since: Date,
+    pub until: Option<Date>,
+    pub project: Option<String>,
+    pub conflict: Option<ConflictId>,
+    pub extractor: &'static str,
+    pub evidence: Vec<Citation>,
+    /// The predicate with its negation.
+    #[serde(skip)]
+    pub phrase: String,
+    /// The subject's page.
+    #[serde(skip)]
+    pub page: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Citation {
+    pub path: String,
+    pub lines: Lines,
+    pub quote: String,
+    pub by: String,
+    pub date: Date,
+    pub foreign: bool,
+}
+
+/// What the user has ruled. The ledger keeps each as JSON.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "decision", rename_all = "snake_case")]
+pub enum Decision {
+    /// `alias` is another name for `name`.
+    Alias { name: String, alias: String },
+    /// It is not, whatever a note says.
+    Unalias { name: String, alias: String },
+    /// The `kept` facts all hold, and each supersedes the `dropped` ones. With none kept, the dispute is open again.
+    Resolve { subject: String, conflict: ConflictId, kept: Vec<FactId>, dropped: Vec<FactId>, on: Date },
+}
+
+impl Decision {
+    /// The name of the entity that it is about.
+    pub fn subject(&self) -> &str {
+        match self {
+            Self::Alias { name, .. } | Self::Unalias { name, .. } | Self::Resolve { subject: name, .. } => name,
+        }
+    }
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Alias { name, alias } => write!(f, "{alias} is another name for {name}"),
+            Self::Unalias { name, alias } => write!(f, "{alias} is not {name}"),
+            Self::Resolve { subject, conflict, kept, dropped, .. } => match (kept.first(), dropped.is_empty()) {
+                (None, _) => write!(f, "{conflict}, about {subject}, is open again"),
+                (Some(_), true) => write!(f, "all sides of {conflict}, about {subject}, hold"),
+                (Some(fact), false) => write!(f, "{fact:.14} settles {conflict}, about {subject}"),
+            },
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! `conflicts/<id>.md`.
+
+use serde_json::json;
+
+use super::{count, entity::object, sheet::Sheet};
+use crate::{
+    compile::{Cited, Conflict, Entity, View},
+    formats::inert,
+};
+
+const QUOTES_A_SIDE: usize = 3;
+
+pub(super) fn page(view: &View, path: &str, entity: &Entity, conflict: &Conflict) -> String {
+    let first = &entity.facts[conflict.sides[0]];
+    let fields = [("id", json!(conflict.id)), ("subject", json!(inert::plain(&entity.name)))];
+    let mut sheet = Sheet::new(view, path, &fields, &format!("{}: {}", entity.name, first.claim().predicate));
+    let project = first.project().map(|project| format!(" in {}", inert::inline(project))).unwrap_or_default();
+    sheet.paragraph(&format!(
+        "Sources disagree about {}{project}, and none says that it changed later.",
+        sheet.named(&entity.name, entity.key)
+    ));
+    let shown = sheet.section("The sides", &conflict.sides, usize::MAX, |sheet, &at| {
+        let fact = &entity.facts[at];
+        let quotes = fact.evidence.iter().take(QUOTES_A_SIDE).map(|evidence| {
+            let quote = &evidence.claim.quote;
+            format!("  - {} {}\n", quote.date, sheet.quote(Cited { origin: &evidence.origin, quote }))
+        });
+        let (phrase, quotes) = (inert::inline(&fact.phrase()), quotes.collect::<String>());
+        format!("- **{phrase}** {}\n{quotes}  - If this is right: `skc resolve {:.14}`", object(sheet, fact), fact.id)
+    });
+    let more = match conflict.sides.len() - shown {
+        0 => String::new(),
+        left => format!(
+            "{}: see {}.\n\n",
+            count(left, "more side"),
+            sheet.link("facts", &format!("facts/{}.jsonl", entity.stem))
+        ),
+    };
+    sheet.finish(&format!(
+        "{more}## To settle it\n\nRun the command under the side that is right, or `skc resolve {} --all` if they all are. Or edit the note that \
+         is wrong, or write \"Correction: ...\" in a note in `inbox/`.",
+        conflict.id
+    ))
+}

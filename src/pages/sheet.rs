@@ -1,0 +1,99 @@
+//! Writes a page of compiled knowledge within its size.
+
+use std::fmt::Write;
+
+use super::{PAGE_BYTES, front_matter, link, shorten};
+use crate::{
+    compile::{Cited, Origin, View},
+    formats::{inert, prose},
+    model::{Lines, NameKey},
+};
+
+/// Kept free for the last lines, which say where the rest is.
+const FOOTER_BYTES: usize = 1200;
+const QUOTE_BYTES: usize = 420;
+
+pub(super) struct Sheet<'v, 'k> {
+    pub view: &'v View<'k>,
+    /// The page's folder, such as `wiki/`.
+    folder: &'v str,
+    text: String,
+}
+
+impl<'v, 'k> Sheet<'v, 'k> {
+    pub fn new(view: &'v View<'k>, path: &'v str, fields: &[(&str, serde_json::Value)], title: &str) -> Self {
+        let folder = path.rfind('/').map_or("", |slash| &path[..=slash]);
+        Self { view, folder, text: format!("{}# {}\n", front_matter(fields), inert::inline(title)) }
+    }
+
+    pub fn paragraph(&mut self, text: &str) {
+        let _ = writeln!(self.text, "\n{text}");
+    }
+
+    /// A heading and as many of `items` as fit in `bytes`, a line each. Gives how many did.
+    pub fn section<T>(
+        &mut self,
+        heading: &str,
+        items: impl IntoIterator<Item = T>,
+        bytes: usize,
+        line: impl Fn(&Self, T) -> String,
+    ) -> usize {
+        let (mut body, mut shown) = (if heading.is_empty() { "\n".into() } else { format!("\n## {heading}\n") }, 0);
+        for item in items {
+            let line = line(self, item);
+            if body.len() + line.len() >= bytes.min(self.room()) {
+                break;
+            }
+            (body, shown) = (body + &line + "\n", shown + 1);
+        }
+        self.text += if shown > 0 { &body } else { "" };
+        shown
+    }
+
+    pub fn room(&self) -> usize {
+        (PAGE_BYTES - FOOTER_BYTES).saturating_sub(self.text.len())
+    }
+
+    pub fn finish(mut self, footer: &str) -> String {
+        if !footer.is_empty() {
+            self.paragraph(footer);
+        }
+        self.text
+    }
+
+    /// A link to `path`, which starts at the root. The label is the user's text.
+    pub fn link(&self, label: &str, path: &str) -> String {
+        match path.strip_prefix(self.folder) {
+            Some(below) => link(&inert::label(label), below, 0),
+            None => link(&inert::label(label), path, self.folder.matches('/').count()),
+        }
+    }
+
+    /// A link to the page of the entity that goes by `name`, or just the label if it has none.
+    pub fn named(&self, label: &str, name: NameKey) -> String {
+        self.view
+            .page_of(name)
+            .map_or_else(|| inert::inline(label), |(_, _, stem)| self.link(label, &format!("wiki/{stem}.md")))
+    }
+
+    pub fn source(&self, origin: &Origin, lines: Lines) -> String {
+        let name = origin.shown.rsplit('/').next().unwrap_or_default();
+        let link = self.link(&format!("{}:{}", shorten(name, 60), lines.0), &origin.shown);
+        format!("({link}{})", if origin.is_foreign { ", foreign" } else { "" })
+    }
+
+    /// The words of a quote without their markup, and its wikilinks as links.
+    pub fn words(&self, markdown: &str) -> String {
+        // Before a link, `!` would make it an image.
+        let words = |text: &str| inert::inline(text) + if text.ends_with('!') { "\u{200b}" } else { "" };
+        let linked =
+            |target: &str, label: &str| self.named(if label.is_empty() { target } else { label }, NameKey::of(target));
+        prose::reworded(&shorten(markdown, QUOTE_BYTES), words, linked).trim_end_matches('\u{200b}').to_owned()
+    }
+
+    /// `Ana: “We moved to Nix.” (ops.md:4)`
+    pub fn quote(&self, Cited { origin, quote }: Cited) -> String {
+        let by = quote.by.as_deref().map(|by| format!("{}: ", inert::inline(by))).unwrap_or_default();
+        format!("{by}“{}” {}", self.words(&quote.text), self.source(origin, quote.lines))
+    }
+}
