@@ -20,9 +20,9 @@ FIXED = {"exact": 12.0}
 SAY = {"locomo": 1.0, "longmemeval": 0.5, "cranfield": 0.7, "bursts": 0.5, "known-item": 0.3}
 SHRINKAGE = 1e-3
 ABLATIONS = [[name] for name in SIGNALS if name not in FIXED] + [
-    ["reply", "context"],
+    
     ["whole_words", "whole_meaning"],
-    ["meaning", "reply", "context", "whole_meaning", "feedback"],
+    ["meaning", "context", "whole_meaning", "feedback"],
 ]
 
 

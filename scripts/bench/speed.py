@@ -107,6 +107,18 @@ def found_ms(memory: Memory, folder: Path) -> float:
     return median_ms(write_and_find, count(), 100)
 
 
+def page_follows_ms(memory: Memory) -> float:
+    """From saving an edit until a page that the kernel has cached shows it, with no query to hurry it."""
+
+    def edit_and_read(port: int) -> None:
+        (memory.root / "inbox/relay.md").write_text(f"Relay uses Rust. I work on Relay. Relay listens on {port}.\n")
+        page = memory.root / "wiki/Relay.md"
+        while not page.exists() or str(port) not in page.read_text():
+            time.sleep(0.002)
+
+    return median_ms(edit_and_read, count(70000), 20)
+
+
 def process_figure(memory: Memory, name: str) -> float:
     status = Path(f"/proc/{memory.status()['pid']}/status").read_text()
     return float(re.findall(rf"{name}:\s*(\d+)", status)[0]) / 1024
@@ -137,13 +149,19 @@ def garden(data: Path, scratch: Path, qmd: str | None) -> list[Figure]:
     vault = Path(shutil.copytree(data / "garden/vault", scratch / "vault"))
     queries = new_queries(vault)
 
-    def index_keywords(attempt: int) -> float:
+    def from_nothing(attempt: int) -> tuple[float, float]:
         start = time.perf_counter()
         with Memory(scratch / f"keywords{attempt}").mounted() as memory:
             memory.skc("add", vault)
-            return time.perf_counter() - start
+            searchable = time.perf_counter() - start
+            while memory.status()["pending"]:
+                time.sleep(0.05)
+            run("rg", "boiler", *(memory.root / name for name in ("wiki", "facts", "conflicts", "episodes")))
+            return searchable, time.perf_counter() - start
 
-    keywords = Figure("Nothing to keyword-searchable", median(map(index_keywords, range(3))), "s")
+    to_keywords, to_pages = map(median, zip(*map(from_nothing, range(3)), strict=True))
+    keywords = Figure("Nothing to keyword-searchable", to_keywords, "s")
+    pages = Figure("Nothing to every page compiled and read", to_pages, "s")
     start = time.perf_counter()
     with Memory(scratch / "garden").mounted() as memory:
         memory.skc("add", vault)
@@ -164,12 +182,14 @@ def garden(data: Path, scratch: Path, qmd: str | None) -> list[Figure]:
         mounted, native = (1000 * median(times) for times in zip(*pairs, strict=True))
         write = Figure("A write to `inbox/`, until found", found_ms(memory, memory.root / "inbox"))
         save = Figure("A save in a followed folder, until found", found_ms(memory, vault))
+        edit = Figure("An edit, until its page follows", page_follows_ms(memory))
 
     if qmd:
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             peer = pool.apply(peers.fastembed_and_chroma, (vault, list(islice(queries, 1000)), scratch / "chroma"))
         indexing = median_ms(lambda n: peers.qmd(qmd, scratch / f"qmd{n}", "collection", "add", vault), count(), 3)
         keywords.peer, keywords.peer_figure = "qmd", indexing / 1000
+        pages.peer, pages.peer_figure = "qmd, keywords only", indexing / 1000
         embedded.peer, embedded.peer_figure = "fastembed", peer.embed_seconds
         peak.peer, peak.peer_figure = "fastembed", peer.peak_mib
         query.peer, query.peer_figure = "fastembed + Chroma", peer.query_seconds * 1000
@@ -180,7 +200,7 @@ def garden(data: Path, scratch: Path, qmd: str | None) -> list[Figure]:
         Figure("Warm `rg` over `sources/`", mounted, "ms", "the files on disk", native),
         Figure("The first `rg` over `sources/`", cold * 1000),
     ]
-    return [keywords, embedded, query, api, busy, *shell, write, save, peak]
+    return [keywords, pages, embedded, query, api, busy, *shell, write, save, edit, peak]
 
 
 def large(data: Path, scratch: Path) -> list[Figure]:
@@ -201,6 +221,7 @@ def large(data: Path, scratch: Path) -> list[Figure]:
         figures.append(Figure("Processor use while idle", idle_percent(memory), "%"))
         figures += [Figure("A new query", median_ms(lambda text: ask(memory, text), queries, 500)), busy]
         figures.append(Figure("A write to `inbox/`, until found", found_ms(memory, memory.root / "inbox")))
+        figures.append(Figure("An edit, until its page follows", page_follows_ms(memory)))
         figures.append(Figure("Peak memory", process_figure(memory, "VmHWM"), "MiB"))
 
     def restart(query: str) -> float:

@@ -12,8 +12,9 @@ use super::{
     verbs::{self, Person, Verb},
 };
 
-/// The statements of a sentence. `may_define` allows `A book by Ana` and `It is a book`, as a note's first lines put it.
-pub(super) fn statements(tokens: &[Token], names: &[Name], may_define: bool) -> Vec<Statement> {
+/// The statements of a sentence. `elided` is the subject that it may leave out: the speaker in `Lost my job`, and the
+/// topic in `A book by Ana`, as a note's first lines put it.
+pub(super) fn statements(tokens: &[Token], names: &[Name], elided: Option<&Subject>) -> Vec<Statement> {
     if !is_assertion(tokens) {
         return Vec::new();
     }
@@ -22,8 +23,10 @@ pub(super) fn statements(tokens: &[Token], names: &[Name], may_define: bool) -> 
     let is_correction = matches!(tokens, [label, colon, ..] if label.is_any(&["correction"]) && colon.is_any(&[":"]));
     while start < tokens.len() {
         let opening = sentence.opening(start);
-        let (mut said, end) =
-            sentence.clause(opening.end, may_define && opening.end == 0).unwrap_or((Vec::new(), opening.end));
+        let (mut said, end) = sentence
+            .clause(opening.end)
+            .or_else(|| sentence.without_subject(elided.filter(|_| start == 0)?, opening.end))
+            .unwrap_or((Vec::new(), opening.end));
         for statement in &mut said {
             statement.is_change |= is_correction || opening.is_change;
             statement.time = statement.time.take().or(opening.time.clone());
@@ -111,7 +114,7 @@ impl Sentence<'_, '_> {
         opening
     }
 
-    fn clause(&self, at: usize, may_define: bool) -> Option<Found> {
+    fn clause(&self, at: usize) -> Option<Found> {
         let first = self.tokens.get(at)?;
         if first.is_any(&["i"]) {
             return self.predicates(Subject::Speaker, Person::First, at + 1);
@@ -121,10 +124,20 @@ impl Sentence<'_, '_> {
         }
         let start = at + usize::from(first.is_any(&["the"]));
         let named = self.name_at(start).and_then(|name| self.about(name));
-        named
-            .or_else(|| self.attribute_of(start).filter(|_| start > at))
-            .or_else(|| self.bare(at))
-            .or_else(|| self.definition().filter(|_| may_define))
+        named.or_else(|| self.attribute_of(start).filter(|_| start > at)).or_else(|| self.bare(at))
+    }
+
+    fn without_subject(&self, subject: &Subject, at: usize) -> Option<Found> {
+        if matches!(subject, Subject::Topic) {
+            return self.definition().filter(|_| at == 0);
+        }
+        let (verb, next) = (self.tokens.get(at)?, self.tokens.get(at + 1)?);
+        let is_past = verb.word.has_form(Form::Past) && !verb.word.has_form(Form::Base) && !verb.is(Class::Feeling);
+        let has_object =
+            next.is_any(&["a", "an", "my", "some", "to", "up"]) || next.is_capitalised() && next.lower != "i";
+        (is_past && has_object && !verb.is_any(&["got", "loved", "liked", "used"])
+            || verb.is_any(&["got"]) && next.is_any(&["a", "my"]))
+        .then(|| self.predicates(Subject::Speaker, Person::First, at))?
     }
 
     /// `Harbor deploys with Nix`, `Harbor's owner is Imani`, `Harbor launch date is 12 March`.
@@ -156,6 +169,7 @@ impl Sentence<'_, '_> {
         let (token, verb) = (&self.tokens[at], Verb::at(self.tokens, at + 1, Person::Third)?);
         let is_candidate = matches!(token.kind, Kind::Word | Kind::Code)
             && !token.word.is_closed()
+            && !self.is_at(at + 1, &["'s"])
             && !token.text.contains(' ')
             && token.text.starts_with(char::is_alphabetic);
         let is_shown = verb.is_naming
@@ -173,7 +187,10 @@ impl Sentence<'_, '_> {
 
     fn definition(&self) -> Option<Found> {
         if self.is_at(0, &["it"]) || (self.is_at(0, &["this"]) && self.is_at(2, &["a", "an"])) {
-            return self.predicates(Subject::Topic, Person::Third, 1);
+            // In `It is good to rest`, `it` is nothing.
+            let verb = Verb::at(self.tokens, 1, Person::Third)?;
+            let is_about_topic = verb.is_naming || (verb.is_copula && self.is_at(verb.end, &["a", "an", "the"]));
+            return self.predicates(Subject::Topic, Person::Third, 1).filter(|_| is_about_topic);
         }
         let verb = Verb::implied_copula(0);
         let complement = objects::read(self.tokens, 0).filter(|_| self.is_at(0, &["a", "an"]))?;
@@ -186,13 +203,21 @@ impl Sentence<'_, '_> {
                 || (token.word.has_form(Form::Third)
                     && self.tokens.get(at + 1).is_some_and(|next| next.is(Class::Determiner) || next.has_content()))
         });
-        (!has_verb).then(|| (self.statements(&Subject::Topic, &verb, &complement), complement.end))
+        let mut said = self.statements(&Subject::Topic, &verb, &complement);
+        said.iter_mut().for_each(|statement| statement.object.text.replace_range(..1, "a"));
+        (!has_verb).then_some((said, complement.end))
     }
 
     /// One verb phrase, and more after `and`.
     fn predicates(&self, subject: Subject, person: Person, at: usize) -> Option<Found> {
         let verb = Verb::at(self.tokens, at, person)?;
-        let complement = objects::read(self.tokens, verb.end)?;
+        let mut complement = objects::read(self.tokens, verb.end)?;
+        // `works at Initech as a tester` and `works at Initech in Oslo` agree.
+        if let Some(name) = self.name_at(verb.end).filter(|name| {
+            verbs::slot(&verb.predicate).is_some() && self.is_at(name.tokens.end, &["as", "in", "with", "for", "since"])
+        }) {
+            complement.object.end = complement.object.end.min(name.tokens.end);
+        }
         let object = &self.tokens[complement.object.clone()];
         let is_passing_state = person == Person::First
             && verb.is_copula
@@ -205,8 +230,12 @@ impl Sentence<'_, '_> {
         }
         let mut found = (self.statements(&subject, &verb, &complement), complement.end);
         let and = complement.end + usize::from(self.is_at(complement.end, &[","]));
+        // After `lets me show and`, the next verb is not the subject's.
+        let is_nested =
+            object.windows(2).any(|pair| pair[0].is_any(&["to", "me", "us"]) && pair[1].word.has_form(Form::Base))
+                && verb.is_present;
         if let Some((more, end)) =
-            self.is_at(and, &["and"]).then(|| self.predicates(subject, person, and + 1)).flatten()
+            (self.is_at(and, &["and"]) && !is_nested).then(|| self.predicates(subject, person, and + 1)).flatten()
         {
             found = ([found.0, more].concat(), end);
         }

@@ -8,6 +8,7 @@ use super::{
     aliases::Aliases,
     digest::{Standing, Usage},
     knowledge::Origin,
+    lexicon::{Class, Word, is_ordinary},
     names,
     truth::{self, Conflict, Evidence, Fact, Rulings},
 };
@@ -33,7 +34,8 @@ pub struct Entity {
     pub conflicts: Vec<Conflict>,
 }
 
-pub(super) type Use<'a> = (&'a Arc<Origin>, &'a Arc<Usage>);
+/// What one document says about a name.
+pub type Use<'a> = (&'a Arc<Origin>, &'a Arc<Usage>);
 
 impl Entity {
     /// `None` where there is too little to show that this is an entity, or nothing to say about it.
@@ -52,6 +54,11 @@ impl Entity {
         other_names.sort();
         let mut tags: Vec<String> =
             uses.iter().flat_map(|(_, usage)| &usage.home).flat_map(|home| home.tags.clone()).collect();
+        // `#go` and `#pull` say what to do with what follows them, and name no topic.
+        tags.retain(|tag| {
+            let word = Word::of(tag);
+            !word.is_verb() || word.is(Class::Common)
+        });
         tags.sort();
         tags.dedup();
         let mut paths: Vec<_> = uses.iter().map(|(origin, _)| &origin.path).collect();
@@ -72,11 +79,17 @@ impl Entity {
     }
 }
 
-/// The commonest of those with the most standing, so that a passing mention never renames a page.
+/// The commonest of those with the most authority, so that a passing mention never renames a page.
 fn spelling<'a>(uses: impl Iterator<Item = &'a Use<'a>>) -> Option<&'a str> {
-    let mut counts: BTreeMap<(Standing, &str), usize> = BTreeMap::new();
-    uses.for_each(|(_, usage)| *counts.entry((usage.standing, &usage.spelling)).or_default() += 1);
-    counts.into_iter().rev().max_by_key(|&((standing, _), count)| (standing, count)).map(|((_, spelling), _)| spelling)
+    let mut counts: BTreeMap<((bool, Standing), &str), usize> = BTreeMap::new();
+    uses.for_each(|(_, usage)| {
+        *counts.entry((names::authority(&usage.spelling, usage.standing), &usage.spelling)).or_default() += 1
+    });
+    counts
+        .into_iter()
+        .rev()
+        .max_by_key(|&((authority, _), count)| (authority, count))
+        .map(|((_, spelling), _)| spelling)
 }
 
 fn has_page(name: &str, uses: &[Use]) -> bool {
@@ -85,26 +98,28 @@ fn has_page(name: &str, uses: &[Use]) -> bool {
     let spoken_of = |least: Standing| count(&|usage| usage.standing >= least && !usage.mentions.is_empty());
     let is_aliased = count(&|usage| usage.alias_of.is_some()) > 0;
     let has_opening = count(&|usage| usage.home.as_ref().is_some_and(|home| !home.opening.is_empty())) > 0;
-    // People link plain words in passing, so those need more support than a name does.
-    let is_proper = uses.iter().any(|(_, usage)| {
-        matches!(usage.standing, Standing::Linked | Standing::Party | Standing::Proper)
-            && names::looks_proper(&usage.spelling)
-    });
-    let is_recurring = spoken_of(Standing::Linked) >= 3 || (is_proper && spoken_of(Standing::Proper) >= 1);
+    // People link plain words and phrases in passing, so those need more support than a name does.
+    let (is_ordinary, has_words) = (name.to_lowercase().split(' ').all(is_ordinary), name.contains(' '));
+    let written = || {
+        uses.iter()
+            .filter(|(_, usage)| matches!(usage.standing, Standing::Linked | Standing::Party | Standing::Proper))
+            .map(|(_, usage)| names::looks_proper(&usage.spelling))
+    };
+    let is_proper = written().any(|is_proper| is_proper) && (!is_ordinary || written().all(|is_proper| is_proper));
+    let is_recurring = match (is_proper, is_ordinary) {
+        (true, _) => spoken_of(Standing::Proper) >= 1,
+        (false, false) => spoken_of(Standing::Linked) >= 2 + usize::from(has_words),
+        (false, true) => has_opening && spoken_of(Standing::Linked) >= 2,
+    };
+    let is_named_elsewhere = count(&|usage| usage.home.is_none()) > 0
+        && !is_ordinary
+        && (!has_words || is_proper || spoken_of(Standing::Linked) > 0);
     match uses.iter().map(|(_, usage)| usage.standing).max() {
-        Some(Standing::Title) => {
-            has_facts
-                || is_recurring
-                || (has_opening
-                    && (is_aliased && names::looks_proper(name)
-                        || count(&|usage| {
-                            usage.home.is_none()
-                                && (usage.standing > Standing::Passing
-                                    || !super::lexicon::is_ordinary(&name.to_lowercase()))
-                        }) > 0))
-        }
+        Some(Standing::Title | Standing::Linked) if has_facts => true,
+        Some(Standing::Title | Standing::Linked) if names::is_action(name) && !is_proper => false,
+        Some(Standing::Title) => is_recurring || (has_opening && is_named_elsewhere),
         Some(Standing::Speaker) => has_facts || spoken_of(Standing::Passing) > 0,
-        Some(Standing::Linked) => has_facts || is_recurring,
+        Some(Standing::Linked) => is_recurring,
         Some(Standing::Party) => true,
         Some(Standing::Proper) => {
             has_facts || is_aliased || spoken_of(Standing::Proper) >= 2 || count(&|usage| usage.times >= 3) > 0
@@ -125,7 +140,7 @@ fn kind(uses: &[Use], facts: &[Fact]) -> Option<String> {
         });
         // A `type` field, then the first line of its own note, then what is said most.
         let rank = (
-            &*claim.predicate == "type",
+            matches!(&*claim.predicate, "type" | "decision"),
             is_at_home(&fact.evidence[0].origin),
             fact.evidence.len(),
             std::cmp::Reverse(claim.quote.lines),

@@ -58,9 +58,12 @@ pub(super) fn in_line(line: &[Token], names: &[Name]) -> Option<Vec<Statement>> 
     if key.is_empty() || key.len() > 4 || !key.iter().all(is_noun) || (introduces && !is_property) || is_label {
         return None;
     }
+    let is_remark = (value.len() > 2 && value[0].word.has_form(Form::Base) && !value[0].is(Class::Common))
+        || (owner.is_some() && (!spell(key).is_ascii() || spell(key).len() < 3));
     if !is_property
         && (value.len() > VALUE_TOKENS
             || is_clause(value)
+            || is_remark
             || key.iter().skip(1).filter(|token| token.is_capitalised()).count() > 1)
     {
         return None;

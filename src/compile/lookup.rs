@@ -5,7 +5,7 @@ use std::{cmp::Reverse, sync::Arc};
 use super::{
     entity::Entity,
     knowledge::Knowledge,
-    lexicon::Word,
+    lexicon::{Word, is_ordinary},
     truth::{Evidence, Fact},
 };
 use crate::{
@@ -40,7 +40,11 @@ pub fn answering(
             );
         });
     }
-    let named = named_in(knowledge, text);
+    let mut named = named_in(knowledge, text);
+    // A vault may have a note on any word. In `where do I work`, the subject is not `work`.
+    let is_word = |entity: &&Arc<Entity>| entity.name != speakers::USER && is_ordinary(&entity.name.to_lowercase());
+    let has_name = !named.iter().all(is_word);
+    named.retain(|entity| !has_name || !is_word(entity));
     let best_hits = &hits[..hits.len().min(SEARCHED_HITS)];
     let mut entities = named.clone();
     for (path, lines) in best_hits {
@@ -48,6 +52,7 @@ pub fn answering(
         let subjects = usages.filter(|usage| usage.claims.iter().any(|claim| overlap(claim.quote.lines, *lines)));
         entities.extend(subjects.filter_map(|usage| knowledge.entity(usage.key)));
     }
+    entities.retain(|entity| !has_name || !is_word(entity));
     entities.sort_by_key(|entity| entity.key);
     entities.dedup_by_key(|entity| entity.key);
 
@@ -73,7 +78,10 @@ pub fn answering(
             let answers = (matched > 0 || (is_named && rest.is_empty() && !wanted.is_empty()))
                 && covered as f32 >= LEAST_COVERAGE * wanted.len() as f32;
             if answers && (is_among(fact, hits) || (is_named && !narrowed)) {
-                scored.push((covered, entity, at));
+                // What is asked for is more often the predicate than a word of the object.
+                let asked = terms_of(&fact.claim().predicate, "");
+                let is_asked = rest.iter().any(|forms| asked.iter().any(|term| forms.contains(term)));
+                scored.push((2 * covered + usize::from(is_asked), entity, at));
             } else if fact.status != FactStatus::Current && covered > 0 && is_among(fact, best_hits) {
                 // Whoever reads a hit should know that it is doubted or out of date.
                 scored.push((usize::MAX, entity, at));
@@ -89,7 +97,7 @@ pub fn answering(
         (
             fact.status,
             fact.is_foreign(),
-            Reverse(fact.claim().kind.is_some()),
+            Reverse((fact.claim().slot.is_some(), fact.claim().kind.is_some())),
             !is_among(fact, best_hits),
             Reverse(fact.evidence.len()),
             Reverse(fact.since),

@@ -26,7 +26,7 @@ mod verbs;
 
 pub use compiler::Compiler;
 pub use digest::{Claim, Digest, Quote, Shape, Standing, Usage};
-pub use entity::Entity;
+pub use entity::{Entity, Use};
 pub use knowledge::{Cited, Input, Knowledge, Origin, View};
 pub use lookup::answering;
 pub use reader::digest;

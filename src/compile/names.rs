@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     digest::Standing,
-    lexicon::{Class, Word, is_ordinary},
+    lexicon::{Class, Form, Word, is_ordinary},
     tokens::{Kind, Token, spell},
 };
 use crate::formats::dates;
@@ -82,7 +82,11 @@ fn starting_at(tokens: &[Token], start: usize) -> Option<Name> {
     let is_ordinary = run.iter().all(is_plain) && (run.len() == 1 || is_initial);
     let is_marked = run.len() > 1 || is_identifier(first.text) && !first.text.contains('-');
     let standing = if !is_ordinary && (!is_initial || is_marked) { Standing::Proper } else { Standing::Passing };
-    name(end, spell(run), standing, is_ordinary).filter(|_| run.len() <= MOST_WORDS)
+    // `ADRs` are several of `ADR`.
+    let spelling = spell(run);
+    let singular =
+        spelling.strip_suffix('s').filter(|stem| stem.len() > 1 && stem.chars().all(|c| c.is_ascii_uppercase()));
+    name(end, singular.unwrap_or(&spelling).to_owned(), standing, is_ordinary).filter(|_| run.len() <= MOST_WORDS)
 }
 
 /// Scripts with no capitals run on without spaces, so a Latin name at their start has no end.
@@ -134,9 +138,23 @@ pub(super) fn can_name(text: &str) -> bool {
         && dates::in_text(text).is_none()
 }
 
+/// Whether it starts as an order does, like `Try yoga` or `Getting started`.
+pub(super) fn is_action(name: &str) -> bool {
+    name.split_once(' ').is_some_and(|(first, _)| {
+        let word = Word::of(&first.to_lowercase());
+        (word.has_form(Form::Base) || word.has_form(Form::Gerund)) && !word.is(Class::Common)
+    })
+}
+
 /// Whether a title or heading is one that any note could have, such as `README` or `Meeting notes 3`.
 pub(super) fn is_generic(title: &str) -> bool {
     let lower = title.to_lowercase();
     let mut words = lower.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
     words.all(|word| Word::of(word).is(Class::Generic) || (word.len() == 1 && !title.contains(char::is_uppercase)))
+}
+
+/// How much a spelling counts when several differ in case. `relay.md` is about what its text calls `Relay`.
+pub(super) fn authority(spelling: &str, standing: Standing) -> (bool, Standing) {
+    let has_capital = spelling.contains(char::is_uppercase) && standing > Standing::Passing;
+    (has_capital && (standing >= Standing::Speaker || !is_ordinary(&spelling.to_lowercase())), standing)
 }

@@ -25,9 +25,13 @@ pub(super) struct Complement {
 pub(super) fn read(tokens: &[Token], start: usize) -> Option<Complement> {
     let mut complement = read_value(tokens, start)?;
     let Range { start, end } = complement.object;
-    let time = (start + 1..end).find(|&at| time_at(tokens, at) == Some(end) && !tokens[at - 1].word.is_closed());
+    let time = (start + 1..end).find(|&at| {
+        time_at(tokens, at) == Some(end)
+            && (!tokens[at - 1].word.is_closed() || at > start + 1 && tokens[at - 1].is_any(&["about", "around"]))
+    });
     if let Some(at) = time {
-        (complement.object.end, complement.time) = (at - usize::from(tokens[at - 1].is_any(&[","])), Some(at..end));
+        (complement.object.end, complement.time) =
+            (at - usize::from(tokens[at - 1].is_any(&[",", "about", "around"])), Some(at..end));
     }
     // `I ran yesterday` has a time and no object.
     let is_only_time = time_at(tokens, start).is_some()
@@ -50,6 +54,7 @@ pub(super) fn read_value(tokens: &[Token], start: usize) -> Option<Complement> {
     }
     while let Some(last) = tokens.get(complement.object.clone())?.last() {
         let is_filler = last.is(Class::Change)
+            || last.is_any(&["'"]) && !last.is_attached
             || last.is_any(&[",", "too", "though", "again", "instead", "recently", "lately", "currently"]);
         if !is_filler {
             break;
@@ -57,7 +62,17 @@ pub(super) fn read_value(tokens: &[Token], start: usize) -> Option<Complement> {
         complement.is_change |= last.is(Class::Change) || last.lower == "instead";
         complement.object.end -= 1;
     }
-    stands_alone(&tokens[complement.object.clone()]).then_some(complement)
+    // A name after a comma is whoever is being spoken to.
+    if let [.., before, comma, name] = &tokens[complement.object.clone()]
+        && comma.is_any(&[","])
+        && name.is_capitalised()
+        && before.kind == Kind::Word
+        && !before.is_capitalised()
+    {
+        complement.object.end -= 2;
+    }
+    let introduces = end + 1 == tokens.len() && tokens[end].is_any(&[":"]);
+    (stands_alone(&tokens[complement.object.clone()]) && !introduces).then_some(complement)
 }
 
 fn stands_alone(object: &[Token]) -> bool {
@@ -95,7 +110,9 @@ fn clause_end(tokens: &[Token], start: usize) -> usize {
             next.is(Class::Conjunction) && !next.is_any(&["and", "or"])
                 || next.is(Class::Pronoun)
                 || next.is(Class::Opener) && !next.is_any(&["and"])
-                || next.word.has_form(Form::Gerund) && !is_listing(tokens, at)
+                || next.word.has_form(Form::Gerund)
+                    && !is_listing(tokens, at)
+                    && !tokens[at.saturating_sub(2)].is(Class::Determiner)
                 || next.is_any(&["as", "like", "especially", "e.g", "i.e"])
         };
         let is_emoji = token.kind == Kind::Mark && token.text.chars().any(|c| c >= '\u{2600}');
@@ -130,6 +147,7 @@ pub(super) fn parts_clauses(tokens: &[Token], at: usize) -> bool {
         (Some(first), ..) if first.is_any(&["i", "we", "it", "he", "she", "they", "that", "this", "there", "you"]) => {
             true
         }
+        (Some(first), ..) if token.lower == "so" && first.word.has_form(Form::Gerund) => true,
         (Some(first), Some(second), _)
             if is_finite(first)
                 || (first.word.is_verb() && !first.word.has_form(Form::Gerund) && second.is(Class::Determiner)) =>
@@ -140,6 +158,7 @@ pub(super) fn parts_clauses(tokens: &[Token], at: usize) -> bool {
             let is_subject =
                 first.is_capitalised() || matches!(first.kind, Kind::Link { .. }) || first.is(Class::Determiner);
             is_subject
+                && !second.is_any(&["were", "are", "have"])
                 && (is_finite(second) || third.is_some_and(|third| third.is(Class::Auxiliary) && second.has_content()))
         }
         _ => false,

@@ -10,7 +10,7 @@ use super::{
     fields,
     lexicon::{Class, is_ordinary},
     names::{self, Name},
-    records::Record,
+    records::{self, Record},
     statement::{Statement, Subject},
     summary,
     tokens::{self, Kind, Token, spell},
@@ -103,17 +103,15 @@ impl Reader {
     }
 
     fn open_note(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
-        let record = Record::read(part, &metadata.title);
-        let title = metadata.title.trim_end_matches([':', '.']);
-        self.topic = record
-            .as_ref()
-            .map(|record| record.name.clone())
-            .or_else(|| (names::can_name(title) && !names::is_generic(title)).then(|| title.to_owned()));
+        let file_name = formats::title_of(path);
+        let record = Record::read(part, &metadata.title, &file_name);
+        let titles = [metadata.title.trim_end_matches(':'), &file_name];
+        let title = titles.into_iter().find(|title| !names::is_generic(title)).filter(|title| names::can_name(title));
+        self.topic = record.as_ref().map(|record| record.name.clone()).or(title.map(str::to_owned));
         let Some(topic) = self.topic.clone() else { return };
         self.usages.note(&topic, Standing::Title);
         // Links go by the file's name, but `notes.md` is no alias of what it happens to be about.
         let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric() && !"+#".contains(c), "");
-        let file_name = formats::title_of(path);
         let is_alias = |alias: &&String| {
             if **alias == file_name {
                 record.is_some() || letters(alias) == letters(&topic)
@@ -122,6 +120,11 @@ impl Reader {
             }
         };
         metadata.aliases.iter().filter(is_alias).for_each(|alias| self.usages.alias(alias, &topic));
+        if let Some(short) =
+            record.as_ref().map(|_| records::without_number(&topic)).filter(|short| short.contains(' '))
+        {
+            self.usages.alias(short, &topic);
+        }
         let stated = part
             .fields
             .iter()
@@ -174,6 +177,8 @@ impl Reader {
                 |token: &Token, labels| token.is_any(labels) && line.get(1).is_some_and(|colon| colon.is_any(&[":"]));
             let before = self.days.get(&self.date).map_or(0, Vec::len);
             let may_define = number == 0 && block.depth <= 1 && place.top_blocks <= 2 && place.headings.is_empty();
+            let elided =
+                if part.speaker.is_some() { Some(Subject::Speaker) } else { may_define.then_some(Subject::Topic) };
             // Logseq gives each bullet its own properties.
             let of_bullet = number > 0
                 && block.depth > 0
@@ -181,7 +186,7 @@ impl Reader {
                 && !fields::is_property(&lines[0])
                 && sole_name(&lines[0]).is_none();
             let asserts = !block.is_quoted && !place.is_hypothetical && block.role == Role::Text && !of_bullet;
-            let quote = self.line(part, line, implied.as_ref(), asserts, may_define);
+            let quote = self.line(part, line, implied.as_ref(), asserts, elided.as_ref());
             if block.role != Role::Text || block.is_quoted {
                 self.days.entry(self.date).or_default().truncate(before);
             }
@@ -235,7 +240,7 @@ impl Reader {
         line: &[Token],
         implied: Option<&Implied>,
         asserts: bool,
-        may_define: bool,
+        elided: Option<&Subject>,
     ) -> Option<Arc<Quote>> {
         let is_property = fields::is_property(line);
         let whole = is_property.then_some(line);
@@ -245,7 +250,7 @@ impl Reader {
             let field = fields::in_line(sentence, &names);
             let is_field = field.is_some();
             let mut said = field.unwrap_or_else(|| {
-                if is_property { Vec::new() } else { clauses::statements(sentence, &names, may_define) }
+                if is_property { Vec::new() } else { clauses::statements(sentence, &names, elided) }
             });
             said.retain(|statement| asserts && (implied.is_some() || !matches!(statement.subject, Subject::Topic)));
             // The first word has its capital anyway. It was tried as a subject, and is no mention.
@@ -269,7 +274,8 @@ impl Reader {
             if self.home.opening.len() < OPENING_SENTENCES && content >= 2 && !is_field {
                 self.home.opening.push(quote.clone());
             }
-            first = first.or(Some(quote).filter(|_| content >= 2));
+            first = first
+                .or(Some(quote).filter(|_| content >= 2 && !sentence.iter().any(|token| token.is_any(&["?", "{"]))));
         }
         first
     }
@@ -321,8 +327,13 @@ impl Reader {
 
     fn question(&self, part: &Part, tokens: &[Token]) -> Option<Arc<Quote>> {
         let words = tokens.get(if tokens.get(1)?.is_any(&[":"]) { 2 } else { 0 }..)?;
+        // One in lower case, or about "you" or "this", was asked in passing.
+        let is_passing =
+            words.iter().any(|token| token.is_any(&["you", "your", "this", "these", "that", "their", "it"]))
+                || words.get(1)?.is_any(&["about", "if"]);
         let opens = |first: &Token| {
-            first.is(Class::Auxiliary) || first.is_any(&["what", "why", "how", "when", "where", "who", "which"])
+            (first.is(Class::Auxiliary) || first.is_any(&["what", "why", "how", "when", "where", "who", "which"]))
+                && (words.len() < tokens.len() || first.is_capitalised() && !is_passing)
         };
         let is_one = tokens::sentences(words).count() == 1
             && words.last()?.is_any(&["?"])
@@ -379,7 +390,9 @@ fn extent(text: &str, tokens: &[Token]) -> Range<usize> {
 fn sole_name(line: &[Token]) -> Option<Name> {
     let line = &line[..line.len() - usize::from(line.last()?.is_any(&[":"]))];
     let name = names::in_sentence(line.get(..line.len().min(7))?).into_iter().next()?;
-    Some(name).filter(|name| name.tokens == (0..line.len()) && !name.is_ordinary)
+    Some(name).filter(|name| {
+        name.tokens == (0..line.len()) && !name.is_ordinary && !is_ordinary(&name.spelling.to_lowercase())
+    })
 }
 
 /// `Harbor (also harbor-api)`, `Robert, also known as Bob`.

@@ -15,14 +15,14 @@ const LONGEST_DECISION: usize = 500;
 const SHORTEST_DECISION: usize = 40;
 
 pub(super) struct Record {
-    /// Its title, without its number.
+    /// Its title. Two records may differ by their number alone.
     pub name: String,
     pub statements: Vec<(Statement, Range<usize>)>,
 }
 
 impl Record {
     /// `None` if the note is not one: it needs a decision, and its context or status.
-    pub fn read(part: &Part, title: &str) -> Option<Self> {
+    pub fn read(part: &Part, title: &str, file_name: &str) -> Option<Self> {
         let section = |is_wanted: &dyn Fn(&str) -> bool| {
             let heading = |block: &Block| {
                 matches!(block.role, Role::Heading(_))
@@ -45,8 +45,16 @@ impl Record {
         let attribute = |key: &str, value: String| {
             Statement::new(Subject::Topic, key.into(), Object::text(value), Shape::Attribute)
         };
-        let mut statements = vec![(Statement { slot: None, ..attribute("type", "decision".into()) }, heading)];
-        let name = without_number(title);
+        // A record that was copied from another may still have that one's number in its heading.
+        let number = file_name
+            .split(|c: char| !c.is_ascii_digit())
+            .next()
+            .filter(|digits| digits.starts_with('0'))
+            .and_then(|digits| digits.parse::<u16>().ok());
+        let title = number
+            .filter(|_| without_number(title) != title)
+            .map_or(title.to_owned(), |number| format!("{number}. {}", without_number(title)));
+        let (mut statements, name) = (Vec::new(), title[..title.floor_char_boundary(120)].trim_end().to_owned());
         statements.extend(
             decided(part, decision)
                 .map(|(text, range)| (Statement { slot: None, ..attribute("decision", text) }, range)),
@@ -70,17 +78,22 @@ impl Record {
     }
 }
 
-fn without_number(title: &str) -> String {
-    let rest = title.strip_prefix("ADR").unwrap_or(title);
-    let words = rest.trim_start_matches(|c: char| c.is_ascii_digit() || " .:-–#".contains(c));
-    let words = if words.is_empty() { title } else { words };
-    words[..words.floor_char_boundary(120)].trim_end().to_owned()
+pub(super) fn without_number(title: &str) -> &str {
+    title.strip_prefix("ADR").unwrap_or(title).trim_start_matches(|c: char| c.is_ascii_digit() || " .:-–#".contains(c))
 }
 
 /// The section's first sentences, with the list that they introduce.
 fn decided(part: &Part, section: &[Block]) -> Option<(String, Range<usize>)> {
     let (mut text, mut range) = (String::new(), None::<Range<usize>>);
-    for block in section.iter().filter(|block| !matches!(block.role, Role::Heading(_))) {
+    // Some records go over the options before they say which was taken.
+    let decides = |block: &Block| {
+        ["We will ", "we will ", "decided ", "Chosen ", " chose "]
+            .iter()
+            .any(|cue| part.text[block.range.clone()].contains(cue))
+    };
+    let starts_with_options = section.first().is_some_and(|first| part.text[first.range.clone()].contains("options"));
+    let start = section.iter().position(decides).filter(|_| starts_with_options).unwrap_or_default();
+    for block in section[start..].iter().filter(|block| !matches!(block.role, Role::Heading(_))) {
         let tokens = tokens::tokenise(part.text, block);
         let is_complete =
             text.len() >= SHORTEST_DECISION && !text.ends_with(':') && (block.depth == 0 || text.ends_with('.'));
@@ -94,7 +107,7 @@ fn decided(part: &Part, section: &[Block]) -> Option<(String, Range<usize>)> {
             }
             let joint = if text.is_empty() {
                 ""
-            } else if number == 0 && text.ends_with(char::is_alphanumeric) && !text.ends_with("because") {
+            } else if number == 0 && !text.ends_with(['.', ':', ',', ';']) && !text.ends_with("because") {
                 "; "
             } else {
                 " "

@@ -160,10 +160,10 @@ fn a_decision_record_gives_its_decision_its_status_and_its_successor() {
     let new = "---\nstatus: accepted\n---\n# Use Nix\n\n## Decision Outcome\n\nChosen option: \"Nix\".\n";
     let found = facts(&[("0004-ansible.md", old), ("0015-nix.md", new)]);
     for wanted in [
-        "Use Ansible|decision|We will deploy with: Ansible; cron",
+        "4. Use Ansible|decision|We will deploy with: Ansible; cron",
         "Use Ansible|status|superseded",
         "Use Ansible|is superseded by|Use Nix",
-        "Use Nix|supersedes|Use Ansible",
+        "Use Nix|supersedes|4. Use Ansible",
         "Use Nix|status|accepted",
     ] {
         assert!(found.contains(wanted), "{wanted} in {found}");

@@ -60,7 +60,7 @@ impl Token<'_> {
 /// The tokens as they read, on one line.
 pub(super) fn spell(tokens: &[Token]) -> String {
     let mut text = String::new();
-    for token in tokens {
+    for token in tokens.iter().filter(|token| token.kind != Kind::LineBreak) {
         text.extend([if token.is_attached || text.is_empty() { "" } else { " " }, token.text]);
     }
     text
@@ -90,7 +90,7 @@ pub(super) fn tokenise<'a>(text: &'a str, block: &'a Block) -> Vec<Token<'a>> {
 /// Joins the lines that were only wrapped, and keeps apart those that stand alone, as all in a chat do.
 pub(super) fn lines<'a>(tokens: &[Token<'a>], may_wrap: bool) -> Vec<Vec<Token<'a>>> {
     /// Nobody wraps text narrower than this.
-    const WRAPPED: usize = 60;
+    const WRAPPED: usize = 50;
     let (mut lines, mut above) = (Vec::<Vec<Token>>::new(), &tokens[..0]);
     for line in tokens.split(|token| token.kind == Kind::LineBreak).filter(|line| !line.is_empty()) {
         let is_field = line.iter().take(6).any(|token| token.is_any(&[":", "::"]));
@@ -171,6 +171,8 @@ impl<'a> Tokens<'a> {
                 (if first.is_numeric() { Kind::Number } else { Kind::Word }, word_length(rest))
             } else if matches!(first, '#' | '@') && !self.is_attached && rest[1..].starts_with(char::is_alphabetic) {
                 (if first == '#' { Kind::Tag } else { Kind::Code }, 1 + word_length(&rest[1..]))
+            } else if rest.starts_with("#+") {
+                (Kind::Tag, 2 + word_length(&rest[2..]))
             } else if self.is_attached && (rest.starts_with("'s") || rest.starts_with("’s")) {
                 (Kind::Word, first.len_utf8() + 1)
             } else {

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::{
     digest::{Claim, Quote, Shape, Standing, Usage},
     lookup,
+    names::authority,
     statement::{Statement, value_of},
 };
 use crate::{
@@ -24,7 +25,6 @@ pub(super) struct Usages {
 }
 
 impl Usages {
-    /// The strongest use gives the spelling.
     pub fn note(&mut self, spelling: &str, standing: Standing) -> &mut Usage {
         let key = NameKey::of(spelling);
         let usage = self.by_key.entry(key).or_insert_with(|| Usage {
@@ -37,9 +37,10 @@ impl Usages {
             mentions: Vec::new(),
             home: None,
         });
-        if standing > usage.standing {
-            (usage.spelling, usage.standing) = (spelling.into(), standing);
+        if *usage.spelling != *spelling && authority(spelling, standing) > authority(&usage.spelling, usage.standing) {
+            usage.spelling = spelling.into();
         }
+        usage.standing = usage.standing.max(standing);
         usage
     }
 
@@ -69,7 +70,7 @@ impl Usages {
     ) {
         let Statement { predicate, object, shape, negated, is_change, slot, replaces, time, .. } = statement;
         let (key, value) = (NameKey::of(subject), object.value());
-        if value.is_empty() || value == value_of(subject) {
+        if value.is_empty() || value == "thing" || value == value_of(subject) {
             return;
         }
         if let Some(name) = &object.name {
@@ -79,6 +80,7 @@ impl Usages {
         }
         let kind = match (shape, predicate.as_str()) {
             (Shape::Attribute, "type") => Some(value.clone()),
+            (Shape::Attribute, "decision") => Some(predicate.clone()),
             (Shape::Verb, "is" | "was") if !negated => object.noun.clone(),
             _ => None,
         };

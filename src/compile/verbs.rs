@@ -105,6 +105,8 @@ impl Verb {
                 (verb.negated, verb.is_change, verb.is_present) = (!verb.negated, true, true);
                 verb.main(main, third_person(main.word.base))?;
             }
+            // `Git not included` is a label.
+            _ if start < verb.end - 1 && tokens[verb.end - 2].is_any(&["not"]) => return None,
             _ if first.word.has_form(Form::Past)
                 && !(first.word.has_form(Form::Base) && person == Person::Third && first.lower != "found") =>
             {
@@ -154,7 +156,7 @@ impl Verb {
     fn next_word<'t, 'a>(&mut self, tokens: &'t [Token<'a>]) -> Option<&'t Token<'a>> {
         self.skip_adverbs(tokens);
         self.end += 1;
-        tokens.get(self.end - 1).filter(|token| token.kind == Kind::Word && !token.is_capitalised())
+        tokens.get(self.end - 1).filter(|token| token.kind == Kind::Word && (!token.is_capitalised() || self.end == 1))
     }
 
     fn main(&mut self, token: &Token, predicate: String) -> Option<()> {
@@ -224,17 +226,13 @@ impl Verb {
         let is_chatter = person == Person::First
             && matches!(
                 self.predicate.as_str(),
-                "gets"
-                    | "finds"
-                    | "keeps"
-                    | "is with"
-                    | "is in"
-                    | "was"
-                    | "is like"
-                    | "is about"
-                    | "is up for"
-                    | "is down for"
-            );
+                "gets" | "finds" | "keeps" | "was" | "is staying" | "is keeping" | "has been keeping"
+            )
+            || person == Person::First
+                && matches!(
+                    self.predicate.split(' ').collect::<Vec<_>>()[..],
+                    ["is" | "was", "with" | "in" | "like" | "about" | "up" | "down" | "off" | "out" | "back", ..]
+                );
         (!is_chatter).then_some(())
     }
 }

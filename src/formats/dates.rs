@@ -67,10 +67,10 @@ pub fn month_number(word: &str) -> Option<i8> {
     MONTHS.iter().position(named).map(|index| index as i8 + 1)
 }
 
-/// The day that an English name in lower case stands for.
+/// The day that an English name in lower case, or its start, stands for.
 pub fn weekday(word: &str) -> Option<Weekday> {
     const DAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-    Weekday::from_monday_zero_offset(DAYS.iter().position(|day| *day == word)? as i8).ok()
+    Weekday::from_monday_zero_offset(DAYS.iter().position(|day| word.len() >= 3 && day.starts_with(word))? as i8).ok()
 }
 
 fn year_first(text: &str) -> Option<Date> {

@@ -7,11 +7,12 @@ use serde_json::json;
 
 use super::{count, query_path, sheet::Sheet, shorten};
 use crate::{
-    compile::{Cited, Conflict, Entity, Fact, Shape, Standing, View},
+    compile::{Cited, Conflict, Entity, Fact, Shape, Standing, Use, View},
     formats::inert,
     model::{FactStatus, NameKey},
 };
 
+const FACTS: usize = 40;
 const RELATED: usize = 12;
 const DRAWN: usize = 6;
 /// Only so many of the latest mentions are looked at for related entities.
@@ -36,7 +37,9 @@ pub(super) fn page(view: &View, path: &str, entity: &Entity) -> String {
         .collect();
     let mut mentions: Vec<Cited> =
         uses.iter().flat_map(|(origin, usage)| usage.mentions.iter().map(|quote| Cited { origin, quote })).collect();
-    mentions.sort_by_key(|cited| (cited.origin.is_foreign, Reverse((cited.quote.is_dated, cited.quote.date))));
+    mentions.sort_by_key(|cited| {
+        (cited.origin.is_foreign, Reverse((cited.quote.text.len() > 40, cited.quote.is_dated, cited.quote.date)))
+    });
 
     let lead = lead(entity, &opening, &mentions);
     if let Some(lead) = lead {
@@ -55,18 +58,25 @@ pub(super) fn page(view: &View, path: &str, entity: &Entity) -> String {
             FactStatus::Disputed => {}
         }
     }
+    let is_at_home = |fact: &Fact| opening.iter().any(|cited| cited.origin.path == fact.evidence[0].origin.path);
     now.sort_by_key(|fact| {
+        let (claim, is_at_home) = (fact.claim(), is_at_home(fact));
+        let is_headline = matches!(&*claim.predicate, "decision" | "description" | "status");
+        let is_plain = claim.shape != Shape::Attribute && claim.slot.is_none();
         (
             fact.is_foreign(),
-            fact.claim().shape != Shape::Attribute && fact.claim().slot.is_none(),
+            !is_headline,
+            is_plain,
+            !is_at_home,
+            is_at_home.then_some(claim.quote.lines),
             Reverse(fact.evidence.len()),
         )
     });
-    let holding = entity.conflicts.iter().map(Err).chain(now.iter().copied().map(Ok));
+    let holding = entity.conflicts.iter().map(Err).chain(now.iter().copied().map(Ok)).take(FACTS);
     let shown_now = sheet.section("Now", holding, 6000, |sheet, item| {
-        item.map_or_else(|conflict| dispute_line(sheet, entity, conflict), |fact| fact_line(sheet, entity, fact))
+        item.map_or_else(|conflict| dispute_line(sheet, entity, conflict), |fact| fact_line(sheet, fact))
     });
-    let shown_before = sheet.section("Before", &before, 1500, |sheet, fact| fact_line(sheet, entity, fact));
+    let shown_before = sheet.section("Before", &before, 1500, |sheet, fact| fact_line(sheet, fact));
 
     // What a fact above has said is not quoted again.
     let listed = now
@@ -84,7 +94,7 @@ pub(super) fn page(view: &View, path: &str, entity: &Entity) -> String {
         .chain(mentions.iter().map(|cited| (cited.quote.date, *cited)));
     let (mut dated, undated): (Vec<_>, Vec<_>) =
         happenings.filter(|(_, cited)| quoted.insert(&cited.quote.text)).partition(|(_, cited)| cited.quote.is_dated);
-    dated.sort_by_key(|(date, cited)| (!cited.quote.states_fact && events.len() > 10, Reverse(*date)));
+
     let left = dated.len() + undated.len();
     dated.truncate(25);
     dated.sort_by_key(|(date, _)| Reverse(*date));
@@ -116,11 +126,14 @@ pub(super) fn page(view: &View, path: &str, entity: &Entity) -> String {
         2400,
         |_, text| text,
     );
-    let linking: Vec<_> = uses
+    let mut linking: Vec<_> = uses
         .iter()
         .filter(|(_, usage)| usage.standing >= Standing::Linked && usage.standing != Standing::Speaker)
         .collect();
-    let shown_links = sheet.section("Backlinks", linking.iter().take(30), 2000, |sheet, (origin, usage)| {
+    linking.sort_by_key(|(origin, usage)| (Reverse(&origin.path), usage.home.is_none()));
+    linking.dedup_by_key(|(origin, _)| &origin.path);
+    linking.sort_by_key(|(_, usage)| usage.home.is_none());
+    let shown_links = sheet.section("Backlinks", linking.iter().take(20), 2000, |sheet, (origin, usage)| {
         format!(
             "- {}{}",
             sheet.link(&shorten(&origin.title, 80), &origin.shown),
@@ -169,7 +182,11 @@ fn lead<'a>(entity: &'a Entity, opening: &[Cited<'a>], mentions: &[Cited<'a>]) -
             .filter(|fact| fact.status != FactStatus::Current)
             .any(|fact| fact.evidence.iter().any(|evidence| evidence.claim.quote.text == cited.quote.text))
     };
-    let others = opening.iter().copied().chain(holding().rev().map(cited)).chain(mentions.iter().copied());
+    let others = opening
+        .iter()
+        .copied()
+        .chain(holding().rev().filter(|fact| fact.claim().slot.is_some()).chain(holding().rev()).map(cited))
+        .chain(mentions.iter().copied());
     holding().find(is_definition).map(cited).or_else(|| others.take(50).find(|cited| !is_doubtful(cited)))
 }
 
@@ -182,7 +199,7 @@ pub(super) fn object(sheet: &Sheet, fact: &Fact) -> String {
     }
 }
 
-fn fact_line(sheet: &Sheet, _: &Entity, fact: &Fact) -> String {
+fn fact_line(sheet: &Sheet, fact: &Fact) -> String {
     let when = match fact.until {
         Some(until) if fact.claim().quote.is_dated => format!(", {} to {until}", fact.since),
         Some(until) => format!(", until {until}"),
@@ -226,12 +243,7 @@ struct Related<'a> {
 }
 
 /// The objects of its facts, then those that are named beside it most, then those that its note links.
-fn related<'a>(
-    view: &View<'a>,
-    entity: &Entity,
-    uses: &[(&std::sync::Arc<crate::compile::Origin>, &std::sync::Arc<crate::compile::Usage>)],
-    mentions: &[Cited],
-) -> Vec<Related<'a>> {
+fn related<'a>(view: &View<'a>, entity: &Entity, uses: &[Use], mentions: &[Cited]) -> Vec<Related<'a>> {
     let holding = entity.facts.iter().rev().filter(|fact| fact.until.is_none()).take(WEIGHED_MENTIONS);
     let objects = holding.clone().filter_map(|fact| Some((fact.claim().object_name?, 100, Some(fact.phrase()))));
     let quotes =

@@ -123,7 +123,9 @@ pub(super) fn timeline(view: &View, path: &str) -> String {
         month[..chosen].sort_by_key(|(_, fact)| Reverse(fact.since));
         let heading = episodes::month_link(&sheet, month[0].1.since);
         let fitted = sheet.section(&heading, &month[..chosen], usize::MAX, |sheet, (entity, fact)| {
-            format!("- {} {}: {}", fact.since, sheet.named(&entity.name, entity.key), sheet.quote(cited(fact)))
+            let Cited { origin, quote } = cited(fact);
+            let (name, words) = (sheet.named(&entity.name, entity.key), sheet.words(&quote.text));
+            format!("- {} {name}: “{words}” {}", fact.since, sheet.source(origin, quote.lines))
         });
         shown += fitted;
         if fitted < chosen {

@@ -102,5 +102,5 @@ fn in_order(index: &Index, slots: &[usize], signals: &[Signals]) -> Vec<(usize, 
 /// How sure it is that a hit is about the query. Unlike its score, this owes nothing to the other candidates.
 fn evidence(lexical: &Lexical, slot: usize, signals: &Signals) -> f32 {
     let has_every_word = !lexical.terms.is_empty() && lexical.terms.iter().all(|term| term.is_in(slot));
-    if has_every_word { 1.0 } else { signals.meaning + signals.reply + signals.related }
+    if has_every_word { 1.0 } else { signals.meaning + signals.context.max(0.0) + signals.related }
 }

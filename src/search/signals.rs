@@ -8,7 +8,7 @@ use std::{
     sync::LazyLock,
 };
 
-use super::{Index, Query, cues::Intent, lexical::Lexical, semantic::Semantic};
+use super::{Index, Query, cues, lexical::Lexical, semantic::Semantic};
 use crate::formats::terms::{self, Kind};
 use crate::model::{Explanation, Share, speakers};
 
@@ -39,8 +39,7 @@ signals! {
     related,
     /// The likeness of its vector to the query's.
     meaning,
-    /// How much closer to the query the question that it answers is.
-    reply,
+
     /// How much closer to the query it is when read with the passages around it.
     context,
     /// BM25 of its whole note, or of its day of the conversation, as a share of the best.
@@ -55,12 +54,10 @@ signals! {
     assistant,
     /// It is from the days that the query names, or soon after.
     date,
-    /// The query asks when, and the turn says.
-    when,
+
     /// How long the turn is, from -1 for one word to 0 for fifty.
     length,
-    /// The turn ends in a question, so the answer is elsewhere.
-    question,
+
     /// The speaker talks about themselves.
     personal,
     /// The turn is among the first of its day, when news is told.
@@ -101,7 +98,7 @@ pub(super) fn measure(
     semantic: &Semantic,
     slots: &[usize],
 ) -> Vec<Signals> {
-    let intent = Intent::of(&query.text);
+    let wants_assistant = cues::asks_of_assistant(&query.text);
     let likeness = |slot: usize| semantic.likeness(slot, lexical);
     let best = |scores: &mut dyn Iterator<Item = f32>| scores.fold(f32::MIN_POSITIVE, f32::max);
     let best_words = best(&mut slots.iter().map(|&slot| lexical.bm25[slot]));
@@ -149,15 +146,12 @@ pub(super) fn measure(
             ..Signals::default()
         };
         if let Some(speaker) = row.traits.speaker.map(|speaker| entry.speakers[usize::from(speaker)].as_str()) {
-            let questions = neighbours.iter().filter(|&&(other, run)| is_question(other, run));
-            signals.reply = questions.fold(0.0, |most, &(other, _)| (likeness(other) - meaning).max(most));
             signals.speaker = f32::from(*is_named.entry(speaker).or_insert_with(|| names(lexical, speaker)));
-            signals.assistant = f32::from(speakers::is_assistant(speaker) && !intent.wants_assistant);
-            signals.when = f32::from(intent.wants_time && row.traits.manner.tells_time);
+            signals.assistant = f32::from(speakers::is_assistant(speaker) && !wants_assistant);
+
             signals.personal = f32::from(row.traits.manner.personal) / 100.0;
             signals.opening = f32::from(row.opens);
             signals.length = (f32::from(row.traits.words.clamp(1, 50)).ln() / 50_f32.ln()) - 1.0;
-            signals.question = f32::from(row.traits.manner.asks);
         }
         all.push(signals);
     }

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Rises whenever terms, summaries or the embedder's input change.
-const INDEX_VERSION: u32 = 1;
+const INDEX_VERSION: u32 = 2;
 /// Past this, scanning the tail would be felt in a query.
 const LONGEST_TAIL: usize = 1024;
 

@@ -92,7 +92,7 @@ fn an_edit_retracts_and_is_no_conflict() {
     assert!(memory.pages().values().any(|page| page.contains("7001")));
     memory.write("inbox/relay.md", "Relay listens on 7002");
     assert!(memory.pages().values().all(|page| !page.contains("7001")));
-    assert_eq!(memory.statuses("relay"), ["7002: current"]);
+    assert_eq!(memory.statuses("Relay"), ["7002: current"]);
 }
 
 #[test]
