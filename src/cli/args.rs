@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::pages::graph;
+use crate::{formats::Risky, pages::graph};
 
 /// Compiles your notes, documents and conversations into memory, shown as files.
 #[derive(Parser)]
@@ -47,7 +47,7 @@ pub enum Command {
     Stop,
     /// Fetch ONNX Runtime and the default embedder
     Setup,
-    /// Follow a folder or a file in place, and wait until its words can be found
+    /// Follow a folder, a file or a web page, and wait until its words can be found
     Add {
         path: PathBuf,
         /// Its name under sources/ [default: the folder's own]
@@ -59,7 +59,14 @@ pub enum Command {
     },
     /// Stop following a source. Its files are not touched
     Remove { name: String },
-    /// List the sources
+    /// List the links in inbox/ that wait for your approval, or fetch pages
+    Crawl {
+        #[command(subcommand)]
+        action: Option<Crawl>,
+    },
+    /// Capture one Claude Code hook event, given as JSON on standard input
+    Hook,
+    /// List the sources, with how much of each is compiled, skipped, stale or offline
     Sources {
         #[arg(long)]
         json: bool,
@@ -161,4 +168,18 @@ pub enum Command {
     /// What a client runs to start the daemon
     #[command(hide = true)]
     Daemon,
+    /// What the daemon runs to read a file with a parser that could hang
+    #[command(hide = true)]
+    Convert { format: Risky },
+}
+
+#[derive(Subcommand)]
+pub enum Crawl {
+    /// Fetch and follow the links that are waiting
+    Approve {
+        /// Their addresses or files [default: all]
+        links: Vec<String>,
+    },
+    /// Fetch every followed page now
+    Refresh,
 }

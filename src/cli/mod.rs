@@ -3,16 +3,18 @@
 mod args;
 mod doctor;
 mod export;
+mod hook;
 mod mounting;
 mod progress;
+mod sources;
 
 use std::{
     io::{self, Read, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::ExitCode,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use self::{
@@ -27,7 +29,7 @@ use crate::{
     mount::point,
     pages::{self, count},
     search::Query,
-    sources::skc_mounts,
+    sources::{isolated, skc_mounts},
     store::{TrashEntry, sql::Rows},
 };
 
@@ -60,6 +62,8 @@ fn run(Args { store, command }: Args) -> Result<ExitCode> {
         Command::Stop => {
             say(if Client::stop(&Settings::layout(store)?)? { "Stopped." } else { "No daemon was running." })?
         }
+        Command::Hook => hook::run(store),
+        Command::Convert { format } => isolated::convert(format)?,
         Command::Setup => progress::setup(&settings()?)?,
         Command::Doctor { verify } => return doctor::run(settings(), verify),
         command => return with_daemon(&settings()?, |client| ask(client, command)),
@@ -88,7 +92,8 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
         Command::Search { json, explain, text } => {
             return search(client, calls::Search { text: query_text(&text)?, json, explain });
         }
-        Command::Add { path, name, reference } => add(client, &path, name, reference)?,
+        Command::Add { path, name, reference } => sources::add(client, &path, name, reference)?,
+        Command::Crawl { action } => sources::crawl(client, action)?,
         Command::Alias { name, alias, remove } => say(client.call(&calls::Alias { name, alias, remove })?)?,
         Command::Resolve { id, fact, all, undo } => {
             let ruling = if undo {
@@ -103,20 +108,7 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
         Command::Sql { statement, json } => print(table(client.call(&calls::Sql { statement })?, json))?,
         Command::Graph { format } => print(client.call(&calls::Graph { format })?.0)?,
         Command::Why { path } => client.call(&calls::Why { path: in_tree(path) })?.into_iter().try_for_each(say)?,
-        Command::Remove { name } => {
-            let path = point::resolve(Path::new(&name))?;
-            let sources = client.call(&calls::Status {})?.sources;
-            let source = sources
-                .iter()
-                .find(|source| source.name.as_str() == name)
-                .or_else(|| sources.iter().find(|source| source.path == path));
-            let name = source
-                .ok_or_else(|| Advice::new(format!("there is no source {name}"), "`skc sources` lists them"))?
-                .name
-                .clone();
-            client.call(&calls::Remove { name: name.clone() })?;
-            say(format!("No longer following {name}. Its files were not touched."))?;
-        }
+        Command::Remove { name } => sources::remove(client, &name)?,
         Command::Sources { json } => {
             let sources = client.call(&calls::Status {})?.sources;
             if json {
@@ -176,6 +168,8 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
         | Command::Daemon
         | Command::Stop
         | Command::Setup
+        | Command::Hook
+        | Command::Convert { .. }
         | Command::Doctor { .. } => {
             unreachable!("`run` handles the commands that need no running daemon")
         }
@@ -198,26 +192,6 @@ fn query_text(words: &[String]) -> Result<String> {
     }
     ensure!(!text.trim().is_empty(), Advice::new("the query is empty", "try `skc search who fixed the boiler`"));
     Ok(text)
-}
-
-fn add(client: &mut Client, path: &Path, name: Option<String>, is_reference: bool) -> Result<()> {
-    let is_url = path.to_str().is_some_and(|path| path.starts_with("http://") || path.starts_with("https://"));
-    ensure!(!is_url, Advice::new("skc does not fetch web pages", "save the page as Markdown or text into inbox/"));
-    let missing = |error| Advice::new(format!("{}: {error}", path.display()), "give a folder or a file that exists");
-    let path = path.canonicalize().map_err(missing)?;
-    let name = client.call(&calls::Add { path, name: name.map(String::try_into).transpose()?, is_reference })?;
-    progress::wait(client, Stage::Keywords)?;
-    let status = client.call(&calls::Status {})?;
-    let source =
-        status.sources.iter().find(|source| source.name == name).context("the source was removed meanwhile")?;
-    say(format!("Following {} as sources/{name}: {}.", source.path.display(), count(source.documents, "document")))?;
-    if source.skipped > 0 {
-        say(format!("Skipped {}: `skc status` says why.", count(source.skipped, "file")))?;
-    }
-    if status.progress.vectors_pending > 0 {
-        say("Keywords work now. Search by meaning fills in behind: `skc wait` shows how far it is.")?;
-    }
-    status.progress.notes.iter().try_for_each(say)
 }
 
 /// A path that leads into a mount, as the tree spells it. Any other is taken to start at the tree's root.

@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{FactId, Lines, NameKey, packed_date};
+use crate::model::{FactId, Lines, NameKey, TurnKey, packed_date};
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Digest {
@@ -33,6 +33,7 @@ pub struct Quote {
     pub states_fact: bool,
     /// The speaker, or the note's author. `None` is the user.
     pub by: Option<Box<str>>,
+    pub turn: Option<TurnKey>,
     pub names: Box<[NameKey]>,
 }
 
@@ -136,6 +137,13 @@ impl Digest {
         }
         digest.days.iter_mut().flatten().for_each(share);
         Ok(digest)
+    }
+}
+
+impl Quote {
+    /// Whether the two are one sentence of one turn, in two copies of a conversation.
+    pub fn repeats(&self, other: &Self) -> bool {
+        self.turn.zip(other.turn).is_some_and(|(own, theirs)| own.is_same(theirs)) && self.text == other.text
     }
 }
 

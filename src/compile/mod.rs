@@ -29,7 +29,7 @@ pub use digest::{Claim, Digest, Quote, Shape, Standing, Usage};
 pub use entity::{Entity, Use};
 pub use knowledge::{Cited, Input, Knowledge, Origin, View};
 pub use lookup::answering;
-pub use reader::digest;
+pub use reader::{Setting, digest};
 pub use summary::representative;
 pub use truth::{Conflict, Evidence, Fact};
 

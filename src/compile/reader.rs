@@ -21,19 +21,35 @@ use crate::{
         self,
         prose::{self, Block, Part, Role},
     },
-    model::{Content, ContentKind, DocPath, GENERATED_MARK, Metadata, NameKey, speakers},
+    model::{Content, ContentKind, DocPath, GENERATED_MARK, Metadata, NameKey, TurnKey, speakers},
 };
 
 /// A longer stretch with no full stop is data, and no sentence.
 const LONGEST_QUOTE: usize = 700;
+/// A longer table is a data set. Its other rows are found by search alone.
+const MOST_ROWS: usize = 5000;
 const OPENING_SENTENCES: usize = 5;
 const SENTENCES_A_DAY: usize = 8;
 
-/// `modified` dates whatever has no date of its own.
-pub fn digest(path: &DocPath, content: &Content, modified: Date) -> Digest {
+/// What is known of a document from outside it.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    /// Dates whatever has no date of its own.
+    pub modified: Date,
+    pub project: Option<&'a str>,
+    pub is_foreign: bool,
+}
+
+pub fn digest(path: &DocPath, content: &Content, setting: Setting) -> Digest {
     let (metadata, date) = formats::describe(path, content);
-    let mut reader = Reader { date: date.unwrap_or(modified), is_dated: date.is_some(), ..Reader::default() };
-    reader.usages.project = metadata.projects.first().filter(|_| metadata.projects.len() == 1).cloned();
+    let mut reader = Reader { date: date.unwrap_or(setting.modified), is_dated: date.is_some(), ..Reader::default() };
+    reader.is_users = !setting.is_foreign && content.kind != ContentKind::Document;
+    reader.has_topic = content.kind != ContentKind::Foreign;
+    reader.usages.project = match &metadata.projects[..] {
+        [] => setting.project.map(str::to_owned),
+        [only] => Some(only.clone()),
+        _ => None,
+    };
     if is_prose(path, content) {
         prose::each_part(content, |part| reader.part(part, path, &metadata));
     }
@@ -47,7 +63,7 @@ fn is_prose(path: &DocPath, content: &Content) -> bool {
     };
     let is_text =
         content.kind != ContentKind::Text || matches!(path.extension().as_str(), "" | "txt" | "text" | "org" | "rst");
-    is_text && !is_template(path.relative())
+    is_text && (content.kind.has_turns() || !is_template(path.relative()))
 }
 
 #[derive(Default)]
@@ -61,6 +77,12 @@ struct Reader {
     date: Date,
     is_dated: bool,
     by: Option<Box<str>>,
+    turn: Option<TurnKey>,
+    /// Whether an `I` with no name to it is the user.
+    is_users: bool,
+    /// The subject of a mail and the title of a web page name no entity.
+    has_topic: bool,
+    rows: usize,
 }
 
 /// Where in its part a block stands.
@@ -87,15 +109,18 @@ struct Implied {
 impl Reader {
     fn part(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
         // What an assistant or skc said adds no support to anything.
-        if part.speaker.is_some_and(speakers::is_assistant) || part.text.contains(GENERATED_MARK) {
+        if part.speaker.is_some_and(|speaker| speakers::is_assistant(speaker) || speaker == speakers::SHELL)
+            || part.text.contains(GENERATED_MARK)
+        {
             return;
         }
         (self.date, self.is_dated) = part.date.map_or((self.date, self.is_dated), |date| (date, true));
+        self.turn = part.key;
         let author = metadata.authors.first().filter(|_| metadata.authors.len() == 1).map(String::as_str);
         self.by = part.speaker.or(author).filter(|name| !speakers::is_role(name)).map(Into::into);
         match &self.by {
             Some(speaker) if part.speaker.is_some() => drop(self.usages.note(speaker, Standing::Speaker)),
-            _ if part.speaker.is_none() => self.open_note(part, path, metadata),
+            _ if part.speaker.is_none() && self.has_topic => self.open_note(part, path, metadata),
             _ => {}
         }
         let mut place = Place::default();
@@ -164,6 +189,7 @@ impl Reader {
                 place.columns.pop();
                 return;
             }
+            Role::Row { is_head: false } if self.rows >= MOST_ROWS => return,
             Role::Row { is_head: false } => return self.row(part, block, &tokens, place),
             Role::Text | Role::Task { .. } => {}
         }
@@ -282,6 +308,7 @@ impl Reader {
 
     fn row(&mut self, part: &Part, block: &Block, tokens: &[Token], place: &Place) {
         let implied = self.implied(place, block.depth);
+        self.rows += 1;
         let mut said = fields::in_row(&place.columns, tokens);
         said.retain(|(statement, _)| implied.is_some() || !matches!(statement.subject, Subject::Topic));
         if said.is_empty() || block.is_quoted || place.is_hypothetical || block.range.len() > LONGEST_QUOTE {
@@ -312,6 +339,7 @@ impl Reader {
             (Subject::Named(name, is_shown), _) => {
                 (name.spelling.clone(), name.standing.max(if *is_shown { Standing::Party } else { Standing::Passing }))
             }
+            (Subject::Speaker, _) if self.by.is_none() && !self.is_users => return,
             (Subject::Speaker, _) => (self.by.as_deref().unwrap_or(speakers::USER).to_owned(), Standing::Speaker),
             (Subject::Topic, None) => return,
             (Subject::Topic, Some(Implied { name, qualifier })) => {
@@ -350,6 +378,7 @@ impl Reader {
             is_dated: self.is_dated,
             states_fact,
             by: self.by.clone(),
+            turn: self.turn,
             names: names.iter().map(|name| NameKey::of(&name.spelling)).collect(),
         })
     }

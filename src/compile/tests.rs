@@ -2,7 +2,7 @@
 
 use jiff::civil::date;
 
-use super::{Compiler, Knowledge, digest};
+use super::{Compiler, Knowledge, Setting, digest};
 use crate::model::{Content, ContentKind, DocPath};
 
 fn compiled(notes: &[(&str, &str)]) -> Knowledge {
@@ -10,7 +10,12 @@ fn compiled(notes: &[(&str, &str)]) -> Knowledge {
     for (name, text) in notes {
         let (path, content) =
             (DocPath::new(&format!("inbox/{name}")), Content { kind: ContentKind::Markdown, text: (*text).into() });
-        compiler.put(path.clone(), path.to_string(), false, digest(&path, &content, date(2026, 6, 10)));
+        compiler.put(
+            path.clone(),
+            path.to_string(),
+            false,
+            digest(&path, &content, Setting { modified: date(2026, 6, 10), project: None, is_foreign: false }),
+        );
     }
     compiler.settle();
     compiler.knowledge().clone()

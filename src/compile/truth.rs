@@ -1,6 +1,10 @@
 //! Which of an entity's facts hold: current, superseded or disputed.
 
-use std::{cmp::Ordering, collections::BTreeMap, sync::Arc};
+use std::{
+    cmp::Ordering,
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use jiff::civil::Date;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -191,13 +195,21 @@ pub(super) fn settle(
     rulings: &Rulings,
 ) -> (Vec<Fact>, Vec<Conflict>) {
     let mut facts = merge(subject, statements, aliases);
+    let projects: BTreeSet<&str> = facts.iter().filter_map(Fact::project).collect();
     // Only facts with the same slot or the same value can clash, so each is compared within those groups alone.
     let mut groups: BTreeMap<(Option<&str>, About), Vec<usize>> = BTreeMap::new();
     for (at, fact) in facts.iter().enumerate() {
         let replaced = fact.evidence.iter().filter_map(|evidence| evidence.claim.replaces.as_deref());
         let negated = fact.claim().negated.then(|| fact.value());
+        // A correction that names no project is meant for whichever has the mistake.
+        let corrects_all = fact.project().is_none() && fact.statements().any(|evidence| evidence.claim.is_change);
         for group in fact.slot().map(About::Slot).into_iter().chain(replaced.chain(negated).map(About::Value)) {
-            groups.entry((fact.project(), group)).or_default().push(at);
+            for project in [fact.project()]
+                .into_iter()
+                .chain(projects.iter().filter(|_| corrects_all).map(|project| Some(*project)))
+            {
+                groups.entry((project, group)).or_default().push(at);
+            }
         }
     }
     for (at, fact) in facts.iter().enumerate().filter(|(_, fact)| !fact.claim().negated) {
@@ -290,7 +302,11 @@ fn merge(subject: NameKey, statements: Vec<(NameKey, Evidence)>, aliases: &Alias
             });
             facts.len() - 1
         });
-        facts[at].evidence.push(evidence);
+        let is_copy =
+            |known: &Evidence| known.claim.quote.repeats(&claim.quote) && known.origin.path != evidence.origin.path;
+        if claim.quote.turn.is_none() || !facts[at].evidence.iter().any(is_copy) {
+            facts[at].evidence.push(evidence);
+        }
     }
     for fact in &mut facts {
         fact.evidence.sort_by_key(|evidence| (evidence.origin.is_foreign, evidence.claim.since()));

@@ -66,6 +66,7 @@ pub fn run(settings: Settings, foreground: bool, ready: impl FnOnce(&Arc<Daemon>
     // The folder it was started in may be unmounted later, or be its own mount.
     std::env::set_current_dir("/")?;
     raise_file_limit();
+    tune_allocator();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let engine = Arc::new(Engine::open(layout.clone(), settings.clock, settings.models.clone())?);
     let daemon = Arc::new(Daemon {
@@ -180,6 +181,17 @@ fn try_lock(path: &Path) -> Result<Option<File>> {
 fn with_socket_path<T>(store: &Path, use_path: impl FnOnce(&Path) -> std::io::Result<T>) -> std::io::Result<T> {
     let folder = File::open(store)?;
     use_path(Path::new(&format!("/proc/self/fd/{}/{SOCKET}", folder.as_raw_fd())))
+}
+
+/// Left alone, glibc keeps a heap for each busy thread, and holds on to the large buffers of an import.
+fn tune_allocator() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: these only set parameters of the allocator.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, std::thread::available_parallelism().map_or(2, usize::from).min(8) as i32 + 1);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);
+    }
 }
 
 /// Each file that was deleted while open costs a descriptor.

@@ -45,6 +45,8 @@ pub(super) fn router(daemon: Arc<Daemon>) -> Router {
         route::<calls::Graph>,
         route::<calls::Why>,
         route::<calls::Verify>,
+        route::<calls::AddPage>,
+        route::<calls::QueuedLinks>,
     ];
     routes.iter().fold(Router::new(), |router, add| add(router)).with_state(daemon)
 }

@@ -21,18 +21,20 @@ pub struct Settings {
 impl Settings {
     /// Creates the store if need be.
     pub fn load(store: Option<PathBuf>) -> Result<Self> {
-        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
-        let unreadable = |error| {
-            Advice::new(format!("SKC_NOW can't be read: {error}"), "write it in RFC 3339, such as 2026-03-14T09:30:00Z")
-        };
-        let clock = Clock { fixed: variable("SKC_NOW").map(|now| now.parse()).transpose().map_err(unreadable)? };
-        let layout = Self::layout(store)?;
+        let (clock, layout) = (Self::clock()?, Self::layout(store)?);
         let models = Models {
             cache: dirs::cache_dir().with_context(homeless)?.join("skc"),
             offline: variable("SKC_OFFLINE").is_some_and(|value| value != "0" && value != "false"),
             config: Config::load(&layout)?.embedder,
         };
         Ok(Self { layout, clock, models })
+    }
+
+    pub fn clock() -> Result<Clock> {
+        let unreadable = |error| {
+            Advice::new(format!("SKC_NOW can't be read: {error}"), "write it in RFC 3339, such as 2026-03-14T09:30:00Z")
+        };
+        Ok(Clock { fixed: variable("SKC_NOW").map(|now| now.parse()).transpose().map_err(unreadable)? })
     }
 
     /// The store alone, for what must work even when the other settings can't be read.
@@ -58,6 +60,10 @@ impl Settings {
         let differs = |setting: &&str| client.daemon_settings.as_ref().is_some_and(|theirs| !theirs.contains(setting));
         own.split(',').filter(differs).filter_map(|setting| Some(setting.split_once('=')?.0.to_owned())).collect()
     }
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 fn homeless() -> Advice {

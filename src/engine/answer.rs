@@ -11,7 +11,7 @@ use super::{Engine, Snapshot, guarded, status::notes};
 use crate::{
     compile::{self, Knowledge},
     formats::terms,
-    model::{Advice, Hit, Match, Results},
+    model::{Advice, Hit, Match, Results, speakers},
     search::{self, Found, Query},
 };
 
@@ -67,6 +67,7 @@ impl Engine {
     fn answer(&self, text: &str, fresh: bool, explain: bool) -> Result<Arc<Results>> {
         let is_compiled = self.shared.pace.wait(FOR_FACTS);
         let (snapshot, edition) = (self.snapshot(), self.edition());
+        let fresh = fresh && !snapshot.waiting.contains_key("inbox");
         let now = Circumstances {
             generation: snapshot.generation,
             edition: edition.number,
@@ -104,7 +105,7 @@ fn compute(snapshot: &Snapshot, knowledge: &Knowledge, text: &str, now: Circumst
     let mut remarks: Vec<String> = unknown_places
         .map(|place| {
             let names: Vec<String> =
-                snapshot.sources().map(|source| format!("in:{:?}", source.name.as_str())).collect();
+                snapshot.listed_sources().map(|source| format!("in:{:?}", source.name.as_str())).collect();
             format!("There is no source named {place}. Try {}.", names.join(", "))
         })
         .collect();
@@ -125,6 +126,8 @@ fn compute(snapshot: &Snapshot, knowledge: &Knowledge, text: &str, now: Circumst
         title: entry.metadata.title.clone(),
         headings: passage.headings,
         date: passage.date,
+        foreign: snapshot.catalog.is_foreign(&entry.path)
+            || passage.speaker.as_deref().is_some_and(speakers::is_assistant),
         speaker: passage.speaker,
         turn: passage.turn,
         text: passage.text,

@@ -2,63 +2,73 @@
 
 use anyhow::Result;
 use jiff::civil::Date;
+use rayon::prelude::*;
 
 use super::{Shared, Snapshot, guarded, survey::Job};
 use crate::{
     formats,
     model::{Content, DocPath, Document, Version},
     search::Analysed,
-    sources,
-    store::{Cause, Change},
+    sources::{Reading, Step},
+    store::{Catalog, Cause, Change},
 };
 
+#[derive(Default)]
 pub(super) struct Compiled {
-    pub path: DocPath,
-    pub change: Change,
-    /// Set where the change brings a new version.
-    pub document: Option<Analysed>,
+    pub changes: Vec<Change>,
+    /// The new versions that the changes bring.
+    pub documents: Vec<(DocPath, Analysed)>,
+    pub rest: Option<Reading>,
 }
 
-/// `None` if the file went away after it was seen. It is then marked, to be looked for again.
-pub(super) fn job(job: &Job, shared: &Shared, state: &Snapshot) -> Option<Compiled> {
-    let sighting = match job {
-        Job::Delete(path) => {
-            let is_there =
-                state.source(path.source())?.on_disk(path).symlink_metadata().is_ok_and(|found| found.is_file());
-            let cause = if is_there { Cause::Ignored } else { Cause::Gone };
-            return Some(Compiled { path: path.clone(), change: Change::Delete(path.clone(), cause), document: None });
+/// Gives nothing if the file went away after it was seen. It is then marked, to be looked for again.
+pub(super) fn job(path: DocPath, job: Job, shared: &Shared, state: &Snapshot) -> Compiled {
+    let (catalog, Some(source)) = (&state.catalog, state.source(path.source())) else { return Compiled::default() };
+    let only = |change| Some(Step { changes: vec![change], rest: None });
+    let read = || match job {
+        Job::Read(sighting) => Reading::start(source, &sighting, catalog, &shared.commit_dates),
+        Job::ReadOn(reading) => Some(reading.step(catalog)),
+        Job::Delete => {
+            let is_there = source.on_disk(&path).symlink_metadata().is_ok_and(|found| found.is_file());
+            only(Change::Delete(path.clone(), if is_there { Cause::Ignored } else { Cause::Gone }))
         }
-        Job::Read(sighting) => sighting,
     };
-    let (path, source) = (sighting.path.clone(), state.source(sighting.path.source())?);
     let skipped = |error: anyhow::Error| {
-        Some(Change::Skip {
-            path: path.clone(),
-            stamp: sighting.stamp,
-            cause: Cause::Skipped,
-            reason: error.to_string(),
-        })
+        only(Change::Skip { path: path.clone(), stamp: None, cause: Cause::Skipped, reason: error.to_string() })
     };
-    let Some(change) = guarded(|| Ok(sources::read(source, sighting))).unwrap_or_else(skipped) else {
+    let Some(Step { changes, rest }) = guarded(|| Ok(read())).unwrap_or_else(skipped) else {
         shared.mailbox.mark(source.on_disk(&path));
-        return None;
+        return Compiled::default();
     };
-    let document = match &change {
-        Change::Put { text, modified, .. } => {
-            let is_known = state.catalog.version(&path).is_some_and(|known| known.is_of(text.hash, *modified));
-            (!is_known).then(|| analyse(&path, &text.content, *modified))
+    let new_version = |change: &Change| match change {
+        Change::Put { path, text, modified, .. }
+            if !catalog.version(path).is_some_and(|known| known.is_of(text.hash, *modified)) =>
+        {
+            Some((path.clone(), analyse(path, &text.content, *modified, catalog)))
         }
         _ => None,
     };
-    Some(Compiled { path, change, document })
+    let documents = if changes.len() > 2 {
+        changes.par_iter().filter_map(new_version).collect()
+    } else {
+        changes.iter().filter_map(new_version).collect()
+    };
+    Compiled { changes, documents, rest }
 }
 
 /// Compiles a recorded version again.
-pub(super) fn from_ledger(path: &DocPath, version: &Version, shared: &Shared) -> Result<Analysed> {
-    Ok(analyse(path, &shared.ledger.content(version)?, version.modified))
+pub(super) fn from_ledger(path: &DocPath, version: &Version, shared: &Shared, catalog: &Catalog) -> Result<Analysed> {
+    Ok(analyse(path, &shared.ledger.content(version)?, version.modified, catalog))
 }
 
-fn analyse(path: &DocPath, content: &Content, modified: Date) -> Analysed {
-    guarded(|| Ok(Analysed::new(formats::parse(path, content, modified))))
+fn analyse(path: &DocPath, content: &Content, modified: Date, catalog: &Catalog) -> Analysed {
+    let parse = || {
+        let mut document = formats::parse(path, content, modified);
+        if document.metadata.projects.is_empty() {
+            document.metadata.projects.extend(catalog.project(path).map(str::to_owned));
+        }
+        Ok(Analysed::new(document))
+    };
+    guarded(parse)
         .unwrap_or_else(|error| Analysed::new(Document { warnings: vec![error.to_string()], ..Document::default() }))
 }

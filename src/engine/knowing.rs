@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use super::{Shared, Snapshot, guarded};
 use crate::{
-    compile::{self, Compiler, Digest, Input},
+    compile::{self, Compiler, Digest, Input, Setting},
     formats::PARSER_VERSION,
     model::{DocPath, EventId, Version},
     store::{Catalog, Tables, log},
@@ -251,13 +251,13 @@ impl Knower {
                 None => self.compiler.remove(path),
             }
         }
-        let shared = &*self.shared;
+        let (shared, catalog) = (&*self.shared, &self.catalog);
         let work = |(path, version, saved): &(&DocPath, &Version, Option<Vec<u8>>)| match saved
             .as_deref()
             .and_then(|bytes| Digest::from_bytes(bytes).ok())
         {
             Some(digest) => (digest, None),
-            None => digest(shared, path, version).map_or_else(
+            None => digest(shared, catalog, path, version).map_or_else(
                 |error| {
                     (Digest::default(), {
                         log(error.context(format!("compiling {path}")));
@@ -290,8 +290,10 @@ impl Knower {
     }
 }
 
-fn digest(shared: &Shared, path: &DocPath, version: &Version) -> Result<Digest> {
-    guarded(|| Ok(compile::digest(path, &shared.ledger.content(version)?, version.modified)))
+fn digest(shared: &Shared, catalog: &Catalog, path: &DocPath, version: &Version) -> Result<Digest> {
+    let setting =
+        Setting { modified: version.modified, project: catalog.project(path), is_foreign: catalog.is_foreign(path) };
+    guarded(|| Ok(compile::digest(path, &shared.ledger.content(version)?, setting)))
 }
 
 fn put(compiler: &mut Compiler, catalog: &Catalog, path: &DocPath, digest: Digest) {
@@ -302,7 +304,7 @@ fn put(compiler: &mut Compiler, catalog: &Catalog, path: &DocPath, digest: Diges
 pub(super) fn clean_build(shared: &Shared, catalog: &Catalog) -> Result<compile::Knowledge> {
     let documents: Vec<_> = catalog.documents().collect();
     let digests: Vec<Digest> =
-        documents.par_iter().map(|(path, version)| digest(shared, path, version)).collect::<Result<_>>()?;
+        documents.par_iter().map(|(path, version)| digest(shared, catalog, path, version)).collect::<Result<_>>()?;
     let mut compiler = Compiler::default();
     compiler.decide(catalog.decisions.iter().cloned().collect());
     documents.into_iter().zip(digests).for_each(|((path, _), digest)| put(&mut compiler, catalog, path, digest));

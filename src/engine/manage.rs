@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Engine, mailbox::Command};
 use crate::{
     model::{Advice, Source, SourceName},
-    sources::{EXPORT_MARK, skc_mounts},
+    sources::{EXPORT_MARK, git, skc_mounts},
     store::{Change, TrashEntry},
 };
 
@@ -52,26 +52,36 @@ impl Engine {
             None => {}
         }
         let source = Source { is_reference, ..describe(path, name)? };
-        ensure!(
-            snapshot.source(source.name.as_str()).is_none(),
-            Advice::new(
-                format!("there is a source named {} already", source.name),
-                "choose another name with `--name`"
-            )
-        );
+        self.check_free(&source.name)?;
         let name = source.name.clone();
         self.ask(|reply| Command::Record(Change::Follow(source), reply))?;
         Ok(name)
     }
 
+    pub(super) fn check_free(&self, name: &SourceName) -> Result<()> {
+        let taken = Advice::new(format!("there is a source named {name} already"), "choose another name with `--name`");
+        ensure!(self.snapshot().source(name.as_str()).is_none(), taken);
+        Ok(())
+    }
+
     pub fn unfollow(&self, name: &SourceName) -> Result<()> {
         let _one_at_a_time = self.managing.lock();
-        ensure!(!name.is_inbox(), Advice::new("the inbox can't be removed", "delete the files in it instead"));
+        let snapshot = self.snapshot();
+        let source = snapshot
+            .source(name.as_str())
+            .ok_or_else(|| Advice::new(format!("there is no source named {name}"), "`skc sources` lists them"))?;
         ensure!(
-            self.snapshot().source(name.as_str()).is_some(),
-            Advice::new(format!("there is no source named {name}"), "`skc sources` lists them")
+            !name.is_built_in(),
+            Advice::new(
+                format!("the {name} can't be removed"),
+                format!("delete the files in {} instead", source.root.display())
+            )
         );
-        self.ask(|reply| Command::Record(Change::Unfollow(name.clone()), reply))
+        self.ask(|reply| Command::Record(Change::Unfollow(name.clone()), reply))?;
+        if source.url.is_some() {
+            fs::remove_dir_all(&source.root)?;
+        }
+        Ok(())
     }
 
     /// Notices now, and not within the second, a source that has gone or come back.
@@ -137,5 +147,11 @@ fn describe(path: &Path, name: Option<SourceName>) -> Result<Source> {
         (path.parent().unwrap_or(path), Some(text(path.file_name())), text(path.file_stem()))
     };
     let name = name.map_or_else(|| natural_name.trim_start_matches(['.', '@']).to_owned().try_into(), Ok)?;
-    Ok(Source { name, root: root.to_owned(), only, device: metadata.dev(), is_reference: false })
+    let repository = git::repository_at(root);
+    // A vault that is kept in git is about everything, and is no project.
+    let is_vault = root
+        .ancestors()
+        .any(|folder| [".obsidian", "logseq/config.edn", ".foam"].iter().any(|mark| folder.join(mark).exists()));
+    let project = repository.clone().filter(|_| !is_vault);
+    Ok(Source { only, device: metadata.dev(), repository, project, ..Source::new(name, root.to_owned()) })
 }

@@ -5,6 +5,7 @@
 
 mod answer;
 mod compile;
+mod crawling;
 mod deciding;
 mod embedding;
 mod following;
@@ -27,6 +28,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
+pub use crawling::Queued;
 pub use deciding::Ruling;
 pub use library::{Built, Edition};
 use parking_lot::Mutex;
@@ -43,7 +45,7 @@ use self::{
 use crate::{
     infer::Models,
     model::{Clock, DocPath},
-    sources::{Alert, Fence, Watcher},
+    sources::{Alert, Fence, Watcher, git::CommitDates},
     store::{Layout, LedgerReader, Trash},
 };
 
@@ -81,6 +83,7 @@ struct Shared {
     library: Library,
     watcher: Watcher,
     fence: Fence,
+    commit_dates: CommitDates,
     ledger: LedgerReader,
     trash: Trash,
     observers: Mutex<Vec<Weak<dyn Observer>>>,
@@ -116,6 +119,7 @@ impl Engine {
             pace: Pace::default(),
             library: Library::open(&layout, clock),
             fence: Fence::new(layout.root()),
+            commit_dates: CommitDates::default(),
             ledger: LedgerReader::new(layout.ledger()),
             trash: Trash::open(&layout, clock)?,
             observers: Mutex::default(),
@@ -129,6 +133,7 @@ impl Engine {
         let writer = Writer::open(shared.clone())?;
         shared.mailbox.mark_everything();
         let writer = thread::Builder::new().name("writer".into()).spawn(move || writer.run())?;
+        crawling::keep_fresh(&shared);
         let knower = thread::Builder::new().name("knowledge".into()).spawn({
             let shared = shared.clone();
             move || Knower::new(shared).run()

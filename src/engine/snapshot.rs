@@ -24,7 +24,9 @@ pub struct Snapshot {
     /// Files that were seen to have changed, and are yet to be read.
     pub(super) backlog: usize,
     pub(super) failure: Option<String>,
-    inbox: Source,
+    /// Those of them that queries don't wait for, by source.
+    pub(super) waiting: OrdMap<SourceName, usize>,
+    built_in: Arc<[Source; 2]>,
     opened: SystemTime,
     /// When something in a folder last changed; `None` is the list of sources.
     folder_times: HashMap<Option<DocPath>, SystemTime>,
@@ -49,25 +51,30 @@ impl Snapshot {
             unwatched: OrdMap::new(),
             backlog: 0,
             failure: None,
-            inbox: Source {
-                name: SourceName::inbox(),
-                root: layout.inbox(),
-                only: None,
-                device: 0,
-                is_reference: false,
-            },
+            waiting: OrdMap::new(),
+            built_in: Arc::new([
+                Source::new(SourceName::inbox(), layout.inbox()),
+                Source::new(SourceName::hooks(), layout.hooks()),
+            ]),
             opened: SystemTime::now(),
             folder_times: HashMap::new(),
         }
     }
 
-    /// The inbox, then the followed sources.
+    /// The inbox and the hooks, then the followed sources.
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
-        [&self.inbox].into_iter().chain(self.catalog.sources.values())
+        self.built_in.iter().chain(self.catalog.sources.values())
+    }
+
+    /// Without the hooks, until one has been run.
+    pub fn listed_sources(&self) -> impl Iterator<Item = &Source> {
+        self.sources().filter(|source| {
+            source.name != SourceName::hooks() || self.catalog.within(&source.name.root()).next().is_some()
+        })
     }
 
     pub fn source(&self, name: &str) -> Option<&Source> {
-        if name == self.inbox.name.as_str() { Some(&self.inbox) } else { self.catalog.sources.get(name) }
+        self.built_in.iter().find(|source| source.name.as_str() == name).or_else(|| self.catalog.sources.get(name))
     }
 
     pub fn origin(&self, path: &DocPath) -> String {

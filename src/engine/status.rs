@@ -9,6 +9,7 @@ use crate::{
     model::{Advice, DocPath, FileRecord, FileState, Problem, Progress, Severity, SourceStatus, Status},
     pages::count,
     sources::Scanner,
+    store::KEPT,
 };
 
 impl Engine {
@@ -42,21 +43,34 @@ impl Engine {
         for (path, why) in &snapshot.offline {
             report(Severity::Offline, path, format!("offline, and what was known of it is kept: {why}"));
         }
-        for source in snapshot.sources() {
-            let (mut documents, mut skipped) = (0, 0);
+        for link in self.queued_links() {
+            report(
+                Severity::Warning,
+                &DocPath::new(&link.origin),
+                format!("the link {} is queued, and is not fetched until `skc crawl approve`", link.url),
+            );
+        }
+        for source in snapshot.listed_sources() {
+            let (mut documents, mut skipped, mut stale) =
+                (0, 0, snapshot.waiting.get(&source.name).copied().unwrap_or_default());
             for (path, record) in snapshot.catalog.within(&source.name.root()) {
                 if let FileState::Skipped { reason } = &record.state {
                     skipped += 1;
                     report(Severity::Skipped, path, reason.clone());
                 } else {
-                    documents += 1;
+                    // Files are counted, however many documents each holds.
+                    documents += usize::from(!path.is_member() && !path.is_history());
+                    stale += usize::from(warnings(&snapshot, record).any(|warning| warning.ends_with(KEPT)));
                     warnings(&snapshot, record).for_each(|warning| report(Severity::Warning, path, warning.clone()));
                 }
             }
             let offline = snapshot.offline.get(&source.name.root()).cloned();
             status.sources.push(SourceStatus {
                 name: source.name.clone(),
-                path: source.location(),
+                path: source.url.as_ref().map_or_else(|| source.location(), Into::into),
+                url: source.url.clone(),
+                foreign: source.is_reference,
+                stale,
                 offline,
                 documents,
                 skipped,
@@ -95,16 +109,24 @@ impl Engine {
         let state = match snapshot.catalog.file(path) {
             Some(FileRecord { state: FileState::Skipped { reason }, .. }) => format!("skipped: {reason}"),
             Some(record) => {
-                let passages = record
-                    .version()
-                    .and_then(|version| snapshot.index.entry(version.event))
-                    .map_or(0, |entry| entry.passage_count());
-                let (shown, versions) = (snapshot.catalog.shown_path(path), self.ledger().versions(path)? as usize);
-                let state = format!(
-                    "compiled as {shown}: {}, {} on record",
-                    count(passages, "passage"),
-                    count(versions, "version")
-                );
+                let catalog = &snapshot.catalog;
+                let entries: Vec<_> = catalog
+                    .documents_of(path)
+                    .filter_map(|document| snapshot.index.entry(catalog.version(document)?.event))
+                    .collect();
+                let passages = count(entries.iter().map(|entry| entry.passage_count()).sum(), "passage");
+                let state = match (record.version(), entries.len()) {
+                    (Some(_), 0 | 1) => format!(
+                        "compiled as {}: {passages}, {} on record",
+                        catalog.shown_path(path),
+                        count(self.ledger().versions(path)? as usize, "version")
+                    ),
+                    (_, documents) => format!(
+                        "compiled into {}/: {}, {passages}",
+                        catalog.shown_path(&path.members()),
+                        count(documents, "document")
+                    ),
+                };
                 warnings(&snapshot, record).fold(state, |state, warning| format!("{state}; warning: {warning}"))
             }
             None if offline.is_some() => return Ok(offline.unwrap_or_default()),
@@ -127,6 +149,7 @@ impl Engine {
 fn warnings<'a>(snapshot: &'a Snapshot, record: &'a FileRecord) -> impl Iterator<Item = &'a String> {
     let (from_reading, entry) = match &record.state {
         FileState::Compiled { version, warning } => (warning.as_ref(), snapshot.index.entry(version.event)),
+        FileState::Unpacked { warning } => (warning.as_ref(), None),
         FileState::Skipped { .. } => (None, None),
     };
     from_reading.into_iter().chain(entry.into_iter().flat_map(|entry| &entry.warnings))

@@ -1,8 +1,10 @@
 //! Turns marked paths into jobs, by comparing what is on disk with the catalog.
 
 use std::{
+    cell::RefCell,
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use super::{
@@ -11,25 +13,34 @@ use super::{
     mailbox::Marks,
 };
 use crate::{
-    model::{DocPath, Source, SourceName},
-    sources::{Scan, Scanner, Sighting, is_rules_file},
+    formats::{Format, recognise},
+    model::{ContentKind, DocPath, Source, SourceName, Stamp},
+    sources::{Reading, Scan, Scanner, Sighting, git, is_rules_file},
 };
 
 /// More changes than this in a followed folder are an import, which queries don't wait for.
 const FEW: usize = 64;
+const LONGEST_URGENT: Duration = Duration::from_millis(1500);
 const BATCH_FILES: usize = 2048;
 const BATCH_BYTES: u64 = 2 << 20;
 
 pub(super) enum Job {
     Read(Sighting),
-    Delete(DocPath),
+    /// The next step of a file that is being read.
+    ReadOn(Box<Reading>),
+    Delete,
 }
 
 impl Job {
     fn bytes(&self) -> u64 {
         match self {
-            Self::Read(sighting) => sighting.bytes,
-            Self::Delete(_) => 0,
+            // Each of these is a process, so a batch starts only a few.
+            Self::Read(file) if matches!(recognise(&file.path, file.bytes), Ok(Format::Risky(_))) => {
+                file.bytes.max(BATCH_BYTES / 3)
+            }
+            Self::Read(file) => file.bytes,
+            Self::ReadOn(_) => BATCH_BYTES / 2,
+            Self::Delete => 0,
         }
     }
 }
@@ -40,6 +51,8 @@ pub(super) struct Survey {
     urgent: BTreeMap<DocPath, Job>,
     backlog: BTreeMap<DocPath, Job>,
     presence: HashMap<SourceName, Presence>,
+    /// The histories that were tried again after they could not be read, so that git is not run each second.
+    retried: RefCell<HashSet<Option<Stamp>>>,
 }
 
 impl Survey {
@@ -52,21 +65,45 @@ impl Survey {
     }
 
     /// A batch is small enough that a write which comes meanwhile does not wait long.
-    pub fn next_batch(&mut self) -> Vec<Job> {
+    pub fn next_batch(&mut self) -> Vec<(DocPath, Job)> {
         let queue = if self.has_urgent() { &mut self.urgent } else { &mut self.backlog };
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while batch.len() < BATCH_FILES && bytes < BATCH_BYTES {
-            let Some((_, job)) = queue.pop_first() else { break };
+            let Some((path, job)) = queue.pop_first() else { break };
             bytes += job.bytes();
-            batch.push(job);
+            batch.push((path, job));
         }
         batch
     }
 
-    /// The roots that came, went or were replaced. No watch tells of that.
+    /// A file that takes long stops holding up queries and other writes.
+    pub fn carry_on(&mut self, reading: Reading, was_urgent: bool) {
+        let queue =
+            if was_urgent && reading.started.elapsed() < LONGEST_URGENT { &mut self.urgent } else { &mut self.backlog };
+        queue.insert(reading.path.clone(), Job::ReadOn(Box::new(reading)));
+    }
+
+    /// How many files of a source are waiting, other than those that the barrier waits for.
+    pub fn backlog_of(&self, source: &SourceName) -> usize {
+        self.backlog.range(source.root().descendants()).count()
+    }
+
+    /// The roots that came, went or were replaced, and the repositories that have a new commit. No watch tells of those.
     pub fn changed_roots<'a>(&'a self, state: &'a Snapshot) -> impl Iterator<Item = PathBuf> + 'a {
-        let has_changed = |source: &&Source| self.presence.get(&source.name) != Some(&presence(source, &state.catalog));
-        state.catalog.sources.values().filter(has_changed).map(|source| source.root.clone())
+        let changed = |source: &Source| {
+            if self.presence.get(&source.name) != Some(&presence(source, &state.catalog)) {
+                return Some(source.root.clone());
+            }
+            let known = state.catalog.file(&source.name.root().join(".git")).map(|record| record.stamp);
+            let is_new = self.len() == 0
+                && source.repository.is_some()
+                && source.only.is_none()
+                && git::history_stamp(&source.root).is_some_and(|stamp| {
+                    known != Some(stamp) && (known != Some(None) || self.retried.borrow_mut().insert(stamp))
+                });
+            is_new.then(|| source.root.join(".git"))
+        };
+        state.catalog.sources.values().filter(|source| source.url.is_none()).filter_map(changed)
     }
 
     /// Forgets the jobs and faults at and below `path`, which is about to be looked at again or dropped.
@@ -98,6 +135,7 @@ impl Survey {
             }
             if paths.contains(&root) {
                 state.unwatched.remove(&source.name);
+                shared.commit_dates.forget(&source.root);
             }
             let (mut scanner, mut jobs) = (Scanner::new(&source, &shared.fence), Vec::new());
             let is_covered = |path: &DocPath| {
@@ -112,8 +150,12 @@ impl Survey {
                 });
                 jobs.extend(compare(path, scan, state));
             }
-            let is_small = jobs.len() <= FEW && jobs.iter().map(|(_, job)| job.bytes()).sum::<u64>() <= BATCH_BYTES;
-            if source.name.is_inbox() || is_small { self.urgent.extend(jobs) } else { self.backlog.extend(jobs) }
+            // A log that has grown is read from its last part, however long it is.
+            let cost = |(path, job): &(DocPath, Job)| {
+                if state.catalog.file(path).is_some_and(|known| known.place.is_some()) { 0 } else { job.bytes() }
+            };
+            let is_small = jobs.len() <= FEW && jobs.iter().map(cost).sum::<u64>() <= BATCH_BYTES;
+            if source.name.is_built_in() || is_small { self.urgent.extend(jobs) } else { self.backlog.extend(jobs) }
         }
     }
 }
@@ -123,7 +165,10 @@ fn marked_in(source: &Source, paths: &BTreeSet<PathBuf>) -> BTreeSet<DocPath> {
     let inside = paths.range(source.root.clone()..).map_while(|path| path.strip_prefix(&source.root).ok());
     let to_scan = |relative: &Path| {
         // A name that isn't UTF-8 is found by listing its folder, and an ignore file bears on all of its folder.
-        let names = relative.iter().map_while(|name| name.to_str()).take_while(|name| !is_rules_file(name));
+        let names = relative
+            .iter()
+            .map_while(|name| name.to_str())
+            .take_while(|name| !is_rules_file(name) && !name.contains(DocPath::MEMBERS));
         names.fold(source.name.root(), |path, name| path.join(name))
     };
     inside.map(to_scan).collect()
@@ -133,9 +178,16 @@ fn compare(path: &DocPath, scan: Scan, state: &mut Snapshot) -> Vec<(DocPath, Jo
     let catalog = &state.catalog;
     let seen: HashSet<&DocPath> = scan.files.iter().map(|sighting| &sighting.path).collect();
     let known = catalog.file(path).map(|_| path).into_iter().chain(catalog.within(path).map(|(known, _)| known));
-    let gone = known
-        .filter(|known| !seen.contains(known) && !scan.unreadable.iter().any(|(folder, _)| known.is_within(folder)));
-    let mut jobs: Vec<_> = gone.map(|path| (path.clone(), Job::Delete(path.clone()))).collect();
+    // Agents delete their logs after a time. One that is still there and was not seen is being ignored on purpose.
+    let is_archived = |known: &DocPath| {
+        let is_log = catalog.version(known).is_some_and(|version| version.kind == ContentKind::Session);
+        is_log && catalog.sources.get(known.source()).is_some_and(|source| !source.on_disk(known).exists())
+    };
+    let is_kept = |known: &DocPath| {
+        known.is_member() || is_archived(known) || scan.unreadable.iter().any(|(folder, _)| known.is_within(folder))
+    };
+    let gone = known.filter(|known| !seen.contains(known) && !is_kept(known));
+    let mut jobs: Vec<_> = gone.map(|path| (path.clone(), Job::Delete)).collect();
     let is_unchanged = |file: &Sighting| {
         file.stamp.is_some() && catalog.file(&file.path).is_some_and(|known| known.stamp == file.stamp)
     };

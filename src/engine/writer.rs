@@ -158,29 +158,30 @@ impl Writer {
     }
 
     fn compile_batch(&mut self) -> Result<()> {
+        let was_urgent = self.survey.has_urgent();
         let (jobs, shared, before) = (self.survey.next_batch(), &*self.shared, &self.state);
-        let compiled: Vec<_> = match &jobs[..] {
-            [] => return Ok(()),
+        let work = |(path, job)| compile::job(path, job, shared, before);
+        let compiled: Vec<_> = match jobs.len() {
+            0 => return Ok(()),
             // Waking the pool takes longer than one note does.
-            [job] => compile::job(job, shared, before).into_iter().collect(),
-            _ => jobs.par_iter().filter_map(|job| compile::job(job, shared, before)).collect(),
+            1 => jobs.into_iter().map(work).collect(),
+            _ => jobs.into_par_iter().map(work).collect(),
         };
-        let after = self
-            .ledger
-            .record(&before.catalog, compiled.iter().map(|file| &file.change))
-            .context("writing the ledger")?;
-        let before = std::mem::replace(&mut self.state.catalog, after);
+        let changes = compiled.iter().flat_map(|file| &file.changes);
+        let after = self.ledger.record(&before.catalog, changes).context("writing the ledger")?;
+        let (before, after) = (std::mem::replace(&mut self.state.catalog, after), &self.state.catalog);
         let index = self.index.as_mut().context("the index is closed")?;
+        for path in before.differing(after).filter(|path| before.version(path) != after.version(path)) {
+            before.version(path).into_iter().for_each(|old| index.remove(old.event));
+            self.changed.push(path.clone());
+        }
         for file in compiled {
-            let (old, new) = (before.version(&file.path), self.state.catalog.version(&file.path));
-            if old != new {
-                old.into_iter().for_each(|old| index.remove(old.event));
-                if let Some((new, document)) = new.zip(file.document) {
-                    index.add(file.path.clone(), new.event, document)?;
-                    self.unembedded.push(new.event);
-                }
-                self.changed.push(file.path);
+            for (path, document) in file.documents {
+                let event = after.version(&path).context("a document was not recorded")?.event;
+                index.add(path, event, document)?;
+                self.unembedded.push(event);
             }
+            file.rest.into_iter().for_each(|reading| self.survey.carry_on(reading, was_urgent));
         }
         self.last_write = Instant::now();
         if index.must_save() { index.save() } else { Ok(()) }
@@ -195,16 +196,20 @@ impl Writer {
             .documents()
             .filter(|(_, version)| index.index().entry(version.event).is_none())
             .collect();
-        let mut damaged = Vec::new();
-        for batch in missing.chunks(512) {
+        let (mut damaged, shared, catalog) = (Vec::new(), &*self.shared, &self.state.catalog);
+        // The parts of a log are large, so fewer of them are held at once.
+        for batch in missing
+            .chunk_by(|a, b| a.0.is_member() == b.0.is_member())
+            .flat_map(|run| run.chunks(if run[0].0.is_member() { 16 } else { 512 }))
+        {
             let documents: Vec<_> =
-                batch.par_iter().map(|(path, version)| compile::from_ledger(path, version, &self.shared)).collect();
+                batch.par_iter().map(|(path, version)| compile::from_ledger(path, version, shared, catalog)).collect();
             for (&(path, version), document) in batch.iter().zip(documents) {
                 match document {
                     Ok(document) => index.add(path.clone(), version.event, document)?,
                     // With no stamp, the next scan reads the file again.
                     Err(error) => damaged.push(Change::Skip {
-                        path: path.clone(),
+                        path: path.file(),
                         stamp: None,
                         cause: Cause::Skipped,
                         reason: format!("{error:#}"),
@@ -253,6 +258,12 @@ impl Writer {
             self.state.index = index.index().clone();
         }
         self.state.backlog = self.survey.len();
+        let waiting = self
+            .state
+            .sources()
+            .filter(|_| self.state.backlog > 0)
+            .map(|source| (source.name.clone(), self.survey.backlog_of(&source.name)));
+        self.state.waiting = waiting.filter(|(_, files)| *files > 0).collect();
         self.state.generation += 1;
         // The old snapshot is freed outside the lock.
         let _old = std::mem::replace(&mut *self.shared.snapshot.lock(), Arc::new(self.state.clone()));

@@ -1,12 +1,16 @@
 //! From a file's bytes to a [`Document`], in two pure steps with the ledger between them.
 //!
-//! [`extract`] gives the masked [`Content`] that the ledger keeps. [`parse`] and [`render`] work from that alone, so a
+//! Extraction gives the masked [`Content`] that the ledger keeps. [`parse`] and [`render`] work from that alone, so a
 //! rebuild needs no original. A doubt about a file is a warning beside the value, never a failure.
 
+pub mod chats;
+mod code;
 mod conversation;
 pub mod dates;
+pub mod documents;
 mod header;
 pub mod inert;
+mod kinds;
 mod markdown;
 pub mod periods;
 pub mod prose;
@@ -17,79 +21,37 @@ mod text;
 use std::borrow::Cow;
 
 use jiff::civil::Date;
+pub use kinds::{Extracted, Format, MAX_FILE_BYTES, Piece, Pieces, Refusal, Risky, recognise};
 
 use crate::{
     model::{Content, ContentKind, DocPath, Document, Metadata},
     privacy,
 };
 
-/// Rises whenever the same content would parse differently, so that `derived/` is built again.
-pub const PARSER_VERSION: u32 = 1;
+/// Rises whenever the same file would be read or parsed differently, so that both are done again.
+pub const PARSER_VERSION: u32 = 2;
 
-/// Files past this size are refused unread.
-pub const MAX_FILE_BYTES: u64 = 128 << 20;
+const NOT_UTF8: &str = "some bytes are not UTF-8 and show as \u{fffd}: save the file as UTF-8";
 
-/// Why a file is not compiled.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
-    #[error("the file is empty")]
-    Empty,
-    #[error("the file is binary, or UTF-16 with no byte-order mark")]
-    Binary,
-    #[error("skc does not read .{0} files")]
-    Unsupported(String),
-    #[error("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
-    TooLarge,
-    #[error("the note is marked private")]
-    Private,
-    #[error("no line is a turn: a JSON object with `speaker` or `role`, and `text` or `content`")]
-    NoTurns,
-}
-
-#[derive(Debug)]
-pub struct Extracted {
-    pub content: Content,
-    pub warnings: Vec<String>,
-}
-
-/// The kind of content that a file of this name and size would give, before it is read.
-pub fn recognise(path: &DocPath, size: u64) -> Result<ContentKind, Refusal> {
-    let extension = path.extension();
-    let kind = match extension.as_str() {
-        "md" | "markdown" | "mdown" | "mkd" | "mdx" => ContentKind::Markdown,
-        "jsonl" | "ndjson" => ContentKind::Conversation,
-        // Some of these are text, but as plain text they are mostly markup or base64, which can hide a credential.
-        "pdf" | "doc" | "docx" | "odt" | "rtf" | "xlsx" | "pptx" | "epub" | "html" | "htm" | "eml" | "mbox"
-        | "ipynb" | "svg" | "excalidraw" | "png" | "jpg" | "jpeg" | "gif" | "webp" | "heic" | "mp3" | "m4a" | "wav"
-        | "mp4" | "mov" | "mkv" | "zip" | "gz" | "xz" | "tar" => return Err(Refusal::Unsupported(extension)),
-        _ => ContentKind::Text,
-    };
-    if size > MAX_FILE_BYTES { Err(Refusal::TooLarge) } else { Ok(kind) }
-}
-
-pub fn extract(kind: ContentKind, bytes: &[u8]) -> Result<Extracted, Refusal> {
+/// Markdown, or any other text, as it stands.
+pub fn extract_text(kind: ContentKind, bytes: &[u8]) -> Result<Extracted, Refusal> {
     let mut warnings = Vec::new();
+    let decoded = decode(bytes, &mut warnings)?;
+    let text = text::clean(&decoded);
+    if privacy::declares_private(header::extent(&text)) {
+        return Err(Refusal::Private);
+    }
+    Ok(Extracted { content: Content { kind, text: mask(&text, &mut warnings) }, warnings })
+}
+
+pub fn decode<'a>(bytes: &'a [u8], warnings: &mut Vec<String>) -> Result<Cow<'a, str>, Refusal> {
     let (decoded, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if decoded.contains('\0') {
-        return Err(Refusal::Binary);
+    warnings.extend(malformed.then(|| NOT_UTF8.into()));
+    match decoded {
+        _ if decoded.contains('\0') => Err(Refusal::Binary),
+        _ if decoded.trim().is_empty() => Err(Refusal::Empty),
+        _ => Ok(decoded),
     }
-    if decoded.trim().is_empty() {
-        return Err(Refusal::Empty);
-    }
-    if malformed {
-        warnings.push("some bytes are not UTF-8 and show as \u{fffd}: save the file as UTF-8".into());
-    }
-    let text = match kind {
-        ContentKind::Conversation => conversation::extract(&decoded, &mut warnings)?,
-        ContentKind::Markdown | ContentKind::Text => {
-            let text = text::clean(&decoded);
-            if privacy::declares_private(header::extent(&text)) {
-                return Err(Refusal::Private);
-            }
-            mask(&text, &mut warnings)
-        }
-    };
-    Ok(Extracted { content: Content { kind, text }, warnings })
 }
 
 /// `modified` dates whatever has no date of its own.
@@ -102,27 +64,37 @@ pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {
         size: content.text.len() as u64,
         ..Document::default()
     };
+    let text = &content.text;
     match content.kind {
-        ContentKind::Markdown => markdown::parse(&content.text, date, &mut document),
-        ContentKind::Text => document.passages = text::passages(&content.text, date),
-        ContentKind::Conversation => conversation::parse(&content.text, date, &mut document),
+        ContentKind::Markdown | ContentKind::Document | ContentKind::Foreign => {
+            markdown::parse(text, date, &mut document)
+        }
+        ContentKind::Text => {
+            document.passages =
+                code::passages(&path.extension(), text, date).unwrap_or_else(|| text::passages(text, date))
+        }
+        ContentKind::Conversation | ContentKind::Session => conversation::parse(text, date, &mut document),
+    }
+    if matches!(content.kind, ContentKind::Markdown | ContentKind::Text) {
+        document.metadata.link = text::sole_link(&path.extension(), text);
     }
     document
 }
 
 /// What a document says about itself, and its date if it states one.
 pub fn describe(path: &DocPath, content: &Content) -> (Metadata, Option<Date>) {
-    let text = if content.kind == ContentKind::Markdown { content.text.clone() } else { String::new() };
-    let document = parse(path, &Content { kind: content.kind, text }, Date::default());
+    let text = match content.kind {
+        ContentKind::Text => "",
+        kind if kind.has_turns() => content.text.lines().next().unwrap_or_default(),
+        _ => &content.text,
+    };
+    let document = parse(path, &Content { kind: content.kind, text: text.to_owned() }, Date::default());
     (document.metadata, document.date)
 }
 
 /// The text shown under `sources/`, whose lines the passages cite.
 pub fn render(content: Content) -> String {
-    match content.kind {
-        ContentKind::Markdown | ContentKind::Text => content.text,
-        ContentKind::Conversation => conversation::render(&content.text),
-    }
+    if content.kind.has_turns() { conversation::render(&content.text) } else { content.text }
 }
 
 fn mask(text: &str, warnings: &mut Vec<String>) -> String {
@@ -134,7 +106,8 @@ fn mask(text: &str, warnings: &mut Vec<String>) -> String {
 
 /// Logseq spells the slash of a page's name as `___`, and other reserved characters with `%`.
 pub fn title_of(path: &DocPath) -> String {
-    let stem = path.stem();
+    let file = path.file();
+    let stem = if path.is_history() { "git history" } else { file.stem() };
     percent_encoding::percent_decode_str(stem).decode_utf8().unwrap_or(Cow::Borrowed(stem)).replace("___", "/")
 }
 

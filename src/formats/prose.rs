@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::{conversation, header::Header, inert, markdown, split::LineIndex};
-use crate::model::{Content, ContentKind, Lines};
+use crate::model::{Content, Lines, TurnKey};
 
 /// A whole note, or one turn of a conversation.
 pub struct Part<'a> {
@@ -14,6 +14,7 @@ pub struct Part<'a> {
     pub speaker: Option<&'a str>,
     /// The date of a turn, if it or one before it has a time.
     pub date: Option<Date>,
+    pub key: Option<TurnKey>,
     pub fields: Vec<Field>,
     pub blocks: Vec<Block>,
     lines_above: u32,
@@ -68,11 +69,12 @@ pub enum Span {
 }
 
 pub fn each_part(content: &Content, mut visit: impl FnMut(&Part)) {
-    if content.kind == ContentKind::Conversation {
+    if content.kind.has_turns() {
         for placed in conversation::placed_turns(&content.text) {
             let speaker = Some(placed.turn.speaker.as_str());
             visit(&Part {
                 speaker,
+                key: Some(placed.key),
                 date: placed.date,
                 lines_above: placed.lines_above,
                 ..Part::of(&placed.turn.text, 0)
@@ -90,7 +92,7 @@ pub fn each_part(content: &Content, mut visit: impl FnMut(&Part)) {
 impl<'a> Part<'a> {
     fn of(text: &'a str, start: usize) -> Self {
         let (blocks, index) = (blocks(text, start), LineIndex::new(text));
-        Self { text, speaker: None, date: None, fields: Vec::new(), blocks, lines_above: 0, index }
+        Self { text, speaker: None, key: None, date: None, fields: Vec::new(), blocks, lines_above: 0, index }
     }
 
     /// Where a range of the text is under `sources/`.

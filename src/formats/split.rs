@@ -92,6 +92,7 @@ impl<'a> LineIndex<'a> {
             date,
             speaker: None,
             turn: None,
+            key: None,
             continues: false,
         }
     }

@@ -1,8 +1,9 @@
 //! The one tokenizer, for passages and queries alike.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, cell::RefCell};
 
 use frostem::{Algorithm, Stemmer};
+use rustc_hash::FxHashMap;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 /// Longer terms are cut here, in the index and in queries alike.
@@ -104,7 +105,11 @@ fn run_length(text: &str) -> usize {
 fn joined_words(run: &str, emit: &mut impl FnMut(&str, Kind)) {
     let is_joint = |c: char| !is_word(c) && c != '\'';
     for word in run.split(is_joint).filter(|word| !word.is_empty()) {
-        let lower = word.to_lowercase();
+        let lower = if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+            Cow::Borrowed(word)
+        } else {
+            Cow::Owned(word.to_lowercase())
+        };
         emit(&stem(&lower), if is_stop_word(&lower) { Kind::Stop } else { Kind::Word });
         if word.bytes().skip(1).any(|byte| byte.is_ascii_uppercase()) {
             humps(word).for_each(|hump| emit(&stem(&hump.to_lowercase()), Kind::Fragment));
@@ -141,8 +146,29 @@ fn humps(word: &str) -> impl Iterator<Item = &str> {
 }
 
 fn stem(word: &str) -> Cow<'_, str> {
-    let is_english = word.len() < 30 && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'\'');
-    if is_english { Stemmer::new(Algorithm::English).stem(word) } else { Cow::Borrowed(word) }
+    // A few thousand words are most of any text, and stemming is most of the work of reading one.
+    thread_local!(static STEMS: RefCell<FxHashMap<Box<str>, Box<str>>> = RefCell::default());
+    const MOST_KEPT: usize = 8192;
+    let is_english =
+        (3..30).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'\'');
+    if !is_english {
+        return Cow::Borrowed(word);
+    }
+    STEMS.with_borrow_mut(|stems| {
+        if let Some(stem) = stems.get(word) {
+            return if word.starts_with(&**stem) {
+                Cow::Borrowed(&word[..stem.len()])
+            } else {
+                Cow::Owned(stem.to_string())
+            };
+        }
+        if stems.len() >= MOST_KEPT {
+            stems.clear();
+        }
+        let stem = Stemmer::new(Algorithm::English).stem(word);
+        stems.insert(word.into(), (&*stem).into());
+        stem
+    })
 }
 
 fn is_word(c: char) -> bool {

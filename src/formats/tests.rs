@@ -6,7 +6,17 @@ use crate::model::Lines;
 
 fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<(Document, String), Refusal> {
     let path = DocPath::new("inbox").join(name);
-    let extracted = extract(recognise(&path, 1)?, bytes.as_ref())?;
+    let bytes = bytes.as_ref().to_vec();
+    let extracted = match recognise(&path, 1)? {
+        Format::Text(kind) => extract_text(kind, &bytes)?,
+        Format::Table => documents::csv::extract(&bytes)?,
+        Format::Risky(format) => format.extract(&bytes)?,
+        Format::Log(dialect) => {
+            let mut log = chats::Log::new(Box::new(std::io::Cursor::new(bytes)), dialect, Default::default(), |_| None);
+            Extracted { content: log.next()?.unwrap().content, warnings: log.warnings() }
+        }
+        other => panic!("{other:?} is tested through a mount"),
+    };
     let mut document = parse(&path, &extracted.content, date(2020, 1, 1));
     document.warnings.extend(extracted.warnings);
     let shown = render(extracted.content);

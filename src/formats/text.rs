@@ -29,3 +29,17 @@ pub(super) fn passages(text: &str, date: Date) -> Vec<Passage> {
     let lines = LineIndex::new(text);
     split::pieces(text, 0..text.len(), &[]).into_iter().map(|range| lines.passage(range, date)).collect()
 }
+
+/// The address in a browser's link file, or in a note that holds nothing else.
+pub(super) fn sole_link(extension: &str, text: &str) -> Option<String> {
+    let text = Some(text.trim()).filter(|text| text.len() < 4096)?;
+    let address = match extension {
+        "url" | "desktop" if text.starts_with('[') => {
+            text.lines().find_map(|line| line.strip_prefix("URL="))?.trim().to_owned()
+        }
+        "webloc" => text.split_once("<string>")?.1.split_once("</string>")?.0.replace("&amp;", "&"),
+        _ => text.to_owned(),
+    };
+    let is_web = address.starts_with("http://") || address.starts_with("https://");
+    Some(address).filter(|address| is_web && !address.contains(char::is_whitespace))
+}

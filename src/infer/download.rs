@@ -9,7 +9,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{
+    config::ConfigBuilder,
+    tls::{RootCerts, TlsConfig},
+    typestate::AgentScope,
+};
 
 use super::manifest::{PinnedFile, RuntimeManifest};
 use crate::model::Advice;
@@ -44,10 +48,13 @@ pub(super) fn over_http(url: &str, pinned: &PinnedFile, target: &Path, report: &
     }
 }
 
+/// The platform's roots, unlike bundled ones, know a company's proxy.
+pub fn agent_config() -> ConfigBuilder<AgentScope> {
+    ureq::Agent::config_builder().tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+}
+
 fn append(url: &str, pinned: &PinnedFile, partial: &Path, mut have: u64, report: &dyn Fn(Download)) -> Result<()> {
-    let config = ureq::Agent::config_builder()
-        // The platform's roots, unlike bundled ones, know a company's proxy.
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+    let config = agent_config()
         .timeout_connect(Some(Duration::from_secs(30)))
         .timeout_recv_response(Some(Duration::from_secs(300)))
         .timeout_recv_body(Some(Duration::from_secs(300)));

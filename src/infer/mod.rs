@@ -8,6 +8,7 @@ mod session;
 mod vector;
 
 pub use download::Download;
+pub use download::agent_config;
 pub use embedder::Embedder;
 pub use manifest::{EmbedderConfig, Pooling};
 pub use models::Models;

@@ -20,9 +20,19 @@ pub struct Source {
     /// It is someone else's word, kept for reference.
     #[serde(default)]
     pub is_reference: bool,
+    /// Set where `root` holds the text of a web page.
+    pub url: Option<String>,
+    /// The name of the git repository that it is in.
+    pub repository: Option<String>,
+    /// The project of its documents, unless they state their own.
+    pub project: Option<String>,
 }
 
 impl Source {
+    pub fn new(name: SourceName, root: PathBuf) -> Self {
+        Self { name, root, only: None, device: 0, is_reference: false, url: None, repository: None, project: None }
+    }
+
     /// The folder or file that the user named.
     pub fn location(&self) -> PathBuf {
         self.only.as_ref().map_or_else(|| self.root.clone(), |file| self.root.join(file))
@@ -37,7 +47,10 @@ impl Source {
 
     /// Where a person goes to edit the document.
     pub fn origin(&self, path: &DocPath) -> String {
-        if self.name.is_inbox() {
+        let path = &path.file();
+        if let Some(url) = &self.url {
+            url.clone()
+        } else if self.name.is_built_in() {
             path.to_string()
         } else {
             (if self.only.is_some() { self.location() } else { self.on_disk(path) }).display().to_string()
@@ -51,19 +64,30 @@ pub struct FileRecord {
     /// `None` where the file must be read again to know whether it changed.
     pub stamp: Option<Stamp>,
     pub state: FileState,
+    /// For a log, where its reader may carry on.
+    pub place: Option<Box<str>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FileState {
-    Compiled { version: Version, warning: Option<String> },
-    Skipped { reason: String },
+    Compiled {
+        version: Version,
+        warning: Option<String>,
+    },
+    /// Its documents are its members, and it is none itself.
+    Unpacked {
+        warning: Option<String>,
+    },
+    Skipped {
+        reason: String,
+    },
 }
 
 impl FileRecord {
     pub fn version(&self) -> Option<&Version> {
         match &self.state {
             FileState::Compiled { version, .. } => Some(version),
-            FileState::Skipped { .. } => None,
+            _ => None,
         }
     }
 }
@@ -88,5 +112,5 @@ impl Version {
 }
 
 /// A digest of a file's size, times and inode. While it stays the same, the file is not read again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp(pub Hash);

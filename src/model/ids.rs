@@ -57,6 +57,17 @@ pub struct SourceName(String);
 impl SourceName {
     const INBOX: &str = "inbox";
 
+    const HOOKS: &str = "hooks";
+
+    pub fn hooks() -> Self {
+        Self(Self::HOOKS.into())
+    }
+
+    /// Whether it is one of the store's own folders, which are always there.
+    pub fn is_built_in(&self) -> bool {
+        self.is_inbox() || self.0 == Self::HOOKS
+    }
+
     pub fn inbox() -> Self {
         Self(Self::INBOX.into())
     }
@@ -109,6 +120,27 @@ impl fmt::Display for SourceName {
 pub struct DocPath(Arc<str>);
 
 impl DocPath {
+    /// After a file's name, it makes the folder of the documents in that file. No real name may hold it.
+    pub const MEMBERS: char = '\u{1f}';
+
+    pub fn members(&self) -> Self {
+        Self::new(&format!("{self}{}", Self::MEMBERS))
+    }
+
+    pub fn is_member(&self) -> bool {
+        self.0.contains(Self::MEMBERS)
+    }
+
+    /// The file on disk that the document comes from.
+    pub fn file(&self) -> Self {
+        self.0.split_once(Self::MEMBERS).map_or_else(|| self.clone(), |(file, _)| Self::new(file))
+    }
+
+    /// Whether it holds the commits of a source that is a git repository.
+    pub fn is_history(&self) -> bool {
+        self.relative().split(Self::MEMBERS).next() == Some(".git")
+    }
+
     pub fn new(path: &str) -> Self {
         Self(path.into())
     }

@@ -13,7 +13,7 @@ mod status;
 
 pub use advice::Advice;
 pub use clock::{Clock, Period};
-pub use document::{Content, ContentKind, Document, Lines, Metadata, Passage, Turn};
+pub use document::{Content, ContentKind, Document, Heading, Lines, Metadata, Passage, Turn, TurnKey};
 pub use file::{FileRecord, FileState, Source, Stamp, Version};
 pub use ids::{DocPath, EventId, Hash, SourceName};
 pub use knowledge::{Citation, ConflictId, Decision, FactId, FactLine, FactStatus, GENERATED_MARK, NameKey};

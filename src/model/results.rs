@@ -41,6 +41,8 @@ pub struct Hit {
     pub date: Date,
     pub speaker: Option<String>,
     pub turn: Option<String>,
+    /// It is not the user's own word: an assistant's, a web page's, a mail's or a reference's.
+    pub foreign: bool,
     pub text: String,
     #[serde(skip)]
     pub reading: Reading,

@@ -3,12 +3,17 @@
 /// Whoever the memory belongs to: the `I` of their notes, and the `user` of their logs.
 pub const USER: &str = "user";
 
+pub const ASSISTANT: &str = "assistant";
+pub const TOOL: &str = "tool";
+/// Of each command in a shell's history.
+pub const SHELL: &str = "shell";
+
 pub fn is_role(speaker: &str) -> bool {
-    is_assistant(speaker) || [USER, "human"].iter().any(|role| role.eq_ignore_ascii_case(speaker))
+    is_assistant(speaker) || [USER, SHELL, "human"].iter().any(|role| role.eq_ignore_ascii_case(speaker))
 }
 
 pub fn is_assistant(speaker: &str) -> bool {
-    ["assistant", "ai", "bot", "model", "system", "tool", "gpt", "chatgpt"]
+    [ASSISTANT, TOOL, "ai", "bot", "model", "system", "gpt", "chatgpt"]
         .iter()
         .any(|role| role.eq_ignore_ascii_case(speaker))
 }

@@ -46,6 +46,10 @@ pub struct Progress {
 pub struct SourceStatus {
     pub name: SourceName,
     pub path: PathBuf,
+    pub url: Option<String>,
+    pub foreign: bool,
+    /// Files that have changed and are yet to be read, or can no longer be read.
+    pub stale: usize,
     /// Why the source can't be reached, if it can't.
     pub offline: Option<String>,
     pub documents: usize,

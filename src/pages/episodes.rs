@@ -1,16 +1,17 @@
 //! `episodes/`: each day, and summaries that are each chosen from the level below.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use jiff::{
     ToSpan,
     civil::{Date, ISOWeekDate, Weekday},
 };
+use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::{count, sheet::Sheet, shorten};
 use crate::{
-    compile::{Cited, View, representative},
+    compile::{Cited, Origin, Quote, View, representative},
     model::Period,
 };
 
@@ -114,7 +115,12 @@ impl Span {
 fn documents<'k>(view: &View<'k>, date: Date) -> Vec<Vec<Cited<'k>>> {
     let mut all: Vec<_> = view.day(date).collect();
     all.sort_by_key(|(origin, quotes)| (origin.is_foreign, !quotes[0].is_dated));
-    all.into_iter().map(|(origin, quotes)| quotes.iter().map(|quote| Cited { origin, quote }).collect()).collect()
+    // A conversation may be there twice, from two exports or from a hook.
+    let mut told = FxHashSet::default();
+    let mut untold = |(origin, quotes): (&'k Origin, &'k [Arc<Quote>])| {
+        quotes.iter().filter(|quote| told.insert(&quote.text)).map(|quote| Cited { origin, quote }).collect::<Vec<_>>()
+    };
+    all.into_iter().map(&mut untold).filter(|quotes| !quotes.is_empty()).collect()
 }
 
 pub(super) fn page(view: &View, path: &str) -> Option<String> {

@@ -120,7 +120,8 @@ fn entry(hit: &Hit, depth: usize, text_bytes: usize) -> String {
     let mut trail = vec![hit.title.as_str()];
     trail.extend(hit.headings.iter().map(String::as_str));
     trail.dedup();
-    let speaker = hit.speaker.as_deref().map(|speaker| format!(", {}", inert::inline(speaker))).unwrap_or_default();
+    let speaker = hit.speaker.as_deref().map(|speaker| format!(", {}", inert::inline(speaker))).unwrap_or_default()
+        + if hit.foreign { ", foreign" } else { "" };
     format!(
         "{}\n{}, {}{speaker}\n{}{}\n{}{}",
         inert::inline(&shorten(&trail.join(" › "), 300)),

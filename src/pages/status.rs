@@ -54,11 +54,13 @@ pub fn page(status: &Status) -> String {
 
 pub fn source_line(source: &SourceStatus) -> String {
     format!(
-        "- {} ({}): {}, {} skipped{}",
+        "- {} ({}): {}, {} skipped{}{}{}",
         inert::inline(source.name.as_str()),
         inert::code(&source.path.to_string_lossy()),
         count(source.documents, "document"),
         source.skipped,
+        if source.stale > 0 { format!(", {} stale", source.stale) } else { String::new() },
+        if source.foreign { ", foreign" } else { "" },
         if source.offline.is_some() { ", offline" } else { "" },
     )
 }

@@ -38,6 +38,10 @@ pub fn mask(text: &str) -> Masked {
     Masked { text: replace(&text, secrets).into_owned(), unbalanced }
 }
 
+pub fn without_private(text: &str) -> Cow<'_, str> {
+    replace(text, private::spans(text).0)
+}
+
 fn replace(text: &str, mut found: Vec<Secret>) -> Cow<'_, str> {
     if found.is_empty() {
         return Cow::Borrowed(text);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cues::Manner;
 use crate::formats::terms::{self, Kind};
-use crate::model::{Document, Metadata, Passage, packed_date};
+use crate::model::{Document, Metadata, Passage, TurnKey, packed_date};
 
 /// Starts the second term that each word of a title gives.
 pub(super) const TITLE_MARK: &str = "^";
@@ -40,6 +40,7 @@ pub(super) struct Traits {
     pub speaker: Option<u16>,
     pub continues: bool,
     pub manner: Manner,
+    pub turn: Option<TurnKey>,
 }
 
 pub(super) struct IndexedPassage {
@@ -86,7 +87,14 @@ impl Analysed {
                 u16::try_from(id).ok()
             });
             let manner = speaker.map(|_| Manner::of(&passage.text)).unwrap_or_default();
-            traits.push(Traits { date: passage.date, words, speaker, continues: passage.continues, manner });
+            traits.push(Traits {
+                date: passage.date,
+                words,
+                speaker,
+                continues: passage.continues,
+                manner,
+                turn: passage.key,
+            });
             indexed.push(IndexedPassage { passage, terms });
         }
         Self { summary: Summary { metadata, size, warnings, speakers, title_words, traits }, passages: indexed }

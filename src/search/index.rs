@@ -116,9 +116,13 @@ impl Index {
         self.documents[self.rows[slot].document as usize].as_ref().expect("only live slots are asked about")
     }
 
-    /// The first slot of the turn that `slot` is a part of. In a note, `slot` itself.
-    pub(super) fn turn_start(&self, slot: usize) -> usize {
-        (0..=slot).rev().find(|&slot| !self.rows[slot].traits.continues).unwrap_or(slot)
+    /// Whether two passages are of one turn, in one document or in two copies of a conversation.
+    pub(super) fn is_same_turn(&self, a: usize, b: usize) -> bool {
+        let (own, other) = (&self.rows[a], &self.rows[b]);
+        let is_alike = own.traits.turn.zip(other.traits.turn).is_some_and(|(own, other)| own.is_same(other));
+        is_alike
+            && (own.document != other.document
+                || (a.min(b) + 1..=a.max(b)).all(|slot| self.rows[slot].traits.continues))
     }
 
     /// The passages of its sitting around `slot`, nearest first on each side, up to `reach` each way.

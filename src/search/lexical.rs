@@ -1,8 +1,9 @@
 //! What the words of a query say about every passage. This needs no vector, so it runs while the query is embedded.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
 use super::{Index, Meaning, Query, analysis::TITLE_MARK};
 use crate::formats::terms::{self, Kind};
@@ -24,9 +25,9 @@ pub(super) struct Lexical {
     /// BM25 by sitting.
     pub sittings: Vec<f32>,
     /// By slot: the weight and the number of the terms in its document's title.
-    pub titles: HashMap<usize, (f32, u8)>,
+    pub titles: FxHashMap<usize, (f32, u8)>,
     /// What each term that was looked up is worth in a sentence.
-    pub worth: HashMap<String, f32>,
+    pub worth: FxHashMap<String, f32>,
 }
 
 pub(super) struct Term {
@@ -69,8 +70,8 @@ impl Lexical {
             bm25: vec![0.0; index.rows.len()],
             related: vec![0.0; index.rows.len()],
             sittings: vec![0.0; index.sittings.len()],
-            titles: HashMap::new(),
-            worth: HashMap::new(),
+            titles: FxHashMap::default(),
+            worth: FxHashMap::default(),
         };
         for (mut term, postings) in found {
             lexical.score(index, &term, &postings);

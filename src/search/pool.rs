@@ -14,49 +14,56 @@ const LEAST_LIKENESS: f32 = 0.2;
 /// So many of the best turns bring the turns around them.
 const WITH_NEIGHBOURS: usize = 16;
 
-/// In order of slot.
-pub(super) fn gather(
-    index: &Index,
-    query: &Query,
-    lexical: &Lexical,
-    semantic: &Semantic,
-    allowed: &[bool],
-) -> Result<Vec<usize>> {
-    let depth = DEPTH.max(query.limit + query.limit / 2);
+/// Those that words put forward. This needs no vector, so it runs while the query is embedded.
+pub(super) fn by_words(index: &Index, query: &Query, lexical: &Lexical, allowed: &[bool]) -> Result<Vec<usize>> {
     if !query.phrases.is_empty() {
-        return with_phrases(index, query, lexical, allowed, 2 * depth);
+        return with_phrases(index, query, lexical, allowed, 2 * depth(query));
     }
-    let in_period = query.period.map(|period| {
-        index
-            .rows
-            .iter()
-            .zip(allowed)
-            .map(|(row, &allowed)| allowed && period.contains(row.traits.date))
-            .collect::<Vec<_>>()
-    });
-    let mut pool = Vec::new();
-    for (allowed, least_likeness) in
-        [(allowed, LEAST_LIKENESS)].into_iter().chain(in_period.as_deref().map(|allowed| (allowed, f32::MIN)))
-    {
+    let (in_period, mut pool) = (in_period(index, query, allowed), Vec::new());
+    for allowed in [allowed].into_iter().chain(in_period.as_deref()) {
         let sharing_words =
             lexical.related.iter().enumerate().filter(|&(slot, &related)| related > 0.0 && allowed[slot]);
-        let by_words =
-            index.best(sharing_words.map(|(slot, related)| (related + lexical.bm25[slot] / 2.0, slot)), depth);
-        let by_meaning = index.best(
-            semantic.nearest(depth, allowed).into_iter().filter(|&(likeness, _)| likeness >= least_likeness),
-            depth,
-        );
-        for best in [by_words, by_meaning] {
-            let turns = best.iter().take(WITH_NEIGHBOURS).filter(|&&slot| index.rows[slot].traits.speaker.is_some());
-            let around = turns.flat_map(|&slot| index.neighbours(slot, 4)).map(|(other, _)| other);
-            pool.extend(around.filter(|&other| allowed[other]).chain(best.iter().copied()));
-        }
+        let best =
+            index.best(sharing_words.map(|(slot, related)| (related + lexical.bm25[slot] / 2.0, slot)), depth(query));
+        pool.extend(with_neighbours(index, &best, allowed));
     }
     // "What happened yesterday" has nothing else to go by.
     pool.extend(in_period.iter().flat_map(|allowed| newest(index, allowed, query.limit)));
+    Ok(pool)
+}
+
+/// Adds those that the vector puts forward, and gives all in order of slot.
+pub(super) fn with_meaning(
+    index: &Index,
+    query: &Query,
+    mut pool: Vec<usize>,
+    semantic: &Semantic,
+    allowed: &[bool],
+) -> Vec<usize> {
+    let in_period = in_period(index, query, allowed);
+    let scopes = [(allowed, LEAST_LIKENESS)].into_iter().chain(in_period.as_deref().map(|allowed| (allowed, f32::MIN)));
+    for (allowed, least) in scopes.filter(|_| query.phrases.is_empty()) {
+        let nearest = semantic.nearest(depth(query), allowed).into_iter().filter(|&(likeness, _)| likeness >= least);
+        pool.extend(with_neighbours(index, &index.best(nearest, depth(query)), allowed));
+    }
     pool.sort_unstable();
     pool.dedup();
-    Ok(pool)
+    pool
+}
+
+fn depth(query: &Query) -> usize {
+    DEPTH.max(query.limit + query.limit / 2)
+}
+
+fn in_period(index: &Index, query: &Query, allowed: &[bool]) -> Option<Vec<bool>> {
+    let period = query.period?;
+    Some(index.rows.iter().zip(allowed).map(|(row, &allowed)| allowed && period.contains(row.traits.date)).collect())
+}
+
+fn with_neighbours(index: &Index, best: &[usize], allowed: &[bool]) -> impl Iterator<Item = usize> {
+    let turns = best.iter().take(WITH_NEIGHBOURS).filter(|&&slot| index.rows[slot].traits.speaker.is_some());
+    let around = turns.flat_map(|&slot| index.neighbours(slot, 4)).map(|(other, _)| other);
+    around.filter(|&other| allowed[other]).chain(best.iter().copied())
 }
 
 pub(super) fn newest(index: &Index, allowed: &[bool], count: usize) -> Vec<usize> {
@@ -92,6 +99,5 @@ fn with_phrases(index: &Index, query: &Query, lexical: &Lexical, allowed: &[bool
             break;
         }
     }
-    pool.sort_unstable();
     Ok(pool)
 }

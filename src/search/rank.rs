@@ -1,10 +1,6 @@
 //! From a query to its hits, in order, with a verdict on them.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-    thread,
-};
+use std::{collections::HashMap, sync::Arc, thread};
 
 use anyhow::Result;
 
@@ -38,7 +34,11 @@ pub struct Found {
 
 /// Without `meaning`, this goes by keywords alone.
 pub fn search(index: &Index, query: &Query, meaning: Option<&Meaning>, explain: bool) -> Result<Ranking> {
-    let by_words = || Lexical::new(index, query, meaning).map(|lexical| (lexical, query.filter.apply(index)));
+    let allowed = query.filter.apply(index);
+    let by_words = || -> Result<_> {
+        let lexical = Lexical::new(index, query, meaning)?;
+        Ok((pool::by_words(index, query, &lexical, &allowed)?, lexical))
+    };
     let (lexical, semantic) = thread::scope(|scope| {
         let lexical = meaning.map(|_| scope.spawn(by_words));
         let semantic = Semantic::new(index, query, meaning);
@@ -48,18 +48,21 @@ pub fn search(index: &Index, query: &Query, meaning: Option<&Meaning>, explain: 
             semantic,
         )
     });
-    let ((lexical, allowed), semantic) = (lexical?, semantic?);
+    let ((by_words, lexical), semantic) = (lexical?, semantic?);
 
     let is_browsing = query.text.is_empty() && !query.filter.is_empty();
     let ranked = if is_browsing {
         pool::newest(index, &allowed, 4 * query.limit).into_iter().map(|slot| (slot, Signals::default())).collect()
     } else {
-        let slots = pool::gather(index, query, &lexical, &semantic, &allowed)?;
+        let slots = pool::with_meaning(index, query, by_words, &semantic, &allowed);
         in_order(index, &slots, &signals::measure(index, query, &lexical, &semantic, &slots))
     };
-    let mut turns = HashSet::new();
-    let hits: Vec<(usize, Signals)> =
-        ranked.into_iter().filter(|&(slot, _)| turns.insert(index.turn_start(slot))).take(query.limit).collect();
+    let mut hits: Vec<(usize, Signals)> = Vec::new();
+    for (slot, signals) in ranked {
+        if hits.len() < query.limit && !hits.iter().any(|&(listed, _)| index.is_same_turn(listed, slot)) {
+            hits.push((slot, signals));
+        }
+    }
 
     let is_good = |&(slot, signals): &(usize, Signals)| evidence(&lexical, slot, &signals) >= GOOD;
     let quality = match &hits[..] {

@@ -44,6 +44,9 @@ impl<'a> Semantic<'a> {
             let (components, scale) = self.index.vectors.get(other)?;
             parts.push((components, scale * share * (f32::from(rows[other].traits.words) + 1.0).sqrt()));
         }
+        if parts.len() == 1 {
+            return None;
+        }
         let along =
             |components: &[i8]| parts.iter().map(|(own, factor)| Vector::dot(own, components) * factor).sum::<f32>();
         let length = parts.iter().map(|(components, factor)| along(components) * factor).sum::<f32>().sqrt();

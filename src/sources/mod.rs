@@ -1,13 +1,17 @@
 //! The user's files: which of them count, when they change, and what they hold. Nothing here writes to one.
 
+pub mod git;
+pub mod isolated;
 mod mounts;
+mod open;
 mod read;
 mod rules;
 mod scan;
 mod watch;
+pub mod web;
 
 pub use mounts::skc_mounts;
-pub use read::{read, stamp};
+pub use read::{Reading, Step, stamp};
 pub use rules::{EXPORT_MARK, is_rules_file};
 pub use scan::{Fence, Scan, Scanner, Sighting};
 pub use watch::{Alert, Watcher};

@@ -11,6 +11,7 @@ use std::{
 use parking_lot::Mutex;
 
 use super::{
+    git,
     rules::{EXPORT_MARK, Rules, is_key_file},
     skc_mounts, stamp,
 };
@@ -95,6 +96,10 @@ impl<'a> Scanner<'a> {
     }
 
     fn visit(&self, path: DocPath, kind: FileType, rules: &Rules, enter: &mut dyn FnMut(&Path), scan: &mut Scan) {
+        if path.is_history() && !self.source.name.is_built_in() && self.source.only.is_none() {
+            let history = git::history_stamp(&self.source.root);
+            return scan.files.extend(history.map(|stamp| Sighting { path, stamp, bytes: 0, refusal: None }));
+        }
         if self.passes_over(&path, kind.is_dir(), rules).is_some() {
             return;
         }
@@ -130,15 +135,15 @@ impl<'a> Scanner<'a> {
             Err(error) => scan.unreadable.push((folder.clone(), error.to_string())),
             Ok(entries) => {
                 for (name, kind) in entries {
-                    let path = folder.join(&name.to_string_lossy());
-                    if name.to_str().is_some() {
+                    let path = folder.join(&name.to_string_lossy().replace(DocPath::MEMBERS, "\u{fffd}"));
+                    if name.to_str().is_some_and(|name| !name.contains(DocPath::MEMBERS)) {
                         self.visit(path, kind, &rules, enter, scan);
                     } else if self.passes_over(&path, kind.is_dir(), &rules).is_none() {
                         scan.files.push(Sighting {
                             path,
                             stamp: None,
                             bytes: 0,
-                            refusal: Some("its name is not UTF-8: rename it"),
+                            refusal: Some("its name is not UTF-8 text: rename it"),
                         });
                     }
                 }
@@ -194,7 +199,7 @@ impl<'a> Scanner<'a> {
 
     /// The inbox lies in the store, and what a repository of dotfiles says about that place is not about the notes.
     fn outer_rules(&self) -> Rules {
-        if self.source.name.is_inbox() { Rules::default() } else { Rules::above(&self.source.root) }
+        if self.source.root.starts_with(&self.fence.store) { Rules::default() } else { Rules::above(&self.source.root) }
     }
 }
 

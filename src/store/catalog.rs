@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use imbl::{OrdMap, Vector, ordmap::DiffItem};
 
-use crate::model::{Decision, DocPath, FileRecord, Source, SourceName, Version};
+use crate::model::{ContentKind, Decision, DocPath, FileRecord, Source, SourceName, Version};
 
 #[derive(Clone, Default)]
 pub struct Catalog {
@@ -46,10 +46,21 @@ impl Catalog {
     /// Whether a document is someone else's word, and not the user's own.
     pub fn is_foreign(&self, path: &DocPath) -> bool {
         self.sources.get(path.source()).is_some_and(|source| source.is_reference)
+            || self.version(path).is_some_and(|version| version.kind == ContentKind::Foreign)
+    }
+
+    /// The project of a document that states none.
+    pub fn project(&self, path: &DocPath) -> Option<&str> {
+        self.sources.get(path.source())?.project.as_deref()
+    }
+
+    /// The documents that one file holds.
+    pub fn documents_of<'a>(&'a self, file: &'a DocPath) -> impl Iterator<Item = &'a DocPath> {
+        self.version(file).map(|_| file).into_iter().chain(self.within(&file.members()).map(|(member, _)| member))
     }
 
     /// The files whose records differ. What the two catalogs share is not looked at.
-    pub(super) fn differing<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a DocPath> {
+    pub fn differing<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a DocPath> {
         self.files
             .diff(&other.files)
             .map(|(DiffItem::Add(path, _) | DiffItem::Remove(path, _) | DiffItem::Update { new: (path, _), .. })| path)

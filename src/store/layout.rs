@@ -32,7 +32,9 @@ impl Layout {
         if !layout.ledger().exists() {
             layout.claim()?;
         }
-        for folder in [layout.inbox(), layout.scratch(), layout.dot_names(), layout.trash(), layout.derived()] {
+        for folder in
+            [layout.inbox(), layout.hooks(), layout.scratch(), layout.dot_names(), layout.trash(), layout.derived()]
+        {
             create(&folder)?;
         }
         Ok(layout)
@@ -40,8 +42,19 @@ impl Layout {
 
     /// A mistyped `--store` must not turn somebody's folder into a store.
     fn claim(&self) -> Result<()> {
-        const OWN: [&str; 9] =
-            ["config.toml", "inbox", "scratch", "dot", "trash", "derived", "daemon.", "ledger.db", "lost+found"];
+        const OWN: [&str; 11] = [
+            "config.toml",
+            "inbox",
+            "hooks",
+            "web",
+            "scratch",
+            "dot",
+            "trash",
+            "derived",
+            "daemon.",
+            "ledger.db",
+            "lost+found",
+        ];
         for entry in fs::read_dir(&self.root)? {
             let name = entry?.file_name().to_string_lossy().into_owned();
             ensure!(
@@ -69,6 +82,16 @@ impl Layout {
 
     pub fn scratch(&self) -> PathBuf {
         self.root.join("scratch")
+    }
+
+    /// What `skc hook` captured, masked.
+    pub fn hooks(&self) -> PathBuf {
+        self.root.join("hooks")
+    }
+
+    /// A folder for each followed page, with its masked text.
+    pub fn web(&self) -> PathBuf {
+        self.root.join("web")
     }
 
     /// What editors keep at the root of the mount.

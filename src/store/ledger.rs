@@ -21,6 +21,8 @@ const APPLICATION_ID: i32 = 0x736b_634c;
 const RECOVERY: &str = "check the disk; then, with skc stopped, restore ledger.db from a backup, or move it aside to start again from your files without their history";
 /// The subject of each decision. No source can have this name.
 const DECISIONS: &str = "@";
+/// Ends the warning on a file that can no longer be read.
+pub const KEPT: &str = "its last readable text is kept";
 const AUTHOR: &str = "user";
 
 /// The one writer.
@@ -37,11 +39,14 @@ pub enum Change {
     /// A file was read, and has text.
     Put {
         path: DocPath,
-        stamp: Option<Stamp>,
         text: PreparedText,
         modified: Date,
-        warning: Option<String>,
+        note: FileNote,
     },
+    /// How far a file of several documents has been read.
+    Note(DocPath, FileNote),
+    /// A file no longer holds this document.
+    Retire(DocPath),
     Skip {
         path: DocPath,
         stamp: Option<Stamp>,
@@ -55,6 +60,13 @@ pub enum Change {
     },
     Delete(DocPath, Cause),
     Decide(Decision),
+}
+
+#[derive(Clone, Default)]
+pub struct FileNote {
+    pub stamp: Option<Stamp>,
+    pub warning: Option<String>,
+    pub place: Option<Box<str>>,
 }
 
 /// Why a document left memory, which decides what its history may show.
@@ -159,34 +171,38 @@ impl Writer<'_> {
                 self.db.execute("DELETE FROM sources WHERE name = ?", [name.as_str()])?;
                 self.catalog.sources.remove(name);
             }
-            Change::Put { path, stamp, text, modified, warning } => {
+            Change::Put { path, text, modified, note } => {
                 let version = self.put(path, text, *modified)?;
+                self.note(path, Some(version), note.clone())?;
+            }
+            Change::Note(path, note) => self.note(path, self.catalog.version(path).copied(), note.clone())?,
+            Change::Retire(path) => self.delete(path, Cause::Gone)?,
+            Change::Skip { path, stamp, cause, reason } => {
+                self.delete_members(path, *cause)?;
+                self.retire(path, *cause)?;
                 self.set(
                     path,
                     Some(FileRecord {
                         stamp: *stamp,
-                        state: FileState::Compiled { version, warning: warning.clone() },
+                        state: FileState::Skipped { reason: reason.clone() },
+                        place: None,
                     }),
                 )?;
             }
-            Change::Skip { path, stamp, cause, reason } => {
-                self.retire(path, *cause)?;
-                self.set(
-                    path,
-                    Some(FileRecord { stamp: *stamp, state: FileState::Skipped { reason: reason.clone() } }),
-                )?;
+            Change::Unreadable { path, reason } if self.catalog.documents_of(path).next().is_some() => {
+                let note = FileNote { warning: Some(format!("{reason}; {KEPT}")), ..FileNote::default() };
+                self.note(path, self.catalog.version(path).copied(), note)?;
             }
             Change::Unreadable { path, reason } => {
-                let state = match self.catalog.version(path) {
-                    Some(&version) => FileState::Compiled {
-                        version,
-                        warning: Some(format!("{reason}; its last readable text is kept")),
-                    },
-                    None => FileState::Skipped { reason: reason.clone() },
-                };
-                self.set(path, Some(FileRecord { stamp: None, state }))?;
+                self.set(
+                    path,
+                    Some(FileRecord { stamp: None, state: FileState::Skipped { reason: reason.clone() }, place: None }),
+                )?;
             }
-            Change::Delete(path, cause) => self.delete(path, *cause)?,
+            Change::Delete(path, cause) => {
+                self.delete_members(path, *cause)?;
+                self.delete(path, *cause)?;
+            }
             Change::Decide(decision) => {
                 self.event("decide", DECISIONS, None, Some(serde_json::to_string(decision)?))?;
                 self.catalog.decide(decision.clone());
@@ -219,6 +235,24 @@ impl Writer<'_> {
         })
     }
 
+    fn note(
+        &mut self,
+        path: &DocPath,
+        version: Option<Version>,
+        FileNote { stamp, warning, place }: FileNote,
+    ) -> Result<()> {
+        let state = match version {
+            Some(version) => FileState::Compiled { version, warning },
+            None => FileState::Unpacked { warning },
+        };
+        self.set(path, Some(FileRecord { stamp, state, place }))
+    }
+
+    fn delete_members(&mut self, path: &DocPath, cause: Cause) -> Result<()> {
+        let members: Vec<DocPath> = self.catalog.within(&path.members()).map(|(member, _)| member.clone()).collect();
+        members.iter().try_for_each(|member| self.delete(member, cause))
+    }
+
     fn delete(&mut self, path: &DocPath, cause: Cause) -> Result<()> {
         self.retire(path, cause)?;
         self.set(path, None)
@@ -239,14 +273,22 @@ impl Writer<'_> {
         let version = record.as_ref().and_then(FileRecord::version);
 
         match &record {
-            Some(FileRecord { stamp, state }) => {
+            Some(FileRecord { stamp, state, place }) => {
                 let note = match state {
-                    FileState::Compiled { warning, .. } => warning.as_ref(),
+                    FileState::Compiled { warning, .. } | FileState::Unpacked { warning } => warning.as_ref(),
                     FileState::Skipped { reason } => Some(reason),
                 };
                 let (event, changed) = version.map(|version| (version.event.0, version.changed.0)).unzip();
-                let row = params![path.as_str(), stamp.map(|stamp| stamp.0.0), event, changed, note];
-                self.db.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?, ?)")?.execute(row)?
+                let row = params![
+                    path.as_str(),
+                    stamp.map(|stamp| stamp.0.0),
+                    event,
+                    changed,
+                    note,
+                    matches!(state, FileState::Skipped { .. }),
+                    place
+                ];
+                self.db.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(row)?
             }
             None => self.db.prepare_cached("DELETE FROM files WHERE path = ?")?.execute([path.as_str()])?,
         };
@@ -283,7 +325,7 @@ fn read_catalog(db: &Connection) -> Result<Catalog> {
         catalog.decide(serde_json::from_str(&detail?)?);
     }
     let mut files = db.prepare(
-        "SELECT path, stamp, note, event, changed, detail, hash
+        "SELECT path, stamp, note, event, changed, detail, hash, skipped, place
          FROM files LEFT JOIN events ON events.id = files.event LEFT JOIN texts ON texts.id = events.text",
     )?;
     let mut rows = files.query([])?;
@@ -307,9 +349,10 @@ fn read_record(row: &Row) -> Result<FileRecord> {
             };
             FileState::Compiled { version, warning: note }
         }
-        None => FileState::Skipped { reason: note.unwrap_or_default() },
+        None if row.get(7)? => FileState::Skipped { reason: note.unwrap_or_default() },
+        None => FileState::Unpacked { warning: note },
     };
-    Ok(FileRecord { stamp: row.get::<_, Option<_>>(1)?.map(|hash| Stamp(Hash(hash))), state })
+    Ok(FileRecord { stamp: row.get::<_, Option<_>>(1)?.map(|hash| Stamp(Hash(hash))), state, place: row.get(8)? })
 }
 
 /// Reads recorded texts, from any thread, without waiting for the writer.

@@ -42,7 +42,9 @@ CREATE TABLE sources (
 CREATE TABLE files (
     path     TEXT PRIMARY KEY,
     stamp    BLOB,
-    event    INTEGER REFERENCES events,  -- its latest put; NULL if it is skipped
+    event    INTEGER REFERENCES events,  -- its latest put; NULL if it is no document
     changed  INTEGER,                    -- the put that last changed its text
-    note     TEXT                        -- a warning, or why it is skipped
+    note     TEXT,                       -- a warning, or why it is skipped
+    skipped  INTEGER NOT NULL,           -- 0 with no event: its documents are its members, <path>\x1f/<name>
+    place    TEXT                        -- where the reader of a log may carry on
 ) STRICT, WITHOUT ROWID;

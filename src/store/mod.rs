@@ -19,7 +19,7 @@ pub use cache::BuildCache;
 pub use catalog::Catalog;
 pub use config::Config;
 pub use layout::Layout;
-pub use ledger::{Cause, Change, Ledger, LedgerReader};
+pub use ledger::{Cause, Change, FileNote, KEPT, Ledger, LedgerReader};
 pub use log::log;
 pub use shown::{Shown, possible_names};
 pub use tables::Tables;

@@ -12,6 +12,7 @@ use crate::{
 };
 
 const SUFFIXES: [&str; 3] = ["", ".md", ".txt"];
+const HISTORY: &str = "git history";
 const NAME_BYTES: usize = 255;
 
 /// An entry of a folder under `sources/`.
@@ -74,8 +75,11 @@ impl Catalog {
             };
             (self.shown_name(&path) == name).then_some((path, shown))
         };
-        let mut likely = SUFFIXES.iter().filter_map(|suffix| name.strip_suffix(suffix));
-        likely.find_map(|own| found(folder.join(own))).or_else(|| {
+        let stems = SUFFIXES.iter().filter_map(|suffix| name.strip_suffix(suffix));
+        let mut likely = stems
+            .flat_map(|own| [own].into_iter().chain((own == HISTORY).then_some(".git")))
+            .map(|own| folder.join(own));
+        likely.find_map(|own| found(own.clone()).or_else(|| found(own.members()))).or_else(|| {
             let prefix = folder.as_str().len() + 1;
             let children = self.within(folder).filter_map(|(path, _)| path.as_str()[prefix..].split('/').next());
             name.contains('~').then(|| children.map(|child| folder.join(child)).find_map(found))?
@@ -84,19 +88,24 @@ impl Catalog {
 
     fn shown_name<'a>(&self, path: &'a DocPath) -> Cow<'a, str> {
         let (name, kind) = (path.name(), self.version(path).map(|version| version.kind));
+        let name = if path.is_history() && name.starts_with(".git") { HISTORY } else { name };
+        // The folder of a file's members has the file's name, since the file itself is shown with `.md` or not at all.
+        let name = name.strip_suffix(DocPath::MEMBERS).unwrap_or(name);
         let suffix = match kind {
-            Some(ContentKind::Conversation) => ".md",
+            Some(ContentKind::Conversation | ContentKind::Session | ContentKind::Document | ContentKind::Foreign) => {
+                ".md"
+            }
             Some(_) if is_instruction_file(name) => ".txt",
             _ => "",
         };
         let is_printable = !name.contains(is_steering);
-        if is_printable && suffix.is_empty() {
+        if is_printable && suffix.is_empty() && name == path.name() {
             return Cow::Borrowed(name);
         }
-        let longer = DocPath::new(&format!("{path}{suffix}"));
-        let is_free = self.file(&longer).is_none() && self.within(&longer).next().is_none();
-        if is_printable && is_free && longer.name().len() <= NAME_BYTES {
-            return Cow::Owned(longer.name().to_owned());
+        let plain = path.parent().unwrap_or_else(DocPath::least).join(&format!("{name}{suffix}"));
+        let is_free = (plain == path.file() || self.file(&plain).is_none()) && self.within(&plain).next().is_none();
+        if is_printable && is_free && plain.name().len() <= NAME_BYTES {
+            return Cow::Owned(plain.name().to_owned());
         }
         Cow::Owned(hashed(name, if suffix.is_empty() && kind == Some(ContentKind::Markdown) { ".md" } else { suffix }))
     }
@@ -104,6 +113,8 @@ impl Catalog {
 
 /// Every name that a file called `name` could go by, and that a sibling could have had to take because of it.
 pub fn possible_names(name: &str) -> Vec<String> {
+    let name = name.strip_suffix(DocPath::MEMBERS).unwrap_or(name);
+    let name = if name == ".git" { HISTORY } else { name };
     let own = SUFFIXES.iter().flat_map(|suffix| [format!("{name}{suffix}"), hashed(name, suffix)]);
     own.chain(SUFFIXES[1..].iter().filter_map(|suffix| Some(hashed(name.strip_suffix(suffix)?, suffix)))).collect()
 }

@@ -159,7 +159,9 @@ impl Tree {
             Folder::Compiled(path) => {
                 self.built(path)?.iter().flat_map(|listing| listing.text.lines()).map(marked).collect()
             }
-            Folder::Sources => snapshot.sources().map(|source| entry(source.name.as_str(), Kind::Folder)).collect(),
+            Folder::Sources => {
+                snapshot.listed_sources().map(|source| entry(source.name.as_str(), Kind::Folder)).collect()
+            }
             Folder::Source(path) => {
                 let kind = |shown| if matches!(shown, Shown::Folder(_)) { Kind::Folder } else { Kind::File };
                 snapshot.catalog.shown_in(path).into_iter().map(|(name, shown)| entry(&name, kind(shown))).collect()

@@ -150,7 +150,7 @@ fn a_long_log_is_recorded_turn_by_turn() {
         memory.write("inbox/log.jsonl", &log);
         memory.skc(&["wait"]);
     }
-    assert!(memory.read("sources/inbox/log.jsonl.md").contains("turn4009"));
+    assert!(memory.read(&memory.hits("turn4009", "path")[0]).contains("turn4009"));
     memory.skc(&["stop"]);
     let ledger = rusqlite::Connection::open(memory.store().join("ledger.db")).unwrap();
     let stored: u32 = ledger.query_row("SELECT sum(length(text)) FROM blocks", [], |row| row.get(0)).unwrap();

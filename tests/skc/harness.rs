@@ -3,8 +3,9 @@
 use std::{
     collections::BTreeMap,
     env, fs,
+    io::Write,
     path::{Path, PathBuf},
-    process::{Command, Output},
+    process::{Command, Output, Stdio},
     sync::OnceLock,
     thread,
     time::{Duration, Instant},
@@ -98,6 +99,26 @@ impl Memory {
 
     pub fn skc(&self, arguments: &[&str]) -> String {
         succeeded(self.try_skc(arguments))
+    }
+
+    pub fn skc_with_input(&self, arguments: &[&str], input: &str) -> String {
+        let mut child = self
+            .command(binary())
+            .args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        succeeded(child.wait_with_output().unwrap())
+    }
+
+    /// Starts the daemon again at another time, mounted.
+    pub fn travel_to(&mut self, now: &str) {
+        self.skc(&["stop"]);
+        self.set("SKC_NOW", now);
+        self.mount();
     }
 
     /// The message of a command that must fail with a hint.
@@ -252,4 +273,25 @@ pub fn eventually(mut holds: impl FnMut() -> bool) {
 /// A conversation as JSON Lines.
 pub fn chat(turns: &[(&str, &str)]) -> String {
     turns.iter().map(|(speaker, text)| format!("{}\n", serde_json::json!({"speaker": speaker, "text": text}))).collect()
+}
+
+pub fn zipped(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, bytes) in files {
+        zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+/// A Claude Code log in which the user says each of `prompts`.
+pub fn session(id: &str, folder: &str, time: &str, prompts: &[&str]) -> String {
+    let line = |(number, text): (usize, &&str)| {
+        let message = serde_json::json!({"role": "user", "content": text});
+        format!(
+            "{}\n",
+            serde_json::json!({"type": "user", "uuid": format!("{id}-{number}"), "sessionId": id, "cwd": folder, "gitBranch": "main", "timestamp": time, "message": message})
+        )
+    };
+    prompts.iter().enumerate().map(line).collect()
 }

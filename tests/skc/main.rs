@@ -1,7 +1,9 @@
 //! The product as a user meets it: the real binary, real mounts and the real embedder.
 
 mod command_line;
+mod conversations;
 mod crashes;
+mod documents;
 mod embedder;
 mod facts;
 mod files;
@@ -14,5 +16,7 @@ mod normal_user;
 mod pages;
 mod privacy;
 mod random_operations;
+mod repositories;
 mod search;
 mod tree;
+mod web;

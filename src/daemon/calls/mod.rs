@@ -1,6 +1,7 @@
 //! The API. Each call is `POST /v1/<name>` with its fields as JSON.
 
 mod knowledge;
+mod web;
 
 use std::{
     fs, io,
@@ -12,6 +13,7 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 pub use self::knowledge::{Alias, Graph, Resolve, Sql, Verify, Why};
+pub use self::web::{AddPage, QueuedLinks};
 use super::Daemon;
 use crate::{
     model::{self, Advice, Match, SourceName},

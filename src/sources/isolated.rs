@@ -1,0 +1,110 @@
+//! Runs a parser in a child process, so that a panic, a hang or a lack of memory costs one file.
+
+use std::{
+    io::{self, Read, Write},
+    process::{Child, Command, Stdio},
+    sync::mpsc::{self, Receiver, RecvTimeoutError},
+    thread,
+    time::{Duration, Instant},
+};
+
+use clap::ValueEnum;
+use rustix::process::{Resource, Rlimit, setrlimit};
+
+use crate::formats::{Extracted, MAX_FILE_BYTES, Piece, Pieces, Refusal, Risky};
+
+const CPU_SECONDS: u64 = 30;
+const MEMORY_BYTES: u64 = 2 << 30;
+/// On a busy machine the child may get little of the processor.
+const LONGEST: Duration = Duration::from_secs(4 * CPU_SECONDS);
+/// The writer waits no longer at a time, so that other files go on being read.
+const MOMENT: Duration = Duration::from_millis(20);
+
+pub struct Isolated {
+    child: Child,
+    output: Receiver<Vec<u8>>,
+    started: Instant,
+    outcome: Option<Result<Extracted, Refusal>>,
+    is_done: bool,
+    warnings: Vec<String>,
+}
+
+impl Isolated {
+    pub fn start(format: Risky, mut input: impl Read + Send + 'static) -> io::Result<Self> {
+        let name = format.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
+        // This is the daemon's own program, even after an upgrade has replaced the file.
+        let mut child = Command::new("/proc/self/exe")
+            .args(["convert", &name])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let (pipes, (sender, output)) = (child.stdin.take().zip(child.stdout.take()), mpsc::channel());
+        thread::spawn(move || {
+            let Some((mut stdin, mut stdout)) = pipes else { return };
+            let mut bytes = Vec::new();
+            let sent = io::copy(&mut input, &mut stdin);
+            drop(stdin);
+            sent.and_then(|_| stdout.read_to_end(&mut bytes)).ok();
+            sender.send(bytes).ok();
+        });
+        Ok(Self { child, output, started: Instant::now(), outcome: None, is_done: false, warnings: Vec::new() })
+    }
+
+    pub fn finish(mut self) -> Result<Extracted, Refusal> {
+        while !self.is_ready() {}
+        self.outcome.take().unwrap_or(Err(Refusal::NoText))
+    }
+}
+
+impl Pieces for Isolated {
+    fn is_ready(&mut self) -> bool {
+        if !self.is_done {
+            let failed = || {
+                Err(Refusal::Failed(format!("crashed, or needed over {CPU_SECONDS} s or {} GiB", MEMORY_BYTES >> 30)))
+            };
+            self.outcome = match self.output.recv_timeout(MOMENT) {
+                // A library may print, so the answer is the last line.
+                Ok(bytes) => Some(
+                    bytes
+                        .rsplit(|&byte| byte == b'\n')
+                        .next()
+                        .and_then(|line| serde_json::from_slice(line).ok())
+                        .unwrap_or_else(failed),
+                ),
+                Err(RecvTimeoutError::Timeout) if self.started.elapsed() < LONGEST => return false,
+                Err(_) => Some(failed()),
+            };
+            self.is_done = true;
+        }
+        true
+    }
+
+    fn next(&mut self) -> Result<Option<Piece>, Refusal> {
+        let Some(Extracted { content, warnings }) = self.outcome.take().transpose()? else { return Ok(None) };
+        self.warnings = warnings;
+        Ok(Some(Piece { member: None, content }))
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.warnings.clone()
+    }
+}
+
+impl Drop for Isolated {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+}
+
+/// The child's side: a file on standard input, and what it holds on standard output.
+pub fn convert(format: Risky) -> io::Result<()> {
+    for (resource, limit) in [(Resource::Cpu, CPU_SECONDS), (Resource::As, MEMORY_BYTES), (Resource::Core, 0)] {
+        // It fails only where the limit is lower already.
+        setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) }).ok();
+    }
+    let mut bytes = Vec::new();
+    io::stdin().take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    let answer = serde_json::to_string(&format.extract(&bytes))?;
+    write!(io::stdout(), "\n{answer}").and_then(|()| io::stdout().flush())
+}

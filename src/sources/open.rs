@@ -1,0 +1,136 @@
+//! Hands a file to the reader of its format.
+
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, Cursor, Read, Seek, SeekFrom},
+    os::unix::fs::FileExt,
+};
+
+use flate2::read::DeflateDecoder;
+use zip::{CompressionMethod, ZipArchive};
+
+use super::{git, isolated::Isolated};
+use crate::{
+    formats::{
+        self, Extracted, Format, MAX_FILE_BYTES, Piece, Pieces, Refusal,
+        chats::{Bookmark, Export, Log},
+        documents::{csv, mail::Mailbox},
+    },
+    model::ContentKind,
+};
+
+const BUFFER_BYTES: usize = 256 << 10;
+const MOST_UNZIPPED: u64 = 4 << 30;
+/// Conversations shrink about tenfold. What shrinks this much is padding.
+const MOST_SHRINKAGE: u64 = 500;
+
+type Input = Box<dyn BufRead + Send>;
+
+/// A log is read on from `bookmark`, if there is one.
+pub(super) fn pieces(
+    format: Format,
+    mut file: File,
+    size: u64,
+    bookmark: Option<Bookmark>,
+) -> Result<Box<dyn Pieces>, Refusal> {
+    Ok(match format {
+        Format::Text(kind) => Box::new(Whole::new(formats::extract_text(kind, &whole(file, size)?)?)),
+        Format::Table => Box::new(Whole::new(csv::extract(&whole(file, size)?)?)),
+        Format::Risky(format) => Box::new(Isolated::start(format, file)?),
+        Format::Json if Export::starts(&start_of(&file, size.min(BUFFER_BYTES as u64))?) => {
+            Box::new(Export::new(vec![buffered(file)]))
+        }
+        Format::Json => return pieces(Format::Text(ContentKind::Text), file, size, None),
+        Format::Zip => Box::new(Export::new(zipped_exports(&file)?)),
+        Format::Mailbox => Box::new(Mailbox::new(buffered(file))),
+        // UTF-16 is decoded whole, so it has no place to read on from.
+        Format::Log(dialect) if encoding_rs::Encoding::for_bom(&start_of(&file, size.min(2))?).is_some() => {
+            let text = formats::decode(&whole(file, size)?, &mut Vec::new())?.into_owned();
+            Box::new(Log::new(Box::new(Cursor::new(text)), dialect, Bookmark::default(), git::project_at))
+        }
+        Format::Log(dialect) => {
+            let from = bookmark.unwrap_or_default();
+            file.seek(SeekFrom::Start(from.offset))?;
+            Box::new(Log::new(buffered(file.take(size - from.offset)), dialect, from, git::project_at))
+        }
+    })
+}
+
+fn buffered(input: impl Read + Send + 'static) -> Input {
+    Box::new(BufReader::with_capacity(BUFFER_BYTES, input))
+}
+
+fn whole(file: File, size: u64) -> Result<Vec<u8>, Refusal> {
+    if size > MAX_FILE_BYTES {
+        return Err(Refusal::TooLarge(MAX_FILE_BYTES >> 20));
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn start_of(file: &File, length: u64) -> Result<Vec<u8>, Refusal> {
+    let mut bytes = Vec::new();
+    Stretch { file: file.try_clone()?, at: 0 }.take(length).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The zip library lends out one entry at a time, so it only finds them, and each is inflated from where it lies.
+fn zipped_exports(file: &File) -> Result<Vec<Input>, Refusal> {
+    let mut archive = ZipArchive::new(file).map_err(Refusal::damaged)?;
+    let (mut inputs, mut unzipped) = (Vec::new(), 0_u64);
+    for at in 0..archive.len() {
+        let entry = archive.by_index_raw(at).map_err(Refusal::damaged)?;
+        let is_export = entry.name().is_ok_and(|path| {
+            path.rsplit('/').next().is_some_and(|name| name.starts_with("conversations") && name.ends_with(".json"))
+        });
+        if !is_export {
+            continue;
+        }
+        unzipped = unzipped.saturating_add(entry.size());
+        let limit = MOST_UNZIPPED.min(MAX_FILE_BYTES.max(MOST_SHRINKAGE * file.metadata()?.len()));
+        let stored = Stretch { file: file.try_clone()?, at: entry.data_start().unwrap_or_default() }
+            .take(entry.compressed_size());
+        inputs.push(match entry.compression() {
+            _ if entry.encrypted() => return Err(Refusal::Locked),
+            _ if unzipped > limit => return Err(Refusal::UnzipsTooLarge(limit >> 20)),
+            CompressionMethod::Stored => buffered(stored),
+            _ => buffered(DeflateDecoder::new(stored).take(entry.size())),
+        });
+    }
+    if inputs.is_empty() { Err(Refusal::NoExport) } else { Ok(inputs) }
+}
+
+/// Reads a file from a place of its own, whatever other readers of it do.
+pub(super) struct Stretch {
+    pub file: File,
+    pub at: u64,
+}
+
+impl Read for Stretch {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.file.read_at(buffer, self.at).inspect(|&length| self.at += length as u64)
+    }
+}
+
+/// A file that is one document, and has been read.
+struct Whole {
+    piece: Option<Piece>,
+    warnings: Vec<String>,
+}
+
+impl Whole {
+    fn new(Extracted { content, warnings }: Extracted) -> Self {
+        Self { piece: Some(Piece { member: None, content }), warnings }
+    }
+}
+
+impl Pieces for Whole {
+    fn next(&mut self) -> Result<Option<Piece>, Refusal> {
+        Ok(self.piece.take())
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.warnings.clone()
+    }
+}
