@@ -29,4 +29,8 @@ pub mod mount;
 
 pub mod daemon;
 
+pub mod mcp;
+
+pub mod serve;
+
 pub mod cli;

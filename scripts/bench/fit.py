@@ -20,7 +20,6 @@ FIXED = {"exact": 12.0}
 SAY = {"locomo": 1.0, "longmemeval": 0.5, "cranfield": 0.7, "bursts": 0.5, "known-item": 0.3}
 SHRINKAGE = 1e-3
 ABLATIONS = [[name] for name in SIGNALS if name not in FIXED] + [
-    
     ["whole_words", "whole_meaning"],
     ["meaning", "context", "whole_meaning", "feedback"],
 ]

@@ -42,7 +42,13 @@ def write_export(data: Path, path: Path) -> None:
 def hook_ms(memory: Memory) -> float:
     """At the 95th percentile, with the start of the process."""
     command = {"command": "cargo test --locked && git commit -am 'Fix the queue'"}
-    event = {"hook_event_name": "PostToolUse", "session_id": "s", "cwd": ".", "tool_name": "Bash", "tool_input": command}
+    event = {
+        "hook_event_name": "PostToolUse",
+        "session_id": "s",
+        "cwd": ".",
+        "tool_name": "Bash",
+        "tool_input": command,
+    }
     line = json.dumps(event).encode()
 
     def once() -> float:

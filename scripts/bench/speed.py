@@ -5,23 +5,25 @@ The data folder holds `garden/vault` (github.com/flancian/garden). With --large 
 """
 
 import argparse
+import http.client
 import json
 import multiprocessing
 import os
 import random
 import re
 import shutil
-import socket
 import subprocess
 import tempfile
 import time
+import urllib.parse
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from statistics import median
-from typing import TypeVar
+from typing import IO, TypeVar
 
 import datasets
 import peers
@@ -79,20 +81,44 @@ def ask(memory: Memory, query: str) -> bytes:
         return page.read()
 
 
-def api_ms(memory: Memory, queries: Iterator[str]) -> float:
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(str(memory.store / "daemon.sock"))
-        replies = connection.makefile("rb")
+def http_ms(memory: Memory, queries: Iterator[str]) -> float:
+    headers = {"Authorization": f"Bearer {memory.skc('token', 'create', 'bench').strip()}"}
+    with started(memory, "serve", "--listen", "127.0.0.1:0") as (_, output):
+        connection = http.client.HTTPConnection(output.readline().decode().split("//")[1].strip())
 
         def call(query: str) -> None:
-            body = json.dumps({"text": query})
-            connection.sendall(
-                f"POST /v1/search HTTP/1.1\r\nhost: skc\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
-            )
-            head = dict(line.split(b": ") for line in iter(replies.readline, b"\r\n") if b": " in line)
-            replies.read(int(head[b"content-length"]))
+            connection.request("GET", f"/v1/search?format=md&q={urllib.parse.quote(query)}", headers=headers)
+            connection.getresponse().read()
 
-        return median_ms(call, queries, 300)
+        return median_ms(call, queries, 500)
+
+
+def mcp_ms(memory: Memory, queries: Iterator[str]) -> float:
+    with started(memory, "mcp") as (requests, replies):
+
+        def call(method: str, **parameters: object) -> None:
+            requests.write(
+                json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}).encode() + b"\n"
+            )
+            requests.flush()
+            if b'"result"' not in replies.readline():
+                raise RuntimeError(f"{method} failed")
+
+        call("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "bench", "version": "1"})
+        requests.write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
+        return median_ms(lambda query: call("tools/call", name="search", arguments={"query": query}), queries, 500)
+
+
+@contextmanager
+def started(memory: Memory, *arguments: str) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    with subprocess.Popen(
+        [BINARY, "--store", memory.store, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as child:
+        assert child.stdin and child.stdout
+        try:
+            yield child.stdin, child.stdout
+        finally:
+            child.kill()
 
 
 def found_ms(memory: Memory, folder: Path) -> float:
@@ -171,7 +197,10 @@ def garden(data: Path, scratch: Path, qmd: str | None) -> list[Figure]:
         peak = Figure("Peak memory, indexing and embedding", process_figure(memory, "VmHWM"), "MiB")
         time.sleep(3)
         query = Figure("A new query, through the mount", median_ms(lambda text: ask(memory, text), queries, 1000))
-        api = Figure("A new query, through the socket", api_ms(memory, queries))
+        apis = [
+            Figure("A new query, through MCP", mcp_ms(memory, queries)),
+            Figure("A new query, through HTTP", http_ms(memory, queries)),
+        ]
         ripgrep = median_ms(lambda text: run("rg", "-i", max(text.split(), key=len), vault), queries, 50)
         cat = median_ms(lambda text: run("cat", memory.result_file(text)), queries, 200)
         search = median_ms(lambda text: run(BINARY, "--store", memory.store, "search", text), queries, 200)
@@ -200,14 +229,16 @@ def garden(data: Path, scratch: Path, qmd: str | None) -> list[Figure]:
         Figure("Warm `rg` over `sources/`", mounted, "ms", "the files on disk", native),
         Figure("The first `rg` over `sources/`", cold * 1000),
     ]
-    return [keywords, pages, embedded, query, api, busy, *shell, write, save, edit, peak]
+    return [keywords, pages, embedded, query, *apis, busy, *shell, write, save, edit, peak]
 
 
-def large(data: Path, scratch: Path) -> list[Figure]:
+def large(data: Path, scratch: Path, cache: Path | None) -> list[Figure]:
     chats = scratch / "chats"
     for corpus in datasets.longmemeval(data):
         corpus.write(chats / corpus.name)
     queries = new_queries(data / "rfcs")
+    if cache:
+        shutil.copytree(cache, scratch / "large/store/derived/cache")
     start = time.perf_counter()
     with Memory(scratch / "large").mounted() as memory:
         for folder in (data / "garden/vault", data / "rfcs", data / "tldr", chats):
@@ -217,11 +248,13 @@ def large(data: Path, scratch: Path) -> list[Figure]:
         figures = [Figure(f"Nothing to keyword-searchable ({size})", time.perf_counter() - start, "s")]
         busy = Figure("A new query while embedding", while_embedding_ms(memory, queries))
         memory.wait()
-        figures.append(Figure("Nothing to fully embedded", time.perf_counter() - start, "s"))
+        figures += [] if cache else [Figure("Nothing to fully embedded", time.perf_counter() - start, "s")]
         figures.append(Figure("Processor use while idle", idle_percent(memory), "%"))
         figures += [Figure("A new query", median_ms(lambda text: ask(memory, text), queries, 500)), busy]
         figures.append(Figure("A write to `inbox/`, until found", found_ms(memory, memory.root / "inbox")))
         figures.append(Figure("An edit, until its page follows", page_follows_ms(memory)))
+        brief = median_ms(lambda _: run(BINARY, "--store", memory.store, "brief"), count(), 100)
+        figures.append(Figure("`skc brief`", brief))
         figures.append(Figure("Peak memory", process_figure(memory, "VmHWM"), "MiB"))
 
     def restart(query: str) -> float:
@@ -238,12 +271,13 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--no-peers", action="store_true", help="compare with ripgrep only")
     parser.add_argument("--large", action="store_true", help="measure growth, on all the corpora in one store")
+    parser.add_argument("--cache", type=Path, help="with --large, start from this derived/cache, to skip embedding")
     parser.add_argument("--json", type=Path, help="also write the figures here, for plot.py")
     options = parser.parse_args()
     data = options.data.resolve()
     qmd = None if options.no_peers or options.large else os.environ.get("QMD", "qmd")
     with tempfile.TemporaryDirectory() as scratch:
-        figures = large(data, Path(scratch)) if options.large else garden(data, Path(scratch), qmd)
+        figures = large(data, Path(scratch), options.cache) if options.large else garden(data, Path(scratch), qmd)
     print("| Work | skc | Peer | Peer ÷ skc |\n|---|---|---|---|", *(figure.row() for figure in figures), sep="\n")
     if options.json:
         options.json.write_text(json.dumps([asdict(figure) for figure in figures]))

@@ -1,6 +1,6 @@
 //! The command line's one definition.
 
-use std::path::PathBuf;
+use std::{net::SocketAddr, path::PathBuf};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -111,6 +111,69 @@ pub enum Command {
         #[arg(long)]
         verify: bool,
     },
+    /// Print the brief of the project in this folder, or MEMORY.md if there is none
+    Brief {
+        /// Another project
+        #[arg(long)]
+        project: Option<String>,
+    },
+    /// Save a note into the inbox
+    Remember {
+        /// The project that it holds for
+        #[arg(long)]
+        project: Option<String>,
+        /// The note, or - to read it from standard input
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+    /// Keep a fact, decision, lesson or task in the brief, and from fading
+    Pin {
+        /// A prefix of its id; or an entity or a note, for all of its own
+        target: String,
+        /// Let it fade again
+        #[arg(long)]
+        remove: bool,
+    },
+    /// Say that a fact, decision, lesson or task was useful, which makes it new again
+    Feedback {
+        /// A prefix of its id; or an entity or a note, for all of its own
+        target: String,
+        /// It was wrong: move it to the archive until it is said again
+        #[arg(long)]
+        wrong: bool,
+    },
+    /// Show what recurs in the commands and commits of a period
+    Patterns {
+        /// Such as "this week", yesterday or 2026-03
+        #[arg(default_value = "this week")]
+        when: Vec<String>,
+    },
+    /// Speak the Model Context Protocol on standard input and output
+    Mcp {
+        /// Who its notes are filed under [default: the client's name]
+        #[arg(long)]
+        author: Option<String>,
+        /// Offer only search, read and list
+        #[arg(long)]
+        read_only: bool,
+    },
+    /// Serve read, search and remember over HTTP, to those with a token
+    Serve {
+        #[arg(long, default_value = "127.0.0.1:7421", value_name = "ADDRESS")]
+        listen: SocketAddr,
+    },
+    /// List the tokens of `skc serve`, or create or revoke one
+    Token {
+        #[command(subcommand)]
+        action: Option<TokenAction>,
+    },
+    /// Print the instructions, hooks, MCP and sandbox settings that connect an agent
+    Integrate {
+        agent: Agent,
+        /// Merge them into the agent's own files
+        #[arg(long)]
+        write: bool,
+    },
     /// Say that two names are one entity
     Alias {
         /// The name that its page keeps
@@ -135,7 +198,7 @@ pub enum Command {
         #[arg(long)]
         undo: bool,
     },
-    /// Run one SELECT over the entities, aliases, facts, evidence, conflicts, mentions, documents and faq
+    /// Run one SELECT over the entities, aliases, facts, evidence, conflicts, mentions, documents, items and faq
     Sql {
         statement: String,
         /// Print a list of objects, and not tab-separated values
@@ -182,4 +245,24 @@ pub enum Crawl {
     },
     /// Fetch every followed page now
     Refresh,
+}
+
+#[derive(Subcommand)]
+pub enum TokenAction {
+    /// Print a new token. Its name is the author of what is written with it
+    Create {
+        name: String,
+        #[arg(long)]
+        read_only: bool,
+    },
+    Revoke {
+        name: String,
+    },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Agent {
+    Claude,
+    Codex,
+    Cursor,
 }

@@ -1,4 +1,6 @@
 //! `skc hook`: one event of an agent's, appended to a file in the store. It needs no daemon, and never fails the agent.
+//!
+//! The start of a session is answered with the brief.
 
 use std::{
     fs::File,
@@ -13,7 +15,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    daemon::Settings,
+    daemon::{Client, Settings, calls},
     formats::{MAX_FILE_BYTES, chats::hook, inert},
     sources::git,
 };
@@ -37,6 +39,10 @@ fn capture(store: Option<PathBuf>) -> Result<()> {
     let event =
         Value::deserialize(&mut serde_json::Deserializer::from_reader(input)).context("standard input is not JSON")?;
     let project = event["cwd"].as_str().and_then(git::project_at);
+    if event["hook_event_name"] == "SessionStart" {
+        // What a start hook prints is put in the agent's context.
+        return super::print(Client::connect(&Settings::layout(store)?)?.call(&calls::Brief { project })?.0);
+    }
     let Some(line) = hook::line(&event, Settings::clock()?.now(), project.as_deref()) else { return Ok(()) };
     let name = inert::file_stem(event["session_id"].as_str().unwrap_or("session"));
     let path = Settings::layout(store)?.hooks().join(format!("{name}.jsonl"));

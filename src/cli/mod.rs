@@ -4,8 +4,10 @@ mod args;
 mod doctor;
 mod export;
 mod hook;
+mod integrate;
 mod mounting;
 mod progress;
+mod serving;
 mod sources;
 
 use std::{
@@ -22,14 +24,15 @@ use self::{
     progress::Stage,
 };
 use crate::{
-    daemon::{Client, Settings, calls},
-    engine::Ruling,
-    formats::inert::plain,
-    model::{Advice, Match},
+    daemon::{Client, Pool, Settings, calls},
+    engine::{LONGEST_NOTE, Ruling},
+    formats::inert::{self, plain},
+    mcp,
+    model::{Advice, Match, speakers},
     mount::point,
     pages::{self, count},
     search::Query,
-    sources::{isolated, skc_mounts},
+    sources::{git, isolated, skc_mounts},
     store::{TrashEntry, sql::Rows},
 };
 
@@ -63,6 +66,17 @@ fn run(Args { store, command }: Args) -> Result<ExitCode> {
             say(if Client::stop(&Settings::layout(store)?)? { "Stopped." } else { "No daemon was running." })?
         }
         Command::Hook => hook::run(store),
+        Command::Mcp { author, read_only } => mcp::run(Pool::new(settings()?.layout), author, read_only)?,
+        Command::Serve { listen } => serving::serve(settings()?.layout, listen)?,
+        Command::Token { action } => serving::token(&Settings::layout(store)?, action)?,
+        Command::Integrate { agent, write } => {
+            let layout = Settings::layout(store)?;
+            let mounts = Client::if_running(&layout)
+                .map(|mut client| client.call(&calls::Mounts {}))
+                .transpose()?
+                .unwrap_or_default();
+            integrate::run(agent, layout.root(), mounts.first().map(PathBuf::as_path), write)?
+        }
         Command::Convert { format } => isolated::convert(format)?,
         Command::Setup => progress::setup(&settings()?)?,
         Command::Doctor { verify } => return doctor::run(settings(), verify),
@@ -93,6 +107,25 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
             return search(client, calls::Search { text: query_text(&text)?, json, explain });
         }
         Command::Add { path, name, reference } => sources::add(client, &path, name, reference)?,
+        Command::Brief { project } => {
+            let here = || git::project_at(std::env::current_dir().ok()?.to_str()?);
+            if let Some(name) = &project {
+                let known = client.call(&calls::List { path: "projects".into() })?;
+                let file = format!("{}.md", inert::file_stem(name)).to_lowercase();
+                ensure!(
+                    known.iter().any(|own| own.to_lowercase() == file),
+                    Advice::new(format!("nothing is known of a project {name}"), "`skc ls projects` lists them")
+                );
+            }
+            print(client.call(&calls::Brief { project: project.or_else(here) })?.0)?
+        }
+        Command::Remember { project, text } => {
+            let text = words_or_input(&text, LONGEST_NOTE)?;
+            say(client.call(&calls::Remember { text, author: speakers::USER.into(), project })?)?
+        }
+        Command::Pin { target, remove } => say(client.call(&calls::Pin { target, pinned: !remove })?)?,
+        Command::Feedback { target, wrong } => say(client.call(&calls::Feedback { target, useful: !wrong })?)?,
+        Command::Patterns { when } => print(client.call(&calls::Patterns { when: when.join(" ") })?.0)?,
         Command::Crawl { action } => sources::crawl(client, action)?,
         Command::Alias { name, alias, remove } => say(client.call(&calls::Alias { name, alias, remove })?)?,
         Command::Resolve { id, fact, all, undo } => {
@@ -145,7 +178,7 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
         }
         Command::Restore { path: Some(path), list: false, id, to } => {
             for entry in client.call(&calls::Restore { path: in_tree(path), id, to: to.map(in_tree) })? {
-                say(format!("Restored inbox/{} as it was until {}.", entry.path.display(), local_time(&entry)))?;
+                say(format!("Restored {} as it was until {}.", entry.path.display(), local_time(&entry)))?;
             }
         }
         Command::Restore { path, .. } => {
@@ -155,7 +188,7 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
             }
             for entry in entries {
                 say(format!(
-                    "{}  {}  {:>9} bytes  inbox/{}",
+                    "{}  {}  {:>9} bytes  {}",
                     entry.id,
                     local_time(&entry),
                     entry.bytes,
@@ -163,16 +196,7 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
                 ))?;
             }
         }
-        Command::Mount { .. }
-        | Command::Unmount { .. }
-        | Command::Daemon
-        | Command::Stop
-        | Command::Setup
-        | Command::Hook
-        | Command::Convert { .. }
-        | Command::Doctor { .. } => {
-            unreachable!("`run` handles the commands that need no running daemon")
-        }
+        _ => unreachable!("`run` handles the commands that need no running daemon"),
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -183,13 +207,18 @@ fn search(client: &mut Client, call: calls::Search) -> Result<ExitCode> {
     Ok(if found.quality == Match::None { NO_MATCH.into() } else { ExitCode::SUCCESS })
 }
 
-fn query_text(words: &[String]) -> Result<String> {
-    let mut text = words.join(" ");
-    if text == "-" {
-        let mut bytes = Vec::new();
-        io::stdin().take(2 * Query::MAX_BYTES as u64).read_to_end(&mut bytes)?;
-        text = encoding_rs::UTF_8.decode(&bytes).0.trim_end_matches(['\r', '\n']).to_owned();
+/// `-` stands for standard input, of which a little more than `limit` is read, so that the daemon can refuse it.
+fn words_or_input(words: &[String], limit: usize) -> Result<String> {
+    if words != ["-"] {
+        return Ok(words.join(" "));
     }
+    let mut bytes = Vec::new();
+    io::stdin().take(limit as u64 + 1024).read_to_end(&mut bytes)?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.trim_end_matches(['\r', '\n']).to_owned())
+}
+
+fn query_text(words: &[String]) -> Result<String> {
+    let text = words_or_input(words, Query::MAX_BYTES)?;
     ensure!(!text.trim().is_empty(), Advice::new("the query is empty", "try `skc search who fixed the boiler`"));
     Ok(text)
 }
@@ -199,8 +228,9 @@ fn in_tree(path: PathBuf) -> PathBuf {
     let absolute = point::resolve_parent(&path).unwrap_or_default();
     let inside = skc_mounts().into_iter().find_map(|mount| Some(absolute.strip_prefix(mount).ok()?.to_owned()));
     // From a shell inside the mount, `inbox/a.md` still means what it does everywhere else.
-    let starts_at_root =
-        ["inbox", "sources", "query", "wiki", "facts", "conflicts", "episodes"].iter().any(|top| path.starts_with(top));
+    let starts_at_root = ["inbox", "sources", "query", "wiki", "facts", "conflicts", "episodes", "projects", "skills"]
+        .iter()
+        .any(|top| path.starts_with(top));
     inside.filter(|_| !starts_at_root).unwrap_or(path)
 }
 

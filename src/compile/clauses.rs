@@ -133,8 +133,9 @@ impl Sentence<'_, '_> {
         }
         let (verb, next) = (self.tokens.get(at)?, self.tokens.get(at + 1)?);
         let is_past = verb.word.has_form(Form::Past) && !verb.word.has_form(Form::Base) && !verb.is(Class::Feeling);
-        let has_object =
-            next.is_any(&["a", "an", "my", "some", "to", "up"]) || next.is_capitalised() && next.lower != "i";
+        let has_object = next.is_any(&["a", "an", "my", "some", "up"])
+            || verb.is_any(&["went", "moved"])
+            || next.is_capitalised() && next.lower != "i";
         (is_past && has_object && !verb.is_any(&["got", "loved", "liked", "used"])
             || verb.is_any(&["got"]) && next.is_any(&["a", "my"]))
         .then(|| self.predicates(Subject::Speaker, Person::First, at))?

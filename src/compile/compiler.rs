@@ -10,15 +10,19 @@ use rustc_hash::FxHashSet;
 
 use super::{
     aliases::Aliases,
+    decay::Attention,
     digest::{Digest, Usage},
     entity::Entity,
-    knowledge::{Input, Knowledge, Origin},
+    knowledge::{Knowledge, Origin},
     truth::Rulings,
+    view::Input,
 };
 use crate::model::{Decision, DocPath, NameKey};
 
 /// Below this many entities, waking other threads costs more than it saves.
 const WORTH_SHARING: usize = 256;
+
+type Filed = (Arc<Origin>, Arc<Digest>);
 
 #[derive(Default)]
 pub struct Compiler {
@@ -59,12 +63,14 @@ impl Compiler {
             match decision {
                 Decision::Resolve { subject, .. } => drop(self.stale_names.insert(NameKey::of(subject))),
                 Decision::Alias { .. } | Decision::Unalias { .. } => self.are_aliases_stale = true,
+                Decision::Pin { .. } | Decision::Feedback { .. } => self.changed.extend([Input::Attention]),
             }
         }
+        self.knowledge.attention = Arc::new(Attention::new(decisions.iter()));
         (self.rulings, self.decisions) = (Rulings::new(decisions.iter()), decisions);
     }
 
-    fn replace(&mut self, path: &DocPath, new: Option<(Arc<Origin>, Arc<Digest>)>) {
+    fn replace(&mut self, path: &DocPath, new: Option<Filed>) {
         let old = match &new {
             Some(new) => self.knowledge.documents.insert(path.clone(), new.clone()),
             None => self.knowledge.documents.remove(path),
@@ -92,19 +98,47 @@ impl Compiler {
                 let (date, key) = (quotes[0].date, (quotes[0].date, path.clone()));
                 let twin = other.days.binary_search_by_key(&date, |own| own[0].date).ok().map(|at| &other.days[at]);
                 if twin.is_none() {
-                    if is_new {
-                        self.knowledge.days.insert(key)
-                    } else {
-                        self.knowledge.days.remove(&key)
-                    };
+                    set(&mut self.knowledge.days, Some(key), is_new);
                     self.changed.insert(Input::Calendar);
                 }
                 self.changed.extend((!is_same_origin || twin != Some(quotes)).then_some(Input::Day(date)));
             }
         }
+        self.file_work(path, old.as_ref(), new.as_ref());
         let has_answers = !before.answers.is_empty() || !after.answers.is_empty();
         self.changed
             .extend((has_answers && (!is_same_origin || before.answers != after.answers)).then_some(Input::Answers));
+    }
+
+    /// Keeps the lists that briefs are made from. They hold nothing foreign.
+    fn file_work(&mut self, path: &DocPath, old: Option<&Filed>, new: Option<&Filed>) {
+        let [old, new] = [old, new].map(|filed| filed.filter(|(origin, _)| !origin.is_foreign));
+        let knowledge = &mut self.knowledge;
+        for (filed, is_new) in [(old, false), (new, true)] {
+            let Some((origin, digest)) = filed else { continue };
+            let is_marked = !digest.marks.is_empty() || !digest.skills.is_empty();
+            set(&mut knowledge.marked, is_marked.then(|| path.clone()), is_new);
+            set(
+                &mut knowledge.by_project,
+                origin.project.as_deref().map(|project| (NameKey::of(project), digest.last, path.clone())),
+                is_new,
+            );
+            set(&mut knowledge.talks, digest.talk.as_ref().map(|talk| (talk.moment, path.clone())), is_new);
+        }
+        let [marks, activity] = [
+            |(origin, digest): &Filed| {
+                !digest.marks.is_empty() || !digest.skills.is_empty() || origin.project.is_some()
+            },
+            |(origin, digest): &Filed| origin.project.is_some() || digest.talk.is_some(),
+        ]
+        .map(|bears| old.into_iter().chain(new).any(bears));
+        let is_same = |same: fn(&Digest, &Digest) -> bool| {
+            old.zip(new).is_some_and(|(old, new)| old.0 == new.0 && same(&old.1, &new.1))
+        };
+        self.changed
+            .extend((marks && !is_same(|a, b| (&a.marks, &a.skills) == (&b.marks, &b.skills))).then_some(Input::Marks));
+        self.changed
+            .extend((activity && !is_same(|a, b| (a.last, &a.talk) == (b.last, &b.talk))).then_some(Input::Activity));
     }
 
     fn touch(&mut self, usage: &Usage) {
@@ -140,6 +174,12 @@ impl Compiler {
             keys.par_iter().map(work_out).collect()
         };
         entities.into_iter().for_each(|(key, entity)| self.set_entity(key, entity));
+        if self.changed.contains(&Input::Activity) {
+            self.knowledge.boilerplate = Arc::default();
+        }
+        if self.changed.contains(&Input::Marks) {
+            self.knowledge.items = Arc::default();
+        }
         std::mem::take(&mut self.changed)
     }
 
@@ -155,7 +195,7 @@ impl Compiler {
         let aliases = Aliases::new(self.declared.iter().flat_map(|&key| targets(key)), self.decisions.iter());
         for key in aliases.differences(&knowledge.aliases) {
             self.stale_names.extend([key, knowledge.aliases.root(key), aliases.root(key)]);
-            self.changed.insert(Input::Name(key));
+            self.changed.extend([Input::Name(key), Input::Marks]);
             // Facts that have it for their object change their identity.
             let neighbours =
                 knowledge.uses_of_name(key).flat_map(|(origin, _)| &knowledge.documents[&origin.path].1.names);
@@ -192,12 +232,22 @@ impl Compiler {
         };
         let ids = |entity: &Entity| entity.conflicts.iter().map(|conflict| conflict.id).collect::<Vec<_>>();
         self.changed.insert(Input::Entity(key));
+        // A decision goes when the fact that it states is superseded.
+        let superseded = |entity: &Option<Arc<Entity>>| {
+            entity
+                .iter()
+                .flat_map(|entity| &entity.facts)
+                .filter(|fact| fact.until.is_some())
+                .map(|fact| (fact.id, fact.until))
+                .collect::<Vec<_>>()
+        };
+        self.changed.extend((superseded(&old) != superseded(&new)).then_some(Input::Marks));
         if differs(&|_, _| true) {
             self.changed.extend(knowledge.aliases.group(key).map(Input::Name));
         }
         if differs(&|a, b| {
-            (&a.kind, &a.tags, a.documents, a.facts.len(), ids(a))
-                == (&b.kind, &b.tags, b.documents, b.facts.len(), ids(b))
+            (&a.kind, &a.tags, a.last, a.is_described, a.documents, a.facts.len(), ids(a))
+                == (&b.kind, &b.tags, b.last, b.is_described, b.documents, b.facts.len(), ids(b))
         }) {
             self.changed.insert(Input::Roster);
         }
@@ -205,4 +255,12 @@ impl Compiler {
             self.changed.insert(Input::Facts);
         }
     }
+}
+
+fn set<T: Ord + Clone>(set: &mut imbl::OrdSet<T>, member: Option<T>, is_in: bool) {
+    match member {
+        Some(member) if is_in => set.insert(member),
+        Some(member) => set.remove(&member),
+        None => None,
+    };
 }

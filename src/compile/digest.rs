@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::{marks::Mark, skills::Skill};
 use crate::model::{FactId, Lines, NameKey, TurnKey, packed_date};
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,6 +20,21 @@ pub struct Digest {
     pub days: Vec<Vec<Arc<Quote>>>,
     /// Questions that it asks, each with its answer.
     pub answers: Vec<[Arc<Quote>; 2]>,
+    pub marks: Vec<Arc<Mark>>,
+    pub skills: Vec<Skill>,
+    /// The last day that any of it is from.
+    #[serde(with = "packed_date")]
+    pub last: Date,
+    pub talk: Option<Box<Talk>>,
+}
+
+/// How a conversation began and where it stopped, in the words of people and not of an assistant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Talk {
+    /// The opening sentences of its first two turns and its last two. None is empty.
+    pub turns: Vec<Vec<Arc<Quote>>>,
+    /// When the last was, in seconds since 1970.
+    pub moment: i64,
 }
 
 /// A sentence, exactly as `sources/` shows it.
@@ -43,6 +59,8 @@ pub struct Usage {
     pub key: NameKey,
     pub spelling: Box<str>,
     pub standing: Standing,
+    #[serde(with = "packed_date")]
+    pub last: Date,
     /// How often it is written as only a name is.
     pub times: u16,
     /// The name that the document says this is another name for.
@@ -113,7 +131,7 @@ pub enum Shape {
 
 impl Digest {
     /// Rises whenever the same content would give another digest.
-    pub const VERSION: u32 = 1;
+    pub const VERSION: u32 = 2;
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok(postcard::to_stdvec(self)?)

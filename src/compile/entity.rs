@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use jiff::civil::Date;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
@@ -29,6 +30,10 @@ pub struct Entity {
     pub tags: Vec<String>,
     /// How many documents name it.
     pub documents: usize,
+    /// The last day on which one did.
+    pub last: Date,
+    /// Whether it has a note of its own, or any fact.
+    pub is_described: bool,
     /// By date.
     pub facts: Vec<Fact>,
     pub conflicts: Vec<Conflict>,
@@ -73,6 +78,9 @@ impl Entity {
             aliases: other_names,
             tags,
             documents: paths.len(),
+            last: uses.iter().map(|(_, usage)| usage.last).max()?,
+            is_described: !facts.is_empty()
+                || uses.iter().any(|(_, usage)| usage.home.as_ref().is_some_and(|home| !home.opening.is_empty())),
             facts,
             conflicts,
         })

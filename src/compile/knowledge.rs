@@ -1,17 +1,22 @@
 //! All that is compiled, at one moment. A clone is cheap.
 
-use std::{cell::RefCell, collections::BTreeSet, sync::Arc};
+use std::sync::{Arc, OnceLock};
 
 use imbl::{OrdMap, OrdSet};
 use jiff::civil::Date;
 
+use rustc_hash::FxHashSet;
+
 use super::{
+    agenda::{self, Item},
     aliases::Aliases,
+    decay::Attention,
     digest::{Digest, Quote, Usage},
     entity::{Entity, Use},
     truth::{Conflict, Fact},
+    view::Project,
 };
-use crate::model::{Citation, Clock, ConflictId, DocPath, FactLine, NameKey, Period, speakers};
+use crate::model::{Citation, ConflictId, DocPath, FactLine, NameKey, Period};
 
 #[derive(Clone, Default)]
 pub struct Knowledge {
@@ -23,6 +28,14 @@ pub struct Knowledge {
     pub(super) stems: OrdMap<String, NameKey>,
     pub(super) conflicts: OrdMap<ConflictId, NameKey>,
     pub(super) aliases: Arc<Aliases>,
+    pub(super) attention: Arc<Attention>,
+    /// The user's own documents: those with marks or skills, those of each project, and conversations by their last moment.
+    pub(super) marked: OrdSet<DocPath>,
+    pub(super) by_project: OrdSet<(NameKey, Date, DocPath)>,
+    pub(super) talks: OrdSet<(i64, DocPath)>,
+    /// Worked out when a page first wants them.
+    pub(super) items: Arc<OnceLock<Vec<Item>>>,
+    pub(super) boilerplate: Arc<OnceLock<FxHashSet<Box<str>>>>,
 }
 
 /// The document that something was found in.
@@ -35,30 +48,6 @@ pub struct Origin {
     pub project: Option<String>,
     /// It is not the user's own word.
     pub is_foreign: bool,
-}
-
-#[derive(Clone, Copy)]
-pub struct Cited<'a> {
-    pub origin: &'a Origin,
-    pub quote: &'a Quote,
-}
-
-/// Something that a page can depend on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Input {
-    /// All that is said about an entity.
-    Entity(NameKey),
-    /// Which page a name leads to, if any.
-    Name(NameKey),
-    Day(Date),
-    /// Which entities and conflicts there are, with their types and sizes.
-    Roster,
-    /// The facts of any entity.
-    Facts,
-    /// Which days have anything.
-    Calendar,
-    Answers,
-    Today,
 }
 
 impl Knowledge {
@@ -115,6 +104,32 @@ impl Knowledge {
             .take_while(move |date| *date <= period.last)
     }
 
+    pub fn items(&self) -> &[Item] {
+        self.items.get_or_init(|| agenda::gather(self))
+    }
+
+    /// Oldest first.
+    pub(super) fn project_documents(&self, key: NameKey) -> impl DoubleEndedIterator<Item = &(NameKey, Date, DocPath)> {
+        self.by_project.range((key, Date::MIN, DocPath::least())..(key, Date::MAX, DocPath::least()))
+    }
+
+    /// It keeps the spelling of its first document.
+    pub fn project(&self, key: NameKey) -> Option<Project<'_>> {
+        let name = self.documents[&self.project_documents(key).next()?.2].0.project.as_deref()?;
+        Some(Project { key, name, last: self.project_documents(key).next_back()?.1 })
+    }
+
+    /// The latest first.
+    pub fn projects(&self) -> Vec<Project<'_>> {
+        let after =
+            |(key, ..): &&(NameKey, Date, DocPath)| self.by_project.range((*key, Date::MAX, DocPath::least())..).next();
+        let mut all: Vec<Project> = std::iter::successors(self.by_project.get_min(), after)
+            .filter_map(|(key, ..)| self.project(*key))
+            .collect();
+        all.sort_by_key(|project| (std::cmp::Reverse(project.last), project.name));
+        all
+    }
+
     /// A fact as `facts/` and `results.json` give it.
     pub fn line(&self, entity: &Entity, fact: &Fact) -> FactLine {
         let claim = fact.claim();
@@ -130,7 +145,11 @@ impl Knowledge {
                 by: quote
                     .by
                     .as_deref()
-                    .unwrap_or(if evidence.origin.is_foreign { evidence.origin.path.source() } else { speakers::USER })
+                    .unwrap_or(if evidence.origin.is_foreign {
+                        evidence.origin.path.source()
+                    } else {
+                        evidence.origin.path.author()
+                    })
                     .to_owned(),
                 date: quote.date,
                 foreign: evidence.origin.is_foreign,
@@ -155,89 +174,5 @@ impl Knowledge {
             phrase: fact.phrase(),
             page: format!("wiki/{}.md", entity.stem),
         }
-    }
-}
-
-/// Knowledge as a page reads it: each read is noted, so that the page is built again only when one of them changes.
-pub struct View<'a> {
-    knowledge: &'a Knowledge,
-    today: Date,
-    inputs: RefCell<BTreeSet<Input>>,
-}
-
-impl<'a> View<'a> {
-    pub fn new(knowledge: &'a Knowledge, clock: Clock) -> Self {
-        Self { knowledge, today: clock.today(), inputs: RefCell::default() }
-    }
-
-    pub fn into_inputs(self) -> Vec<Input> {
-        self.inputs.into_inner().into_iter().collect()
-    }
-
-    fn noting(&self, input: Input) -> &'a Knowledge {
-        self.inputs.borrow_mut().insert(input);
-        self.knowledge
-    }
-
-    pub fn today(&self) -> Date {
-        self.noting(Input::Today);
-        self.today
-    }
-
-    /// The entity whose files have this stem.
-    pub fn entity(&self, stem: &str) -> Option<&'a Entity> {
-        let key = *self.knowledge.stems.get(stem)?;
-        self.noting(Input::Entity(key)).entity(key).map(Arc::as_ref)
-    }
-
-    pub fn uses(&self, entity: &Entity) -> Vec<Use<'a>> {
-        self.noting(Input::Entity(entity.key)).uses(entity.key)
-    }
-
-    /// The key, name and stem of the entity that a name leads to. Nothing else of it may be read.
-    pub fn page_of(&self, name: NameKey) -> Option<(NameKey, &'a str, &'a str)> {
-        self.noting(Input::Name(name))
-            .entity(name)
-            .map(|entity| (entity.key, entity.name.as_str(), entity.stem.as_str()))
-    }
-
-    pub fn line(&self, entity: &Entity, fact: &Fact) -> FactLine {
-        self.inputs.borrow_mut().extend(fact.claim().object_name.map(Input::Name));
-        self.knowledge.line(entity, fact)
-    }
-
-    pub fn conflict(&self, id: ConflictId) -> Option<(&'a Entity, &'a Conflict)> {
-        let (entity, conflict) = self.knowledge.conflict(id)?;
-        self.noting(Input::Entity(entity.key));
-        Some((entity, conflict))
-    }
-
-    /// For names, types, tags, counts and the ids of conflicts.
-    pub fn roster(&self) -> impl Iterator<Item = &'a Entity> + use<'a> {
-        self.noting(Input::Roster).entities().map(Arc::as_ref)
-    }
-
-    pub fn facts(&self) -> impl Iterator<Item = (&'a Entity, &'a Fact)> + use<'a> {
-        self.noting(Input::Facts).entities().flat_map(|entity| entity.facts.iter().map(move |fact| (&**entity, fact)))
-    }
-
-    pub fn day(&self, date: Date) -> impl Iterator<Item = (&'a Origin, &'a [Arc<Quote>])> + use<'a> {
-        self.noting(Input::Day(date)).day(date)
-    }
-
-    /// The days of a period that have anything. A period of up to a year depends on its own days alone.
-    pub fn days_in(&self, period: Period) -> Vec<Date> {
-        let days = period.first.series(jiff::Span::new().days(1)).take_while(|date| *date <= period.last);
-        match (period.last - period.first).get_days() {
-            0..=366 => self.inputs.borrow_mut().extend(days.map(Input::Day)),
-            _ => self.inputs.borrow_mut().extend([Input::Calendar]),
-        }
-        self.knowledge.days_in(period).collect()
-    }
-
-    pub fn answers(&self) -> impl Iterator<Item = (&'a Origin, &'a [Arc<Quote>; 2])> + use<'a> {
-        self.noting(Input::Answers)
-            .documents()
-            .flat_map(|(origin, digest)| digest.answers.iter().map(move |pair| (&**origin, pair)))
     }
 }

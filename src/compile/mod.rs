@@ -4,34 +4,44 @@
 //! documents and the user's decisions, never on the order in which they came. Pages read it through a [`View`], which
 //! notes what they depend on.
 
+mod agenda;
 mod aliases;
 mod clauses;
 mod compiler;
+mod decay;
 mod digest;
 mod entity;
 mod fields;
 mod knowledge;
 mod lexicon;
 mod lookup;
+mod marks;
 mod names;
 mod objects;
 mod reader;
 mod records;
+mod skills;
 mod statement;
 mod summary;
 mod tokens;
 mod truth;
 mod usages;
 mod verbs;
+mod view;
 
+pub use agenda::Item;
 pub use compiler::Compiler;
+pub use decay::Attention;
 pub use digest::{Claim, Digest, Quote, Shape, Standing, Usage};
 pub use entity::{Entity, Use};
-pub use knowledge::{Cited, Input, Knowledge, Origin, View};
+pub use knowledge::{Knowledge, Origin};
 pub use lookup::answering;
+pub use marks::{Mark, MarkKind};
 pub use reader::{Setting, digest};
+pub use skills::Skill;
 pub use summary::representative;
 pub use truth::{Conflict, Evidence, Fact};
+pub use view::{Cited, Input, Project, Told, View};
 
 #[cfg(test)]
 mod tests;

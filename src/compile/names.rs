@@ -26,7 +26,9 @@ pub(super) fn in_sentence(tokens: &[Token]) -> Vec<Name> {
     let words = || tokens.iter().filter(|token| token.kind == Kind::Word);
     let is_lower = |token: &Token| token.has_content() && !token.is_capitalised();
     // Capitals say nothing in a title, or in a language that gives them to every noun.
-    let is_title = words().count() > 3 && !words().any(is_lower) && !words().any(|token| token.is(Class::Auxiliary));
+    let is_title = words().count() > 3
+        && !words().any(is_lower)
+        && !words().any(|token| token.is(Class::Auxiliary) && !token.is_capitalised());
     let is_english = 2 * words().filter(|token| token.is_capitalised() || is_ordinary(&token.lower)).count()
         >= words().count()
         && words().any(|token| !token.is_capitalised() && token.text.len() > 1 && is_ordinary(&token.lower));
@@ -86,7 +88,8 @@ fn starting_at(tokens: &[Token], start: usize) -> Option<Name> {
     let spelling = spell(run);
     let singular =
         spelling.strip_suffix('s').filter(|stem| stem.len() > 1 && stem.chars().all(|c| c.is_ascii_uppercase()));
-    name(end, singular.unwrap_or(&spelling).to_owned(), standing, is_ordinary).filter(|_| run.len() <= MOST_WORDS)
+    name(end, singular.unwrap_or(&spelling).to_owned(), standing, is_ordinary)
+        .filter(|_| run.len() <= MOST_WORDS && !spelling.contains('/'))
 }
 
 /// Scripts with no capitals run on without spaces, so a Latin name at their start has no end.

@@ -104,7 +104,8 @@ fn clause_end(tokens: &[Token], start: usize) -> usize {
         is_quoted ^= token.is_any(&["\"", "“", "”"]);
         let is_stop = token.is_any(&[".", "!", "…", "。"]) && next.is_none_or(|next| next.kind == Kind::Mark);
         let is_aside = at > start
-            && (token.is_any(&["(", ":", "[", "because", "although", "whereas", "cause", "but"])
+            && (token.is_any(&["(", "["]) && !token.is_attached
+                || token.is_any(&[":", "because", "although", "whereas", "cause", "but"])
                 || matches!(token.kind, Kind::Url | Kind::Tag));
         let goes_on = |next: &Token| {
             next.is(Class::Conjunction) && !next.is_any(&["and", "or"])

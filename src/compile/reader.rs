@@ -6,11 +6,13 @@ use jiff::civil::Date;
 
 use super::{
     clauses,
-    digest::{Digest, Home, Quote, Standing},
+    digest::{Digest, Home, Quote, Standing, Talk},
     fields,
     lexicon::{Class, is_ordinary},
+    marks::{self, Mark, MarkKind},
     names::{self, Name},
     records::{self, Record},
+    skills::{self, Skill},
     statement::{Statement, Subject},
     summary,
     tokens::{self, Kind, Token, spell},
@@ -28,6 +30,8 @@ use crate::{
 const LONGEST_QUOTE: usize = 700;
 /// A longer table is a data set. Its other rows are found by search alone.
 const MOST_ROWS: usize = 5000;
+/// A turn with more than this may be a block that a tool pasted.
+const BLOCK_BYTES: usize = 100;
 const OPENING_SENTENCES: usize = 5;
 const SENTENCES_A_DAY: usize = 8;
 
@@ -44,6 +48,7 @@ pub fn digest(path: &DocPath, content: &Content, setting: Setting) -> Digest {
     let (metadata, date) = formats::describe(path, content);
     let mut reader = Reader { date: date.unwrap_or(setting.modified), is_dated: date.is_some(), ..Reader::default() };
     reader.is_users = !setting.is_foreign && content.kind != ContentKind::Document;
+    reader.usages.date = reader.date;
     reader.has_topic = content.kind != ContentKind::Foreign;
     reader.usages.project = match &metadata.projects[..] {
         [] => setting.project.map(str::to_owned),
@@ -83,6 +88,14 @@ struct Reader {
     /// The subject of a mail and the title of a web page name no entity.
     has_topic: bool,
     rows: usize,
+    marks: Vec<Mark>,
+    skills: Vec<Skill>,
+    is_record: bool,
+    /// What the note's title makes of its bullets, as `lessons.md` does.
+    title_kind: Option<(MarkKind, bool)>,
+    talk: Option<Box<Talk>>,
+    /// The sentences of the part that is being read.
+    sentences: Vec<Arc<Quote>>,
 }
 
 /// Where in its part a block stands.
@@ -97,6 +110,8 @@ struct Place {
     /// A question that the next block may answer, and the least depth at which it would.
     question: Option<(Arc<Quote>, usize)>,
     is_hypothetical: bool,
+    /// What a line such as `Next steps:` makes of the list below it, and that line's depth.
+    list_kind: Option<((MarkKind, bool), usize)>,
 }
 
 /// What a field with no subject of its own is about.
@@ -115,6 +130,7 @@ impl Reader {
             return;
         }
         (self.date, self.is_dated) = part.date.map_or((self.date, self.is_dated), |date| (date, true));
+        self.usages.date = self.date;
         self.turn = part.key;
         let author = metadata.authors.first().filter(|_| metadata.authors.len() == 1).map(String::as_str);
         self.by = part.speaker.or(author).filter(|name| !speakers::is_role(name)).map(Into::into);
@@ -123,13 +139,63 @@ impl Reader {
             _ if part.speaker.is_none() && self.has_topic => self.open_note(part, path, metadata),
             _ => {}
         }
-        let mut place = Place::default();
+        let (mut place, marks_before) = (Place::default(), self.marks.len());
         part.blocks.iter().for_each(|block| self.block(part, block, &mut place));
+        let mut last = std::mem::take(&mut self.sentences);
+        if part.speaker.is_none() {
+            self.skills = if self.is_record { Vec::new() } else { skills::in_note(part, path, metadata) };
+            return;
+        }
+        let is_block = last.len() > 1 && part.text.len() > BLOCK_BYTES;
+        self.marks[marks_before..].iter_mut().for_each(|mark| mark.is_in_block = is_block);
+        last.truncate(2);
+        if !last.is_empty() {
+            let midnight = i64::from((self.date - jiff::civil::date(1970, 1, 1)).get_days()) * 86_400;
+            let moment =
+                part.time.and_then(|time| time.parse().ok()).map_or(midnight, |time: jiff::Timestamp| time.as_second());
+            let mut turns = self.talk.take().map(|talk| talk.turns).unwrap_or_default();
+            turns.push(last);
+            if turns.len() > 4 {
+                turns.remove(2);
+            }
+            self.talk = Some(Box::new(Talk { turns, moment }));
+        }
+    }
+
+    fn mark(&mut self, part: &Part, block: &Block, line: &[Token], is_first: bool, place: &mut Place) {
+        place.list_kind = place.list_kind.filter(|(_, depth)| block.depth > *depth || !is_first);
+        let by_heading = place.headings.last().map_or(self.title_kind, |(_, heading)| marks::kind_named(heading));
+        let given = match block.role {
+            Role::Task { is_done } => Some((
+                by_heading
+                    .map(|(kind, _)| kind)
+                    .filter(|kind| !is_done && *kind == MarkKind::NextStep)
+                    .unwrap_or(MarkKind::Task),
+                is_done,
+            )),
+            _ if let Some((kind, depth)) = place.list_kind => Some(kind).filter(|_| block.depth == depth + 1),
+            _ => by_heading.filter(|(kind, _)| block.depth == 1 || (block.depth == 0 && *kind != MarkKind::Task)),
+        };
+        if line.len() <= 4 && line.last().is_some_and(|last| last.is_any(&[":"])) {
+            place.list_kind = marks::kind_named(&spell(line)).map(|kind| (kind, block.depth)).or(place.list_kind);
+        }
+        if block.is_quoted || place.is_hypothetical || self.is_record {
+            return;
+        }
+        let is_users = self.is_users && (part.speaker.is_none() || self.by.is_none());
+        for found in marks::in_line(line, given.filter(|_| is_first), is_users) {
+            let (tokens, project) = (&line[found.tokens.clone()], self.usages.project.as_deref());
+            let range = Some(extent(part.text, tokens)).filter(|range| range.len() <= LONGEST_QUOTE);
+            self.marks.extend(range.map(|range| {
+                Mark::new(&found, line, self.quote(part, range, &names::in_sentence(tokens), true), project)
+            }));
+        }
     }
 
     fn open_note(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
         let file_name = formats::title_of(path);
         let record = Record::read(part, &metadata.title, &file_name);
+        (self.is_record, self.title_kind) = (record.is_some(), marks::kind_named(&metadata.title));
         let titles = [metadata.title.trim_end_matches(':'), &file_name];
         let title = titles.into_iter().find(|title| !names::is_generic(title)).filter(|title| names::can_name(title));
         self.topic = record.as_ref().map(|record| record.name.clone()).or(title.map(str::to_owned));
@@ -149,6 +215,20 @@ impl Reader {
             record.as_ref().map(|_| records::without_number(&topic)).filter(|short| short.contains(' '))
         {
             self.usages.alias(short, &topic);
+        }
+        if let Some(record) = &record {
+            let status = record.status(part);
+            let is_closed = status.as_deref().is_some_and(|status| {
+                ["supersed", "deprecated", "rejected"].iter().any(|word| status.starts_with(word))
+            });
+            let quote = record.decision().map(|range| self.quote(part, range, &[], true));
+            let mark =
+                quote.map(|quote| Mark::plain(MarkKind::Decision, &topic, quote, self.usages.project.as_deref()));
+            self.marks.extend(mark.map(|mark| Mark {
+                record: Some((topic.as_str().into(), status.map(Into::into))),
+                is_closed,
+                ..mark
+            }));
         }
         let stated = part
             .fields
@@ -201,10 +281,14 @@ impl Reader {
         for (number, line) in lines.iter().enumerate() {
             let is_label =
                 |token: &Token, labels| token.is_any(labels) && line.get(1).is_some_and(|colon| colon.is_any(&[":"]));
+            self.mark(part, block, line, number == 0, place);
             let before = self.days.get(&self.date).map_or(0, Vec::len);
             let may_define = number == 0 && block.depth <= 1 && place.top_blocks <= 2 && place.headings.is_empty();
-            let elided =
-                if part.speaker.is_some() { Some(Subject::Speaker) } else { may_define.then_some(Subject::Topic) };
+            let elided = if part.speaker.is_some() {
+                self.by.as_ref().map(|_| Subject::Speaker)
+            } else {
+                may_define.then_some(Subject::Topic)
+            };
             // Logseq gives each bullet its own properties.
             let of_bullet = number > 0
                 && block.depth > 0
@@ -296,6 +380,9 @@ impl Reader {
             let content = sentence.iter().filter(|token| token.has_content() && token.kind != Kind::Url).count();
             if content >= 2 && !is_property && !sentence.iter().any(|token| token.is_any(&["?", "{"])) {
                 self.days.entry(self.date).or_default().push(quote.clone());
+            }
+            if content >= 2 && self.sentences.len() < 3 {
+                self.sentences.push(quote.clone());
             }
             if self.home.opening.len() < OPENING_SENTENCES && content >= 2 && !is_field {
                 self.home.opening.push(quote.clone());
@@ -404,6 +491,10 @@ impl Reader {
             names: self.usages.finish(),
             days: self.days.into_values().filter_map(day).collect(),
             answers: self.answers,
+            marks: self.marks.into_iter().map(Arc::new).collect(),
+            skills: self.skills,
+            last: self.date,
+            talk: self.talk,
         }
     }
 }

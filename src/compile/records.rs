@@ -76,6 +76,31 @@ impl Record {
         }
         Some(Self { name, statements })
     }
+
+    pub fn decision(&self) -> Option<Range<usize>> {
+        self.statements.iter().find(|(statement, _)| statement.predicate == "decision").map(|(_, range)| range.clone())
+    }
+
+    pub fn status(&self, part: &Part) -> Option<String> {
+        let in_section = self
+            .statements
+            .iter()
+            .find(|(statement, _)| statement.predicate == "status")
+            .map(|(statement, _)| &statement.object.text);
+        let in_header = || part.fields.iter().find(|field| field.key == "status")?.values.first();
+        let in_line = || {
+            part.text
+                .lines()
+                .take(12)
+                .find_map(|line| line.trim_start_matches(['*', '-', ' ']).strip_prefix("Status:"))
+                .map(|rest| rest.trim_matches(['*', ' ']))
+        };
+        in_section
+            .or_else(in_header)
+            .map(String::as_str)
+            .or_else(in_line)
+            .map(|status| status[..status.floor_char_boundary(60)].to_lowercase())
+    }
 }
 
 pub(super) fn without_number(title: &str) -> &str {

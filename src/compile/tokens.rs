@@ -171,7 +171,8 @@ impl<'a> Tokens<'a> {
                 (if first.is_numeric() { Kind::Number } else { Kind::Word }, word_length(rest))
             } else if matches!(first, '#' | '@') && !self.is_attached && rest[1..].starts_with(char::is_alphabetic) {
                 (if first == '#' { Kind::Tag } else { Kind::Code }, 1 + word_length(&rest[1..]))
-            } else if let Some(directive) = rest.strip_prefix("#+") { (Kind::Tag, 2 + word_length(directive))
+            } else if let Some(directive) = rest.strip_prefix("#+") {
+                (Kind::Tag, 2 + word_length(directive))
             } else if self.is_attached && (rest.starts_with("'s") || rest.starts_with("’s")) {
                 (Kind::Word, first.len_utf8() + 1)
             } else {

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use jiff::civil::Date;
+
 use super::{
     digest::{Claim, Quote, Shape, Standing, Usage},
     lookup,
@@ -19,6 +21,8 @@ const MOST_MENTIONS: usize = 3;
 #[derive(Default)]
 pub(super) struct Usages {
     pub project: Option<String>,
+    /// The date of what is being read.
+    pub date: Date,
     by_key: BTreeMap<NameKey, Usage>,
     /// Claims whose subject is implied by where they stand.
     implied: Vec<(NameKey, usize)>,
@@ -31,6 +35,7 @@ impl Usages {
             key,
             spelling: spelling.into(),
             standing,
+            last: self.date,
             times: 0,
             alias_of: None,
             claims: Vec::new(),
@@ -40,7 +45,7 @@ impl Usages {
         if *usage.spelling != *spelling && authority(spelling, standing) > authority(&usage.spelling, usage.standing) {
             usage.spelling = spelling.into();
         }
-        usage.standing = usage.standing.max(standing);
+        (usage.standing, usage.last) = (usage.standing.max(standing), usage.last.max(self.date));
         usage
     }
 

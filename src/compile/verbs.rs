@@ -223,16 +223,13 @@ impl Verb {
             self.predicate = format!("{} {}", self.predicate, token.lower);
             (self.end, self.is_copula) = (self.end + 1, false);
         }
-        let is_chatter = person == Person::First
-            && matches!(
-                self.predicate.as_str(),
-                "gets" | "finds" | "keeps" | "was" | "is staying" | "is keeping" | "has been keeping"
-            )
-            || person == Person::First
-                && matches!(
-                    self.predicate.split(' ').collect::<Vec<_>>()[..],
-                    ["is" | "was", "with" | "in" | "like" | "about" | "up" | "down" | "off" | "out" | "back", ..]
-                );
-        (!is_chatter).then_some(())
+        let words: Vec<&str> = self.predicate.split(' ').collect();
+        let is_chatter = matches!(
+            words[..],
+            ["gets" | "finds" | "keeps" | "was"]
+                | ["is" | "has", .., "staying" | "keeping"]
+                | ["is" | "was", "with" | "in" | "like" | "about" | "up" | "down" | "off" | "out" | "back", ..]
+        );
+        (person == Person::Third || !is_chatter).then_some(())
     }
 }

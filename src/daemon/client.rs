@@ -10,6 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -69,6 +70,16 @@ impl Client {
         Ok(was_running)
     }
 
+    /// A daemon that is still there has nothing to say between calls.
+    fn is_open(&self) -> bool {
+        let mut socket = self.connection.get_ref();
+        let is_silent = socket
+            .set_nonblocking(true)
+            .and_then(|()| socket.read(&mut [0]))
+            .is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock);
+        is_silent && socket.set_nonblocking(false).is_ok()
+    }
+
     pub fn call<C: Call>(&mut self, call: &C) -> Result<C::Reply> {
         let (status, body) = self.exchange(call).map_err(|error| {
             let log = self.layout.daemon_log();
@@ -115,6 +126,26 @@ impl Client {
         let mut body = vec![0; header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0)];
         self.connection.read_exact(&mut body)?;
         Ok((response.code.unwrap_or_default(), body))
+    }
+}
+
+/// Connections for a server that makes calls from many threads, and outlives any one daemon.
+pub struct Pool {
+    layout: Layout,
+    idle: Mutex<Vec<Client>>,
+}
+
+impl Pool {
+    pub fn new(layout: Layout) -> Self {
+        Self { layout, idle: Mutex::default() }
+    }
+
+    pub fn call<C: Call>(&self, call: &C) -> Result<C::Reply> {
+        let idle = std::iter::from_fn(|| self.idle.lock().pop()).find(Client::is_open);
+        let mut client = idle.map_or_else(|| Client::connect(&self.layout), Ok)?;
+        let reply = client.call(call);
+        self.idle.lock().push(client);
+        reply
     }
 }
 

@@ -17,7 +17,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-pub use client::{Client, Started};
+pub use client::{Client, Pool, Started};
 use parking_lot::Mutex;
 pub use settings::Settings;
 use tokio::{

@@ -6,7 +6,7 @@ use anyhow::Context;
 use axum::{
     Router,
     body::Bytes,
-    extract::State,
+    extract::{DefaultBodyLimit, State},
     http::StatusCode,
     response::{IntoResponse, Response},
     routing::post,
@@ -20,6 +20,9 @@ use crate::model::Advice;
 
 /// Carries the daemon's settings, so that a client can tell when its own differ.
 pub(super) const SETTINGS_HEADER: &str = "skc-settings";
+
+/// JSON may spell one byte of a note in six.
+const LARGEST_BODY: usize = 8 * crate::engine::LONGEST_NOTE;
 
 pub(super) fn router(daemon: Arc<Daemon>) -> Router {
     let routes = [
@@ -47,8 +50,18 @@ pub(super) fn router(daemon: Arc<Daemon>) -> Router {
         route::<calls::Verify>,
         route::<calls::AddPage>,
         route::<calls::QueuedLinks>,
+        route::<calls::Brief>,
+        route::<calls::Masked>,
+        route::<calls::Remember>,
+        route::<calls::Pin>,
+        route::<calls::Feedback>,
+        route::<calls::Patterns>,
     ];
-    routes.iter().fold(Router::new(), |router, add| add(router)).with_state(daemon)
+    routes
+        .iter()
+        .fold(Router::new(), |router, add| add(router))
+        .layer(DefaultBodyLimit::max(LARGEST_BODY))
+        .with_state(daemon)
 }
 
 fn route<C: Call>(router: Router<Arc<Daemon>>) -> Router<Arc<Daemon>> {

@@ -56,12 +56,15 @@ impl Engine {
         );
         let (shared, fresh) = (&*self.shared, self.barrier());
         let was_busy = shared.lanes.await_recent(shared, WARM_UP.saturating_sub(shared.started.elapsed()).max(BRIEFLY));
-        let results = self.answer(text, fresh, explain)?;
-        if results.quality == Match::Good || !was_busy {
-            return Ok(results);
+        let mut results = self.answer(text, fresh, explain)?;
+        if results.quality != Match::Good && was_busy {
+            shared.lanes.await_recent(shared, PATIENTLY);
+            results = self.answer(text, fresh, explain)?;
         }
-        shared.lanes.await_recent(shared, PATIENTLY);
-        self.answer(text, fresh, explain)
+        if results.quality != Match::Good {
+            shared.questions.note(text, shared.clock.today());
+        }
+        Ok(results)
     }
 
     fn answer(&self, text: &str, fresh: bool, explain: bool) -> Result<Arc<Results>> {

@@ -107,10 +107,15 @@ impl Engine {
 
     fn decide(&self, decision: Decision) -> Result<String> {
         let said = format!("Recorded: {decision}.");
-        self.ask(|reply| Command::Record(Change::Decide(decision), reply))?;
+        self.decide_all(vec![decision]).map(|()| said)
+    }
+
+    /// Returns once the pages show them.
+    pub(super) fn decide_all(&self, decisions: Vec<Decision>) -> Result<()> {
+        self.ask(|reply| Command::Record(Change::Decide(decisions), reply))?;
         self.await_knowledge();
         self.barrier();
-        Ok(said)
+        Ok(())
     }
 }
 

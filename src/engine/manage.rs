@@ -94,20 +94,20 @@ impl Engine {
         self.ask(Command::Rebuild)
     }
 
-    /// Brings back a file of the inbox: version `id`, or else the last one. For a folder, each file that is missing.
+    /// Brings back a file of `inbox/` or `scratch/`: version `id`, or else the last one. For a folder, each file that is missing.
     pub fn restore(&self, path: &Path, id: Option<i64>, to: Option<&Path>) -> Result<Vec<TrashEntry>> {
-        let (inbox, mut seen) = (self.layout().inbox(), HashSet::new());
+        let (store, mut seen) = (self.layout().root(), HashSet::new());
         let mut entries = self.trash().entries()?;
         entries.retain(|entry| {
             let is_wanted = entry.path == path
-                || (entry.path.starts_with(path) && (to.is_some() || !inbox.join(&entry.path).exists()));
+                || (entry.path.starts_with(path) && (to.is_some() || !store.join(&entry.path).exists()));
             is_wanted && id.is_none_or(|id| id == entry.id) && seen.insert(entry.path.clone())
         });
         ensure!(
             !entries.is_empty(),
             Advice::new(
                 format!(
-                    "the trash has {} to restore at inbox/{}",
+                    "the trash has {} to restore at {}",
                     id.map_or("nothing".into(), |id| format!("no version {id}")),
                     path.display()
                 ),
@@ -118,8 +118,8 @@ impl Engine {
             if let Some(to) = to {
                 entry.path = to.iter().chain(entry.path.strip_prefix(path)?).collect();
             }
-            self.trash().restore(entry).with_context(|| format!("restoring inbox/{}", entry.path.display()))?;
-            self.touched(&inbox.join(&entry.path));
+            self.trash().restore(entry).with_context(|| format!("restoring {}", entry.path.display()))?;
+            self.touched(&store.join(&entry.path));
         }
         Ok(entries)
     }

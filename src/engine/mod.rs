@@ -9,6 +9,7 @@ mod crawling;
 mod deciding;
 mod embedding;
 mod following;
+mod gaps;
 mod knowing;
 mod library;
 mod mailbox;
@@ -17,6 +18,7 @@ mod pages;
 mod snapshot;
 mod status;
 mod survey;
+mod working;
 mod writer;
 
 use std::{
@@ -33,10 +35,12 @@ pub use deciding::Ruling;
 pub use library::{Built, Edition};
 use parking_lot::Mutex;
 pub use snapshot::{EmbedderState, Snapshot};
+pub use working::LONGEST_NOTE;
 
 use self::{
     answer::Memo,
     embedding::Lanes,
+    gaps::Questions,
     knowing::{Knower, Pace},
     library::Library,
     mailbox::{Command, Mailbox},
@@ -79,6 +83,7 @@ struct Shared {
     snapshot: Mutex<Arc<Snapshot>>,
     mailbox: Arc<Mailbox>,
     lanes: Lanes,
+    questions: Questions,
     pace: Pace,
     library: Library,
     watcher: Watcher,
@@ -116,6 +121,7 @@ impl Engine {
             started: Instant::now(),
             snapshot: Mutex::new(Arc::new(Snapshot::empty(&layout))),
             lanes: Lanes::default(),
+            questions: Questions::open(layout.questions()),
             pace: Pace::default(),
             library: Library::open(&layout, clock),
             fence: Fence::new(layout.root()),
@@ -146,6 +152,7 @@ impl Engine {
         self.shared.mailbox.send(Command::Stop);
         self.shared.pace.stop();
         self.threads.lock().drain(..).for_each(|thread| drop(thread.join()));
+        self.shared.questions.save();
         self.shared.lanes.stop();
     }
 

@@ -76,6 +76,9 @@ impl Engine {
                 Input::Roster => others.push("the names, types and sizes of all entities".to_owned()),
                 Input::Facts => others.push("the facts of all entities".to_owned()),
                 Input::Calendar => others.push("which days have anything".to_owned()),
+                Input::Marks => documents.extend(knowledge.items().iter().map(|item| &item.origin.shown)),
+                Input::Activity => others.push("where each project and conversation left off".to_owned()),
+                Input::Attention => others.push("your pins and feedback".to_owned()),
                 Input::Today => others.push("today's date".to_owned()),
             }
         }

@@ -288,7 +288,9 @@ impl Writer {
         }
         if self.ticks.is_multiple_of(EXPIRE_TRASH_TICKS) {
             self.shared.trash.expire().unwrap_or_else(|error| log(format!("emptying the trash: {error}")));
+            self.shared.trash.sweep_scratch().unwrap_or_else(|error| log(format!("sweeping scratch/: {error}")));
         }
+        self.shared.questions.save();
         self.ticks += 1;
         if self.last_write.elapsed() >= TICK && self.index.as_ref().is_some_and(|index| !index.is_saved()) {
             self.save()?;

@@ -14,7 +14,10 @@ pub struct Part<'a> {
     pub speaker: Option<&'a str>,
     /// The date of a turn, if it or one before it has a time.
     pub date: Option<Date>,
+    pub time: Option<&'a str>,
     pub key: Option<TurnKey>,
+    /// Where the text after the front matter starts.
+    pub body: usize,
     pub fields: Vec<Field>,
     pub blocks: Vec<Block>,
     lines_above: u32,
@@ -74,6 +77,7 @@ pub fn each_part(content: &Content, mut visit: impl FnMut(&Part)) {
             let speaker = Some(placed.turn.speaker.as_str());
             visit(&Part {
                 speaker,
+                time: placed.turn.time.as_deref(),
                 key: Some(placed.key),
                 date: placed.date,
                 lines_above: placed.lines_above,
@@ -92,7 +96,18 @@ pub fn each_part(content: &Content, mut visit: impl FnMut(&Part)) {
 impl<'a> Part<'a> {
     fn of(text: &'a str, start: usize) -> Self {
         let (blocks, index) = (blocks(text, start), LineIndex::new(text));
-        Self { text, speaker: None, key: None, date: None, fields: Vec::new(), blocks, lines_above: 0, index }
+        Self {
+            text,
+            speaker: None,
+            time: None,
+            body: start,
+            key: None,
+            date: None,
+            fields: Vec::new(),
+            blocks,
+            lines_above: 0,
+            index,
+        }
     }
 
     /// Where a range of the text is under `sources/`.
@@ -126,6 +141,46 @@ pub fn reworded(markdown: &str, words: impl Fn(&str) -> String, link: impl Fn(&s
         "" => words(markdown),
         text => text.to_owned(),
     }
+}
+
+/// Markdown for an agent to follow: its lists and its code are kept, and no heading, link, image or HTML is live.
+pub fn instructions(markdown: &str) -> String {
+    let (mut out, mut done) = (String::new(), 0);
+    let prose = |text: &str| {
+        let line = |line: &str| match line.trim_start_matches('#') {
+            title if line.starts_with('#') && title.starts_with(' ') => {
+                format!("**{}**\n", inert::inline(title.trim()))
+            }
+            _ => inert::quote(line)
+                .strip_prefix('>')
+                .map_or("\n".into(), |quoted| quoted.strip_prefix(' ').unwrap_or(quoted).to_owned()),
+        };
+        text.lines().map(line).collect::<String>()
+    };
+    let (mut code, mut line_start) = (None::<String>, 0);
+    for (event, range) in Parser::new(markdown).into_offset_iter() {
+        match event {
+            Event::Start(Tag::CodeBlock(_)) => {
+                (code, line_start) =
+                    (Some(String::new()), markdown[..range.start].rfind('\n').map_or(0, |newline| newline + 1))
+            }
+            Event::Text(text) => code.iter_mut().for_each(|code| code.push_str(&text)),
+            // It is fenced afresh at the margin, where nothing before it can change its meaning.
+            Event::End(TagEnd::CodeBlock) => {
+                let code = code.take().unwrap_or_default();
+                let fence = "`".repeat(code.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+                out += &format!(
+                    "{}{fence}\n{}\n{fence}\n",
+                    prose(&markdown[done..line_start.max(done)]),
+                    code.trim_end_matches('\n')
+                );
+                done = range.end
+                    + usize::from(markdown[range.end..].starts_with('\n') && !markdown[..range.end].ends_with('\n'));
+            }
+            _ => {}
+        }
+    }
+    out + &prose(&markdown[done..])
 }
 
 fn fields(text: &str, header: &Header) -> Vec<Field> {

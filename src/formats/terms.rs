@@ -70,15 +70,23 @@ fn fold(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     let is_dropped = |c: &char| matches!(c, '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{fe0f}');
-    let folded = text.nfkd().filter(|c| !is_dropped(c)).nfc().map(|c| match c {
+    let plain = |c| match c {
         '’' => '\'',
         '\u{2010}' => '-',
         'ø' | 'Ø' => 'o',
         'ł' | 'Ł' => 'l',
         'ı' => 'i',
         other => other,
-    });
-    Cow::Owned(folded.collect::<String>().replace('ß', "ss"))
+    };
+    let mut folded = String::with_capacity(text.len());
+    for word in text.split_inclusive(' ') {
+        if word.is_ascii() {
+            folded += word
+        } else {
+            folded.extend(word.nfkd().filter(|c| !is_dropped(c)).nfc().map(plain))
+        }
+    }
+    Cow::Owned(if folded.contains('ß') { folded.replace('ß', "ss") } else { folded })
 }
 
 /// The length of the words at the start of `text`, with the punctuation that joins them.

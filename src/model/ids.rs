@@ -10,7 +10,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::Advice;
+use super::{Advice, speakers};
 
 /// 128 bits of BLAKE3.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -123,8 +123,16 @@ impl DocPath {
     /// After a file's name, it makes the folder of the documents in that file. No real name may hold it.
     pub const MEMBERS: char = '\u{1f}';
 
+    pub const REMEMBERED: &str = "inbox/remembered";
+
     pub fn members(&self) -> Self {
         Self::new(&format!("{self}{}", Self::MEMBERS))
+    }
+
+    /// Who wrote it: what is remembered through an API is filed by its author.
+    pub fn author(&self) -> &str {
+        let filed = self.0.strip_prefix(Self::REMEMBERED).and_then(|rest| rest.strip_prefix('/')?.split_once('/'));
+        filed.map_or(speakers::USER, |(author, _)| author)
     }
 
     pub fn is_member(&self) -> bool {

@@ -156,18 +156,46 @@ pub struct Citation {
 #[serde(tag = "decision", rename_all = "snake_case")]
 pub enum Decision {
     /// `alias` is another name for `name`.
-    Alias { name: String, alias: String },
+    Alias {
+        name: String,
+        alias: String,
+    },
     /// It is not, whatever a note says.
-    Unalias { name: String, alias: String },
+    Unalias {
+        name: String,
+        alias: String,
+    },
     /// The `kept` facts all hold, and each supersedes the `dropped` ones. With none kept, the dispute is open again.
-    Resolve { subject: String, conflict: ConflictId, kept: Vec<FactId>, dropped: Vec<FactId>, on: Date },
+    Resolve {
+        subject: String,
+        conflict: ConflictId,
+        kept: Vec<FactId>,
+        dropped: Vec<FactId>,
+        on: Date,
+    },
+    /// `id` is a fact of `subject`'s, or with no subject a decision, a lesson or a task.
+    Pin {
+        subject: String,
+        id: FactId,
+        pinned: bool,
+    },
+    Feedback {
+        subject: String,
+        id: FactId,
+        useful: bool,
+        on: Date,
+    },
 }
 
 impl Decision {
     /// The name of the entity that it is about.
     pub fn subject(&self) -> &str {
         match self {
-            Self::Alias { name, .. } | Self::Unalias { name, .. } | Self::Resolve { subject: name, .. } => name,
+            Self::Alias { name, .. }
+            | Self::Unalias { name, .. }
+            | Self::Resolve { subject: name, .. }
+            | Self::Pin { subject: name, .. }
+            | Self::Feedback { subject: name, .. } => name,
         }
     }
 }
@@ -176,6 +204,12 @@ impl fmt::Display for Decision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Alias { name, alias } => write!(f, "{alias} is another name for {name}"),
+            Self::Pin { id, pinned, .. } => {
+                write!(f, "{id:.14} is {}", if *pinned { "pinned" } else { "no longer pinned" })
+            }
+            Self::Feedback { id, useful, .. } => {
+                write!(f, "{id:.14} was {}", if *useful { "useful" } else { "not useful" })
+            }
             Self::Unalias { name, alias } => write!(f, "{alias} is not {name}"),
             Self::Resolve { subject, conflict, kept, dropped, .. } => match (kept.first(), dropped.is_empty()) {
                 (None, _) => write!(f, "{conflict}, about {subject}, is open again"),

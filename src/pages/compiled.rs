@@ -1,15 +1,40 @@
 //! Which path is which page of compiled knowledge.
 
-use super::{conflict, entity, episodes, overviews};
+use super::{agenda, brief, conflict, entity, episodes, overviews, project, skills};
 use crate::compile::View;
 
 /// The names at the root, with `/` after those of folders.
-pub const TOP: [&str; 6] = ["wiki/", "facts/", "conflicts/", "episodes/", "timeline.md", "faq.md"];
+pub const TOP: [&str; 14] = [
+    "MEMORY.md",
+    "decisions.md",
+    "lessons.md",
+    "tasks.md",
+    "digest.md",
+    "archive.md",
+    "projects/",
+    "skills/",
+    "wiki/",
+    "facts/",
+    "conflicts/",
+    "episodes/",
+    "timeline.md",
+    "faq.md",
+];
 
 /// `None` where there is no such page.
 pub fn page(view: &View, path: &str) -> Option<String> {
     Some(match path.split_once('/').unwrap_or(("", path)) {
         ("", "timeline.md") => overviews::timeline(view, path),
+        ("", "MEMORY.md") => brief::page(view, path),
+        ("", "decisions.md") => agenda::decisions(view, path),
+        ("", "lessons.md") => agenda::lessons(view, path),
+        ("", "tasks.md") => agenda::tasks(view, path),
+        ("", "digest.md") => agenda::digest(view, path),
+        ("", "archive.md") => agenda::archive(view, path),
+        ("projects", "index.md") => project::index(view, path),
+        ("projects", _) => project::page(view, path)?,
+        ("skills", "index.md") => skills::index(view, path),
+        ("skills", rest) => skills::page(view, rest.strip_suffix("/SKILL.md")?)?,
         ("", "faq.md") => overviews::faq(view, path),
         ("wiki", "index.md") => overviews::index(view, path),
         ("wiki", name) => entity::page(view, path, view.entity(name.strip_suffix(".md")?)?),
@@ -28,6 +53,16 @@ pub fn page(view: &View, path: &str) -> Option<String> {
 /// The names in a folder, with `/` after those of folders. `None` where there is no such folder.
 pub fn listing(view: &View, folder: &str) -> Option<Vec<String>> {
     Some(match folder {
+        "projects" => view
+            .projects()
+            .into_iter()
+            .map(|project| project::path_of(project)["projects/".len()..].to_owned())
+            .chain(["index.md".into()])
+            .collect(),
+        "skills" => skills::named(view).into_iter().map(|(name, ..)| name + "/").chain(["index.md".into()]).collect(),
+        _ if let Some(name) = folder.strip_prefix("skills/") => {
+            skills::named(view).iter().any(|(own, ..)| own == name).then(|| vec!["SKILL.md".into()])?
+        }
         "wiki" => view.roster().map(|entity| format!("{}.md", entity.stem)).chain(["index.md".into()]).collect(),
         "facts" => view
             .roster()

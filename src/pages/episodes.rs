@@ -207,3 +207,17 @@ pub(super) fn month_link(sheet: &Sheet, date: Date) -> String {
         sheet.link(&month.title(), &month.path())
     }
 }
+
+/// Lines for all that stands for the last two days, and for the summaries of the days before them, newest first.
+pub(super) fn recent(sheet: &Sheet, first: Date, today: Date) -> (Vec<String>, Vec<String>) {
+    let (mut whole, mut summarised) = (Vec::new(), Vec::new());
+    for date in sheet.view.days_in(Period { first, last: today }).into_iter().rev() {
+        let line = |cited: Cited| format!("- {date} {}", sheet.quote(cited));
+        if (today - date).get_days() <= 1 {
+            whole.extend(documents(sheet.view, date).into_iter().flatten().take(100).map(line));
+        } else {
+            summarised.extend(Span::Day(date).summary(sheet.view, Period::day(date)).into_iter().map(line));
+        }
+    }
+    (whole, summarised)
+}

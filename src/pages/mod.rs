@@ -1,13 +1,19 @@
 //! Compiled data as Markdown and JSON. Pure: the same data gives the same bytes.
 
+mod agenda;
+mod brief;
 pub mod compiled;
 mod conflict;
 mod entity;
 mod episodes;
+pub mod gaps;
 pub mod graph;
 mod overviews;
+pub mod patterns;
+pub mod project;
 pub mod results;
 mod sheet;
+mod skills;
 pub mod status;
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};

@@ -35,6 +35,10 @@ pub(super) fn index(view: &View, path: &str) -> String {
         format!("- {}", sheet.link(&entity.name, &format!("conflicts/{id}.md")))
     });
 
+    // What has faded keeps its page, and is listed in the archive.
+    let (all, attention, today) = (entities.len(), view.attention(), view.today());
+    let entities: Vec<&Entity> =
+        entities.iter().copied().filter(|entity| attention.of_entity(entity, today).is_some()).collect();
     let typed = grouped(&entities, |entity| entity.kind.iter().map(String::as_str).collect());
     let tagged = grouped(&entities, |entity| entity.tags.iter().map(String::as_str).collect());
     let untyped: Vec<&Entity> = entities.iter().copied().filter(|entity| entity.kind.is_none()).collect();
@@ -69,7 +73,7 @@ pub(super) fn index(view: &View, path: &str) -> String {
         let shown = sheet.section(heading, &lines, bytes, |_, (line, _)| line.clone());
         listed.extend(lines[..shown].iter().flat_map(|(_, members)| members.iter().map(|entity| entity.key)));
     }
-    match entities.len() - listed.len() {
+    match all - listed.len() {
         0 => sheet.finish(""),
         left => sheet.finish(&format!(
             "{}: `ls wiki/`, or `skc sql \"SELECT name FROM entities WHERE type = 'person'\"`.",

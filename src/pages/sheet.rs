@@ -20,6 +20,16 @@ pub(super) struct Sheet<'v, 'k> {
     text: String,
 }
 
+/// Lines that compete with other sections' for room, the most important first.
+pub(super) struct Section {
+    pub heading: &'static str,
+    pub lines: Vec<String>,
+    weight: usize,
+    total: usize,
+    /// Where those that don't fit are.
+    rest: String,
+}
+
 impl<'v, 'k> Sheet<'v, 'k> {
     pub fn new(view: &'v View<'k>, path: &'v str, fields: &[(&str, serde_json::Value)], title: &str) -> Self {
         let folder = path.rfind('/').map_or("", |slash| &path[..=slash]);
@@ -48,6 +58,42 @@ impl<'v, 'k> Sheet<'v, 'k> {
         }
         self.text += if shown > 0 { &body } else { "" };
         shown
+    }
+
+    /// Sections that share `bytes`, each in turn taking as many lines as its weight. A line is whole or absent.
+    pub fn share(&mut self, sections: &[Section], bytes: usize) {
+        const MORE_BYTES: usize = 70;
+        let sections: Vec<&Section> = sections.iter().filter(|section| !section.lines.is_empty()).collect();
+        let headings: usize = sections.iter().map(|section| section.heading.len() + MORE_BYTES).sum();
+        let (mut left, mut taken) = (bytes.min(self.room()).saturating_sub(headings), vec![0; sections.len()]);
+        let mut open: Vec<usize> = (0..sections.len()).collect();
+        while !open.is_empty() {
+            open.retain(|&at| {
+                (0..sections[at].weight).all(|_| {
+                    let rest = sections[at].lines.get(taken[at]).and_then(|line| left.checked_sub(line.len() + 1));
+                    rest.inspect(|&rest| (left, taken[at]) = (rest, taken[at] + 1)).is_some()
+                })
+            });
+        }
+        for (section, taken) in sections.into_iter().zip(taken) {
+            let more = (section.total > taken).then(|| format!("- {} more: {}", section.total - taken, section.rest));
+            self.text += &format!("\n## {}\n", section.heading);
+            self.text.extend(section.lines[..taken].iter().chain(&more).map(|line| format!("{line}\n")));
+        }
+    }
+
+    /// A section of which only the first lines are written out, since no more could fit.
+    pub fn lines<T>(
+        &self,
+        heading: &'static str,
+        weight: usize,
+        rest: String,
+        items: impl IntoIterator<Item = T>,
+        line: impl Fn(T) -> String,
+    ) -> Section {
+        let mut items = items.into_iter();
+        let lines: Vec<String> = items.by_ref().take(200).map(line).collect();
+        Section { heading, weight, rest, total: lines.len() + items.count(), lines }
     }
 
     pub fn room(&self) -> usize {
@@ -84,11 +130,15 @@ impl<'v, 'k> Sheet<'v, 'k> {
 
     /// The words of a quote without their markup, and its wikilinks as links.
     pub fn words(&self, markdown: &str) -> String {
+        self.all_words(&shorten(markdown, QUOTE_BYTES))
+    }
+
+    pub fn all_words(&self, markdown: &str) -> String {
         // Before a link, `!` would make it an image.
         let words = |text: &str| inert::inline(text) + if text.ends_with('!') { "\u{200b}" } else { "" };
         let linked =
             |target: &str, label: &str| self.named(if label.is_empty() { target } else { label }, NameKey::of(target));
-        prose::reworded(&shorten(markdown, QUOTE_BYTES), words, linked).trim_end_matches('\u{200b}').to_owned()
+        prose::reworded(markdown, words, linked).trim_end_matches('\u{200b}').to_owned()
     }
 
     /// `Ana: “We moved to Nix.” (ops.md:4)`

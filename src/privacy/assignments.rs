@@ -9,6 +9,9 @@ use super::{Kind, Secret, pattern};
 pub(super) const PASSWORD: &str = r"pass(?:word|wd|phrase|code)|[_.-]pass|[_.-]pwd|\bpwd|\bpw";
 pub(super) const TOKEN: &str = r"secret|token|credentials?|(?:_|\b)auth|session_?id|(?-i:[A-Z]_KEY)|(?:api|access|secret|private|signing|encryption|license|account|master|auth|app)[ _.-]?key(?:_base)?";
 
+/// One of these is in every name above.
+pub(super) const CUES: &str = "pass|pw|secret|token|credential|auth|session|key";
+
 pub(super) fn find(text: &str) -> impl Iterator<Item = Secret> {
     static NAMED: LazyLock<Regex> = LazyLock::new(|| {
         let closing = r#"(?:\\?["']\]?|\*\*|`| \([\w -]{1,30}\))?"#;

@@ -31,11 +31,29 @@ pub fn mask(text: &str) -> Masked {
     // Spans go first: what is on either side of one may be a secret once it is joined.
     let (spans, unbalanced) = private::spans(text);
     let text = replace(text, spans);
-    let mut secrets = tokens::find(&text);
-    secrets.extend(assignments::find(&text));
-    secrets.extend(cards::find(&text));
-    secrets.extend(tables::find(&text));
+    let lower = text.to_ascii_lowercase();
+    let mut secrets = tokens::find(&text, &lower);
+    if has_any(&lower, assignments::CUES) {
+        secrets.extend(assignments::find(&text));
+        secrets.extend(tables::find(&text));
+    }
+    if text.as_bytes().windows(4).any(|run| run.iter().all(u8::is_ascii_digit)) {
+        secrets.extend(cards::find(&text));
+    }
     Masked { text: replace(&text, secrets).into_owned(), unbalanced }
+}
+
+/// For a few words with no context, such as a query: any that looks random is masked too.
+pub fn mask_alone(text: &str) -> String {
+    let masked = mask(text).text;
+    let word = |word| {
+        if assignments::looks_random(word) && !str::contains(word, ['-', '/', '.', ':']) {
+            Kind::Token.placeholder()
+        } else {
+            word
+        }
+    };
+    masked.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
 pub fn without_private(text: &str) -> Cow<'_, str> {
@@ -90,6 +108,12 @@ impl Kind {
             Self::PrivateSpan => "",
         }
     }
+}
+
+/// Each pattern has *cues*, in lower case and with `|` between them, of which every match holds one. A text with none
+/// is not searched, so `skc hook` seldom has a pattern to compile.
+fn has_any(lower: &str, cues: &str) -> bool {
+    cues.split('|').any(|cue| lower.contains(cue))
 }
 
 /// Compiles a pattern that is part of the source code.

@@ -23,6 +23,10 @@ pub(super) fn spans(text: &str) -> (Vec<Secret>, Option<Unbalanced>) {
     static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<(/?)private(?:\s[^<>]{0,200})?>"));
     let (mut spans, mut fault) = (Vec::new(), None);
     let (mut depth, mut start) = (0_usize, 0);
+    let mut tags = text.match_indices('<').map(|(at, _)| text[at + 1..].trim_start_matches('/').as_bytes());
+    if !tags.any(|tag| tag.get(..7).is_some_and(|name| name.eq_ignore_ascii_case(b"private"))) {
+        return (Vec::new(), None);
+    }
     for tag in TAG.find_iter(text.as_bytes()) {
         let only_named = text[..tag.start()].ends_with('`') && text[tag.end()..].starts_with('`');
         let closes = tag.as_bytes()[1] == b'/';

@@ -1,64 +1,83 @@
 //! Credentials known by their own shape, or by the protocol that carries them.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::Regex;
 
-use super::{Kind, Secret, assignments::is_reference, pattern};
+use super::{Kind, Secret, assignments::is_reference, has_any, pattern};
 
-/// Tokens whose issuers give them a prefix.
-const ISSUED: &[&str] = &[
-    r"sk-[\w-]{20,}",                                  // OpenAI, Anthropic and others
-    r"[sr]k_(?:live|test)_\w{16,}|whsec_[\w+/=]{24,}", // Stripe
-    r"gh[pousr]_\w{20,}|github_pat_\w{22,}",
-    r"gl(?:pat|rt|dt|ptt)-[\w.-]{19,}\w",
-    r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    r"AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}",
-    r"xox[abeoprs]-[\w-]{10,}|xapp-\d-[\w-]{10,}",
-    r"(?:hf|npm|gsk|r8|dop_v1|shpat|shpss|lin_api|ntn|sbp|secret)_[A-Za-z0-9]{30,}",
-    r"(?:xai|pplx|tskey-[a-z]+)-[A-Za-z0-9-]{30,}",
-    r"pypi-AgE[\w-]{30,}|hvs\.[\w-]{24,}|dckr_pat_[\w-]{20,}|dapi[0-9a-f]{32}",
-    r"SG\.[\w-]{16,}\.[\w-]{16,}",
-    r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
-    r"\d{8,10}:AA[\w-]{33}",                  // Telegram
-    r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{8,}", // JSON Web Tokens
+/// Tokens whose issuers give them a prefix, each after its cues.
+const ISSUED: &[(&str, &str)] = &[
+    ("sk-", r"sk-[\w-]{20,}"), // OpenAI, Anthropic and others
+    ("k_live_|k_test_|whsec_", r"[sr]k_(?:live|test)_\w{16,}|whsec_[\w+/=]{24,}"), // Stripe
+    ("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"gh[pousr]_\w{20,}|github_pat_\w{22,}"),
+    ("glpat-|glrt-|gldt-|glptt-", r"gl(?:pat|rt|dt|ptt)-[\w.-]{19,}\w"),
+    ("akia|asia", r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    ("aiza|ya29.|gocspx-", r"AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}"),
+    ("xox|xapp-", r"xox[abeoprs]-[\w-]{10,}|xapp-\d-[\w-]{10,}"),
+    (
+        "hf_|npm_|gsk_|r8_|dop_v1_|shpat_|shpss_|lin_api_|ntn_|sbp_|secret_",
+        r"(?:hf|npm|gsk|r8|dop_v1|shpat|shpss|lin_api|ntn|sbp|secret)_[A-Za-z0-9]{30,}",
+    ),
+    ("xai-|pplx-|tskey-", r"(?:xai|pplx|tskey-[a-z]+)-[A-Za-z0-9-]{30,}"),
+    ("pypi-age|hvs.|dckr_pat_|dapi", r"pypi-AgE[\w-]{30,}|hvs\.[\w-]{24,}|dckr_pat_[\w-]{20,}|dapi[0-9a-f]{32}"),
+    ("skc_", r"skc_[0-9a-f]{64}"),
+    ("sg.", r"SG\.[\w-]{16,}\.[\w-]{16,}"),
+    ("age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
+    (":aa", r"\d{8,10}:AA[\w-]{33}"),                  // Telegram
+    ("eyj", r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{8,}"), // JSON Web Tokens
 ];
 
 /// Places where whatever stands is a credential. The first group is the secret.
-const CARRIED: &[(Kind, &str)] = &[
-    (Kind::Password, r#"://[^\s/:@"'<>\[\]]*:([^\s/"'<>]+)@[\w\[]"#),
-    (Kind::Token, r#"(?i)authorization["']?[ \t]*[:=][ \t]*["']?(?:bearer|basic|token)[ \t]+([\w.~+/=-]{8,})"#),
-    (Kind::Token, r"\bBearer[ \t]+([\w.~+/=-]{19,}[\w=])"),
-    (Kind::Token, r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"),
-    (Kind::Token, r"(?i)[?&](?:sig|x-amz-signature|x-goog-signature)=([\w%+/=-]{20,})"),
-    (Kind::Password, r#"\bcurl\b[^\n]{0,200}? (?:-u|--user)[ =]?["']?[\w.@-]+:([^\s"']+)"#),
-    (Kind::Password, r#"\b(?:mysql|mysqldump|mariadb)\b[^\n]{0,200}? -p["']?([^\s"'`]{4,})"#),
+const CARRIED: &[(Kind, &str, &str)] = &[
+    (Kind::Password, "://", r#"://[^\s/:@"'<>\[\]]*:([^\s/"'<>]+)@[\w\[]"#),
+    (
+        Kind::Token,
+        "authorization",
+        r#"(?i)authorization["']?[ \t]*[:=][ \t]*["']?(?:bearer|basic|token)[ \t]+([\w.~+/=-]{8,})"#,
+    ),
+    (Kind::Token, "bearer", r"\bBearer[ \t]+([\w.~+/=-]{19,}[\w=])"),
+    (
+        Kind::Token,
+        "hooks.slack.com|/api/webhooks",
+        r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})",
+    ),
+    (Kind::Token, "sig=|signature=", r"(?i)[?&](?:sig|x-amz-signature|x-goog-signature)=([\w%+/=-]{20,})"),
+    (Kind::Password, "curl", r#"\bcurl\b[^\n]{0,200}? (?:-u|--user)[ =]?["']?[\w.@-]+:([^\s"']+)"#),
+    (Kind::Password, "mysql|mariadb", r#"\b(?:mysql|mysqldump|mariadb)\b[^\n]{0,200}? -p["']?([^\s"'`]{4,})"#),
     (
         Kind::Password,
+        " login|redis-cli",
         r#"\b(?:(?:docker|podman|az|oc) login\b[^\n]{0,200}? -p|redis-cli\b[^\n]{0,200}? -a) ["']?([^\s"'`]{4,})"#,
     ),
-    (Kind::Password, r#"(?i)auth ?=? ?\(["'][^"'\n]+["'], ?["']([^"'\n]+)["']\)"#),
-    (Kind::Password, r"(?m)^[a-z][\w.-]*:\d{4,5}:[\w*-]+:[\w-]+:([!-~]+)$"), // .pgpass
-    (Kind::Token, r"(?i)\bcookie: ?([\w-]+=[!-~]{8,}(?:; ?[\w-]+=[!-~]+)*)"),
-    (Kind::Password, r#"\bsshpass -p ?["']?([^\s"'`]+)"#),
-    (Kind::Password, r"(?i)\b(?:identified by|(?:with|encrypted|login) password) '([^'\n]+)'"),
-    (Kind::Password, r"\bmachine\s+\S+\s+login\s+\S+\s+password\s+([!-~]+)"),
+    (Kind::Password, "auth", r#"(?i)auth ?=? ?\(["'][^"'\n]+["'], ?["']([^"'\n]+)["']\)"#),
+    (Kind::Password, ":", r"(?m)^[a-z][\w.-]*:\d{4,5}:[\w*-]+:[\w-]+:([!-~]+)$"), // .pgpass
+    (Kind::Token, "cookie:", r"(?i)\bcookie: ?([\w-]+=[!-~]{8,}(?:; ?[\w-]+=[!-~]+)*)"),
+    (Kind::Password, "sshpass", r#"\bsshpass -p ?["']?([^\s"'`]+)"#),
+    (
+        Kind::Password,
+        "identified by|password '",
+        r"(?i)\b(?:identified by|(?:with|encrypted|login) password) '([^'\n]+)'",
+    ),
+    (Kind::Password, "machine", r"\bmachine\s+\S+\s+login\s+\S+\s+password\s+([!-~]+)"),
 ];
 
-pub(super) fn find(text: &str) -> Vec<Secret> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?:\b|\\n|_)({})", ISSUED.join("|"))));
-    static CARRIERS: LazyLock<Vec<(Kind, Regex)>> =
-        LazyLock::new(|| CARRIED.iter().map(|&(kind, source)| (kind, pattern(source))).collect());
+pub(super) fn find(text: &str, lower: &str) -> Vec<Secret> {
+    static TOKENS: [OnceLock<Regex>; ISSUED.len()] = [const { OnceLock::new() }; ISSUED.len()];
+    static CARRIERS: [OnceLock<Regex>; CARRIED.len()] = [const { OnceLock::new() }; CARRIED.len()];
 
-    let mut found = private_keys(text);
+    let mut found = if lower.contains("-----begin ") { private_keys(text) } else { Vec::new() };
     let groups =
         |regex: &'static Regex| regex.captures_iter(text.as_bytes()).filter_map(|all| Some(all.get(1)?.range()));
-    found.extend(
-        groups(&TOKEN).filter(|range| !is_slug(&text[range.clone()])).map(|range| Secret { range, kind: Kind::Token }),
-    );
-    for (kind, regex) in CARRIERS.iter() {
-        let secrets = groups(regex).filter(|range| !is_reference(&text[range.clone()]));
-        found.extend(secrets.map(|range| Secret { range, kind: *kind }));
+    for ((_, source), regex) in ISSUED.iter().zip(&TOKENS).filter(|((cues, _), _)| has_any(lower, cues)) {
+        let tokens = groups(regex.get_or_init(|| pattern(&format!(r"(?:\b|\\n|_)({source})"))));
+        found.extend(
+            tokens.filter(|range| !is_slug(&text[range.clone()])).map(|range| Secret { range, kind: Kind::Token }),
+        );
+    }
+    for (&(kind, _, source), regex) in CARRIED.iter().zip(&CARRIERS).filter(|((_, cues, _), _)| has_any(lower, cues)) {
+        let secrets = groups(regex.get_or_init(|| pattern(source))).filter(|range| !is_reference(&text[range.clone()]));
+        found.extend(secrets.map(|range| Secret { range, kind }));
     }
     found
 }

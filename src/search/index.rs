@@ -3,7 +3,7 @@
 //! Each passage has a *slot*, and a document's passages have consecutive ones. Slots are handed out in order and
 //! mean nothing outside one snapshot.
 
-use std::{cmp::Ordering, ops::Range, sync::Arc};
+use std::{cmp::Ordering, collections::HashMap, ops::Range, sync::Arc};
 
 use anyhow::Result;
 
@@ -14,7 +14,7 @@ use super::{
     vectors::Vectors,
 };
 use crate::formats::terms::{self, Kind};
-use crate::model::{DocPath, EventId, Hash, Metadata, Passage, speakers};
+use crate::model::{DocPath, EventId, Hash, Metadata, Passage, Period, speakers};
 
 #[derive(Clone, Default)]
 pub struct Index {
@@ -110,6 +110,35 @@ impl Index {
             .enumerate()
             .filter(|&(_, slot)| self.vectors.get(slot).is_none())
             .map(|(ordinal, _)| ordinal)
+    }
+
+    /// The first passage of each turn of a period whose document and speaker are wanted, once each, by document.
+    pub fn turns(&self, period: Period, is_wanted: impl Fn(&DocPath, &str) -> bool) -> Result<Vec<(&Entry, Passage)>> {
+        let mut entries: Vec<&Entry> = self
+            .entries()
+            .map(Arc::as_ref)
+            .filter(|entry| entry.speakers.iter().any(|name| is_wanted(&entry.path, name)))
+            .collect();
+        entries.sort_by_key(|entry| &entry.path);
+        let (mut turns, mut seen) = (Vec::new(), HashMap::<u32, Vec<usize>>::new());
+        for (entry, slot) in entries.into_iter().flat_map(|entry| entry.slots.clone().map(move |slot| (entry, slot))) {
+            let Traits { date, speaker: Some(speaker), turn: Some(key), continues: false, .. } = self.rows[slot].traits
+            else {
+                continue;
+            };
+            if period.contains(date) && is_wanted(&entry.path, &entry.speakers[usize::from(speaker)]) {
+                let alike = seen.entry(key.words).or_default();
+                if !alike
+                    .iter()
+                    .take_while(|&&other| !entry.slots.contains(&other))
+                    .any(|&other| self.is_same_turn(other, slot))
+                {
+                    alike.push(slot);
+                    turns.push((entry, self.keywords.passage(slot)?));
+                }
+            }
+        }
+        Ok(turns)
     }
 
     pub(super) fn entry_at(&self, slot: usize) -> &Arc<Entry> {

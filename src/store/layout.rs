@@ -42,8 +42,10 @@ impl Layout {
 
     /// A mistyped `--store` must not turn somebody's folder into a store.
     fn claim(&self) -> Result<()> {
-        const OWN: [&str; 11] = [
+        const OWN: [&str; 13] = [
             "config.toml",
+            "questions.json",
+            "tokens.json",
             "inbox",
             "hooks",
             "web",
@@ -101,6 +103,14 @@ impl Layout {
 
     pub fn trash(&self) -> PathBuf {
         self.root.join("trash")
+    }
+
+    pub fn questions(&self) -> PathBuf {
+        self.root.join("questions.json")
+    }
+
+    pub fn tokens(&self) -> PathBuf {
+        self.root.join("tokens.json")
     }
 
     pub fn ledger(&self) -> PathBuf {

@@ -12,7 +12,7 @@ use super::{Catalog, PreparedText, texts};
 use crate::formats::PARSER_VERSION;
 use crate::model::{
     Advice, Clock, Content, ContentKind, Decision, DocPath, EventId, FileRecord, FileState, Hash, Source, SourceName,
-    Stamp, Version,
+    Stamp, Version, speakers,
 };
 
 const FORMAT_VERSION: i32 = 1;
@@ -23,7 +23,6 @@ const RECOVERY: &str = "check the disk; then, with skc stopped, restore ledger.d
 const DECISIONS: &str = "@";
 /// Ends the warning on a file that can no longer be read.
 pub const KEPT: &str = "its last readable text is kept";
-const AUTHOR: &str = "user";
 
 /// The one writer.
 pub struct Ledger {
@@ -59,7 +58,7 @@ pub enum Change {
         reason: String,
     },
     Delete(DocPath, Cause),
-    Decide(Decision),
+    Decide(Vec<Decision>),
 }
 
 #[derive(Clone, Default)]
@@ -203,9 +202,11 @@ impl Writer<'_> {
                 self.delete_members(path, *cause)?;
                 self.delete(path, *cause)?;
             }
-            Change::Decide(decision) => {
-                self.event("decide", DECISIONS, None, Some(serde_json::to_string(decision)?))?;
-                self.catalog.decide(decision.clone());
+            Change::Decide(decisions) => {
+                for decision in decisions {
+                    self.event("decide", DECISIONS, None, Some(serde_json::to_string(decision)?))?;
+                    self.catalog.decide(decision.clone());
+                }
             }
         }
         Ok(())
@@ -298,11 +299,13 @@ impl Writer<'_> {
 
     fn event(&mut self, kind: &str, subject: &str, text: Option<i64>, detail: Option<String>) -> Result<EventId> {
         *self.last = self.last.next();
+        let path = DocPath::new(subject);
+        let author = if kind == "put" { path.author() } else { speakers::USER };
         let row = params![
             self.last.0,
             self.batch.get_or_insert(*self.last).0,
             self.recorded,
-            AUTHOR,
+            author,
             kind,
             subject,
             text,

@@ -12,7 +12,7 @@ use crate::{compile::Knowledge, model::Advice};
 const LONGEST: Duration = Duration::from_secs(10);
 const MOST_BYTES: usize = 64 << 20;
 
-const VIEWS: [(&str, &str); 8] = [
+const VIEWS: [(&str, &str); 9] = [
     ("entities", "name, type, page, documents"),
     ("aliases", "entity, alias"),
     (
@@ -23,6 +23,7 @@ const VIEWS: [(&str, &str); 8] = [
     ("conflicts", "id, subject, predicate, fact"),
     ("mentions", "entity, path, first_line, last_line, quote, date"),
     ("documents", "path, title, project, is_foreign"),
+    ("items", "id, kind, text, project, date, stands, path, first_line"),
     ("faq", "question, answer, path, first_line"),
 ];
 
@@ -85,6 +86,21 @@ fn run(db: &Connection, sql: &str) -> Result<Rows> {
 }
 
 fn fill(knowledge: &Knowledge, view: &str, add: &mut dyn FnMut(&[&dyn ToSql]) -> Result<()>) -> Result<()> {
+    for item in if view == "items" { knowledge.items() } else { &[] } {
+        let (mark, project) =
+            (&item.mark, item.project.and_then(|key| knowledge.project(key)).map(|project| project.name));
+        let kind = format!("{:?}", mark.kind).to_lowercase();
+        add(params![
+            mark.id.to_string(),
+            kind,
+            mark.quote.text,
+            project,
+            item.last.to_string(),
+            item.stands(),
+            item.origin.shown,
+            mark.quote.lines.0
+        ])?;
+    }
     for (origin, digest) in knowledge.documents() {
         match view {
             "documents" => add(params![origin.shown, origin.title, origin.project, origin.is_foreign])?,

@@ -1,7 +1,7 @@
-//! The raw bytes of inbox files that were overwritten or deleted.
+//! The raw bytes of inbox files that were overwritten or deleted, and of files left in `scratch/`.
 //!
 //! `trash/<id>` is the file, where the id is when it was put there, and the symlink `<id>.from` spells its path in
-//! the inbox. The link is made first, so no file is ever there without its name.
+//! the tree. The link is made first, so no file is ever there without its name.
 
 use std::{
     ffi::OsStr,
@@ -21,9 +21,11 @@ use crate::model::Clock;
 
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 
+const SCRATCH_KEPT_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
+
 pub struct Trash {
     folder: PathBuf,
-    inbox: PathBuf,
+    store: PathBuf,
     clock: Clock,
     last: parking_lot::Mutex<i64>,
 }
@@ -31,7 +33,7 @@ pub struct Trash {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TrashEntry {
     pub id: i64,
-    /// Within the inbox.
+    /// Such as `inbox/notes.md`.
     #[serde(with = "lossy")]
     pub path: PathBuf,
     pub time: Timestamp,
@@ -40,7 +42,7 @@ pub struct TrashEntry {
 
 impl Trash {
     pub fn open(layout: &Layout, clock: Clock) -> io::Result<Self> {
-        let trash = Self { folder: layout.trash(), inbox: layout.inbox(), clock, last: 0.into() };
+        let trash = Self { folder: layout.trash(), store: layout.root().to_owned(), clock, last: 0.into() };
         *trash.last.lock() = trash.ids()?.into_iter().max().unwrap_or_default();
         Ok(trash)
     }
@@ -63,18 +65,48 @@ impl Trash {
         if !metadata.is_file() || metadata.len() == 0 {
             return Ok(());
         }
+        save(metadata.nlink(), &self.place_for(name)?)
+    }
+
+    fn place_for(&self, name: &Path) -> io::Result<PathBuf> {
         let id = {
             let mut last = self.last.lock();
             *last = self.clock.now().as_microsecond().max(*last + 1);
             *last
         };
-        symlink(name, self.label(id))?;
-        save(metadata.nlink(), &self.file(id))
+        symlink(name, self.label(id)).map(|()| self.file(id))
+    }
+
+    /// Takes in each entry at the top of `scratch/` in which nothing has been written or moved for long. A folder goes whole
+    /// or not at all, since half of a checkout is of no use.
+    pub fn sweep_scratch(&self) -> io::Result<()> {
+        let oldest = (self.clock.now() - SCRATCH_KEPT_FOR).as_second();
+        for top in fs::read_dir(self.store.join("scratch"))? {
+            let walk = ignore::WalkBuilder::new(top?.path()).standard_filters(false).follow_links(false).build();
+            let entries: Vec<_> = walk
+                .map(|entry| {
+                    let path = entry.map_err(io::Error::other)?.into_path();
+                    Ok((fs::symlink_metadata(&path)?, path))
+                })
+                .collect::<io::Result<_>>()?;
+            if entries.iter().all(|(metadata, _)| {
+                metadata.mtime().max(metadata.ctime()) < oldest && (metadata.is_file() || metadata.is_dir())
+            }) {
+                for (metadata, path) in entries.iter().rev() {
+                    if metadata.is_dir() {
+                        fs::remove_dir(path)?
+                    } else {
+                        fs::rename(path, self.place_for(path.strip_prefix(&self.store).unwrap_or(path))?)?
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Git's and editors' working files are not worth keeping. A note is kept when it becomes its own backup.
     fn name_to_keep<'a>(&self, file: &'a Path) -> Option<&'a Path> {
-        let path = file.strip_prefix(&self.inbox).ok()?;
+        let path = file.strip_prefix(&self.store).ok().filter(|path| path.starts_with("inbox"))?;
         let is_swap = path.file_name()?.as_bytes().starts_with(b".")
             && path.extension().is_some_and(|end| end.as_bytes().starts_with(b"sw"));
         let is_backup = file
@@ -105,9 +137,12 @@ impl Trash {
         Ok(entries)
     }
 
-    /// Puts a copy of `entry` at its path in the inbox. What was there goes to the trash in turn.
+    /// Puts a copy of `entry` at its path. What was there goes to the trash in turn.
     pub fn restore(&self, entry: &TrashEntry) -> io::Result<()> {
-        let target = self.inbox.join(&entry.path);
+        let target = self.store.join(&entry.path);
+        if target.exists() && !entry.path.starts_with("inbox") {
+            return Err(io::ErrorKind::AlreadyExists.into());
+        }
         target.parent().map_or(Ok(()), fs::create_dir_all)?;
         self.keep_unlinked(&target)?;
         copy_via(&self.folder, &self.file(entry.id), &target)

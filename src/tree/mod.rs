@@ -67,7 +67,8 @@ pub enum Kind {
 }
 
 /// Beside the compiled pages. A folder's name ends with `/`.
-const ROOT: [&str; 7] = ["README.md", "status.md", "status.json", "inbox/", "scratch/", "query/", "sources/"];
+const ROOT: [&str; 8] =
+    ["README.md", "gaps.md", "status.md", "status.json", "inbox/", "scratch/", "query/", "sources/"];
 
 impl Tree {
     /// Whether reading `folder`, or `name` in it, may wait for a query or for the compiler.
@@ -75,6 +76,7 @@ impl Tree {
         match (folder, name) {
             (Folder::Query(path), Some(name)) => path.has_result(name),
             (Folder::Hits(_), _) => true,
+            (Folder::Root, Some(name)) if name == "gaps.md" => true,
             (Folder::Root, Some(name)) => compiled::TOP.iter().any(|top| name == *top) && self.engine.is_compiling(),
             (Folder::Compiled(_), _) => self.engine.is_compiling(),
             _ => false,
@@ -98,6 +100,10 @@ impl Tree {
     pub fn lookup(&self, folder: &Folder, name: &OsStr) -> io::Result<Node> {
         let found = match folder {
             Folder::Root if compiled::TOP.iter().any(|top| name == *top) => self.in_compiled("", name)?,
+            Folder::Root if name == "gaps.md" => {
+                let (text, modified) = self.engine.gaps().map_err(failure)?;
+                Some(Node::Page(Page::of(text.into(), modified)))
+            }
             Folder::Root => self.in_root(name),
             Folder::Compiled(folder) => self.in_compiled(folder, name)?,
             Folder::Sources => {

@@ -61,7 +61,7 @@ impl Page {
         Self::of(text.into(), *INSTALLED)
     }
 
-    fn of(text: Arc<str>, modified: SystemTime) -> Self {
+    pub(super) fn of(text: Arc<str>, modified: SystemTime) -> Self {
         Self { modified, size: text.len() as u64, body: Body::Text(text) }
     }
 }

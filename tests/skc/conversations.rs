@@ -122,10 +122,7 @@ fn a_newer_export_adds_only_its_new_turns() {
 
     let message = json!({"uuid": "m", "sender": "human", "created_at": TIME, "text": "", "content": [{"type": "text", "text": "otters hold hands"}]});
     let export = json!([{"uuid": "c", "name": "Otters", "chat_messages": [message]}]).to_string();
-    memory.write(
-        "inbox/claude.json",
-        export[..export.len() - 1].to_owned() + r#", {"uuid": "cut sho"#,
-    );
+    memory.write("inbox/claude.json", export[..export.len() - 1].to_owned() + r#", {"uuid": "cut sho"#);
     assert_eq!(memory.hits("otters hands", "speaker"), ["user"]);
     assert!(memory.problem("claude.json").unwrap().contains("conversation 2"));
     memory.write("inbox/bomb.zip", zipped(&[("conversations.json", &vec![b' '; 130 << 20])]));

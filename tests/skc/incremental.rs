@@ -4,7 +4,11 @@ use std::{collections::BTreeMap, fs};
 
 use crate::{harness::Memory, pages::check_pages};
 
-const SENTENCES: [&str; 16] = [
+const SENTENCES: [&str; 20] = [
+    "Decision: Harbor deploys with Ansible.",
+    "We decided to use Nix instead of Ansible.",
+    "- [ ] Call Tomas",
+    "project:: Harbor",
     "Harbor deploys with Ansible.",
     "Harbor now deploys with Nix instead of Ansible.",
     "Harbor launch date: 12 March",
@@ -70,6 +74,7 @@ fn an_edit_rebuilds_exactly_the_pages_that_it_touches() {
         memory
             .pages()
             .into_keys()
+            .filter(|path| path != "gaps.md")
             .map(|path| (memory.skc(&["why", &path]).lines().next().unwrap().to_owned(), path))
             .collect::<Vec<_>>()
     };
@@ -80,14 +85,16 @@ fn an_edit_rebuilds_exactly_the_pages_that_it_touches() {
             .map(|path| (memory.path(&path).metadata().unwrap().modified().unwrap(), path))
             .collect::<Vec<_>>()
     };
-    let (built, modified) = (builds(), times());
+    let (built, modified, before) = (builds(), times(), memory.pages());
     memory.write("inbox/2025-01-01.md", "Relay listens on 7002.\n\nHarbor uses Postgres.");
     let rebuilt: Vec<String> =
         builds().into_iter().filter(|build| !built.contains(build)).map(|(_, path)| path).collect();
     let episodes = ["episodes/2025.md", "episodes/2025/01.md", "episodes/2025/01/01.md", "episodes/2025/W01.md"];
-    assert_eq!(rebuilt, [&episodes[..], &["facts/Relay.jsonl", "timeline.md", "wiki/Relay.md"]].concat());
-    let now = times();
-    assert!(now.iter().zip(&modified).all(|(now, then)| if rebuilt.contains(&now.1) {
+    // These three look over all facts. They come out the same, but for the archive, and then keep their mtimes.
+    let overviews = ["MEMORY.md", "archive.md", "digest.md"];
+    assert_eq!(rebuilt, [&overviews[..], &episodes, &["facts/Relay.jsonl", "timeline.md", "wiki/Relay.md"]].concat());
+    let (now, after) = (times(), memory.pages());
+    assert!(now.iter().zip(&modified).all(|(now, then)| if before[&now.1] != after[&now.1] {
         now.0 > then.0
     } else {
         now.0 == then.0

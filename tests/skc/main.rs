@@ -1,5 +1,7 @@
 //! The product as a user meets it: the real binary, real mounts and the real embedder.
 
+mod agents;
+mod briefs;
 mod command_line;
 mod conversations;
 mod crashes;

@@ -23,7 +23,7 @@ pub fn check_pages(memory: &Memory) {
             }
             continue;
         }
-        assert!(text.len() <= 16_000 && text.starts_with("---\ngenerated_by: skc\n"), "{path}");
+        assert!(text.len() <= 16_000 && text.split("---\n").nth(1).unwrap().contains("generated_by: skc\n"), "{path}");
         for event in Parser::new(text.splitn(3, "---\n").nth(2).unwrap()) {
             assert!(
                 !matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. })),

@@ -26,7 +26,11 @@ fn only_the_inbox_scratch_and_dot_names_can_be_written() {
     memory.skc(&["stop"]);
     memory.mount();
     let top = memory.list("");
-assert!([".obsidian", "README.md", "inbox", "query", "scratch", "sources", "status.json", "status.md", "wiki"].iter().all(|name| top.contains(&(*name).into())));
+    assert!(
+        [".obsidian", "README.md", "inbox", "query", "scratch", "sources", "status.json", "status.md", "wiki"]
+            .iter()
+            .all(|name| top.contains(&(*name).into()))
+    );
 }
 
 #[test]

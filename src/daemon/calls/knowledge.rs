@@ -14,7 +14,7 @@ use crate::{
 
 impl Daemon {
     /// The engine, once every change made so far is compiled.
-    fn knowing(&self) -> &Engine {
+    pub(super) fn knowing(&self) -> &Engine {
         self.engine().look_for_changes();
         self.engine().await_knowledge();
         self.engine()

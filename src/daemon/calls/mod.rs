@@ -2,6 +2,7 @@
 
 mod knowledge;
 mod web;
+mod working;
 
 use std::{
     fs, io,
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 pub use self::knowledge::{Alias, Graph, Resolve, Sql, Verify, Why};
 pub use self::web::{AddPage, QueuedLinks};
+pub use self::working::{Brief, Feedback, Masked, Patterns, Pin, Remember};
 use super::Daemon;
 use crate::{
     model::{self, Advice, Match, SourceName},
@@ -74,8 +76,11 @@ impl Daemon {
     }
 }
 
+/// Ends the error for a path that leads nowhere.
+pub const NOT_THERE: &str = "no such file or folder";
+
 fn not_there(path: &Path, error: &io::Error) -> anyhow::Error {
-    let why = if error.kind() == io::ErrorKind::NotFound { "no such file or folder".into() } else { error.to_string() };
+    let why = if error.kind() == io::ErrorKind::NotFound { NOT_THERE.into() } else { error.to_string() };
     Advice::new(format!("{}: {why}", path.display()), "paths start at the root of the tree, which `skc ls` lists")
         .into()
 }
@@ -293,7 +298,7 @@ impl Call for Trash {
     type Reply = Vec<TrashEntry>;
 
     fn run(self, daemon: &Arc<Daemon>) -> Result<Vec<TrashEntry>> {
-        let path = within_inbox(&self.path)?;
+        let path = if self.path.as_os_str().is_empty() { self.path } else { within_inbox(&self.path)? };
         Ok(daemon.engine().trash().entries()?.into_iter().filter(|entry| entry.path.starts_with(&path)).collect())
     }
 }
@@ -358,11 +363,10 @@ impl Call for Stop {
     }
 }
 
-/// `inbox/a.md` and `a.md` both mean `a.md`.
+/// `a.md` means `inbox/a.md`.
 fn within_inbox(path: &Path) -> Result<PathBuf> {
     let path = below_root(path)?;
-    ensure!(!path.starts_with("scratch"), Advice::new("scratch/ has no trash", "only files in inbox/ can be restored"));
-    Ok(path.strip_prefix("inbox").unwrap_or(&path).to_owned())
+    Ok(if path.starts_with("inbox") || path.starts_with("scratch") { path } else { Path::new("inbox").join(path) })
 }
 
 fn below_root(path: &Path) -> Result<PathBuf> {

@@ -18,9 +18,14 @@ use crate::{
     },
 };
 
+const CHUNK_BYTES: u64 = 1 << 20;
+
 pub struct Export {
     /// A large export comes as several lists.
     inputs: VecDeque<Box<dyn BufRead + Send>>,
+    /// Parsing from memory is several times as fast as from a reader.
+    buffer: Vec<u8>,
+    taken: usize,
     ready: VecDeque<Piece>,
     names: HashSet<String>,
     transcript: Transcript,
@@ -64,29 +69,41 @@ impl Export {
     }
 
     pub fn new(inputs: Vec<Box<dyn BufRead + Send>>) -> Self {
-        Self { inputs: inputs.into(), ready: VecDeque::new(), names: HashSet::new(), transcript: Transcript::default() }
+        Self {
+            inputs: inputs.into(),
+            buffer: Vec::new(),
+            taken: 0,
+            ready: VecDeque::new(),
+            names: HashSet::new(),
+            transcript: Transcript::default(),
+        }
     }
 
     fn read_conversation(&mut self) -> Result<Option<Conversation>, Refusal> {
         while let Some(input) = self.inputs.front_mut() {
-            let buffer = input.fill_buf()?;
             // Between conversations there is only the list's own punctuation, and perhaps a byte-order mark.
-            let between = buffer
-                .iter()
-                .take_while(|byte| byte.is_ascii_whitespace() || b"[,]\xef\xbb\xbf".contains(byte))
-                .count();
-            match (buffer.len(), between) {
-                (0, _) => drop(self.inputs.pop_front()),
-                (_, 1..) => input.consume(between),
-                _ => {
-                    let read = Conversation::deserialize(&mut serde_json::Deserializer::from_reader(
-                        input.take(MAX_FILE_BYTES),
-                    ));
-                    return read.map(Some).map_err(|error| {
-                        Refusal::Damaged(format!("conversation {} can't be read: {error}", self.names.len() + 1))
-                    });
+            let is_between = |byte: &&u8| byte.is_ascii_whitespace() || b"[,]\xef\xbb\xbf".contains(byte);
+            self.taken += self.buffer[self.taken..].iter().take_while(is_between).count();
+            let mut values = serde_json::Deserializer::from_slice(&self.buffer[self.taken..]).into_iter();
+            let fault = match values.next() {
+                Some(Ok(conversation)) => {
+                    self.taken += values.byte_offset();
+                    return Ok(Some(conversation));
                 }
+                other => other.and_then(Result::err),
+            };
+            self.buffer.drain(..std::mem::take(&mut self.taken));
+            let (held, wants_more) = (self.buffer.len() as u64, fault.as_ref().is_none_or(|fault| fault.is_eof()));
+            if wants_more
+                && held < MAX_FILE_BYTES
+                && input.take(held.max(CHUNK_BYTES)).read_to_end(&mut self.buffer)? > 0
+            {
+                continue;
             }
+            if let Some(fault) = fault {
+                return Err(Refusal::Damaged(format!("conversation {} can't be read: {fault}", self.names.len() + 1)));
+            }
+            self.inputs.pop_front();
         }
         Ok(None)
     }

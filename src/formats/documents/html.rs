@@ -106,7 +106,18 @@ impl Walk {
             "head" | "script" | "style" | "noscript" | "template" | "svg" | "nav" | "footer" | "aside" | "select"
             | "button" | "iframe" => {}
             "br" => self.run.push('\n'),
-            "pre" => self.draft.code(&node.formatted_text()),
+            "pre" => {
+                let spelled = |inner: NodeRef| {
+                    if inner.is_text() {
+                        inner.text().to_string()
+                    } else if inner.node_name().as_deref() == Some("br") {
+                        "\n".into()
+                    } else {
+                        String::new()
+                    }
+                };
+                self.draft.code(&node.descendants_it().map(spelled).collect::<String>())
+            }
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => self
                 .draft
                 .heading(name[1..].parse().unwrap_or(2), node.text().trim().trim_end_matches(['#', '¶', '\u{200b}'])),

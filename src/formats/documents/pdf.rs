@@ -37,7 +37,7 @@ pub fn extract(bytes: &[u8]) -> Result<Extracted, Refusal> {
     match (draft.body.is_empty(), &blank[..], &broken[..]) {
         (true, [_, ..], []) => return Err(Refusal::Scanned),
         (true, ..) if is_encrypted() => return Err(Refusal::Locked),
-(true, ..) => return Err(Refusal::Damaged("no page of it can be read".into())),
+        (true, ..) => return Err(Refusal::Damaged("no page of it can be read".into())),
         _ => {}
     }
     for (pages, fault) in [(blank, "have no text, and may be scanned"), (broken, "can't be read in full")] {

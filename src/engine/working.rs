@@ -1,0 +1,148 @@
+//! What an agent asks for in its working day: a brief, to remember, and to say what was worth remembering.
+
+use std::{
+    fs,
+    io::{ErrorKind, Write},
+    path::Path,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Engine;
+use crate::{
+    compile::Knowledge,
+    formats::{inert, periods},
+    model::{Advice, Decision, DocPath, FactId, Hash, NameKey, speakers},
+    pages::{self, count, patterns::Act},
+};
+
+pub const LONGEST_NOTE: usize = 1 << 20;
+/// Naming an entity or a note stands for no more of its facts than this.
+const MOST_TARGETS: usize = 50;
+
+impl Engine {
+    /// The path of a project's brief, or of that of all memory if nothing is known of the project.
+    pub fn brief_path(&self, project: Option<&str>) -> String {
+        let edition = self.edition();
+        project
+            .and_then(|name| edition.knowledge.project(NameKey::of(name)))
+            .map_or("MEMORY.md".into(), pages::project::path_of)
+    }
+
+    /// Writes a new note into the inbox, in its author's folder, and gives its path.
+    pub fn remember(&self, text: &str, author: &str, project: Option<&str>) -> Result<DocPath> {
+        ensure!(!text.trim().is_empty(), Advice::new("there is nothing to remember", "give some text"));
+        ensure!(
+            text.len() <= LONGEST_NOTE,
+            Advice::new(
+                format!("the text is longer than {} MiB", LONGEST_NOTE >> 20),
+                "write a file into inbox/ instead"
+            )
+        );
+        ensure!(!text.contains('\0'), Advice::new("the text holds a NUL", "give plain text"));
+        let field =
+            project.map(|project| format!("project: {}\n", serde_json::Value::from(project))).unwrap_or_default();
+        let note = match text.strip_prefix("---\n") {
+            _ if field.is_empty() => text.to_owned(),
+            Some(rest) => format!("---\n{field}{rest}"),
+            None => format!("---\n{field}---\n{text}"),
+        };
+        let now = jiff::tz::TimeZone::system().to_datetime(self.shared.clock.now());
+        let name = format!("{} {}.md", now.strftime("%Y-%m-%d %H%M%S"), Hash::of(&note).short());
+        let path = DocPath::new(DocPath::REMEMBERED).join(&inert::file_stem(author)).join(&name);
+        let on_disk = self.layout().inbox().join(path.relative());
+        let folder = on_disk.parent().unwrap_or(&on_disk);
+        // The inbox may be written to by an agent that is not trusted with the rest of the disk.
+        let is_linked = folder.ancestors().take(2).any(Path::is_symlink);
+        ensure!(
+            !is_linked,
+            Advice::new(format!("{} is behind a symbolic link", DocPath::REMEMBERED), "make it a plain folder")
+        );
+        let write = || {
+            fs::create_dir_all(folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            writeln!(file, "{}", note.trim_end())?;
+            file.persist_noclobber(&on_disk).map(drop).map_err(|failure| failure.error)
+        };
+        // The same text in the same second is a retry.
+        write()
+            .or_else(|error| if error.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(error) })
+            .context("writing the note")?;
+        self.touched(&on_disk);
+        Ok(path)
+    }
+
+    /// `target` is a prefix of an id, an entity or its page, or a document.
+    pub fn pin(&self, target: &str, document: Option<DocPath>, pinned: bool) -> Result<String> {
+        let targets = targets(&self.edition().knowledge, target, document)?;
+        let said = format!("{} {}.", if pinned { "Pinned" } else { "Unpinned" }, count(targets.len(), "item"));
+        self.decide_all(targets.into_iter().map(|(id, subject)| Decision::Pin { subject, id, pinned }).collect())
+            .map(|()| said)
+    }
+
+    pub fn feedback(&self, target: &str, document: Option<DocPath>, useful: bool) -> Result<String> {
+        let (targets, on) = (targets(&self.edition().knowledge, target, document)?, self.shared.clock.today());
+        let said = format!("Marked {} as {}.", count(targets.len(), "item"), if useful { "useful" } else { "wrong" });
+        self.decide_all(
+            targets.into_iter().map(|(id, subject)| Decision::Feedback { subject, id, useful, on }).collect(),
+        )
+        .map(|()| said)
+    }
+
+    pub fn patterns(&self, when: &str) -> Result<String> {
+        let unreadable = || {
+            Advice::new(format!("{when:?} names no period"), "try \"this week\", \"last month\", yesterday or 2026-03")
+        };
+        let (period, snapshot) =
+            (periods::parse(when, self.shared.clock.today()).ok_or_else(unreadable)?, self.snapshot());
+        let is_act = |path: &DocPath, speaker: &str| {
+            path.is_history() || speaker == speakers::SHELL || speaker == speakers::TOOL
+        };
+        let act = |(entry, passage): (&crate::search::Entry, crate::model::Passage)| Act {
+            speaker: passage.speaker.unwrap_or_default(),
+            text: passage.text,
+            date: passage.date,
+            project: entry.metadata.projects.first().cloned(),
+        };
+        Ok(pages::patterns::page(
+            period,
+            &snapshot.index.turns(period, is_act)?.into_iter().map(act).collect::<Vec<_>>(),
+        ))
+    }
+}
+
+/// The facts, decisions, lessons and tasks that the user means, each with its entity's name if it has one.
+fn targets(knowledge: &Knowledge, target: &str, document: Option<DocPath>) -> Result<Vec<(FactId, String)>> {
+    let stem = target.strip_prefix("wiki/").and_then(|name| name.strip_suffix(".md"));
+    let is_id = target.starts_with("f-") && target.len() > 2;
+    let named = knowledge.entity(NameKey::of(target)).filter(|_| !is_id).map(|entity| entity.key);
+    let is_by_id = |id: FactId| named.is_none() && (is_id || target.len() >= 6) && id.starts_with(target);
+    let mut found: Vec<(FactId, String)> = Vec::new();
+    for entity in knowledge.entities() {
+        let is_whole = named == Some(entity.key) || stem == Some(&entity.stem);
+        let facts = entity.facts.iter().filter(|fact| {
+            is_by_id(fact.id)
+                || (fact.until.is_none()
+                    && (is_whole
+                        || fact.evidence.iter().any(|evidence| Some(&evidence.origin.path) == document.as_ref())))
+        });
+        found.extend(facts.filter(|fact| !fact.is_foreign()).map(|fact| (fact.id, entity.name.clone())));
+    }
+    let items =
+        knowledge.items().iter().filter(|item| is_by_id(item.mark.id) || Some(&item.origin.path) == document.as_ref());
+    found.extend(items.map(|item| (item.mark.id, String::new())));
+    match &found[..] {
+        [] => bail!(Advice::new(
+            format!("no fact, decision, lesson or task of your own is known as {target}"),
+            "give an id from facts/, decisions.md, lessons.md or tasks.md, an entity, or a note"
+        )),
+        [(a, _), (b, _), ..] if is_by_id(*a) => {
+            bail!(Advice::new(format!("{target} could be {a} or {b}"), "give more of the id"))
+        }
+        _ if found.len() > MOST_TARGETS => bail!(Advice::new(
+            format!("{target} stands for {} items", found.len()),
+            "give the id of the one that you mean"
+        )),
+        _ => Ok(found),
+    }
+}

@@ -1,0 +1,162 @@
+//! `projects/`: for each project, what is needed to take up its work again. It holds nothing foreign.
+
+use serde_json::json;
+
+use super::{
+    agenda::{item_line, provenance, standing},
+    brief::BRIEF_BYTES,
+    sheet::{Section, Sheet},
+    skills,
+};
+use crate::{
+    compile::{Cited, Item, MarkKind, Project, Told, View},
+    formats::inert,
+    model::NameKey,
+};
+
+const DORMANT_DAYS: i32 = 30;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum State {
+    Active,
+    Blocked,
+    Dormant,
+}
+
+impl State {
+    pub fn of(view: &View, project: Project) -> Self {
+        let last = view
+            .items()
+            .iter()
+            .find(|item| item.project == Some(project.key))
+            .map_or(project.last, |item| item.last.max(project.last));
+        match () {
+            () if (view.today() - last).get_days() > DORMANT_DAYS => Self::Dormant,
+            () if latest(view, project, MarkKind::Blocker).is_empty() => Self::Active,
+            () => Self::Blocked,
+        }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Blocked => "blocked",
+            Self::Dormant => "dormant",
+        }
+    }
+}
+
+pub fn path_of(project: Project) -> String {
+    format!("projects/{}.md", inert::file_stem(project.name))
+}
+
+pub(super) fn link(sheet: &Sheet, key: NameKey) -> Option<String> {
+    sheet.view.project(key).map(|project| sheet.link(project.name, &path_of(project)))
+}
+
+/// Each day's blockers, next steps and milestones take the place of those before.
+fn latest<'k>(view: &View<'k>, project: Project, kind: MarkKind) -> Vec<&'k Item> {
+    let mut own =
+        view.items().iter().filter(|item| item.project == Some(project.key) && item.mark.kind == kind).peekable();
+    let Some(day) = own.peek().map(|item| item.last) else { return Vec::new() };
+    let that_day: Vec<&Item> = own.take_while(|item| item.last == day).collect();
+    let is_lifted = |item: &Item| {
+        that_day.iter().any(|other| {
+            other.mark.is_closed
+                && kind == MarkKind::Blocker
+                && (other.origin.path != item.origin.path || other.mark.quote.lines > item.mark.quote.lines)
+        })
+    };
+    let is_alive = |item: &&Item| {
+        item.stands()
+            && !is_lifted(item)
+            && (kind == MarkKind::Milestone || view.attention().of_item(item, view.today()).is_some())
+    };
+    that_day.iter().copied().filter(is_alive).collect()
+}
+
+/// The user's last words in a conversation, with where to read the answer.
+pub(super) fn ending(sheet: &Sheet, talk: &Told) -> String {
+    let origin = talk.origin;
+    let (last, words) =
+        (&talk.last[0], talk.last.iter().map(|quote| sheet.all_words(&quote.text)).collect::<Vec<_>>().join(" "));
+    let by = last.by.as_deref().map(|by| format!("{}: ", inert::inline(by))).unwrap_or_default();
+    format!("{by}“{words}” {}, {}{}", sheet.source(origin, last.lines), last.date, provenance(origin))
+}
+
+pub(super) fn summary(sheet: &Sheet, project: Project) -> String {
+    let first = |label: &str, kind| {
+        latest(sheet.view, project, kind)
+            .first()
+            .map(|item| format!("\n  - {label}: {}", &item_line(sheet, item, false)[2..]))
+    };
+    let (state, link) = (State::of(sheet.view, project), sheet.link(project.name, &path_of(project)));
+    let details = [first("Blocked", MarkKind::Blocker), first("Next", MarkKind::NextStep)]
+        .into_iter()
+        .flatten()
+        .filter(|_| state != State::Dormant);
+    format!("- {link}: {}, last touched {}{}", state.as_str(), project.last, details.collect::<String>())
+}
+
+pub(super) fn index(view: &View, path: &str) -> String {
+    let (mut sheet, projects) = (Sheet::new(view, path, &[], "Projects"), view.projects());
+    let states: Vec<State> = projects.iter().map(|project| State::of(view, *project)).collect();
+    let section = |heading, state| {
+        let own = projects.iter().zip(&states).filter(|(_, own)| **own == state);
+        sheet.lines(heading, 1, "`ls projects/`".into(), own, |(project, _)| summary(&sheet, *project))
+    };
+    let sections =
+        [section("Active", State::Active), section("Blocked", State::Blocked), section("Dormant", State::Dormant)];
+    sheet.share(&sections, usize::MAX);
+    sheet.finish(if projects.is_empty() { "None is known yet. A project is a git repository, an agent's working folder, or `project:` in a note's front matter." } else { "" })
+}
+
+pub(super) fn page(view: &View, path: &str) -> Option<String> {
+    let project = view.projects().into_iter().find(|project| path_of(*project) == path)?;
+    let fields = [("status", json!(State::of(view, project).as_str())), ("last_touched", json!(project.last))];
+    let mut sheet = Sheet::new(view, path, &fields, project.name);
+    let search = inert::code(&format!("query/<text> project:{:?}/results.md", project.name));
+    let list = |heading, weight, rest: &str, items: Vec<&Item>| {
+        sheet.lines(heading, weight, sheet.link(rest, rest), items, |item| item_line(&sheet, item, false))
+    };
+    let of = |kinds: &[MarkKind], project: Option<NameKey>| {
+        standing(view, kinds).into_iter().filter(|item| item.project == project).collect::<Vec<_>>()
+    };
+    let (own, rules) = (Some(project.key), [MarkKind::Lesson, MarkKind::Preference]);
+    let (commits, mut talks): (Vec<_>, Vec<_>) =
+        view.talks(own).take(500).partition(|talk| talk.origin.path.is_history());
+    talks.dedup_by(|later, earlier| later.last[0].repeats(&earlier.last[0]));
+    let sections: [Section; 11] = [
+        list("Last milestone", 1, "digest.md", latest(view, project, MarkKind::Milestone)),
+        sheet.lines("Last commit", 1, String::new(), commits.first(), |talk| format!("- {}", ending(&sheet, talk))),
+        list("Blockers", 3, "tasks.md", latest(view, project, MarkKind::Blocker)),
+        list("Next steps", 3, "tasks.md", latest(view, project, MarkKind::NextStep)),
+        sheet.lines("Where the last conversation stopped", 1, String::new(), talks.first(), |talk| {
+            format!("- {}", ending(&sheet, talk))
+        }),
+        list("Rules and lessons here", 4, "lessons.md", of(&rules, own)),
+        list("Decisions", 3, "decisions.md", of(&[MarkKind::Decision], own)),
+        list("Open tasks", 2, "tasks.md", of(&[MarkKind::Task], own)),
+        list("Rules and lessons for all projects", 3, "lessons.md", of(&rules, None)),
+        skills::section(&sheet, Some(project.key)),
+        sheet.lines("How recent conversations began", 1, search.clone(), talks.iter().take(8), |talk| {
+            format!("- {} {}", talk.first.date, sheet.quote(Cited { origin: talk.origin, quote: talk.first }))
+        }),
+    ];
+    let unknown: Vec<&str> = [(0, "milestone"), (2, "blocker"), (3, "next step"), (6, "decision")]
+        .into_iter()
+        .filter(|(at, _)| sections[*at].lines.is_empty())
+        .map(|(_, noun)| noun)
+        .collect();
+    sheet.share(&sections, BRIEF_BYTES);
+    let unknown = if unknown.is_empty() {
+        String::new()
+    } else {
+        format!(
+            "Nothing is on record for: {}. Write one into `inbox/` as `Next: ...` or the like, with `project: ` in the front matter.\n\n",
+            unknown.join(", ")
+        )
+    };
+    let all = sheet.link("MEMORY.md", "MEMORY.md");
+    Some(sheet.finish(&format!("{unknown}Search this project: {search}. All of memory: {all}.")))
+}

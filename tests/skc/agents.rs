@@ -1,0 +1,141 @@
+//! MCP, HTTP, `skc integrate` and the walk-throughs.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    path::Path,
+    process::{Child, Command, Stdio},
+};
+
+use serde_json::{Value, json};
+
+use crate::harness::{Memory, binary, succeeded, write};
+
+const MCP_SDK: &str = "mcp==2.4.1";
+
+#[test]
+fn the_official_mcp_client_drives_several_servers_at_once() {
+    let (memory, environment) = (Memory::mounted(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("mcp"));
+    succeeded(Command::new("python3").args(["-m", "venv"]).arg(&environment).output().unwrap());
+    succeeded(Command::new(environment.join("bin/pip")).args(["install", "--quiet", MCP_SDK]).output().unwrap());
+    memory.write("scratch/a.md", "draft");
+    std::os::unix::fs::symlink(memory.store().join("ledger.db"), memory.path("inbox/link.md")).unwrap();
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/mcp_client.py");
+    succeeded(memory.command(environment.join("bin/python")).arg(script).arg(binary()).output().unwrap());
+    assert_eq!(memory.list("inbox/remembered"), ["heron", "otter", "walrus"]);
+}
+
+struct Server(Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).unwrap();
+    }
+}
+
+#[test]
+fn curl_reads_searches_and_remembers_with_a_token_and_nothing_else() {
+    let memory = Memory::mounted();
+    let [writer, reader] = [&["token", "create", "builder"][..], &["token", "create", "guest", "--read-only"]]
+        .map(|arguments| memory.skc(arguments).trim().to_owned());
+    let mut server = Server(
+        memory.command(binary()).args(["serve", "--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap(),
+    );
+    let line = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let curl = |token: &str, path: &str, more: &[&str]| {
+        let mut curl = memory.command("curl");
+        curl.args(["-s", "--noproxy", "*", "-w", "%{http_code}", "-H", &format!("Authorization: Bearer {token}")])
+            .args(more);
+        let mut body = succeeded(curl.arg(format!("{}/v1/{path}", line.rsplit(' ').next().unwrap())).output().unwrap());
+        (body.split_off(body.len() - 3), body)
+    };
+    assert_eq!(
+        curl(&writer, "remember", &["--json", r#"{"text": "Relay listens on 7001.", "project": "relay"}"#]).0,
+        "200"
+    );
+    let results: Value = serde_json::from_str(&curl(&reader, "search?q=Relay+port+project:relay", &[]).1).unwrap();
+    assert!(results["hits"][0]["origin"].as_str().unwrap().starts_with("inbox/remembered/builder/"));
+    assert_eq!(memory.facts("Relay")[0]["evidence"][0]["by"], "builder");
+    memory.skc(&["stop"]);
+    assert!(curl(&reader, "read?path=wiki/Relay.md", &[]).1.contains("7001"), "it outlives the daemon");
+    assert!(
+        curl(&reader, "list?path=projects", &[]).1.contains("relay.md")
+            && curl(&reader, "brief?project=relay", &[]).1.contains("# relay")
+    );
+
+    write(&memory.outside("large"), vec![b'x'; 2 << 20]);
+    let refused: [(&str, &str, &[&str], &str); 7] = [
+        ("", "list", &[], "401"),
+        (&writer[..writer.len() - 1], "read?path=MEMORY.md", &[], "401"),
+        (&reader, "remember", &["-d", "x"], "403"),
+        (&writer, "read?path=../tokens.json", &[], "400"),
+        (&writer, "read?path=tokens.json", &[], "404"),
+        (&writer, "stop", &["-d", "{}"], "404"),
+        (&writer, "remember", &["--data-binary", "@large"], "413"),
+    ];
+    for (token, path, more, status) in refused {
+        let (found, body) = curl(token, path, more);
+        assert!(found == status && body.contains("hint"), "{path}: {found} {body}");
+    }
+    memory.skc(&["token", "revoke", "builder"]);
+    assert_eq!(curl(&writer, "list", &[]).0, "401");
+    assert!(!fs::read_to_string(memory.store().join("tokens.json")).unwrap().contains(&reader[4..]));
+}
+
+#[test]
+fn integrate_writes_only_when_asked_and_keeps_what_is_there() {
+    let mut memory = Memory::mounted();
+    let home = memory.outside("home");
+    for (variable, folder) in [("HOME", ""), ("CLAUDE_CONFIG_DIR", ".claude"), ("CODEX_HOME", ".codex")] {
+        memory.set(variable, home.join(folder).display());
+    }
+    let theirs = json!({"hooks": [{"type": "command", "command": "notify-send done"}]});
+    write(&home.join(".claude/settings.json"), json!({"model": "x", "hooks": {"Stop": [theirs]}}).to_string());
+    write(&home.join(".claude/CLAUDE.md"), "Be brief.");
+    write(
+        &home.join(".codex/config.toml"),
+        "# mine\nmodel = \"x\"\n\n[sandbox_workspace_write]\nwritable_roots = [\"/data\"]\n",
+    );
+    let files = || memory.shell("find home .cursor -type f 2>/dev/null | sort | xargs -d '\\n' cat || true");
+    let (agents, before) = (["claude", "codex", "cursor"], files());
+    assert!(
+        agents.iter().all(|agent| memory.skc(&["integrate", agent]).contains("my memory/MEMORY.md"))
+            && files() == before
+    );
+    let write_all = || agents.map(|agent| memory.skc(&["integrate", agent, "--write"]));
+    write_all();
+    let once = files();
+    write_all();
+    assert_eq!(files(), once);
+    let settings: Value = serde_json::from_slice(&fs::read(home.join(".claude/settings.json")).unwrap()).unwrap();
+    assert_eq!((&settings["model"], &settings["hooks"]["Stop"][0]), (&json!("x"), &theirs));
+    let start = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
+    assert!(memory.shell(&format!("{start} <<<'{{\"hook_event_name\": \"SessionStart\"}}'")).contains("# Memory"));
+    let config: toml::Table = fs::read_to_string(home.join(".codex/config.toml")).unwrap().parse().unwrap();
+    assert_eq!(config["sandbox_workspace_write"]["writable_roots"].as_array().unwrap().len(), 3);
+    assert!(
+        once.contains("# mine\nmodel")
+            && once.contains("Be brief.\n\n<!-- skc")
+            && config["mcp_servers"]["skc"]["args"].is_array()
+    );
+
+    write(&home.join(".cursor/mcp.json"), "{ not json");
+    assert!(memory.refusal(&["integrate", "cursor", "--write"]).contains("nothing was written"));
+}
+
+#[test]
+fn the_walk_throughs_run() {
+    let memory = Memory::unmounted();
+    let path = format!("{}:{}", binary().parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let endings = [
+        ("shell-agent", "listens on 7002: current"),
+        ("claude-code", "## Decisions\n- We decided to keep invoices in Postgres."),
+        ("obsidian", "12 March\tsuperseded"),
+        ("container", "> The nightly build takes 40 minutes."),
+    ];
+    for (name, wanted) in endings {
+        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("mount-examples").join(name);
+        let output = succeeded(memory.command(script).env("PATH", &path).output().unwrap());
+        assert!(output.contains(wanted), "{name}: {output}");
+    }
+}
