@@ -131,6 +131,11 @@ fn claude_settings(reach: &Reach, mount: Option<&Path>) -> Value {
 fn merged(setting: &Setting, old: &str, path: &Path, reach: &Reach) -> Result<String> {
     Ok(match setting {
         Setting::Instructions(block) => {
+            let marks = (old.matches(START).count(), old.matches(END).count());
+            anyhow::ensure!(
+                marks == (0, 0) || (marks == (1, 1) && old.find(START) < old.find(END)),
+                "`{START}` and `{END}` are not one pair"
+            );
             match old.split_once(START).and_then(|(before, rest)| Some((before, rest.split_once(END)?.1))) {
                 Some((before, after)) => format!("{before}{block}{after}"),
                 None if old.is_empty() && path.extension().is_some_and(|end| end == "mdc") => {

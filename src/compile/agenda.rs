@@ -20,11 +20,11 @@ pub struct Item {
     /// Its latest statement.
     pub origin: Arc<Origin>,
     pub mark: Arc<Mark>,
-    /// Its document's, or else the one that it names.
+    /// The one that it says it is for, or else its document's, or else one that it names.
     pub project: Option<NameKey>,
     pub times: usize,
     pub last: Date,
-    /// The day on which a later decision took its place.
+    /// The day on which a later decision took its place, or a task was said to be done.
     pub replaced: Option<Date>,
 }
 
@@ -76,11 +76,13 @@ pub(super) fn gather(knowledge: &Knowledge) -> Vec<Item> {
         // An mtime can't say that a ticked task was opened again.
         let (origin, mark) =
             *same.iter().max_by_key(|(_, mark)| (mark.quote.is_dated.then_some(mark.quote.date), mark.is_closed))?;
-        let named =
-            || mark.quote.names.iter().copied().find(|&name| knowledge.project_documents(name).next().is_some());
+        let project_in =
+            |names: &[NameKey]| names.iter().copied().find(|&name| knowledge.project_documents(name).next().is_some());
         let last = same.iter().map(|(_, mark)| mark.quote.date).max()?;
         Some(Item {
-            project: origin.project.as_deref().map(NameKey::of).or_else(named),
+            project: project_in(&mark.scopes)
+                .or(origin.project.as_deref().map(NameKey::of))
+                .or_else(|| project_in(&mark.quote.names)),
             origin: origin.clone(),
             mark: mark.clone(),
             times: same.len(),
@@ -105,7 +107,24 @@ pub(super) fn gather(knowledge: &Knowledge) -> Vec<Item> {
             .min()
             .or_else(|| superseded(knowledge, old))
     };
-    let days: Vec<Option<Date>> = items.iter().map(|item| Some(item).filter(is_rule).and_then(replaced)).collect();
+    let done: FxHashMap<_, Date> = items
+        .iter()
+        .rev()
+        .filter(|item| {
+            item.mark.kind == MarkKind::Milestone || (item.mark.kind == MarkKind::Task && item.mark.is_closed)
+        })
+        .map(|item| ((item.project, &item.mark.terms), item.last))
+        .collect();
+    let ended = |item: &Item| match (&item.mark.record, item.mark.kind) {
+        (Some((name, _)), _) => {
+            knowledge.entity(NameKey::of(name))?.facts.iter().find(|fact| fact.is_succession()).map(|fact| fact.since)
+        }
+        (_, MarkKind::Task | MarkKind::NextStep | MarkKind::Blocker) => {
+            done.get(&(item.project, &item.mark.terms)).copied().filter(|day| *day >= item.last && !item.mark.is_closed)
+        }
+        _ => Some(item).filter(is_rule).and_then(replaced),
+    };
+    let days: Vec<Option<Date>> = items.iter().map(ended).collect();
     items.iter_mut().zip(days).for_each(|(item, day)| item.replaced = day);
     items
 }

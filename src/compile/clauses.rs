@@ -20,7 +20,8 @@ pub(super) fn statements(tokens: &[Token], names: &[Name], elided: Option<&Subje
     }
     let sentence = Sentence { tokens, names };
     let (mut found, mut start) = (Vec::new(), 0);
-    let is_correction = matches!(tokens, [label, colon, ..] if label.is_any(&["correction"]) && colon.is_any(&[":"]));
+    let is_correction =
+        matches!(tokens, [label, colon, ..] if label.is_any(&["correction", "update"]) && colon.is_any(&[":"]));
     while start < tokens.len() {
         let opening = sentence.opening(start);
         let (mut said, end) = sentence
@@ -90,7 +91,7 @@ impl Sentence<'_, '_> {
                     && self.is_at(name.tokens.end, &[",", "!", "-"])
                     && self.is_at(name.tokens.end + 1, &["i", "my"])
             };
-            opening.is_change |= token.is(Class::Change);
+            opening.is_change |= token.is(Class::Change) || (at == 0 && token.is_any(&["actually"]));
             opening.end = if let Some(end) = objects::time_at(self.tokens, at) {
                 opening.time = Some(spell(&self.tokens[at..end]));
                 end
@@ -116,15 +117,59 @@ impl Sentence<'_, '_> {
 
     fn clause(&self, at: usize) -> Option<Found> {
         let first = self.tokens.get(at)?;
+        if let Some(found) = first.is_any(&["i", "we"]).then(|| self.change_made(at + 1)).flatten() {
+            return Some(found);
+        }
         if first.is_any(&["i"]) {
             return self.predicates(Subject::Speaker, Person::First, at + 1);
         }
         if first.is_any(&["my"]) {
-            return self.attribute(Subject::Speaker, at + 1);
+            // `My sister Carla lives in Tucson` is about Carla.
+            let relative = self.name_at(at + 2).filter(|_| self.tokens[at + 1].is(Class::Relation));
+            return relative.map_or_else(|| self.attribute(Subject::Speaker, at + 1), |name| self.about(name));
         }
         let start = at + usize::from(first.is_any(&["the"]));
         let named = self.name_at(start).and_then(|name| self.about(name));
         named.or_else(|| self.attribute_of(start).filter(|_| start > at)).or_else(|| self.bare(at))
+    }
+
+    /// `moved Harbor from Heroku to Fly` and `raised the Harbor timeout to 60 seconds`, after `we`.
+    fn change_made(&self, at: usize) -> Option<Found> {
+        const CHANGING: [&str; 11] = [
+            "moved",
+            "migrated",
+            "switched",
+            "upgraded",
+            "changed",
+            "raised",
+            "lowered",
+            "increased",
+            "reduced",
+            "bumped",
+            "pushed",
+        ];
+        let verb = (at..at + 3)
+            .find(|&at| !self.is_at(at, &["have", "just", "finally"]))
+            .filter(|&at| self.is_at(at, &CHANGING))?;
+        let name = self.name_at(verb + 1 + usize::from(self.is_at(verb + 1, &["the"])))?;
+        let start = name.tokens.end + usize::from(self.is_at(name.tokens.end, &["'s"]));
+        let end = self.nouns_end(start).unwrap_or(start);
+        let to = (end..end + 7)
+            .find(|&at| self.is_at(at, &["to"]))
+            .filter(|&to| to == end || (to > end + 1 && self.is_at(end, &["from"])))?;
+        let complement = objects::read(self.tokens, to + 1)
+            .filter(|complement| is_value(&self.tokens[complement.object.clone()]))?;
+        let predicate = match end > start {
+            true => spell(&self.tokens[start..end]).to_lowercase(),
+            false if self.is_at(verb, &CHANGING[..4]) => format!("was {} to", self.tokens[verb].lower),
+            false => return None,
+        };
+        let verb = Verb { predicate, is_change: true, replaces: (to > end).then(|| end + 1..to), ..Verb::default() };
+        let mut said = self.statements(&Subject::Named(name.clone(), !name.is_ordinary), &verb, &complement);
+        for statement in said.iter_mut().filter(|_| end > start) {
+            (statement.shape, statement.slot) = (Shape::Attribute, Some(verb.predicate.clone()));
+        }
+        Some((said, complement.end))
     }
 
     fn without_subject(&self, subject: &Subject, at: usize) -> Option<Found> {
@@ -225,7 +270,8 @@ impl Sentence<'_, '_> {
             && !object[0].is_any(&["a", "an", "the"])
             && (object.iter().take(3).any(|token| token.is(Class::Feeling)) || object[0].word.is_closed());
         // Said to someone, or of something that was just shown, it does not stand alone.
-        let leans = object.iter().any(|token| token.is_any(&["you", "your", "yours", "ya"])) && person == Person::First;
+        let leans = object.iter().any(|token| token.is_any(&["you", "your", "yours", "ya", "idea", "clue"]))
+            && person == Person::First;
         if is_passing_state || leans || (verb.negated && object[0].is_any(&["to"])) && !verb.is_present {
             return None;
         }
@@ -251,14 +297,17 @@ impl Sentence<'_, '_> {
         let statement = |range: &Range<usize>| {
             let object = object(range);
             let is_value = is_value(&self.tokens[range.clone()]);
+            let left =
+                Some(range).filter(|_| verbs::is_leaving(&verb.predicate) && object.name.is_some() && !verb.negated);
             Statement {
                 negated: verb.negated,
-                is_change: verb.is_change || complement.is_change,
+                is_change: verb.is_change || complement.is_change || left.is_some(),
                 slot: verbs::slot(&verb.predicate).filter(|_| is_value && !is_list).map(str::to_owned),
                 replaces: verb
                     .replaces
                     .as_ref()
                     .or(complement.replaces.as_ref())
+                    .or(left)
                     .map(|range| Object::of(self.tokens, range.clone(), self.names)),
                 time: complement.time.clone().map(|range| spell(&self.tokens[range])),
                 ..Statement::new(subject.clone(), verb.predicate.clone(), object, Shape::Verb)
@@ -294,6 +343,8 @@ impl Sentence<'_, '_> {
         let verb = Verb::giving_value(self.tokens, at)?;
         let complement = objects::read_value(self.tokens, verb.end)?;
         let (nouns, object) = (&self.tokens[attribute], &self.tokens[complement.object.clone()]);
+        let is_new = nouns.len() > 1 && nouns[0].is_any(&["new"]);
+        let nouns = &nouns[usize::from(is_new)..];
         let predicate = spell(nouns).to_lowercase();
         let is_favourite = nouns[0].is_any(&["favourite", "favorite"]) && nouns.len() > 1;
         let is_one_of_many = nouns.last()?.is(Class::Relation) || self.is_at(at, &["are"]);
@@ -304,7 +355,11 @@ impl Sentence<'_, '_> {
         if !is_single && !is_phrase && !is_value(object) && (object.len() > 2 || !is_attribute(&nouns.last()?.lower)) {
             return None;
         }
-        let mut said = self.statements(&subject, &Verb { predicate: predicate.clone(), ..verb }, &complement);
+        let mut said = self.statements(
+            &subject,
+            &Verb { predicate: predicate.clone(), is_change: verb.is_change || is_new, ..verb },
+            &complement,
+        );
         let has_one_value = (is_single || (!is_phrase && !is_one_of_many)) && said.len() == 1;
         for statement in &mut said {
             (statement.shape, statement.slot) = (Shape::Attribute, has_one_value.then(|| predicate.clone()));

@@ -237,7 +237,7 @@ impl Compiler {
             entity
                 .iter()
                 .flat_map(|entity| &entity.facts)
-                .filter(|fact| fact.until.is_some())
+                .filter(|fact| fact.until.is_some() || fact.is_succession())
                 .map(|fact| (fact.id, fact.until))
                 .collect::<Vec<_>>()
         };

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
 use super::{agenda::Item, entity::Entity, marks::MarkKind, truth::Fact};
-use crate::model::{Decision, FactId};
+use crate::model::{Decision, FactId, NameKey};
 
 /// Below this, a memory has faded.
 const FAINT: f32 = 0.1;
@@ -15,6 +15,8 @@ pub struct Attention {
     /// In the order of pinning, each with the entity that it is a fact of, if it is one.
     pub pins: Vec<(FactId, String)>,
     feedback: FxHashMap<FactId, (Date, bool)>,
+    /// The last day on which a fact of each entity was useful.
+    used: FxHashMap<NameKey, Date>,
 }
 
 /// Importance × 0.5^(age / half-life). `None` for what has faded.
@@ -29,7 +31,10 @@ impl Attention {
                     attention.pins.retain(|(own, _)| own != id);
                     attention.pins.extend(pinned.then(|| (*id, subject.clone())));
                 }
-                Decision::Feedback { id, useful, on, .. } => attention.feedback.extend([(*id, (*on, *useful))]),
+                Decision::Feedback { subject, id, useful, on } => {
+                    attention.feedback.insert(*id, (*on, *useful));
+                    attention.used.extend(useful.then(|| (NameKey::of(subject), *on)));
+                }
                 _ => {}
             }
         }
@@ -49,7 +54,7 @@ impl Attention {
         };
         // Not knowing of a change is worse than not knowing at all, since the old way may still be written down.
         let importance = importance
-            * if item.mark.is_explicit { 1.0 } else { 0.9 }
+            * if item.mark.is_explicit || half_life.is_none() { 1.0 } else { 0.9 }
             * if item.mark.is_change && item.mark.kind == MarkKind::Decision { 1.6 } else { 1.0 };
         self.strength(item.mark.id, importance, item.times, half_life, item.last, today)
     }
@@ -62,12 +67,7 @@ impl Attention {
     }
 
     pub fn of_entity(&self, entity: &Entity, today: Date) -> Strength {
-        let last = self
-            .feedback
-            .iter()
-            .filter(|(id, (_, useful))| *useful && entity.facts.iter().any(|fact| fact.id == **id))
-            .map(|(_, (on, _))| *on)
-            .fold(entity.last, Date::max);
+        let last = self.used.get(&entity.key).map_or(entity.last, |on| entity.last.max(*on));
         let is_pinned = self.pins.iter().any(|(_, subject)| *subject == entity.name);
         decayed(0.6, entity.documents + entity.facts.len(), (!is_pinned).then_some(365.0), last, today)
     }

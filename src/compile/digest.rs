@@ -131,7 +131,7 @@ pub enum Shape {
 
 impl Digest {
     /// Rises whenever the same content would give another digest.
-    pub const VERSION: u32 = 2;
+    pub const VERSION: u32 = 3;
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok(postcard::to_stdvec(self)?)

@@ -105,6 +105,9 @@ pub(super) fn in_row(head: &[String], row: &[Token]) -> Vec<(Statement, Vec<Name
         return Vec::new();
     };
     let (label, is_pairs) = (spell(first), head.len() == 2 && PAIRS.contains(&head[1].as_str()));
+    if first[0].is_any(&["total", "totals", "sum", "average"]) {
+        return Vec::new();
+    }
     let whole =
         names::in_sentence(first).into_iter().find(|name| name.tokens.len() == first.len() && !name.is_ordinary);
     let by_heading = (NAMING.contains(&first_head.as_str()) && names::can_name(&label) && first[0].kind != Kind::Code)
@@ -121,7 +124,8 @@ pub(super) fn in_row(head: &[String], row: &[Token]) -> Vec<(Statement, Vec<Name
             None => (Subject::Topic, format!("{label} {column}")),
         };
         let names = names::in_sentence(cell);
-        if key.contains(char::is_alphabetic) && (is_pairs || !column.is_empty()) {
+        // A row that starts with a date or a number is a measurement, and no attribute.
+        if key.starts_with(char::is_alphabetic) && (is_pairs || !column.is_empty()) {
             found.extend(
                 valued(subject, &key, cell, 0..cell.len(), &names)
                     .into_iter()
@@ -166,7 +170,19 @@ fn attributes(subject: &Subject, key: &str, objects: Vec<Object>) -> Vec<Stateme
     let is_open = |object: &Object| {
         object.text.contains("://")
             || object.text.split(' ').count() > 6
-            || ["description", "type", "category"].contains(&predicate.as_str())
+            || [
+                "description",
+                "type",
+                "category",
+                "attendees",
+                "participants",
+                "present",
+                "absent",
+                "guests",
+                "facilitator",
+                "scribe",
+            ]
+            .contains(&predicate.as_str())
     };
     let statement = |object: Object| {
         let slot = (count == 1 && !is_open(&object)).then(|| predicate.clone());

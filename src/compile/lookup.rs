@@ -71,6 +71,10 @@ pub fn answering(
         );
         let rest: Vec<&Vec<u32>> = wanted.iter().filter(|forms| !own.contains(&forms[0])).collect();
         let is_named = named.iter().any(|other| other.key == entity.key);
+        // `I` is no term, so nothing else would keep other people's facts out of `where do I live`.
+        if !is_named && named.iter().any(|other| other.name == speakers::USER) && wanted.len() < 3 {
+            continue;
+        }
         for (at, fact) in entity.facts.iter().enumerate() {
             let matched =
                 rest.iter().filter(|forms| fact.claim().terms.iter().any(|term| forms.contains(term))).count();
@@ -82,7 +86,11 @@ pub fn answering(
                 let asked = terms_of(&fact.claim().predicate, "");
                 let is_asked = rest.iter().any(|forms| asked.iter().any(|term| forms.contains(term)));
                 scored.push((2 * covered + usize::from(is_asked), entity, at));
-            } else if fact.status != FactStatus::Current && covered > 0 && is_among(fact, best_hits) {
+            } else if fact.status != FactStatus::Current
+                && matched > 0
+                && (is_named || !has_name)
+                && is_among(fact, best_hits)
+            {
                 // Whoever reads a hit should know that it is doubted or out of date.
                 scored.push((usize::MAX, entity, at));
             }

@@ -42,6 +42,8 @@ pub struct Mark {
     pub terms: Box<[u32]>,
     pub replaces: Box<[u32]>,
     pub is_change: bool,
+    /// What it may say that it is for: `harbor` in `In harbor, never...`, and then its headings.
+    pub scopes: Box<[NameKey]>,
 }
 
 /// A run of a line's tokens that is a mark.
@@ -127,6 +129,9 @@ fn label(sentence: &[Token]) -> Option<((MarkKind, bool), usize)> {
         }
         _ => {}
     }
+    if sentence.windows(3).any(|run| run.iter().map(|token| &*token.lower).eq(["no", "longer", "blocked"])) {
+        return Some(((MarkKind::Blocker, true), 0));
+    }
     let colon = sentence.iter().take(4).position(|token| token.is_any(&[":", "::"]))?;
     Some((kind_named(&spell(&sentence[..colon]))?, colon + 1))
 }
@@ -139,7 +144,11 @@ fn stated(sentence: &[Token]) -> Option<MarkKind> {
     };
     let words: Vec<&Token> = sentence.iter().take_while(|token| !token.is_any(&["\"", "“"])).collect();
     let is_unsure = sentence.iter().any(|token| token.is_any(&["?", "maybe", "perhaps", "would", "might"]));
-    let starts = (0..words.len()).filter(|&at| {
+    // What follows `said:` is somebody else's.
+    let reports = |at: usize| {
+        at > 1 && words[at - 1].is_any(&[":"]) && words[at - 2].is_any(&["said", "says", "wrote", "writes"])
+    };
+    let starts = (0..words.len()).take_while(|&at| !reports(at)).filter(|&at| {
         at == 0 || words[at - 1].is_any(&[":", ";", "-", "—", "so"]) || words[at - 1].is_any(&[","]) && at < 5
     });
     let kind_at = |at: usize| {
@@ -151,6 +160,7 @@ fn stated(sentence: &[Token]) -> Option<MarkKind> {
             ["we" | "i", "decided", _, ..]
             | ["we" | "i", "have", "decided", _, ..]
             | ["we", "agreed" | "chose" | "settled", _, ..]
+            | ["we", "switched" | "migrated", "from" | "to", ..]
             | ["decided", "to" | "on" | "against", ..]
                 if is_sure =>
             {
@@ -201,9 +211,19 @@ fn is_order(verb: &Token, words_left: usize) -> bool {
 }
 
 impl Mark {
-    pub(super) fn new(found: &Found, line: &[Token], quote: Arc<Quote>, project: Option<&str>) -> Self {
+    pub(super) fn new<'h>(
+        found: &Found,
+        line: &[Token],
+        headings: impl Iterator<Item = &'h str>,
+        quote: Arc<Quote>,
+        project: Option<&str>,
+    ) -> Self {
         let body = &line[found.body..found.tokens.end];
         let old = replaced(body);
+        let comma = body.iter().take(5).position(|token| token.is_any(&[",", ":"]));
+        let scope = comma
+            .filter(|&comma| comma > 1 && body[0].is_any(&["in", "for", "on"]))
+            .map(|comma| NameKey::of(&spell(&body[1..comma])));
         let kept: Vec<Token> = body
             .iter()
             .enumerate()
@@ -225,6 +245,7 @@ impl Mark {
                 ])
         };
         Self {
+            scopes: scope.into_iter().chain(headings.map(NameKey::of)).collect(),
             is_explicit: found.is_explicit,
             is_closed: found.is_closed,
             terms: terms_of("", &spell(&kept)),
@@ -246,6 +267,7 @@ impl Mark {
             record: None,
             terms: [].into(),
             replaces: [].into(),
+            scopes: [].into(),
             is_change: false,
         }
     }
@@ -256,8 +278,10 @@ fn replaced(body: &[Token]) -> Range<usize> {
     let lower: Vec<&str> = body.iter().map(|token| &*token.lower).collect();
     let start = (0..lower.len()).find_map(|at| match lower[at..] {
         ["instead", "of", ..] | ["rather", "than", ..] | ["away", "from", ..] | [",", "not", ..] => Some(at + 2),
-        ["no", "longer", _, ..] | ["stop", "using", _, ..] => Some(at + 2 + usize::from(body[at + 2].word.is_verb())),
-        ["replace" | "replaces" | "replacing" | "drop" | "dropping" | "supersedes", ..] => Some(at + 1),
+        ["no", "longer", _, ..] | ["stop", "using", _, ..] => {
+            Some(at + 2 + usize::from(body[at + 2].word.is_verb() && body[at + 3..].iter().any(Token::has_content)))
+        }
+        ["replace" | "replaces" | "replacing" | "drop" | "dropping" | "supersedes" | "reversed", ..] => Some(at + 1),
         ["from", ..]
             if lower[..at]
                 .iter()
@@ -269,5 +293,8 @@ fn replaced(body: &[Token]) -> Range<usize> {
     });
     let Some(start) = start else { return 0..0 };
     let start = start + body[start..].iter().take_while(|token| token.word.is_closed()).count();
-    start..start + body[start..].iter().take_while(|token| token.has_content()).count()
+    let length = body[start..].iter().take_while(|token| token.has_content() && !token.is_any(&["decision"])).count();
+    // `deploy` alone, of `deploy on Fridays`, would replace every decision about deploying.
+    let is_bare_verb = length == 1 && lower[start - 1] == "longer" && body[start].word.is_verb();
+    start..if is_bare_verb { body.len() } else { start + length }
 }

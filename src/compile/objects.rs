@@ -46,7 +46,9 @@ pub(super) fn read_value(tokens: &[Token], start: usize) -> Option<Complement> {
     let pair_at = |at: usize, first: &str, second: &str| {
         tokens[at].is_any(&[first]) && at + 2 < end && tokens[at + 1].is_any(&[second])
     };
-    if let Some(at) = (start..end).find(|&at| pair_at(at, "instead", "of") || pair_at(at, ",", "not")) {
+    if let Some(at) = (start..end)
+        .find(|&at| pair_at(at, "instead", "of") || pair_at(at, "rather", "than") || pair_at(at, ",", "not"))
+    {
         let old = at + 2 + usize::from(tokens[at + 2].is(Class::Preposition) && at + 3 < end);
         let old_end =
             (old + 1..end).find(|&at| time_at(tokens, at) == Some(end) || tokens[at].is(Class::Change)).unwrap_or(end);

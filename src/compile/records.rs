@@ -103,6 +103,14 @@ impl Record {
     }
 }
 
+/// `ADR-003` in `ADR-003: Use RabbitMQ`.
+pub(super) fn id_of(title: &str) -> Option<&str> {
+    title
+        .split([':', ' '])
+        .next()
+        .filter(|id| id.strip_prefix("ADR").is_some_and(|number| number.ends_with(|c: char| c.is_ascii_digit())))
+}
+
 pub(super) fn without_number(title: &str) -> &str {
     title.strip_prefix("ADR").unwrap_or(title).trim_start_matches(|c: char| c.is_ascii_digit() || " .:-–#".contains(c))
 }
@@ -149,6 +157,7 @@ fn succession(sentence: &[Token], own: &str, is_status: bool) -> Option<[Stateme
     let at = sentence.iter().position(|token| token.is_any(&["superseded", "supersedes"]))?;
     let target = sentence[at..].iter().find_map(|token| match token.kind {
         Kind::Link { target } => Some(target),
+        _ if id_of(token.text) == Some(token.text) => Some(token.text),
         _ => None,
     })?;
     let says = |words: &[&str]| sentence[..at].iter().any(|token| token.is_any(words));

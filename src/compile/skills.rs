@@ -92,8 +92,10 @@ fn skill(
     let text = part.text[range.clone()].trim_start_matches('\n').trim_end();
     let start = range.end - part.text[range].trim_start_matches('\n').len();
     let is_step = |block: &&Block| {
-        block.depth > 0
-            && tokens::tokenise(part.text, block).iter().filter(|token| token.kind == tokens::Kind::Word).count() >= 2
+        let words = tokens::tokenise(part.text, block);
+        let is_order = words.first().is_some_and(|first| first.word.is_verb() || first.is_any(&["step"]));
+        (block.depth > 0 && words.iter().filter(|token| token.kind == tokens::Kind::Word).count() >= 2)
+            || (is_order && (block.depth > 0 || matches!(block.role, Role::Heading(_))))
     };
     if blocks.iter().filter(is_step).count() < 2 && !text.contains("```") {
         return None;

@@ -59,6 +59,9 @@ fn sentences_give_facts() {
         ("My favourite editor is vim.", "user|favourite editor|vim"),
         ("Yeah, I adopted a greyhound last week - she's lovely!", "user|adopted|a greyhound"),
         ("Harbor is owned by\nImani Roux", "Harbor|is owned by|Imani Roux"),
+        ("Priya's birthday is 4 May.", "Priya|birthday|4 May"),
+        ("My sister Carla lives in Tucson.", "Carla|lives in|Tucson"),
+        ("Harbor now deploys with Salt rather than Chef.", "Harbor|deploys with|Salt"),
     ]);
 }
 
@@ -85,6 +88,9 @@ fn what_is_not_stated_gives_none() {
         "Life is a journey. Testing takes time.",
         "I love it. I'm so glad you came.",
         "Note: check the logs",
+        "I used to compete in chess.",
+        "I have no idea.",
+        &format!("Harbor uses Nix{}", " and uses Nix".repeat(20_000)),
     ];
     check(&texts.map(|text| (text, "")));
 }
@@ -147,6 +153,19 @@ fn only_a_marked_change_supersedes() {
             two("Harbor launch date: 12 March", correction),
             "Harbor|launch date|12 March superseded; Harbor|launch date|19 March"
         );
+    }
+    for (old, new) in [
+        ("Dana Okafor works at Initech.", "Dana Okafor left Initech and joined Globex."),
+        ("I work at Dell.", "I started a new job at Amazon."),
+        ("The Harbor timeout is 30 seconds.", "We raised the Harbor timeout to 60 seconds."),
+        ("Harbor runs on Heroku.", "We migrated Harbor from Heroku to Fly.io."),
+        ("Harbor is written in Go.", "Harbor was rewritten in Rust."),
+        ("[[Lena]] lives in Ulm.", "Update: Lena lives in Jena."),
+        ("My phone number is 555-0101.", "My new phone number is 555-0199."),
+        ("My favorite color is green.", "Actually my favourite colour is blue."),
+    ] {
+        let found = two(old, new);
+        assert!(found.split("; ").map(|fact| fact.ends_with("superseded")).take(2).eq([true, false]), "{found}");
     }
     let scoped = |project: &str, port: u16| format!("---\nproject: {project}\n---\nRelay listens on {port}.");
     assert_eq!(two(&scoped("a", 1), &scoped("b", 2)), "Relay|listens on|1; Relay|listens on|2");

@@ -149,7 +149,13 @@ impl<'a> Tokens<'a> {
     fn push_as(&mut self, kind: Kind<'a>, text: &'a str, lower: Cow<'a, str>, range: Range<usize>) {
         // `US` and `IT` are not `us` and `it`.
         let is_acronym = matches!(text, "US" | "IT" | "WHO");
-        let word = if kind == Kind::Word && !is_acronym { Word::of(&lower) } else { Word::default() };
+        let is_month =
+            text == "May" && self.all.last().is_some_and(|before| before.kind != Kind::Mark || before.text == ":");
+        let word = if kind == Kind::Word && !is_acronym {
+            Word::of(if is_month { "june" } else { &lower })
+        } else {
+            Word::default()
+        };
         self.all.push(Token {
             kind,
             text,

@@ -15,6 +15,7 @@ use super::{
     knowledge::Origin,
     lexicon::{Form, Word},
     statement::value_of,
+    verbs,
 };
 use crate::model::{ConflictId, Decision, FactId, FactStatus, NameKey};
 
@@ -102,6 +103,11 @@ impl Fact {
         claim.shape == Shape::Verb && is_past && claim.slot.is_none() && claim.kind.is_none()
     }
 
+    /// Whether it says that a later decision record has taken its subject's place.
+    pub fn is_succession(&self) -> bool {
+        &*self.claim().predicate == "is superseded by" && !self.claim().negated && !self.is_foreign()
+    }
+
     /// The predicate with its negation, as a sentence would have it.
     pub fn phrase(&self) -> String {
         let (claim, verb) = (self.claim(), self.verb());
@@ -135,7 +141,7 @@ impl Fact {
 
     fn replaces(&self, other: &Self) -> bool {
         let (own, theirs) = (self.claim(), other.claim());
-        let is_move = own.predicate.ends_with(" to") && !other.is_event();
+        let is_move = (own.predicate.ends_with(" to") || verbs::is_leaving(&own.predicate)) && !other.is_event();
         let names_it = |evidence: &Evidence| {
             evidence.claim.replaces.as_deref().is_some_and(|old| old == other.value() || *old == *theirs.value)
         };
@@ -169,7 +175,8 @@ impl Fact {
             })
         };
         let change = self.statements().filter(|evidence| evidence.claim.is_change).find(outdates)?;
-        (!self.is_foreign() || other.is_foreign()).then(|| change.claim.since().max(other.since))
+        let earliest = if other.claim().quote.is_dated { other.since } else { Date::MIN };
+        (!self.is_foreign() || other.is_foreign()).then(|| change.claim.since().max(earliest))
     }
 }
 

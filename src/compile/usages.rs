@@ -93,7 +93,8 @@ impl Usages {
             id: FactId::of(key, &predicate, &value, negated, self.project.as_deref()),
             terms: lookup::terms_of(&predicate, &object.text),
             object_name: object.name.as_ref().map(|name| NameKey::of(&name.spelling)),
-            slot: slot.as_deref().map(NameKey::of),
+            // `favourite colour` and `favorite color` are one thing.
+            slot: slot.map(|slot| NameKey::of(&slot.replace("our", "or"))),
             replaces: replaces.map(|old| old.value().into()),
             kind: kind.filter(|kind| kind.len() <= 40).map(Into::into),
             when: time.and_then(|time| periods::named_in(&time, quote.date)).map(|period| period.first),

@@ -44,10 +44,16 @@ pub(super) fn slot(predicate: &str) -> Option<&'static str> {
         "listens on" => "port",
         "deploys with" => "deploys with",
         "is hosted on" => "hosting",
+        "is written in" | "was rewritten in" => "language",
         "costs" => "cost",
         "expires on" => "expiry",
         _ => return None,
     })
+}
+
+/// Whether the predicate ends whatever tied its subject to its object.
+pub(super) fn is_leaving(predicate: &str) -> bool {
+    matches!(predicate, "left" | "quit" | "resigned from" | "retired from")
 }
 
 impl Verb {
@@ -160,8 +166,10 @@ impl Verb {
     }
 
     fn main(&mut self, token: &Token, predicate: String) -> Option<()> {
-        self.is_change |= matches!(token.word.base, "move" | "switch" | "migrate" | "relocate" | "rename" | "change")
-            && !self.is_present;
+        self.is_change |= matches!(
+            token.word.base,
+            "move" | "switch" | "migrate" | "relocate" | "rename" | "change" | "rewrite" | "upgrade"
+        ) && !self.is_present;
         (self.predicate, self.is_naming) = (predicate, token.is(Class::Naming));
         (!token.is(Class::Reporting)).then_some(())
     }
@@ -205,7 +213,14 @@ impl Verb {
         {
             (self.replaces, self.end) = (Some(self.end + 1..to), to);
         }
-        if self.predicate == "started" && is_at(self.end, &["working"]) {
+        if self.predicate == "used" && is_at(self.end, &["to"]) {
+            return None;
+        }
+        let is_new_job = ["a", "new", "job"].iter().zip(self.end..).all(|(word, at)| is_at(at, &[word]))
+            && is_at(self.end + 3, &["at"]);
+        if is_new_job && matches!(&*self.predicate, "started" | "got" | "took" | "landed") {
+            (self.predicate, self.end, self.is_change) = ("started working".into(), self.end + 3, true);
+        } else if self.predicate == "started" && is_at(self.end, &["working"]) {
             (self.predicate, self.end, self.is_change) = ("started working".into(), self.end + 1, true);
         }
         // `up to`, `back from`: a particle, then a preposition.

@@ -29,6 +29,12 @@ struct State {
     failures: u32,
 }
 
+impl State {
+    fn first(reach: Reach) -> Self {
+        Self { reach, validators: Validators::default(), due: Timestamp::MIN, failures: 0 }
+    }
+}
+
 /// A link file in the inbox that nobody has approved.
 #[derive(Serialize, Deserialize)]
 pub struct Queued {
@@ -63,8 +69,8 @@ impl Engine {
                 }
             }
         };
-        let first =
-            State { reach: Reach::of(&url), validators: Validators::default(), due: Timestamp::MIN, failures: 0 };
+        let first = State::first(Reach::of(&url));
+        fs::create_dir_all(&source.root)?;
         let fetched =
             refresh(&self.shared, &source, read_state(&source.root).filter(|_| known.is_some()).unwrap_or(first));
         if known.is_none() && fetched.is_err() {
@@ -121,7 +127,9 @@ pub(super) fn keep_fresh(shared: &Arc<Shared>) {
             let pages: Vec<Source> =
                 shared.snapshot().catalog.sources.values().filter(|source| source.url.is_some()).cloned().collect();
             for source in pages {
-                let due = read_state(&source.root).filter(|state| {
+                // A page that was removed meanwhile has no state either.
+                let lost = || source.root.exists().then(|| State::first(Reach::Public));
+                let due = read_state(&source.root).or_else(lost).filter(|state| {
                     state.due <= shared.clock.now() && !(shared.models.offline && state.reach == Reach::Public)
                 });
                 if let Some(Err(error)) = due.map(|state| refresh(&shared, &source, state)) {
@@ -146,7 +154,6 @@ fn refresh(shared: &Shared, source: &Source, mut state: State) -> Result<()> {
         std::io::Write::write_all(&mut file, bytes)?;
         Ok(file.persist(folder.join(name)).map(drop)?)
     };
-    fs::create_dir_all(folder)?;
     let fetched = web::fetch(
         &parse(source.url.as_deref().context("the source is not a page")?)?,
         state.reach,

@@ -36,7 +36,7 @@ impl Questions {
         // People search for a password to check that it is not there, and alone it can't be known for one.
         let words =
             text.split_whitespace().filter(|word| word.chars().all(|c| c.is_alphabetic() || "'\"?,.-".contains(c)));
-        if text.len() > LONGEST || (words.count() < 2 && text.is_ascii()) {
+        if text.len() > LONGEST || (words.count() < 2 && !text.contains(|c: char| c >= '\u{2e80}')) {
             return;
         }
         let question = (privacy::mask_alone(text), today);

@@ -3,7 +3,7 @@
 //! It compares each catalog with the last one that it saw. A start, an import and an edit are all that one step.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -45,7 +45,11 @@ struct State {
     queued: usize,
     is_woken: bool,
     must_rebuild: bool,
+    /// What the ledger held at the start is not yet in any page.
+    is_starting: bool,
     stopped: bool,
+    /// What could not be compiled, and why.
+    failures: BTreeMap<String, String>,
 }
 
 impl Default for Pace {
@@ -57,7 +61,9 @@ impl Default for Pace {
             queued: 0,
             is_woken: true,
             must_rebuild: false,
+            is_starting: true,
             stopped: false,
+            failures: BTreeMap::new(),
         };
         Self { state: Mutex::new(state), for_thread: Condvar::new(), for_readers: Condvar::new() }
     }
@@ -90,7 +96,24 @@ impl Pace {
         state.reached >= wanted
     }
 
+    pub fn is_starting(&self) -> bool {
+        self.state.lock().is_starting
+    }
+
+    pub fn failures(&self) -> BTreeMap<String, String> {
+        self.state.lock().failures.clone()
+    }
+
+    fn fail(&self, origin: &str, error: &anyhow::Error) {
+        log(format!("compiling {origin}: {error:#}"));
+        self.state
+            .lock()
+            .failures
+            .insert(origin.to_owned(), format!("its facts may be missing until `skc rebuild`: {error:#}"));
+    }
+
     pub fn rebuild(&self) {
+        self.state.lock().failures.clear();
         self.tell(|state| (state.must_rebuild, state.reached, state.since) = (true, None, Instant::now()));
     }
 
@@ -123,7 +146,7 @@ pub(super) struct Knower {
     outdated: Vec<EventId>,
     today: Date,
     last_shown: Instant,
-    /// After a rebuild, the old pages stay until the new ones are whole.
+    /// After a start or a rebuild, no page is shown until all are whole.
     is_rebuilding: bool,
 }
 
@@ -146,7 +169,7 @@ impl Knower {
             unsaved: Vec::new(),
             today: shared.clock.today(),
             last_shown: Instant::now(),
-            is_rebuilding: false,
+            is_rebuilding: shared.snapshot().catalog.documents().next().is_some(),
             saved,
             outdated,
             shared,
@@ -176,7 +199,7 @@ impl Knower {
                 return;
             }
             has_more = guarded(|| Ok(self.step())).unwrap_or_else(|error| {
-                log(error.context("compiling knowledge"));
+                shared.pace.fail("wiki/", &error);
                 true
             });
         }
@@ -231,6 +254,7 @@ impl Knower {
         }
         let mut state = self.shared.pace.state.lock();
         state.queued = queued;
+        state.is_starting &= self.is_rebuilding;
         if queued == 0
             && !state.must_rebuild
             && state.reached.replace(self.catalog.revision) != Some(self.catalog.revision)
@@ -259,10 +283,8 @@ impl Knower {
             Some(digest) => (digest, None),
             None => digest(shared, catalog, path, version).map_or_else(
                 |error| {
-                    (Digest::default(), {
-                        log(error.context(format!("compiling {path}")));
-                        None
-                    })
+                    shared.pace.fail(path.as_str(), &error);
+                    (Digest::default(), None)
                 },
                 |digest| {
                     let bytes = digest.to_bytes().ok();

@@ -20,6 +20,8 @@ use crate::{
 /// How long after the start of an import a page still waits for it.
 const PATIENCE: Duration = Duration::from_secs(4);
 
+const LONGEST_START: Duration = Duration::from_secs(120);
+
 impl Engine {
     /// Whether [`Self::await_knowledge`] would have anything to wait for.
     pub fn is_compiling(&self) -> bool {
@@ -29,7 +31,13 @@ impl Engine {
     /// Waits until the writes noted so far are in the pages, unless they are behind a long import.
     pub fn await_knowledge(&self) {
         self.shared.mailbox.flush(super::BARRIER);
-        self.shared.pace.wait(PATIENCE);
+        // Until what the ledger held at the start is loaded, there is nothing to show that would be true.
+        while !self.shared.pace.wait(PATIENCE)
+            && self.shared.started.elapsed() < LONGEST_START
+            && self.shared.pace.is_starting()
+        {
+            std::thread::sleep(Duration::from_millis(20));
+        }
     }
 
     pub fn edition(&self) -> Arc<Edition> {

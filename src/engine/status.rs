@@ -83,6 +83,8 @@ impl Engine {
             status.facts += entity.facts.len();
             status.conflicts += entity.conflicts.len();
         }
+        let failures = self.shared.pace.failures().into_iter();
+        status.problems.extend(failures.map(|(origin, reason)| Problem { state: Severity::Warning, origin, reason }));
         status.files = status.documents + status.skipped;
         status.problems.sort();
         status

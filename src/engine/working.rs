@@ -1,10 +1,6 @@
 //! What an agent asks for in its working day: a brief, to remember, and to say what was worth remembering.
 
-use std::{
-    fs,
-    io::{ErrorKind, Write},
-    path::Path,
-};
+use std::io::{ErrorKind, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -52,14 +48,9 @@ impl Engine {
         let path = DocPath::new(DocPath::REMEMBERED).join(&inert::file_stem(author)).join(&name);
         let on_disk = self.layout().inbox().join(path.relative());
         let folder = on_disk.parent().unwrap_or(&on_disk);
-        // The inbox may be written to by an agent that is not trusted with the rest of the disk.
-        let is_linked = folder.ancestors().take(2).any(Path::is_symlink);
-        ensure!(
-            !is_linked,
-            Advice::new(format!("{} is behind a symbolic link", DocPath::REMEMBERED), "make it a plain folder")
-        );
+
         let write = || {
-            fs::create_dir_all(folder)?;
+            crate::store::create_parents(self.layout().root(), path.as_str().as_ref())?;
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             writeln!(file, "{}", note.trim_end())?;
             file.persist_noclobber(&on_disk).map(drop).map_err(|failure| failure.error)

@@ -228,6 +228,10 @@ impl Writer {
     /// Readers keep the old snapshot until the new index is whole.
     fn rebuild(&mut self) -> Result<()> {
         self.shared.pace.rebuild();
+        // Logs are read from the top again, since an edit in the middle of one that also grew can't be seen otherwise.
+        let logs = self.state.catalog.files().filter(|(_, record)| record.place.is_some());
+        let forgotten: Vec<Change> = logs.map(|(path, _)| Change::Note(path.clone(), Default::default())).collect();
+        self.state.catalog = self.ledger.record(&self.state.catalog, &forgotten)?;
         self.index.take().map_or(Ok(()), IndexWriter::discard)?;
         self.open_index()?;
         self.publish();

@@ -87,6 +87,14 @@ pub fn code(text: &str) -> String {
     format!("{fence}{pad}{text}{pad}{fence}")
 }
 
+/// Adds a code span to a line, apart from anything before it that could undo it.
+pub fn push_code(line: &mut String, text: &str) {
+    if line.ends_with(['`', '\\']) {
+        line.push(' ');
+    }
+    line.push_str(&code(text));
+}
+
 /// One line that is safe on a terminal.
 pub fn plain(text: &str) -> String {
     text.replace(is_steering, " ")

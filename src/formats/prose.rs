@@ -122,15 +122,25 @@ impl<'a> Part<'a> {
     }
 }
 
-/// The words of some Markdown, without its markup. `link` spells each wikilink, and `words` all else.
-pub fn reworded(markdown: &str, words: impl Fn(&str) -> String, link: impl Fn(&str, &str) -> String) -> String {
+/// The words and code spans of some Markdown. `link` spells each wikilink that leads somewhere, and `words` all else.
+pub fn reworded(markdown: &str, words: impl Fn(&str) -> String, link: impl Fn(&str, &str) -> Option<String>) -> String {
     let (mut out, mut run) = (String::new(), String::new());
     for block in blocks(markdown, 0) {
         for (span, range) in &block.spans {
             match span {
                 Span::Text | Span::Label(_) | Span::Html => run += &markdown[range.clone()],
-                Span::Code(code) => run += code,
-                Span::Link { target, label } => out += &(words(&std::mem::take(&mut run)) + &link(target, label)),
+                Span::Code(code) => {
+                    out += &words(&std::mem::take(&mut run));
+                    inert::push_code(&mut out, code);
+                }
+                Span::Link { target, label } => {
+                    let label = if label.is_empty() { target } else { label };
+                    match link(target, label) {
+                        Some(link) => out += &(words(&std::mem::take(&mut run)) + &link),
+                        // Escaped apart, two harmless pieces could join into markup.
+                        None => run += label,
+                    }
+                }
                 Span::LineBreak => run.push(' '),
                 Span::CellEnd => run += " | ",
             }
@@ -151,9 +161,7 @@ pub fn instructions(markdown: &str) -> String {
             title if line.starts_with('#') && title.starts_with(' ') => {
                 format!("**{}**\n", inert::inline(title.trim()))
             }
-            _ => inert::quote(line)
-                .strip_prefix('>')
-                .map_or("\n".into(), |quoted| quoted.strip_prefix(' ').unwrap_or(quoted).to_owned()),
+            _ => with_code(line),
         };
         text.lines().map(line).collect::<String>()
     };
@@ -181,6 +189,27 @@ pub fn instructions(markdown: &str) -> String {
         }
     }
     out + &prose(&markdown[done..])
+}
+
+/// One line in which only code spans are live, so that a command reads as it was written.
+fn with_code(line: &str) -> String {
+    const GAP: &str = "\u{fffc}";
+    let (mut rest, mut spans) = (line.replace(GAP, ""), Vec::new());
+    let indent = rest.len() - rest.trim_start().len();
+    for (event, range) in Parser::new(&rest[indent..]).into_offset_iter() {
+        if let Event::Code(code) = event {
+            spans.push((indent + range.start..indent + range.end, code.into_string()));
+        }
+    }
+    spans.iter().rev().for_each(|(range, _)| rest.replace_range(range.clone(), GAP));
+    let quoted = inert::quote(&rest.replace('`', "'"));
+    let text = quoted.strip_prefix('>').map_or("\n", |quoted| quoted.strip_prefix(' ').unwrap_or(quoted));
+    let mut out = String::new();
+    for (at, piece) in text.split(GAP).enumerate() {
+        out += piece;
+        spans.get(at).into_iter().for_each(|(_, code)| inert::push_code(&mut out, code));
+    }
+    out
 }
 
 fn fields(text: &str, header: &Header) -> Vec<Field> {

@@ -34,7 +34,7 @@ struct Server {
 }
 
 #[derive(Deserialize)]
-#[serde(tag = "name", content = "arguments", rename_all = "lowercase")]
+#[serde(tag = "name", content = "arguments", rename_all = "lowercase", deny_unknown_fields)]
 enum Request {
     Search { query: String },
     Read { path: String, line: Option<usize> },

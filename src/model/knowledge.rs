@@ -11,6 +11,15 @@ use super::{Hash, Lines};
 /// In the front matter of each generated page. A copy of one is not compiled into facts.
 pub const GENERATED_MARK: &str = "generated_by: skc";
 
+/// Where a page of skc's starts in `text`, if one was copied into it.
+pub fn generated_at(text: &str) -> Option<usize> {
+    let mut above = text.match_indices(GENERATED_MARK).map(|(at, _)| &text[..at]);
+    // A tool that reads a file may number or quote its lines.
+    above.find_map(|above| {
+        Some(above.trim_end_matches(|c: char| c.is_ascii_digit() || " \t>→|:".contains(c)).strip_suffix("---\n")?.len())
+    })
+}
+
 /// A name, whatever its case, spacing or Unicode composition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct NameKey(u64);

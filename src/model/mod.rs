@@ -16,6 +16,8 @@ pub use clock::{Clock, Period};
 pub use document::{Content, ContentKind, Document, Heading, Lines, Metadata, Passage, Turn, TurnKey};
 pub use file::{FileRecord, FileState, Source, Stamp, Version};
 pub use ids::{DocPath, EventId, Hash, SourceName};
-pub use knowledge::{Citation, ConflictId, Decision, FactId, FactLine, FactStatus, GENERATED_MARK, NameKey};
+pub use knowledge::{
+    Citation, ConflictId, Decision, FactId, FactLine, FactStatus, GENERATED_MARK, NameKey, generated_at,
+};
 pub use results::{Explanation, Hit, Match, Reading, Results, Share};
 pub use status::{Problem, Progress, Severity, SourceStatus, Status};

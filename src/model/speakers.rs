@@ -13,7 +13,7 @@ pub fn is_role(speaker: &str) -> bool {
 }
 
 pub fn is_assistant(speaker: &str) -> bool {
-    [ASSISTANT, TOOL, "ai", "bot", "model", "system", "gpt", "chatgpt"]
+    [ASSISTANT, TOOL, "ai", "bot", "model", "system", "gpt", "chatgpt", "claude", "codex", "gemini", "copilot", "llm"]
         .iter()
         .any(|role| role.eq_ignore_ascii_case(speaker))
 }

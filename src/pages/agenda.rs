@@ -160,7 +160,7 @@ pub(super) fn archive(view: &View, path: &str) -> String {
         }),
     ];
     if sections.iter().any(|section| !section.lines.is_empty()) {
-        sheet.paragraph("These have faded from the brief and the indexes. Search still finds them, and saying one again brings it back.");
+        sheet.paragraph("These have faded from the brief and the indexes, or were marked as wrong. Search still finds them, and saying one again brings it back.");
     }
     finish(sheet, &sections, "Nothing has faded yet.")
 }

@@ -34,7 +34,9 @@ pub(super) fn page(view: &View, path: &str) -> String {
             .find(|item| item.mark.id == *id && item.stands())
             .map(|item| item_line(&sheet, item, true)),
     });
-    let projects = view.projects().into_iter().filter(|project| State::of(view, *project) != State::Dormant);
+    let (dormant, projects): (Vec<_>, Vec<_>) =
+        view.projects().into_iter().partition(|project| State::of(view, *project) == State::Dormant);
+    let dormant = dormant.into_iter().take(if projects.is_empty() { 5 } else { 0 });
     let conflicts = view
         .facts()
         .filter(|(_, fact)| fact.status == FactStatus::Disputed && !fact.is_foreign())
@@ -78,6 +80,7 @@ pub(super) fn page(view: &View, path: &str) -> String {
             format!("- {project}{}", project::ending(&sheet, &talk))
         }),
         skills::section(&sheet, None),
+        sheet.lines("Projects last worked on", 1, String::new(), dormant, |project| project::summary(&sheet, project)),
     ];
     let unknown: Vec<String> = [1, 3, 4, 5, 6]
         .into_iter()

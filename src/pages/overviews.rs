@@ -29,10 +29,10 @@ pub(super) fn index(view: &View, path: &str) -> String {
         sheet.link("timeline", "timeline.md"),
         sheet.link("FAQ", "faq.md"),
     ));
-    let disputes =
-        entities.iter().flat_map(|entity| entity.conflicts.iter().map(move |conflict| (entity, conflict.id)));
-    sheet.section("Disputed", disputes, 1000, |sheet, (entity, id)| {
-        format!("- {}", sheet.link(&entity.name, &format!("conflicts/{id}.md")))
+    let disputes = entities.iter().flat_map(|entity| entity.conflicts.iter().map(move |conflict| (entity, conflict)));
+    sheet.section("Disputed", disputes, 1000, |sheet, (entity, conflict)| {
+        let label = format!("{}: {}", entity.name, entity.facts[conflict.sides[0]].claim().predicate);
+        format!("- {}", sheet.link(&label, &format!("conflicts/{}.md", conflict.id)))
     });
 
     // What has faded keeps its page, and is listed in the archive.

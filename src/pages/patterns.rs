@@ -74,7 +74,9 @@ fn command(act: &Act) -> Option<(String, bool)> {
         }
         _ => return None,
     };
-    let line = line.strip_prefix("cd ").and_then(|rest| rest.split_once("&& ")).map_or(line, |(_, then)| then);
+    let prepares = |step: &&str| ["cd ", "source ", "export ", ". "].iter().any(|start| step.starts_with(start));
+    let line =
+        line.split("&&").map(|step| step.trim_start_matches([' ', '('])).find(|step| !prepares(step)).unwrap_or(line);
     let mut words = line.split_whitespace().skip_while(|word| word.contains('=') || *word == "sudo");
     let program = words.next()?;
     let takes_files =

@@ -56,13 +56,16 @@ pub(super) fn link(sheet: &Sheet, key: NameKey) -> Option<String> {
 
 /// Each day's blockers, next steps and milestones take the place of those before.
 fn latest<'k>(view: &View<'k>, project: Project, kind: MarkKind) -> Vec<&'k Item> {
-    let mut own =
-        view.items().iter().filter(|item| item.project == Some(project.key) && item.mark.kind == kind).peekable();
-    let Some(day) = own.peek().map(|item| item.last) else { return Vec::new() };
-    let that_day: Vec<&Item> = own.take_while(|item| item.last == day).collect();
+    let own = view.items().iter().filter(|item| item.project == Some(project.key) && item.mark.kind == kind);
+    let Some(day) = own.clone().find(|item| !item.mark.is_closed).map(|item| item.last) else { return Vec::new() };
+    let that_day: Vec<&Item> = own.take_while(|item| item.last >= day).collect();
     let is_lifted = |item: &Item| {
         that_day.iter().any(|other| {
+            // `Blockers: none` has too few terms to be about any one of them.
+            let is_about_it =
+                other.mark.terms.len() < 2 || other.mark.terms.iter().any(|term| item.mark.terms.contains(term));
             other.mark.is_closed
+                && is_about_it
                 && kind == MarkKind::Blocker
                 && (other.origin.path != item.origin.path || other.mark.quote.lines > item.mark.quote.lines)
         })
@@ -86,9 +89,11 @@ pub(super) fn ending(sheet: &Sheet, talk: &Told) -> String {
 
 pub(super) fn summary(sheet: &Sheet, project: Project) -> String {
     let first = |label: &str, kind| {
-        latest(sheet.view, project, kind)
-            .first()
-            .map(|item| format!("\n  - {label}: {}", &item_line(sheet, item, false)[2..]))
+        latest(sheet.view, project, kind).first().map(|item| {
+            let line = item_line(sheet, item, false);
+            let is_labelled = line[2..].starts_with(&label[..4]);
+            if is_labelled { format!("\n  {line}") } else { format!("\n  - {label}: {}", &line[2..]) }
+        })
     };
     let (state, link) = (State::of(sheet.view, project), sheet.link(project.name, &path_of(project)));
     let details = [first("Blocked", MarkKind::Blocker), first("Next", MarkKind::NextStep)]
@@ -125,7 +130,7 @@ pub(super) fn page(view: &View, path: &str) -> Option<String> {
     let (own, rules) = (Some(project.key), [MarkKind::Lesson, MarkKind::Preference]);
     let (commits, mut talks): (Vec<_>, Vec<_>) =
         view.talks(own).take(500).partition(|talk| talk.origin.path.is_history());
-    talks.dedup_by(|later, earlier| later.last[0].repeats(&earlier.last[0]));
+    talks.dedup_by(|later, earlier| later.last[0].repeats(&earlier.last[0]) || later.first.repeats(earlier.first));
     let sections: [Section; 11] = [
         list("Last milestone", 1, "digest.md", latest(view, project, MarkKind::Milestone)),
         sheet.lines("Last commit", 1, String::new(), commits.first(), |talk| format!("- {}", ending(&sheet, talk))),

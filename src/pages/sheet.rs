@@ -136,8 +136,9 @@ impl<'v, 'k> Sheet<'v, 'k> {
     pub fn all_words(&self, markdown: &str) -> String {
         // Before a link, `!` would make it an image.
         let words = |text: &str| inert::inline(text) + if text.ends_with('!') { "\u{200b}" } else { "" };
-        let linked =
-            |target: &str, label: &str| self.named(if label.is_empty() { target } else { label }, NameKey::of(target));
+        let linked = |target: &str, label: &str| {
+            Some(self.link(label, &format!("wiki/{}.md", self.view.page_of(NameKey::of(target))?.2)))
+        };
         prose::reworded(markdown, words, linked).trim_end_matches('\u{200b}').to_owned()
     }
 

@@ -15,7 +15,7 @@ pub(super) const CUES: &str = "pass|pw|secret|token|credential|auth|session|key"
 pub(super) fn find(text: &str) -> impl Iterator<Item = Secret> {
     static NAMED: LazyLock<Regex> = LazyLock::new(|| {
         let closing = r#"(?:\\?["']\]?|\*\*|`| \([\w -]{1,30}\))?"#;
-        let sign = r"[ \t]*(?:: ?(?-i:&?str|[Ss]tring) ?=|:=|=>|::[ \t]|[:=]|\n[ \t]*value:)(?:\*\*)?";
+        let sign = r"[ \t]*(?:: ?(?-i:&?str|[Ss]tring) ?=|:=|=>|::[ \t]|: *[|>]-?\n|[:=]|\n[ \t]*value:|, ?\x22value\x22:|s\x22: ?\[| --body )(?:\*\*)?";
         let purpose = r"(?: (?:for|to|of|on)(?: [\w.@-]+){1,4})?";
         let spoken = format!(r#"{purpose} (?:is|was|to)(?: now)?:?[ \t]| (?:-|–|—) |["'], ?|>"#);
         pattern(&format!(r"(?i)(?:({PASSWORD})|{TOKEN})(?:{closing}({sign})|({spoken})| )[ \t]*"))

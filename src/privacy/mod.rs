@@ -47,7 +47,10 @@ pub fn mask(text: &str) -> Masked {
 pub fn mask_alone(text: &str) -> String {
     let masked = mask(text).text;
     let word = |word| {
-        if assignments::looks_random(word) && !str::contains(word, ['-', '/', '.', ':']) {
+        let has = |test: fn(char) -> bool| str::contains(word, test);
+        let is_mixed =
+            has(char::is_lowercase) && has(char::is_uppercase) && has(char::is_numeric) && str::len(word) >= 8;
+        if is_mixed || (assignments::looks_random(word) && !str::contains(word, ['-', '/', '.', ':'])) {
             Kind::Token.placeholder()
         } else {
             word

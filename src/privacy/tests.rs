@@ -140,3 +140,16 @@ fn private_spans_nest_and_an_open_one_hides_the_rest() {
         format!("ghp_\n{} [masked-token]", random(30))
     );
 }
+
+#[test]
+fn a_value_that_stands_apart_from_its_name_is_masked() {
+    for text in [
+        "password: |\n  Zq25xK9fLm2w",
+        r#"{"name":"DB_PASSWORD","value":"Zq25xK9fLm2w"}"#,
+        r#""api_keys":["Zq25xK9fLm2w"]"#,
+        "gh secret set TOKEN --body Zq25xK9fLm2w",
+        "echo Zq25xK9fLm2w | sudo -S ls",
+    ] {
+        assert!(!mask(text).text.contains("Zq25"), "{text}");
+    }
+}

@@ -53,6 +53,7 @@ const CARRIED: &[(Kind, &str, &str)] = &[
     (Kind::Password, "auth", r#"(?i)auth ?=? ?\(["'][^"'\n]+["'], ?["']([^"'\n]+)["']\)"#),
     (Kind::Password, ":", r"(?m)^[a-z][\w.-]*:\d{4,5}:[\w*-]+:[\w-]+:([!-~]+)$"), // .pgpass
     (Kind::Token, "cookie:", r"(?i)\bcookie: ?([\w-]+=[!-~]{8,}(?:; ?[\w-]+=[!-~]+)*)"),
+    (Kind::Password, "sudo", r#"echo ["']?([^\s"'|]+)["']? *\| *sudo +-\w*S"#),
     (Kind::Password, "sshpass", r#"\bsshpass -p ?["']?([^\s"'`]+)"#),
     (
         Kind::Password,

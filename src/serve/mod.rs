@@ -40,7 +40,7 @@ struct Caller {
 
 /// The fields of any request.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 struct Fields {
     #[serde(alias = "query")]
     q: String,

@@ -73,7 +73,10 @@ impl Pieces for Isolated {
                         .unwrap_or_else(failed),
                 ),
                 Err(RecvTimeoutError::Timeout) if self.started.elapsed() < LONGEST => return false,
-                Err(_) => Some(failed()),
+                // Its own limits end a parser that is at fault, so this is a busy machine, and is worth another try.
+                Err(_) => {
+                    Some(Err(Refusal::Unreadable(format!("its parser did not finish in {} s", LONGEST.as_secs()))))
+                }
             };
             self.is_done = true;
         }

@@ -161,7 +161,12 @@ impl Reading {
             // What lies beyond the fault may still be there, so nothing is taken for gone.
             (Some(Err(refusal)), _) => warnings.push(format!("{refusal}; what came before that is compiled")),
             (Some(Ok(())), Some(seen)) => {
-                let gone = catalog.documents_of(&self.path).filter(|known| !seen.contains(known));
+                // A followed export is an archive: a newer one may lack a conversation that its service has dropped.
+                let is_export = matches!(self.path.extension().as_str(), "json" | "zip")
+                    && catalog.sources.contains_key(self.path.source());
+                let gone = catalog
+                    .documents_of(&self.path)
+                    .filter(|known| !(seen.contains(known) || is_export && known.is_member()));
                 changes.extend(gone.map(|known| Change::Retire(known.clone())));
             }
             _ => {}

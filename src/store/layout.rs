@@ -146,3 +146,14 @@ impl Layout {
         self.root.join("daemon.log")
     }
 }
+
+/// Makes the folders above `path`, which starts at `store`. The inbox may be written to by an agent that is not trusted
+/// with the rest of the disk, so none may be a link.
+pub fn create_parents(store: &Path, path: &Path) -> std::io::Result<()> {
+    match path.ancestors().skip(1).find(|folder| store.join(folder).is_symlink()) {
+        Some(link) => {
+            Err(std::io::Error::other(format!("{} is a symbolic link: make it a plain folder", link.display())))
+        }
+        None => fs::create_dir_all(store.join(path.parent().unwrap_or(path))),
+    }
+}

@@ -45,7 +45,7 @@ pub fn select(knowledge: &Knowledge, sql: &str) -> Result<Rows> {
             fill(knowledge, view, &mut |row| Ok(insert.execute(row).map(drop)?))?;
         }
     }
-    db.execute_batch("COMMIT; PRAGMA query_only = ON; PRAGMA temp_store = MEMORY")?;
+    db.execute_batch("COMMIT; PRAGMA query_only = ON; PRAGMA temp_store = FILE")?;
     db.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
     db.set_limit(Limit::SQLITE_LIMIT_LENGTH, MOST_BYTES as i32)?;
     let deadline = Instant::now() + LONGEST;

@@ -17,7 +17,9 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::Layout;
+use super::layout::create_parents;
 use crate::model::Clock;
+use std::os::unix::fs::PermissionsExt;
 
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 
@@ -81,23 +83,29 @@ impl Trash {
     /// or not at all, since half of a checkout is of no use.
     pub fn sweep_scratch(&self) -> io::Result<()> {
         let oldest = (self.clock.now() - SCRATCH_KEPT_FOR).as_second();
-        for top in fs::read_dir(self.store.join("scratch"))? {
-            let walk = ignore::WalkBuilder::new(top?.path()).standard_filters(false).follow_links(false).build();
-            let entries: Vec<_> = walk
-                .map(|entry| {
-                    let path = entry.map_err(io::Error::other)?.into_path();
-                    Ok((fs::symlink_metadata(&path)?, path))
-                })
-                .collect::<io::Result<_>>()?;
-            if entries.iter().all(|(metadata, _)| {
-                metadata.mtime().max(metadata.ctime()) < oldest && (metadata.is_file() || metadata.is_dir())
-            }) {
-                for (metadata, path) in entries.iter().rev() {
-                    if metadata.is_dir() {
-                        fs::remove_dir(path)?
-                    } else {
-                        fs::rename(path, self.place_for(path.strip_prefix(&self.store).unwrap_or(path))?)?
-                    }
+        let tops = fs::read_dir(self.store.join("scratch"))?;
+        tops.map(|top| self.sweep(&top?.path(), oldest)).fold(Ok(()), Result::and)
+    }
+
+    fn sweep(&self, top: &Path, oldest: i64) -> io::Result<()> {
+        let walk = ignore::WalkBuilder::new(top).standard_filters(false).follow_links(false).build();
+        let entries: Vec<_> = walk
+            .map(|entry| {
+                let path = entry.map_err(io::Error::other)?.into_path();
+                Ok((fs::symlink_metadata(&path)?, path))
+            })
+            .collect::<io::Result<_>>()?;
+        if entries.iter().all(|(metadata, _)| {
+            metadata.mtime().max(metadata.ctime()) < oldest && (metadata.is_file() || metadata.is_dir())
+        }) {
+            for (metadata, folder) in entries.iter().filter(|(metadata, _)| metadata.is_dir()) {
+                fs::set_permissions(folder, fs::Permissions::from_mode(metadata.mode() | 0o700))?;
+            }
+            for (metadata, path) in entries.iter().rev() {
+                if metadata.is_dir() {
+                    fs::remove_dir(path)?
+                } else {
+                    fs::rename(path, self.place_for(path.strip_prefix(&self.store).unwrap_or(path))?)?
                 }
             }
         }
@@ -143,13 +151,14 @@ impl Trash {
         if target.exists() && !entry.path.starts_with("inbox") {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
-        target.parent().map_or(Ok(()), fs::create_dir_all)?;
+        create_parents(&self.store, &entry.path)?;
         self.keep_unlinked(&target)?;
         copy_via(&self.folder, &self.file(entry.id), &target)
     }
 
     pub fn expire(&self) -> io::Result<()> {
-        let oldest = (self.clock.now() - KEPT_FOR).as_microsecond();
+        // A clock that was set ahead must not destroy anything.
+        let oldest = (self.clock.now().min(Timestamp::now()) - KEPT_FOR).as_microsecond();
         for id in self.ids()?.into_iter().filter(|&id| id < oldest) {
             fs::remove_file(self.file(id)).ok();
             fs::remove_file(self.label(id))?;

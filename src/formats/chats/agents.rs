@@ -1,12 +1,12 @@
 //! What all agents' logs have in common: text that the harness put in the user's mouth, and tool calls.
 
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
 use regex::Regex;
 use serde_json::Value;
 
 use super::text_of;
-use crate::{formats::text, model::GENERATED_MARK, privacy};
+use crate::{formats::text, model::generated_at, privacy};
 
 const LONGEST_CALL: usize = 200;
 
@@ -23,15 +23,21 @@ pub fn own_words(text: &str) -> String {
         "Caveat: The messages below were generated",
         "This session is being continued from a previous conversation",
     ];
-    let mut rest = text.find(GENERATED_MARK).map_or(text, |at| text[..at].trim_end().trim_end_matches("---"));
+    let mut rest = generated_at(text).map_or(text, |at| text[..at].trim_end());
     if HARNESS.iter().any(|opening| rest.trim_start().starts_with(opening)) {
         return String::new();
     }
-    let mut own = String::new();
-    while let Some(tag) = rest.contains("</").then(|| OPENING.captures(rest)).flatten() {
+    let (mut own, mut unclosed, has_tags) = (String::new(), HashSet::new(), rest.contains("</"));
+    while let Some(tag) = has_tags.then(|| OPENING.captures(rest)).flatten() {
         let (opening, closing) = (tag.get_match(), format!("</{}>", &tag[1]));
         // A tag that is never closed is being talked about.
-        let Some(end) = rest[opening.end()..].find(&closing) else { break };
+        let end = (!unclosed.contains(&closing)).then(|| rest[opening.end()..].find(&closing)).flatten();
+        let Some(end) = end else {
+            own += &rest[..opening.end()];
+            rest = &rest[opening.end()..];
+            unclosed.insert(closing);
+            continue;
+        };
         own += &rest[..opening.start()];
         rest = &rest[opening.end() + end + closing.len()..];
     }

@@ -202,7 +202,8 @@ impl Pieces for Log {
         while self.read_line(&mut bytes)? {
             let size = self.transcript.turns.len();
             let is_full = size >= PART_BYTES || (size > 0 && self.at.offset - start.offset >= PART_RAW_BYTES);
-            let is_between = self.calls.is_empty() && self.command.is_empty() && bytes.ends_with(b"\n");
+            let is_between =
+                self.calls.is_empty() && self.command.is_empty() && self.echo.is_none() && bytes.ends_with(b"\n");
             if is_full && (is_between || size >= 2 * PART_BYTES) {
                 break;
             }

@@ -5,6 +5,8 @@ use jiff::Timestamp;
 use super::Log;
 use crate::model::speakers::SHELL;
 
+const LONGEST_KEY: usize = 16 << 10;
+
 pub(super) fn read(log: &mut Log, line: &str) {
     let set_time = |log: &mut Log, seconds: &str| {
         let time = seconds
@@ -35,7 +37,14 @@ pub(super) fn read(log: &mut Log, line: &str) {
         .and_then(|rest| rest.split_once(';'))
         .filter(|(times, _)| set_time(log, times.split(':').next().unwrap_or_default()));
     log.command += timed.map_or(line, |(_, command)| command);
-    if log.command.ends_with('\\') { log.command.push('\n') } else { finish(log) }
+    // A key is known for one only when it is masked whole.
+    let is_in_key =
+        log.command.contains("-----BEGIN ") && !line.contains("-----END ") && log.command.len() < LONGEST_KEY;
+    if log.command.ends_with('\\') || (is_in_key && log.command.contains("PRIVATE KEY")) {
+        log.command.push('\n')
+    } else {
+        finish(log)
+    }
 }
 
 pub(super) fn finish(log: &mut Log) {

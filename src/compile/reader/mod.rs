@@ -1,5 +1,8 @@
 //! Walks one document, and hands each line and sentence to the rules that may understand it.
 
+mod marking;
+mod topic;
+
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use jiff::civil::Date;
@@ -9,9 +12,8 @@ use super::{
     digest::{Digest, Home, Quote, Standing, Talk},
     fields,
     lexicon::{Class, is_ordinary},
-    marks::{self, Mark, MarkKind},
+    marks::{Mark, MarkKind},
     names::{self, Name},
-    records::{self, Record},
     skills::{self, Skill},
     statement::{Statement, Subject},
     summary,
@@ -23,7 +25,7 @@ use crate::{
         self,
         prose::{self, Block, Part, Role},
     },
-    model::{Content, ContentKind, DocPath, GENERATED_MARK, Metadata, NameKey, TurnKey, speakers},
+    model::{Content, ContentKind, DocPath, Metadata, NameKey, TurnKey, generated_at, speakers},
 };
 
 /// A longer stretch with no full stop is data, and no sentence.
@@ -50,11 +52,8 @@ pub fn digest(path: &DocPath, content: &Content, setting: Setting) -> Digest {
     reader.is_users = !setting.is_foreign && content.kind != ContentKind::Document;
     reader.usages.date = reader.date;
     reader.has_topic = content.kind != ContentKind::Foreign;
-    reader.usages.project = match &metadata.projects[..] {
-        [] => setting.project.map(str::to_owned),
-        [only] => Some(only.clone()),
-        _ => None,
-    };
+    reader.usages.project = metadata.projects.first().map(String::as_str).or(setting.project).map(str::to_owned);
+    reader.is_borrowed = marking::is_borrowed(path, content, &metadata);
     if is_prose(path, content) {
         prose::each_part(content, |part| reader.part(part, path, &metadata));
     }
@@ -91,6 +90,8 @@ struct Reader {
     marks: Vec<Mark>,
     skills: Vec<Skill>,
     is_record: bool,
+    /// It is a copy of someone else's text, so nothing in it is the user's rule.
+    is_borrowed: bool,
     /// What the note's title makes of its bullets, as `lessons.md` does.
     title_kind: Option<(MarkKind, bool)>,
     talk: Option<Box<Talk>>,
@@ -110,6 +111,8 @@ struct Place {
     /// A question that the next block may answer, and the least depth at which it would.
     question: Option<(Arc<Quote>, usize)>,
     is_hypothetical: bool,
+    /// What comes now was pasted, or is an assistant's side of a saved chat.
+    is_others: bool,
     /// What a line such as `Next steps:` makes of the list below it, and that line's depth.
     list_kind: Option<((MarkKind, bool), usize)>,
 }
@@ -123,14 +126,14 @@ struct Implied {
 
 impl Reader {
     fn part(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
+        (self.date, self.is_dated) = part.date.map_or((self.date, self.is_dated), |date| (date, true));
+        self.usages.date = self.date;
         // What an assistant or skc said adds no support to anything.
         if part.speaker.is_some_and(|speaker| speakers::is_assistant(speaker) || speaker == speakers::SHELL)
-            || part.text.contains(GENERATED_MARK)
+            || generated_at(part.text).is_some()
         {
             return;
         }
-        (self.date, self.is_dated) = part.date.map_or((self.date, self.is_dated), |date| (date, true));
-        self.usages.date = self.date;
         self.turn = part.key;
         let author = metadata.authors.first().filter(|_| metadata.authors.len() == 1).map(String::as_str);
         self.by = part.speaker.or(author).filter(|name| !speakers::is_role(name)).map(Into::into);
@@ -141,106 +144,15 @@ impl Reader {
         }
         let (mut place, marks_before) = (Place::default(), self.marks.len());
         part.blocks.iter().for_each(|block| self.block(part, block, &mut place));
-        let mut last = std::mem::take(&mut self.sentences);
+        let last = std::mem::take(&mut self.sentences);
         if part.speaker.is_none() {
-            self.skills = if self.is_record { Vec::new() } else { skills::in_note(part, path, metadata) };
+            self.skills =
+                if self.is_record || self.is_borrowed { Vec::new() } else { skills::in_note(part, path, metadata) };
             return;
         }
         let is_block = last.len() > 1 && part.text.len() > BLOCK_BYTES;
         self.marks[marks_before..].iter_mut().for_each(|mark| mark.is_in_block = is_block);
-        last.truncate(2);
-        if !last.is_empty() {
-            let midnight = i64::from((self.date - jiff::civil::date(1970, 1, 1)).get_days()) * 86_400;
-            let moment =
-                part.time.and_then(|time| time.parse().ok()).map_or(midnight, |time: jiff::Timestamp| time.as_second());
-            let mut turns = self.talk.take().map(|talk| talk.turns).unwrap_or_default();
-            turns.push(last);
-            if turns.len() > 4 {
-                turns.remove(2);
-            }
-            self.talk = Some(Box::new(Talk { turns, moment }));
-        }
-    }
-
-    fn mark(&mut self, part: &Part, block: &Block, line: &[Token], is_first: bool, place: &mut Place) {
-        place.list_kind = place.list_kind.filter(|(_, depth)| block.depth > *depth || !is_first);
-        let by_heading = place.headings.last().map_or(self.title_kind, |(_, heading)| marks::kind_named(heading));
-        let given = match block.role {
-            Role::Task { is_done } => Some((
-                by_heading
-                    .map(|(kind, _)| kind)
-                    .filter(|kind| !is_done && *kind == MarkKind::NextStep)
-                    .unwrap_or(MarkKind::Task),
-                is_done,
-            )),
-            _ if let Some((kind, depth)) = place.list_kind => Some(kind).filter(|_| block.depth == depth + 1),
-            _ => by_heading.filter(|(kind, _)| block.depth == 1 || (block.depth == 0 && *kind != MarkKind::Task)),
-        };
-        if line.len() <= 4 && line.last().is_some_and(|last| last.is_any(&[":"])) {
-            place.list_kind = marks::kind_named(&spell(line)).map(|kind| (kind, block.depth)).or(place.list_kind);
-        }
-        if block.is_quoted || place.is_hypothetical || self.is_record {
-            return;
-        }
-        let is_users = self.is_users && (part.speaker.is_none() || self.by.is_none());
-        for found in marks::in_line(line, given.filter(|_| is_first), is_users) {
-            let (tokens, project) = (&line[found.tokens.clone()], self.usages.project.as_deref());
-            let range = Some(extent(part.text, tokens)).filter(|range| range.len() <= LONGEST_QUOTE);
-            self.marks.extend(range.map(|range| {
-                Mark::new(&found, line, self.quote(part, range, &names::in_sentence(tokens), true), project)
-            }));
-        }
-    }
-
-    fn open_note(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
-        let file_name = formats::title_of(path);
-        let record = Record::read(part, &metadata.title, &file_name);
-        (self.is_record, self.title_kind) = (record.is_some(), marks::kind_named(&metadata.title));
-        let titles = [metadata.title.trim_end_matches(':'), &file_name];
-        let title = titles.into_iter().find(|title| !names::is_generic(title)).filter(|title| names::can_name(title));
-        self.topic = record.as_ref().map(|record| record.name.clone()).or(title.map(str::to_owned));
-        let Some(topic) = self.topic.clone() else { return };
-        self.usages.note(&topic, Standing::Title);
-        // Links go by the file's name, but `notes.md` is no alias of what it happens to be about.
-        let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric() && !"+#".contains(c), "");
-        let is_alias = |alias: &&String| {
-            if **alias == file_name {
-                record.is_some() || letters(alias) == letters(&topic)
-            } else {
-                names::can_name(alias)
-            }
-        };
-        metadata.aliases.iter().filter(is_alias).for_each(|alias| self.usages.alias(alias, &topic));
-        if let Some(short) =
-            record.as_ref().map(|_| records::without_number(&topic)).filter(|short| short.contains(' '))
-        {
-            self.usages.alias(short, &topic);
-        }
-        if let Some(record) = &record {
-            let status = record.status(part);
-            let is_closed = status.as_deref().is_some_and(|status| {
-                ["supersed", "deprecated", "rejected"].iter().any(|word| status.starts_with(word))
-            });
-            let quote = record.decision().map(|range| self.quote(part, range, &[], true));
-            let mark =
-                quote.map(|quote| Mark::plain(MarkKind::Decision, &topic, quote, self.usages.project.as_deref()));
-            self.marks.extend(mark.map(|mark| Mark {
-                record: Some((topic.as_str().into(), status.map(Into::into))),
-                is_closed,
-                ..mark
-            }));
-        }
-        let stated = part
-            .fields
-            .iter()
-            .flat_map(|field| fields::in_front_matter(field).into_iter().map(|said| (said, field.range.clone())));
-        let implied = Implied { name: topic, qualifier: None };
-        for (statement, range) in stated.chain(record.into_iter().flat_map(|record| record.statements)) {
-            let names: Vec<Name> = statement.object.name.iter().cloned().collect();
-            let quote = self.quote(part, range, &names, true);
-            names.iter().for_each(|name| self.usages.mention(&name.spelling, name.standing, Some(&quote)));
-            self.state(statement, &quote, Some(&implied), false);
-        }
+        self.talked(part, last);
     }
 
     fn block(&mut self, part: &Part, block: &Block, place: &mut Place) {
@@ -295,7 +207,11 @@ impl Reader {
                 && fields::is_property(line)
                 && !fields::is_property(&lines[0])
                 && sole_name(&lines[0]).is_none();
-            let asserts = !block.is_quoted && !place.is_hypothetical && block.role == Role::Text && !of_bullet;
+            let asserts = !block.is_quoted
+                && !place.is_hypothetical
+                && !place.is_others
+                && block.role == Role::Text
+                && !of_bullet;
             let quote = self.line(part, line, implied.as_ref(), asserts, elided.as_ref());
             if block.role != Role::Text || block.is_quoted {
                 self.days.entry(self.date).or_default().truncate(before);
@@ -356,6 +272,11 @@ impl Reader {
         let whole = is_property.then_some(line);
         let mut first = None;
         for sentence in whole.into_iter().chain(tokens::sentences(line).filter(|_| !is_property)) {
+            let range = extent(part.text, sentence);
+            if range.len() > LONGEST_QUOTE {
+                sentence.chunks(64).for_each(|stretch| self.links(stretch));
+                continue;
+            }
             let mut names = names::in_sentence(sentence);
             let field = fields::in_line(sentence, &names);
             let is_field = field.is_some();
@@ -368,17 +289,17 @@ impl Reader {
             let is_outside_names = |at: &usize| !names.iter().any(|name| name.tokens.contains(at));
             let words =
                 (0..sentence.len()).filter(is_outside_names).filter(|&at| sentence[at].kind == Kind::Word).count();
-            let range = extent(part.text, sentence);
-            let says_something = (!said.is_empty() || (words > 0 && !is_property)) && range.len() <= LONGEST_QUOTE;
+            let says_something = !said.is_empty() || (words > 0 && !is_property);
             let quote = says_something.then(|| self.quote(part, range, &names, !said.is_empty()));
             self.name(&names, quote.as_ref());
             let Some(quote) = quote else { continue };
             if asserts && clauses::is_assertion(sentence) {
-                aliases_in(sentence, &names).for_each(|(alias, name)| self.usages.alias(&alias, name));
+                topic::aliases_in(sentence, &names).for_each(|(alias, name)| self.usages.alias(&alias, name));
             }
             said.into_iter().for_each(|statement| self.state(statement, &quote, implied, false));
             let content = sentence.iter().filter(|token| token.has_content() && token.kind != Kind::Url).count();
-            if content >= 2 && !is_property && !sentence.iter().any(|token| token.is_any(&["?", "{"])) {
+            let is_bookkeeping = is_property || (is_field && self.is_record);
+            if content >= 2 && !is_bookkeeping && !sentence.iter().any(|token| token.is_any(&["?", "{"])) {
                 self.days.entry(self.date).or_default().push(quote.clone());
             }
             if content >= 2 && self.sentences.len() < 3 {
@@ -394,11 +315,14 @@ impl Reader {
     }
 
     fn row(&mut self, part: &Part, block: &Block, tokens: &[Token], place: &Place) {
+        if block.range.len() > LONGEST_QUOTE {
+            return tokens.chunks(64).for_each(|stretch| self.links(stretch));
+        }
         let implied = self.implied(place, block.depth);
         self.rows += 1;
         let mut said = fields::in_row(&place.columns, tokens);
         said.retain(|(statement, _)| implied.is_some() || !matches!(statement.subject, Subject::Topic));
-        if said.is_empty() || block.is_quoted || place.is_hypothetical || block.range.len() > LONGEST_QUOTE {
+        if said.is_empty() || block.is_quoted || place.is_hypothetical {
             return self.links(tokens);
         }
         let names: Vec<Name> = said.iter().flat_map(|(_, names)| names.iter().cloned()).collect();
@@ -512,29 +436,5 @@ fn sole_name(line: &[Token]) -> Option<Name> {
     let name = names::in_sentence(line.get(..line.len().min(7))?).into_iter().next()?;
     Some(name).filter(|name| {
         name.tokens == (0..line.len()) && !name.is_ordinary && !is_ordinary(&name.spelling.to_lowercase())
-    })
-}
-
-/// `Harbor (also harbor-api)`, `Robert, also known as Bob`.
-fn aliases_in<'n>(tokens: &[Token], names: &'n [Name]) -> impl Iterator<Item = (String, &'n str)> {
-    names.iter().filter_map(|name| {
-        let (open, rest) = tokens[name.tokens.end..].split_first().filter(|(open, _)| open.is_any(&["(", ","]))?;
-        let cue = rest
-            .iter()
-            .take_while(|token| token.is_any(&["also", "aka", "a.k.a", ".", "known", "called", "as", "formerly"]))
-            .count();
-        let is_explicit = rest[..cue].iter().any(|token| token.is_any(&["aka", "a.k.a", "known", "called"]));
-        let length = rest[cue..].iter().position(|token| token.is_any(&[")", ",", "."])).unwrap_or(rest.len() - cue);
-        let alias = &rest[cue..cue + length];
-        let start = name.tokens.end + 1 + cue;
-        let other =
-            names.iter().find(|other| other.tokens == (start..start + length)).map(|other| other.spelling.clone());
-        let other = other.or_else(|| {
-            matches!(alias, [word] if word.has_content() && !is_ordinary(&word.lower) && word.kind != Kind::Url)
-                .then(|| spell(alias))
-        })?;
-        let is_cued =
-            is_explicit || (open.text == "(" && rest[..cue].iter().any(|token| token.is_any(&["also", "formerly"])));
-        (is_cued && !name.is_ordinary).then_some((other, name.spelling.as_str()))
     })
 }
