@@ -82,12 +82,26 @@ pub enum Command {
         /// Print results.json and not results.md
         #[arg(long)]
         json: bool,
+        /// Rerank the best hits, as deep.md does
+        #[arg(long)]
+        deep: bool,
         /// Show what each signal adds to each hit's score
         #[arg(long)]
         explain: bool,
         /// The query, or - to read it from standard input
         #[arg(required = true)]
         text: Vec<String>,
+    },
+    /// Answer a question with quotes, or say that it is not known
+    Ask {
+        /// The question, or - to read it from standard input
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+    /// List the optional models, or add or remove one
+    Models {
+        #[command(subcommand)]
+        action: Option<ModelAction>,
     },
     /// List a folder of the tree, with or without a mount
     Ls { path: Option<PathBuf> },
@@ -234,6 +248,19 @@ pub enum Command {
     /// What the daemon runs to read a file with a parser that could hang
     #[command(hide = true)]
     Convert { format: Risky },
+}
+
+#[derive(Subcommand)]
+pub enum ModelAction {
+    /// Show each model, and whether this store uses it
+    List,
+    /// Fetch and build a model if need be, and use it in this store
+    Add {
+        /// ner, rerank, multilingual, e5, or a BERT on Hugging Face as owner/name
+        name: String,
+    },
+    /// Stop using a model, and delete it from the cache
+    Remove { name: String },
 }
 
 #[derive(Subcommand)]

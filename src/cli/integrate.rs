@@ -4,7 +4,6 @@
 
 use std::{
     fs, io,
-    io::Write,
     path::{Path, PathBuf},
 };
 
@@ -88,7 +87,8 @@ pub fn run(agent: Agent, store: &Path, mount: Option<&Path>, write: bool) -> Res
     }
     for (path, (new, old)) in changes {
         if new != old {
-            replace(path, &new).with_context(|| format!("writing {}", path.display()))?;
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            crate::store::replace_file(path, new.as_bytes()).with_context(|| format!("writing {}", path.display()))?;
         }
         say(format!("{} {}", if new == old { "Already in" } else { "Wrote" }, path.display()))?;
     }
@@ -214,18 +214,4 @@ fn merge(old: &mut Value, new: &Value) -> Result<()> {
         (old, _) => return Err(anyhow!("it has {old} where a list or a table belongs")),
     }
     Ok(())
-}
-
-/// A link into the user's dotfiles stays a link, and the file keeps its mode.
-fn replace(path: &Path, text: &str) -> Result<()> {
-    let path = path.canonicalize().unwrap_or(path.to_owned());
-    let folder = path.parent().context("it has no folder")?;
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    if let Ok(old) = fs::metadata(&path) {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    Ok(file.persist(path).map(drop)?)
 }

@@ -5,6 +5,7 @@ mod doctor;
 mod export;
 mod hook;
 mod integrate;
+mod models;
 mod mounting;
 mod progress;
 mod serving;
@@ -65,6 +66,7 @@ fn run(Args { store, command }: Args) -> Result<ExitCode> {
         Command::Stop => {
             say(if Client::stop(&Settings::layout(store)?)? { "Stopped." } else { "No daemon was running." })?
         }
+        Command::Models { action } => models::run(settings()?, action)?,
         Command::Hook => hook::run(store),
         Command::Mcp { author, read_only } => mcp::run(Pool::new(settings()?.layout), author, read_only)?,
         Command::Serve { listen } => serving::serve(settings()?.layout, listen)?,
@@ -103,8 +105,19 @@ fn with_daemon<T>(settings: &Settings, work: impl FnOnce(&mut Client) -> Result<
 
 fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
     match command {
-        Command::Search { json, explain, text } => {
-            return search(client, calls::Search { text: query_text(&text)?, json, explain });
+        Command::Search { json, deep, explain, text } => {
+            return search(
+                client,
+                calls::Search { explain, ..calls::Search::new(query_text(&text)?, deep, json) },
+                Match::Weak,
+            );
+        }
+        Command::Ask { text } => {
+            return search(
+                client,
+                calls::Search { text: query_text(&text)?, file: "answer.md".into(), explain: false },
+                Match::Good,
+            );
         }
         Command::Add { path, name, reference } => sources::add(client, &path, name, reference)?,
         Command::Brief { project } => {
@@ -201,10 +214,10 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn search(client: &mut Client, call: calls::Search) -> Result<ExitCode> {
+fn search(client: &mut Client, call: calls::Search, least: Match) -> Result<ExitCode> {
     let found = client.call(&call)?;
     print(found.page)?;
-    Ok(if found.quality == Match::None { NO_MATCH.into() } else { ExitCode::SUCCESS })
+    Ok(if found.quality < least { NO_MATCH.into() } else { ExitCode::SUCCESS })
 }
 
 /// `-` stands for standard input, of which a little more than `limit` is read, so that the daemon can refuse it.

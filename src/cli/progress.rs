@@ -34,11 +34,12 @@ pub fn wait(client: &mut Client, until: Stage) -> Result<()> {
                 "check the store's disk; skc carries on by itself once it can"
             ));
         }
-        most_pending = most_pending.max(progress.pending);
+        most_pending = most_pending.max(progress.pending).max(progress.models_pending);
         let (doing, left, total) = match (progress.pending, progress.vectors_pending) {
             _ if until == Stage::Keywords && progress.keywords_pending == 0 => return Ok(()),
             (0, _) if until == Stage::Pages => return Ok(()),
             (0, 0) if progress.embedder_starting => ("Getting the embedder ready", 1, 1),
+            (0, 0) if progress.models_pending > 0 => ("Reading with models", progress.models_pending, most_pending),
             (0, 0) => {
                 bar.finish_and_clear();
                 progress.notes.iter().for_each(|note| eprintln!("{note}"));
@@ -54,18 +55,20 @@ pub fn wait(client: &mut Client, until: Stage) -> Result<()> {
     }
 }
 
-pub fn setup(settings: &Settings) -> Result<()> {
+pub fn fetching<T>(work: impl FnOnce(&dyn Fn(crate::infer::Download)) -> T) -> T {
     let bar = bar("{bytes}/{total_bytes}");
     bar.set_message("Checking");
     bar.enable_steady_tick(Duration::from_millis(100));
-    settings.models.setup(&|download| {
+    work(&|download| {
         bar.set_message(format!("Fetching {}", download.what));
         bar.set_length(download.total);
         bar.set_position(download.bytes);
-    })?;
-    bar.set_message("Finding related words");
-    let embedder = Meaning::load(&settings.models)?.embedder;
-    bar.finish_and_clear();
+    })
+}
+
+pub fn setup(settings: &Settings) -> Result<()> {
+    fetching(|report| settings.models.setup(report))?;
+    let embedder = while_doing("Finding related words", || Meaning::load(&settings.models))?.embedder;
     if let Some(mut client) = Client::if_running(&settings.layout) {
         client.call(&calls::Recheck {})?;
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{marks::Mark, skills::Skill};
-use crate::model::{FactId, Lines, NameKey, TurnKey, packed_date};
+use crate::model::{EventId, FactId, Lines, NameKey, NameKind, TurnKey, packed_date};
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Digest {
@@ -26,6 +26,8 @@ pub struct Digest {
     #[serde(with = "packed_date")]
     pub last: Date,
     pub talk: Option<Box<Talk>>,
+    /// The last event of an LLM's that it takes in.
+    pub asserted: EventId,
 }
 
 /// How a conversation began and where it stopped, in the words of people and not of an assistant.
@@ -51,6 +53,14 @@ pub struct Quote {
     pub by: Option<Box<str>>,
     pub turn: Option<TurnKey>,
     pub names: Box<[NameKey]>,
+    pub gloss: Option<Box<Gloss>>,
+}
+
+/// A model's part in a quote: it chose it, and may have put it in words of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Gloss {
+    pub model: String,
+    pub sentence: Option<String>,
 }
 
 /// All that a document says about one name.
@@ -63,6 +73,8 @@ pub struct Usage {
     pub last: Date,
     /// How often it is written as only a name is.
     pub times: u16,
+    /// What the name finder takes it for.
+    pub kind: Option<NameKind>,
     /// The name that the document says this is another name for.
     pub alias_of: Option<Box<str>>,
     pub claims: Vec<Arc<Claim>>,
@@ -70,6 +82,8 @@ pub struct Usage {
     pub mentions: Vec<Arc<Quote>>,
     /// Set where the document is about it.
     pub home: Option<Box<Home>>,
+    /// An LLM's sentence on what it is.
+    pub lead: Option<Arc<Quote>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -159,6 +173,15 @@ impl Digest {
 }
 
 impl Quote {
+    /// The LLM that chose it, if one did.
+    pub fn model(&self) -> Option<&str> {
+        Some(&self.gloss.as_ref()?.model)
+    }
+
+    pub fn rewording(&self) -> Option<&str> {
+        self.gloss.as_ref()?.sentence.as_deref()
+    }
+
     /// Whether the two are one sentence of one turn, in two copies of a conversation.
     pub fn repeats(&self, other: &Self) -> bool {
         self.turn.zip(other.turn).is_some_and(|(own, theirs)| own.is_same(theirs)) && self.text == other.text

@@ -130,7 +130,10 @@ fn has_page(name: &str, uses: &[Use]) -> bool {
         Some(Standing::Linked) => is_recurring,
         Some(Standing::Party) => true,
         Some(Standing::Proper) => {
-            has_facts || is_aliased || spoken_of(Standing::Proper) >= 2 || count(&|usage| usage.times >= 3) > 0
+            has_facts
+                || is_aliased
+                || spoken_of(Standing::Proper) >= 2
+                || count(&|usage| usage.times >= 3 - u16::from(usage.kind.is_some())) > 0
         }
         _ => has_facts && is_aliased,
     }
@@ -166,5 +169,10 @@ fn kind(uses: &[Use], facts: &[Fact]) -> Option<String> {
             })
             .then_some("person")
     };
-    stated.max().map(|(_, kind)| kind).or_else(by_verb).map(str::to_owned)
+    let mut found: Vec<_> = uses.iter().filter_map(|(_, usage)| usage.kind).collect();
+    found.sort();
+    let by_model = found.chunk_by(|a, b| a == b).max_by_key(|same| same.len()).map(|same| same[0].as_str());
+    // The model knows three kinds, so what a note says that its own subject is comes first.
+    let stated = stated.max().filter(|((is_field, is_at_home, ..), _)| *is_field || *is_at_home || by_model.is_none());
+    stated.map(|(_, kind)| kind).or(by_model).or_else(by_verb).map(str::to_owned)
 }

@@ -169,7 +169,7 @@ impl Knowledge {
                 .then(|| entity.conflicts.iter().find(is_side))
                 .flatten()
                 .map(|conflict| conflict.id),
-            extractor: "rules",
+            extractor: claim.quote.model().map_or("rules".into(), |model| format!("llm:{model}")),
             evidence: fact.evidence.iter().map(cite).collect(),
             phrase: fact.phrase(),
             page: format!("wiki/{}.md", entity.stem),

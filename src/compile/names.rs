@@ -7,7 +7,10 @@ use super::{
     lexicon::{Class, Form, Word, is_ordinary},
     tokens::{Kind, Token, spell},
 };
-use crate::formats::dates;
+use crate::{
+    formats::dates,
+    model::{FoundName, NameKind},
+};
 
 const MOST_WORDS: usize = 6;
 const LONGEST: usize = 120;
@@ -44,6 +47,50 @@ pub(super) fn in_sentence(tokens: &[Token]) -> Vec<Name> {
         ));
     }
     names
+}
+
+/// Whether the name finder could add to what the rules see: some word has a capital that its place doesn't explain.
+pub(super) fn has_unknown(tokens: &[Token]) -> bool {
+    let is_unknown = |(at, token): (usize, &Token)| {
+        token.is_capitalised() && !token.word.is_closed() && (at > 0 || !is_ordinary(&token.lower))
+    };
+    tokens.iter().filter(|token| token.kind == Kind::Word).count() >= 3 && tokens.iter().enumerate().any(is_unknown)
+}
+
+/// Takes the name finder's word over a capital letter's, though not over a link's. Gives the kind of each name it found.
+pub(super) fn revise(names: &mut Vec<Name>, tokens: &[Token], found: Vec<FoundName>) -> Vec<(String, NameKind)> {
+    let overlap = |a: &Range<usize>, b: &Range<usize>| a.start < b.end && b.start < a.end;
+    let mut kinds = Vec::new();
+    let by_rules = names.clone();
+    names
+        .iter_mut()
+        .filter(|name| name.standing == Standing::Proper)
+        .for_each(|name| name.standing = Standing::Passing);
+    for FoundName { mut words, kind } in found {
+        let is_edge = |token: &Token| token.kind == Kind::Mark || token.is_any(&["the", "'s", "of", "and"]);
+        words.start += tokens[words.clone()].iter().take_while(|token| is_edge(token)).count();
+        words.end -= tokens[words.clone()].iter().rev().take_while(|token| is_edge(token)).count();
+        let (run, spelling) = (&tokens[words.clone()], spell(&tokens[words.clone()]));
+        let is_plain = run.iter().all(|token| matches!(token.kind, Kind::Word | Kind::Number | Kind::Mark));
+        if !is_plain || spelling.len() < 2 || !spelling.contains(char::is_uppercase) || !can_name(&spelling) {
+            continue;
+        }
+        // `Japanese` and `Nix` are both of no kind, and only one of them is a thing.
+        let is_adjective = ["an", "ese", "ish", "ic", "ch", "ans"].iter().any(|ending| spelling.ends_with(ending));
+        let is_proven = kind.is_some()
+            || (!is_adjective
+                && (run.len() > 1 || by_rules.iter().any(|name| name.tokens == words && !name.is_ordinary)));
+        kinds.extend(kind.map(|kind| (spelling.clone(), kind)));
+        names.retain(|name| !overlap(&name.tokens, &words));
+        names.push(Name {
+            tokens: words,
+            spelling,
+            standing: if is_proven { Standing::Proper } else { Standing::Passing },
+            is_ordinary: false,
+        });
+    }
+    names.sort_by_key(|name| name.tokens.start);
+    kinds
 }
 
 fn starting_at(tokens: &[Token], start: usize) -> Option<Name> {

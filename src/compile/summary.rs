@@ -40,7 +40,13 @@ pub fn representative<T>(items: &[T], quote: impl Fn(&T) -> &Quote, count: usize
         words.dedup();
         weights.resize(ids.len(), 0.0);
         words.iter().for_each(|&word| weights[word] += 1.0);
-        prior *= if quote.states_fact { 1.6 } else { 1.0 } * if quote.names.is_empty() { 1.0 } else { 1.15 };
+        prior *= if quote.rewording().is_some() {
+            2.5
+        } else if quote.states_fact {
+            1.6
+        } else {
+            1.0
+        } * if quote.names.is_empty() { 1.0 } else { 1.15 };
         candidates.push((item, prior / (words.len() as f32 + 6.0).powf(0.75), words));
     }
     weights.iter_mut().for_each(|weight| *weight = weight.sqrt());

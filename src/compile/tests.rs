@@ -14,7 +14,7 @@ fn compiled(notes: &[(&str, &str)]) -> Knowledge {
             path.clone(),
             path.to_string(),
             false,
-            digest(&path, &content, Setting { modified: date(2026, 6, 10), project: None, is_foreign: false }),
+            digest(&path, &content, Setting { modified: date(2026, 6, 10), ..Setting::default() }),
         );
     }
     compiler.settle();

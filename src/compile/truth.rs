@@ -75,6 +75,12 @@ impl Rulings {
     }
 }
 
+impl Evidence {
+    fn rank(&self) -> (bool, bool) {
+        (self.origin.is_foreign, self.claim.quote.model().is_some())
+    }
+}
+
 impl Fact {
     /// The statement that speaks for it.
     pub fn claim(&self) -> &Claim {
@@ -134,9 +140,9 @@ impl Fact {
         self.evidence.iter().find_map(|evidence| evidence.claim.slot)
     }
 
-    /// The statements that count: the user's own, if there are any.
+    /// The statements that count: the user's own if there are any, and of those the ones that no model chose.
     fn statements(&self) -> impl Iterator<Item = &Evidence> {
-        self.evidence.iter().filter(|evidence| evidence.origin.is_foreign == self.is_foreign())
+        self.evidence.iter().filter(|evidence| evidence.rank() == self.evidence[0].rank())
     }
 
     fn replaces(&self, other: &Self) -> bool {
@@ -252,7 +258,11 @@ pub(super) fn settle(
     let mut conflicts: Vec<Conflict> = Vec::new();
     let mut disputed = vec![false; facts.len()];
     for ((project, about), group) in &groups {
-        let live: Vec<usize> = group.iter().copied().filter(|&at| until[at].is_none()).collect();
+        let live: Vec<usize> = group
+            .iter()
+            .copied()
+            .filter(|&at| until[at].is_none() && facts[at].claim().quote.model().is_none())
+            .collect();
         let mut sides: Vec<usize> =
             live.iter().copied().filter(|&own| live.iter().any(|&other| clash(own, other))).collect();
         sides.sort_unstable();
@@ -316,7 +326,7 @@ fn merge(subject: NameKey, statements: Vec<(NameKey, Evidence)>, aliases: &Alias
         }
     }
     for fact in &mut facts {
-        fact.evidence.sort_by_key(|evidence| (evidence.origin.is_foreign, evidence.claim.since()));
+        fact.evidence.sort_by_key(|evidence| (evidence.rank(), evidence.claim.since()));
         fact.since = fact.claim().since();
     }
     facts.sort_by_key(|fact| fact.since);

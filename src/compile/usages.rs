@@ -37,10 +37,12 @@ impl Usages {
             standing,
             last: self.date,
             times: 0,
+            kind: None,
             alias_of: None,
             claims: Vec::new(),
             mentions: Vec::new(),
             home: None,
+            lead: None,
         });
         if *usage.spelling != *spelling && authority(spelling, standing) > authority(&usage.spelling, usage.standing) {
             usage.spelling = spelling.into();
@@ -57,6 +59,10 @@ impl Usages {
         if usage.mentions.iter().rev().take_while(|earlier| earlier.date == quote.date).count() < MOST_MENTIONS {
             usage.mentions.push(quote.clone());
         }
+    }
+
+    pub fn claims(&self, subject: &str) -> impl Iterator<Item = &Arc<Claim>> {
+        self.by_key.get(&NameKey::of(subject)).into_iter().flat_map(|usage| &usage.claims)
     }
 
     pub fn alias(&mut self, alias: &str, name: &str) {
@@ -132,6 +138,7 @@ impl Usages {
                 || usage.alias_of.is_some()
                 || !usage.claims.is_empty()
                 || !usage.mentions.is_empty()
+                || usage.lead.is_some()
         };
         let tight = |mut usage: Usage| {
             usage.claims.shrink_to_fit();

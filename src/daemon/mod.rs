@@ -147,7 +147,7 @@ impl Daemon {
         });
         mounted.inspect_err(|_| self.engine().fence().remove_mount(point))?;
         mounts.insert(point.to_owned(), read_only);
-        self.engine().start_embedder(true);
+        self.engine().recheck_models(true);
         Ok(())
     }
 
@@ -156,7 +156,8 @@ impl Daemon {
         while socket.exists() {
             tokio::time::sleep(Duration::from_secs(2)).await;
             let progress = self.engine().progress();
-            let is_working = progress.pending + progress.vectors_pending > 0 || progress.embedder_starting;
+            let is_working =
+                progress.pending + progress.vectors_pending + progress.models_pending > 0 || progress.embedder_starting;
             if is_working || !self.mounts.lock().is_empty() || !self.engine().snapshot().catalog.sources.is_empty() {
                 *self.last_call.lock() = Instant::now();
             } else if self.last_call.lock().elapsed() > IDLE {

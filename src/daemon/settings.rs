@@ -25,7 +25,7 @@ impl Settings {
         let models = Models {
             cache: dirs::cache_dir().with_context(homeless)?.join("skc"),
             offline: variable("SKC_OFFLINE").is_some_and(|value| value != "0" && value != "false"),
-            config: Config::load(&layout)?.embedder,
+            config: Config::load(&layout)?.models(),
         };
         Ok(Self { layout, clock, models })
     }
@@ -48,7 +48,6 @@ impl Settings {
             ("SKC_NOW", format!("{:?}", self.clock.fixed)),
             ("SKC_OFFLINE", self.models.offline.to_string()),
             ("cache folder", self.models.cache.display().to_string()),
-            ("config.toml", format!("{:?}", self.models.config)),
             ("version of skc", env!("CARGO_PKG_VERSION").to_owned()),
         ]);
         settings.iter().map(|(name, value)| format!("{name}={}", Hash::of(value).short())).collect::<Vec<_>>().join(",")

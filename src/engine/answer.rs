@@ -11,6 +11,8 @@ use super::{Engine, Snapshot, guarded, status::notes};
 use crate::{
     compile::{self, Knowledge},
     formats::terms,
+    infer::{Reranker, Role},
+    model::Hash,
     model::{Advice, Hit, Match, Results, speakers},
     search::{self, Found, Query},
 };
@@ -27,6 +29,14 @@ const FOR_FACTS: Duration = Duration::from_millis(300);
 /// The credit from which a related word may stand in for the query's in a fact.
 const SYNONYM: f32 = 0.6;
 
+#[derive(Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Depth {
+    #[default]
+    Plain,
+    Reranked,
+}
+
 /// Recent results. One `rg` looks the same file up nine times.
 pub(super) struct Memo(Mutex<LruCache<String, (Circumstances, Arc<Results>)>>);
 
@@ -39,6 +49,9 @@ struct Circumstances {
     is_compiled: bool,
     fresh: bool,
     explain: bool,
+    depth: Depth,
+    /// Of the reranker, if it is wanted and installed.
+    reranker: Option<Hash>,
     today: Date,
 }
 
@@ -49,17 +62,17 @@ impl Default for Memo {
 }
 
 impl Engine {
-    pub fn search(&self, text: &str, explain: bool) -> Result<Arc<Results>> {
+    pub fn search(&self, text: &str, depth: Depth, explain: bool) -> Result<Arc<Results>> {
         ensure!(
             text.len() <= Query::MAX_BYTES,
             Advice::new(format!("the query is longer than {} bytes", Query::MAX_BYTES), "ask for one thing at a time")
         );
         let (shared, fresh) = (&*self.shared, self.barrier());
         let was_busy = shared.lanes.await_recent(shared, WARM_UP.saturating_sub(shared.started.elapsed()).max(BRIEFLY));
-        let mut results = self.answer(text, fresh, explain)?;
+        let mut results = self.answer(text, fresh, depth, explain)?;
         if results.quality != Match::Good && was_busy {
             shared.lanes.await_recent(shared, PATIENTLY);
-            results = self.answer(text, fresh, explain)?;
+            results = self.answer(text, fresh, depth, explain)?;
         }
         if results.quality != Match::Good {
             shared.questions.note(text, shared.clock.today());
@@ -67,11 +80,15 @@ impl Engine {
         Ok(results)
     }
 
-    fn answer(&self, text: &str, fresh: bool, explain: bool) -> Result<Arc<Results>> {
+    fn answer(&self, text: &str, fresh: bool, depth: Depth, explain: bool) -> Result<Arc<Results>> {
         let is_compiled = self.shared.pace.wait(FOR_FACTS);
         let (snapshot, edition) = (self.snapshot(), self.edition());
         let fresh = fresh && !snapshot.waiting.contains_key("inbox");
+        let models = self.shared.models();
+        let chosen = models.config.chosen(Role::Rerank).filter(|_| depth == Depth::Reranked);
         let now = Circumstances {
+            depth,
+            reranker: chosen.and_then(|name| models.identity(name).ok()),
             generation: snapshot.generation,
             edition: edition.number,
             is_compiled,
@@ -82,18 +99,37 @@ impl Engine {
         if let Some((_, results)) = self.memo.0.lock().get(text).filter(|(then, _)| *then == now) {
             return Ok(results.clone());
         }
-        let results = Arc::new(guarded(|| compute(&snapshot, &edition.knowledge, text, now))?);
+        let reranker = (depth == Depth::Reranked).then(|| {
+            let absent = || Advice::new("no reranker is installed", "run `skc models add rerank`");
+            let (name, identity) = chosen.zip(now.reranker).ok_or_else(absent)?;
+            self.shared.reranker.get(identity, || Reranker::load(&models, name))
+        });
+        let results = Arc::new(guarded(|| compute(&snapshot, &edition.knowledge, text, reranker, now))?);
         self.memo.0.lock().put(text.to_owned(), (now, results.clone()));
         Ok(results)
     }
 }
 
-fn compute(snapshot: &Snapshot, knowledge: &Knowledge, text: &str, now: Circumstances) -> Result<Results> {
-    let query = Query::parse(text, now.today);
+fn compute(
+    snapshot: &Snapshot,
+    knowledge: &Knowledge,
+    text: &str,
+    reranker: Option<Result<Arc<Reranker>>>,
+    now: Circumstances,
+) -> Result<Results> {
+    let mut query = Query::parse(text, now.today);
     let meaning = snapshot.meaning().map(Arc::as_ref);
-    let ranking = search::search(&snapshot.index, &query, meaning, now.explain)?;
-
-    let mut gaps = notes(snapshot);
+    let limit = query.limit;
+    query.limit = limit.max(if reranker.is_some() { search::RERANKED } else { 0 });
+    let (mut ranking, mut gaps) = (search::search(&snapshot.index, &query, meaning, now.explain)?, notes(snapshot));
+    let reranked = reranker
+        .filter(|_| !query.text.is_empty())
+        .map(|reranker| search::rerank(&*reranker?, &query.text, &mut ranking.found));
+    if let Some(Err(error)) = reranked {
+        let Advice { error, hint } = (&error).into();
+        gaps.push(format!("These are the plain results: {error}; {hint}."));
+    }
+    ranking.found.truncate(limit);
     if !now.fresh {
         gaps.push("The latest writes to inbox/ are still being compiled, and may be missing here.".into());
     } else if snapshot.backlog > 0 || !now.is_compiled {
@@ -122,7 +158,7 @@ fn compute(snapshot: &Snapshot, knowledge: &Knowledge, text: &str, now: Circumst
         close.map(|(other, _)| terms::hash(other)).collect()
     };
     let facts = compile::answering(knowledge, &query.text, &places, query.is_narrowed(), related);
-    let hit = |Found { entry, passage, reading, explanation }| Hit {
+    let hit = |Found { entry, passage, reading, explanation, .. }| Hit {
         path: snapshot.catalog.shown_path(&entry.path),
         lines: passage.lines,
         origin: snapshot.origin(&entry.path),

@@ -130,7 +130,7 @@ pub(super) fn keep_fresh(shared: &Arc<Shared>) {
                 // A page that was removed meanwhile has no state either.
                 let lost = || source.root.exists().then(|| State::first(Reach::Public));
                 let due = read_state(&source.root).or_else(lost).filter(|state| {
-                    state.due <= shared.clock.now() && !(shared.models.offline && state.reach == Reach::Public)
+                    state.due <= shared.clock.now() && !(shared.models().offline && state.reach == Reach::Public)
                 });
                 if let Some(Err(error)) = due.map(|state| refresh(&shared, &source, state)) {
                     log(error.context(format!("fetching {}", source.name)));
@@ -149,16 +149,12 @@ fn read_state(folder: &Path) -> Option<State> {
 /// After a failure the page is flagged, and its last text is kept.
 fn refresh(shared: &Shared, source: &Source, mut state: State) -> Result<()> {
     let (folder, now) = (&source.root, shared.clock.now());
-    let put = |name: &str, bytes: &[u8]| -> Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        std::io::Write::write_all(&mut file, bytes)?;
-        Ok(file.persist(folder.join(name)).map(drop)?)
-    };
+    let put = |name: &str, bytes: &[u8]| crate::store::replace_file(&folder.join(name), bytes);
     let fetched = web::fetch(
         &parse(source.url.as_deref().context("the source is not a page")?)?,
         state.reach,
         &state.validators,
-        shared.models.offline,
+        shared.models().offline,
     );
     match &fetched {
         Ok(page) => {

@@ -4,7 +4,7 @@
 //! else is *bulk*: newest first, on every core, but only when the core has nothing else to do.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, OnceLock},
     thread,
     time::{Duration, Instant},
 };
@@ -14,7 +14,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::{EmbedderState, Shared, Snapshot, guarded, mailbox::Command};
 use crate::{
-    infer::{Embedder, Vector},
+    infer::{EmbedderConfig, Role, Vector},
     model::{Advice, EventId, Hash},
     search::{Meaning, embedding_input},
     store::BuildCache,
@@ -38,8 +38,11 @@ pub(super) struct Lanes {
     for_express: Condvar,
     for_bulk: Condvar,
     for_readers: Condvar,
-    /// Held while an embedder is fetched or loaded. True once the embedding threads run.
-    loading: Mutex<bool>,
+    /// Held while an embedder is fetched or loaded. It has the settings of the one that works.
+    loading: Mutex<Option<(EmbedderConfig, Option<String>)>>,
+    workers: OnceLock<()>,
+    /// Opened when it is first wanted.
+    pub cache: Mutex<Option<Arc<BuildCache>>>,
 }
 
 #[derive(Default)]
@@ -132,44 +135,71 @@ impl Lanes {
     }
 }
 
-/// Loads the embedder on another thread, unless it works already.
+/// Loads the configured embedder on another thread, unless it works already. Until then the old one serves.
 pub(super) fn load(shared: &Arc<Shared>, download: bool) {
     let shared = shared.clone();
     shared.lanes.state.lock().starting += 1;
     thread::spawn(move || {
-        let mut has_workers = shared.lanes.loading.lock();
-        if !*has_workers {
-            if download && !shared.models.offline && shared.models.needs_setup() {
+        let (mut loaded, models) = (shared.lanes.loading.lock(), shared.models());
+        let wanted = Some((models.config.embedder.clone(), models.config.chosen(Role::Embedder).map(str::to_owned)));
+        if *loaded != wanted {
+            let must_download = download && !models.offline && models.needs_setup();
+            if must_download {
                 set_state(&shared, EmbedderState::Downloading);
-                *has_workers = start(&shared, shared.models.setup(&|_| ()));
-            } else {
-                *has_workers = start(&shared, Ok(()));
             }
+            let setup = if must_download { models.setup(&|_| ()) } else { Ok(()) };
+            *loaded = match setup.and_then(|()| guarded(|| Meaning::load(&models))) {
+                Ok(meaning) => {
+                    set_state(&shared, EmbedderState::On(Arc::new(meaning)));
+                    shared.lanes.workers.get_or_init(|| start_workers(&shared));
+                    wanted
+                }
+                Err(error) => {
+                    switch_off(&shared, &error);
+                    None
+                }
+            };
         }
         shared.lanes.announce();
     });
 }
 
-fn start(shared: &Arc<Shared>, setup: Result<()>) -> bool {
-    let meaning = match setup.and_then(|()| guarded(|| Meaning::load(&shared.models))) {
-        Ok(meaning) => Arc::new(meaning),
-        Err(error) => {
-            switch_off(shared, &error);
-            return false;
-        }
-    };
-    set_state(shared, EmbedderState::On(meaning.clone()));
-    let cache = Arc::new(BuildCache::open(&shared.layout.build_cache()));
+fn start_workers(shared: &Arc<Shared>) {
     let cores = thread::available_parallelism().map_or(1, usize::from).min(8);
     for lane in [Lane::Express].into_iter().chain(std::iter::repeat_n(Lane::Bulk, cores)) {
-        let (shared, meaning, cache) = (shared.clone(), meaning.clone(), cache.clone());
+        let shared = shared.clone();
         thread::spawn(move || {
-            guarded(|| work(lane, &shared, &meaning.embedder, &cache)).unwrap_or_else(|error| {
-                switch_off(&shared, &Advice::new(format!("{error:#}"), "`skc stop` makes it start afresh").into())
-            })
+            if lane == Lane::Bulk {
+                super::chores::give_way();
+            }
+            while let Some(first) = shared.lanes.take(lane, true) {
+                if let Err(error) = guarded(|| work(lane, first, &shared)) {
+                    *shared.lanes.loading.lock() = None;
+                    switch_off(&shared, &Advice::new(format!("{error:#}"), "`skc wait` tries it again").into());
+                }
+            }
         });
     }
-    true
+}
+
+fn work(lane: Lane, first: Job, shared: &Shared) -> Result<()> {
+    let cache = shared
+        .lanes
+        .cache
+        .lock()
+        .get_or_insert_with(|| Arc::new(BuildCache::open(&shared.layout.build_cache())))
+        .clone();
+    let (mut done, since, mut next) = (Vec::new(), Instant::now(), Some(first));
+    while let Some(job) = next {
+        done.extend(embed(&job, shared, &cache)?);
+        next =
+            (lane == Lane::Bulk && since.elapsed() < BULK_INTERVAL).then(|| shared.lanes.take(lane, false)).flatten();
+    }
+    shared.mailbox.send(Command::Vectors(done));
+    if lane == Lane::Bulk {
+        cache.flush();
+    }
+    Ok(())
 }
 
 fn switch_off(shared: &Shared, error: &anyhow::Error) {
@@ -182,28 +212,9 @@ fn set_state(shared: &Shared, state: EmbedderState) {
     shared.mailbox.send(Command::Embedder(state));
 }
 
-fn work(lane: Lane, shared: &Shared, embedder: &Embedder, cache: &BuildCache) -> Result<()> {
-    if lane == Lane::Bulk {
-        // SAFETY: a plain system call about this thread. If it fails, the thread keeps its priority.
-        unsafe { libc::sched_setscheduler(0, libc::SCHED_IDLE, &libc::sched_param { sched_priority: 0 }) };
-    }
-    while let Some(first) = shared.lanes.take(lane, true) {
-        let (mut done, since, mut next) = (Vec::new(), Instant::now(), Some(first));
-        while let Some(job) = next {
-            done.extend(embed(&job, shared, embedder, cache)?);
-            next = (lane == Lane::Bulk && since.elapsed() < BULK_INTERVAL)
-                .then(|| shared.lanes.take(lane, false))
-                .flatten();
-        }
-        shared.mailbox.send(Command::Vectors(done));
-        if lane == Lane::Bulk {
-            cache.flush();
-        }
-    }
-    Ok(())
-}
-
-fn embed(job: &Job, shared: &Shared, embedder: &Embedder, cache: &BuildCache) -> Result<Vec<Embedded>> {
+fn embed(job: &Job, shared: &Shared, cache: &BuildCache) -> Result<Vec<Embedded>> {
+    let Some(meaning) = shared.snapshot().meaning().cloned() else { return Ok(Vec::new()) };
+    let embedder = &meaning.embedder;
     let inputs: Result<Vec<String>> = {
         let index = &shared.snapshot().index;
         let Some(entry) = index.entry(job.event) else { return Ok(Vec::new()) };

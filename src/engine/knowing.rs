@@ -3,6 +3,7 @@
 //! It compares each catalog with the last one that it saw. A start, an import and an edit are all that one step.
 
 use std::{
+    cell::Cell,
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
     time::{Duration, Instant},
@@ -17,7 +18,7 @@ use super::{Shared, Snapshot, guarded};
 use crate::{
     compile::{self, Compiler, Digest, Input, Setting},
     formats::PARSER_VERSION,
-    model::{DocPath, EventId, Version},
+    model::{DocPath, EventId, Hash, Version},
     store::{Catalog, Tables, log},
 };
 
@@ -45,6 +46,9 @@ struct State {
     queued: usize,
     is_woken: bool,
     must_rebuild: bool,
+    /// The name finder to compile with, and the documents that it has read since they were compiled.
+    finder: Option<Hash>,
+    redo: Vec<DocPath>,
     /// What the ledger held at the start is not yet in any page.
     is_starting: bool,
     stopped: bool,
@@ -61,6 +65,8 @@ impl Default for Pace {
             queued: 0,
             is_woken: true,
             must_rebuild: false,
+            finder: None,
+            redo: Vec::new(),
             is_starting: true,
             stopped: false,
             failures: BTreeMap::new(),
@@ -84,7 +90,7 @@ impl Pace {
     /// How many documents are yet to be compiled. While it is behind, at least one.
     pub fn pending(&self) -> usize {
         let state = self.state.lock();
-        state.queued.max(usize::from(state.reached != Some(state.wanted.0)))
+        (state.queued + state.redo.len()).max(usize::from(state.reached != Some(state.wanted.0)))
     }
 
     /// Whether it caught up with what is published. `patience` counts from when it fell behind, so a long import holds up
@@ -117,6 +123,18 @@ impl Pace {
         self.tell(|state| (state.must_rebuild, state.reached, state.since) = (true, None, Instant::now()));
     }
 
+    pub fn redo(&self, path: DocPath) {
+        self.tell(|state| state.redo.push(path));
+    }
+
+    pub fn name_with(&self, finder: Option<Hash>) {
+        let mut state = self.state.lock();
+        if std::mem::replace(&mut state.finder, finder) != finder && !state.is_starting {
+            drop(state);
+            self.rebuild();
+        }
+    }
+
     pub fn stop(&self) {
         self.tell(|state| state.stopped = true);
     }
@@ -137,6 +155,7 @@ impl Pace {
 pub(super) struct Knower {
     shared: Arc<Shared>,
     compiler: Compiler,
+    finder: Option<Hash>,
     catalog: Catalog,
     urgent: BTreeSet<DocPath>,
     imported: BTreeSet<DocPath>,
@@ -152,7 +171,11 @@ pub(super) struct Knower {
 
 impl Knower {
     pub fn new(shared: Arc<Shared>) -> Self {
-        let open = || Tables::open(&shared.layout.digests(), PARSER_VERSION << 16 | Digest::VERSION);
+        let finder = shared.pace.state.lock().finder;
+        let version = finder.map_or(0, |Hash([a, b, ..])| u32::from_be_bytes([a >> 1 | 1, b, 0, 0]))
+            | PARSER_VERSION << 8
+            | Digest::VERSION;
+        let open = || Tables::open(&shared.layout.digests(), version);
         let saved =
             open().or_else(|_| Tables::remove(&shared.layout.digests()).and_then(|()| open())).map_err(log).ok();
         let live: BTreeSet<EventId> = shared.snapshot().catalog.documents().map(|(_, version)| version.event).collect();
@@ -163,6 +186,7 @@ impl Knower {
             .collect();
         Self {
             compiler: Compiler::default(),
+            finder,
             catalog: Catalog::default(),
             urgent: BTreeSet::new(),
             imported: BTreeSet::new(),
@@ -186,12 +210,16 @@ impl Knower {
             let pause = if is_saved { IDLE } else { PAUSE };
             let is_quiet = !has_more
                 && shared.pace.for_thread.wait_while_for(&mut state, |state| !state.is_woken, pause).timed_out();
-            let (stopped, must_rebuild) = (state.stopped, std::mem::take(&mut state.must_rebuild));
+            let (stopped, must_rebuild) =
+                (state.stopped, std::mem::take(&mut state.must_rebuild) || state.finder != self.finder);
+            let redo = std::mem::take(&mut state.redo);
+            state.queued += redo.len();
             state.is_woken = false;
             drop(state);
             if must_rebuild {
                 self = self.afresh();
             }
+            self.imported.extend(redo);
             if stopped || is_quiet || self.unsaved.len() >= 8 * BATCH {
                 self.save();
             }
@@ -214,7 +242,11 @@ impl Knower {
     /// Whether there is more to do at once.
     fn step(&mut self) -> bool {
         let snapshot = self.shared.snapshot();
-        let changed = self.catalog.shown_differently(&snapshot.catalog);
+        let mut changed = self.catalog.shown_differently(&snapshot.catalog);
+        if self.shared.compiles_with_llm() {
+            self.shared.asserting.chores.add(changed.iter().cloned(), changed.len() <= MOST_URGENT);
+        }
+        changed.extend(self.catalog.asked_differently(&snapshot.catalog).cloned());
         let mut is_news = !changed.is_empty() || self.catalog.decisions.len() != snapshot.catalog.decisions.len();
         self.outdated.extend(
             changed
@@ -276,21 +308,23 @@ impl Knower {
             }
         }
         let (shared, catalog) = (&*self.shared, &self.catalog);
-        let work = |(path, version, saved): &(&DocPath, &Version, Option<Vec<u8>>)| match saved
-            .as_deref()
-            .and_then(|bytes| Digest::from_bytes(bytes).ok())
-        {
-            Some(digest) => (digest, None),
-            None => digest(shared, catalog, path, version).map_or_else(
-                |error| {
-                    shared.pace.fail(path.as_str(), &error);
-                    (Digest::default(), None)
-                },
-                |digest| {
-                    let bytes = digest.to_bytes().ok();
-                    (digest, bytes)
-                },
-            ),
+        let (finder, is_recent) = (self.finder, paths.len() <= MOST_URGENT);
+        let work = |(path, version, saved): &(&DocPath, &Version, Option<Vec<u8>>)| {
+            let asserted = catalog.asked_of(path).map(|asked| asked.last).unwrap_or_default();
+            if let Some(digest) = saved
+                .as_deref()
+                .and_then(|bytes| Digest::from_bytes(bytes).ok())
+                .filter(|digest| digest.asserted == asserted)
+            {
+                return (digest, None);
+            }
+            let (digest, is_final) = digest(shared, catalog, path, version, finder).unwrap_or_else(|error| {
+                shared.pace.fail(path.as_str(), &error);
+                (Digest::default(), false)
+            });
+            shared.naming.chores.add((!is_final && digest != Digest::default()).then(|| (*path).clone()), is_recent);
+            let bytes = digest.to_bytes().ok().filter(|_| is_final);
+            (digest, bytes)
         };
         // Waking the pool takes longer than one note does.
         let digests: Vec<_> =
@@ -312,21 +346,51 @@ impl Knower {
     }
 }
 
-fn digest(shared: &Shared, catalog: &Catalog, path: &DocPath, version: &Version) -> Result<Digest> {
-    let setting =
-        Setting { modified: version.modified, project: catalog.project(path), is_foreign: catalog.is_foreign(path) };
-    guarded(|| Ok(compile::digest(path, &shared.ledger.content(version)?, setting)))
+/// With whether the name finder has read all that it should.
+pub(super) fn digest(
+    shared: &Shared,
+    catalog: &Catalog,
+    path: &DocPath,
+    version: &Version,
+    finder: Option<Hash>,
+) -> Result<(Digest, bool)> {
+    let is_final = Cell::new(true);
+    let known = |words: &[&str]| {
+        let names = shared.known_names(finder?, words);
+        is_final.set(is_final.get() && names.is_some());
+        names
+    };
+    Ok((digest_with(shared, catalog, path, version, finder.map(|_| &known as _))?, is_final.get()))
 }
 
-fn put(compiler: &mut Compiler, catalog: &Catalog, path: &DocPath, digest: Digest) {
+pub(super) fn digest_with(
+    shared: &Shared,
+    catalog: &Catalog,
+    path: &DocPath,
+    version: &Version,
+    find_names: Option<compile::FindNames>,
+) -> Result<Digest> {
+    let asked_of = catalog.asked_of(path).filter(|asked| asked.last != EventId::default());
+    let asked = |passage| asked_of?.passages.get(&passage).cloned();
+    let (project, is_foreign) = (catalog.project(path), catalog.is_foreign(path));
+    let setting =
+        Setting { modified: version.modified, project, is_foreign, find_names, asked: asked_of.map(|_| &asked as _) };
+    let digest = guarded(|| Ok(compile::digest(path, &shared.content(catalog, path, version)?, setting)))?;
+    Ok(Digest { asserted: asked_of.map(|asked| asked.last).unwrap_or_default(), ..digest })
+}
+
+pub(super) fn put(compiler: &mut Compiler, catalog: &Catalog, path: &DocPath, digest: Digest) {
     compiler.put(path.clone(), catalog.shown_path(path), catalog.is_foreign(path), digest);
 }
 
 /// Compiles a catalog from the ledger alone, in one go.
 pub(super) fn clean_build(shared: &Shared, catalog: &Catalog) -> Result<compile::Knowledge> {
     let documents: Vec<_> = catalog.documents().collect();
-    let digests: Vec<Digest> =
-        documents.par_iter().map(|(path, version)| digest(shared, catalog, path, version)).collect::<Result<_>>()?;
+    let finder = shared.name_finder();
+    let digests: Vec<Digest> = documents
+        .par_iter()
+        .map(|(path, version)| Ok(digest(shared, catalog, path, version, finder)?.0))
+        .collect::<Result<_>>()?;
     let mut compiler = Compiler::default();
     compiler.decide(catalog.decisions.iter().cloned().collect());
     documents.into_iter().zip(digests).for_each(|((path, _), digest)| put(&mut compiler, catalog, path, digest));

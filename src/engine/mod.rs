@@ -4,6 +4,9 @@
 //! last [`Snapshot`] that it published.
 
 mod answer;
+mod asking;
+mod asserting;
+mod chores;
 mod compile;
 mod crawling;
 mod deciding;
@@ -14,6 +17,8 @@ mod knowing;
 mod library;
 mod mailbox;
 mod manage;
+mod models;
+mod naming;
 mod pages;
 mod snapshot;
 mod status;
@@ -29,6 +34,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use answer::Depth;
 use anyhow::{Result, anyhow};
 pub use crawling::Queued;
 pub use deciding::Ruling;
@@ -60,6 +66,9 @@ pub struct Engine {
     shared: Arc<Shared>,
     threads: Mutex<Vec<JoinHandle<()>>>,
     memo: Memo,
+    last_answer: Mutex<Option<(Arc<crate::model::Results>, asking::Answered)>>,
+    /// Whether much of the text was not English, when there were so many passages.
+    other_languages: Mutex<(usize, bool)>,
     /// Held from checking a change of sources until it is made.
     managing: Mutex<()>,
 }
@@ -78,7 +87,10 @@ pub trait Observer: Send + Sync {
 struct Shared {
     layout: Layout,
     clock: Clock,
-    models: Models,
+    models: Mutex<Arc<Models>>,
+    naming: naming::Naming,
+    asserting: asserting::Asserting,
+    reranker: crate::infer::OnDemand<crate::infer::Reranker>,
     started: Instant,
     snapshot: Mutex<Arc<Snapshot>>,
     mailbox: Arc<Mailbox>,
@@ -97,6 +109,16 @@ struct Shared {
 impl Shared {
     fn snapshot(&self) -> Arc<Snapshot> {
         self.snapshot.lock().clone()
+    }
+
+    /// The text of a version, as it may be shown.
+    fn content(
+        &self,
+        _catalog: &crate::store::Catalog,
+        _path: &DocPath,
+        version: &crate::model::Version,
+    ) -> Result<crate::model::Content> {
+        self.ledger.content(version)
     }
 
     fn observers(&self) -> Vec<Arc<dyn Observer>> {
@@ -131,7 +153,10 @@ impl Engine {
             observers: Mutex::default(),
             layout,
             clock,
-            models,
+            models: Mutex::new(Arc::new(models)),
+            naming: Default::default(),
+            asserting: Default::default(),
+            reranker: Default::default(),
             mailbox,
             watcher,
         });
@@ -140,17 +165,29 @@ impl Engine {
         shared.mailbox.mark_everything();
         let writer = thread::Builder::new().name("writer".into()).spawn(move || writer.run())?;
         crawling::keep_fresh(&shared);
+        naming::start(&shared);
+        asserting::start(&shared);
+        shared.pace.name_with(shared.name_finder());
         let knower = thread::Builder::new().name("knowledge".into()).spawn({
             let shared = shared.clone();
             move || Knower::new(shared).run()
         })?;
-        Ok(Self { shared, threads: Mutex::new(vec![writer, knower]), memo: Memo::default(), managing: Mutex::new(()) })
+        Ok(Self {
+            shared,
+            threads: Mutex::new(vec![writer, knower]),
+            memo: Memo::default(),
+            last_answer: Mutex::default(),
+            other_languages: Mutex::default(),
+            managing: Mutex::new(()),
+        })
     }
 
     /// Saves what is unsaved. Nothing is lost without it, but the next start has more to do.
     pub fn close(&self) {
         self.shared.mailbox.send(Command::Stop);
         self.shared.pace.stop();
+        self.shared.naming.chores.stop();
+        self.shared.asserting.chores.stop();
         self.threads.lock().drain(..).for_each(|thread| drop(thread.join()));
         self.shared.questions.save();
         self.shared.lanes.stop();
@@ -198,11 +235,15 @@ impl Engine {
         self.shared.observers().iter().for_each(|observer| observer.settle());
         fresh
     }
+}
 
-    /// Tries the embedder again if it is off, in the background. With `download`, fetches what is absent first.
-    pub fn start_embedder(&self, download: bool) {
-        embedding::load(&self.shared, download);
-    }
+/// Hands freed memory back to the system, which glibc does only when asked.
+fn release_memory() {
+    // SAFETY: it only tidies the allocator's own lists.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0)
+    };
 }
 
 /// Makes a panic cost one piece of work, and not the thread that does it.

@@ -18,18 +18,22 @@ impl Engine {
         let (marked, embedder_starting) = (self.shared.mailbox.pending(), self.shared.lanes.is_starting());
         let snapshot = self.snapshot();
         let embedder = snapshot.meaning().map(|meaning| &meaning.embedder);
+        // Work goes both ways between the compiler and the models, so the compiler is asked before and after.
+        let compiling = self.shared.pace.pending();
+        let models_pending = self.shared.naming.chores.pending() + self.shared.asserting.chores.pending();
         let unwatched = snapshot.unwatched.iter().map(|(name, why)| {
             format!("{name} can't be watched ({why}), so it is scanned every ten seconds. Raise fs.inotify.max_user_watches.")
         });
         Progress {
             passages: snapshot.index.passage_count(),
-            pending: marked + snapshot.backlog.max(self.shared.pace.pending()),
+            pending: marked + snapshot.backlog.max(compiling).max(self.shared.pace.pending()),
+            models_pending,
             keywords_pending: marked + snapshot.backlog,
             vectors_pending: embedder.map_or(0, |_| snapshot.index.vectors_missing()),
             embedder: embedder.map(|embedder| embedder.name.clone()),
             embedder_starting,
             failure: snapshot.failure.clone(),
-            notes: notes(&snapshot).into_iter().chain(unwatched).collect(),
+            notes: notes(&snapshot).into_iter().chain(unwatched).chain(self.shared.model_notes()).collect(),
         }
     }
 
@@ -37,6 +41,8 @@ impl Engine {
         let (progress, snapshot) = (self.progress(), self.snapshot());
         let mut status =
             Status { pid: std::process::id(), store: self.layout().root().to_owned(), progress, ..Status::default() };
+        status.models = self.describe_models();
+        status.progress.notes.extend(self.language_note(&snapshot.index));
         let mut report = |state, path: &DocPath, reason| {
             status.problems.push(Problem { state, origin: snapshot.origin(path), reason })
         };

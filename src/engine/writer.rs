@@ -295,6 +295,8 @@ impl Writer {
             self.shared.trash.sweep_scratch().unwrap_or_else(|error| log(format!("sweeping scratch/: {error}")));
         }
         self.shared.questions.save();
+        self.shared.reconfigure();
+        self.shared.unload_idle_models();
         self.ticks += 1;
         if self.last_write.elapsed() >= TICK && self.index.as_ref().is_some_and(|index| !index.is_saved()) {
             self.save()?;

@@ -233,7 +233,8 @@ fn fields(text: &str, header: &Header) -> Vec<Field> {
     ranges.into_iter().filter_map(field).collect()
 }
 
-fn blocks(text: &str, start: usize) -> Vec<Block> {
+/// Those of the Markdown from `start` on.
+pub fn blocks(text: &str, start: usize) -> Vec<Block> {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_WIKILINKS | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
     let mut walk = Walk { text, role: Role::Text, ..Walk::default() };

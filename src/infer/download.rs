@@ -54,26 +54,54 @@ pub fn agent_config() -> ConfigBuilder<AgentScope> {
 }
 
 fn append(url: &str, pinned: &PinnedFile, partial: &Path, mut have: u64, report: &dyn Fn(Download)) -> Result<()> {
-    let config = agent_config()
-        .timeout_connect(Some(Duration::from_secs(30)))
-        .timeout_recv_response(Some(Duration::from_secs(300)))
-        .timeout_recv_body(Some(Duration::from_secs(300)));
-    let request = config.build().new_agent().get(url).header("Accept-Encoding", "identity");
-    let response = request.header("Range", format!("bytes={have}-")).call()?;
-    let mut file = File::options().create(true).append(true).open(partial)?;
+    let response = request(url).header("Range", format!("bytes={have}-")).call()?;
+    let file = File::options().create(true).append(true).open(partial)?;
     if response.status() != ureq::http::StatusCode::PARTIAL_CONTENT {
         file.set_len(0)?;
         have = 0;
     }
-    let mut body = response.into_body().into_reader().take(pinned.bytes - have);
+    copy(
+        response.into_body().into_reader().take(pinned.bytes - have),
+        file,
+        Download { what: &pinned.path, bytes: have, total: pinned.bytes },
+        report,
+    )
+}
+
+/// For a model that the user names, of which no checksum is known.
+pub(super) fn unpinned(url: &str, target: &Path, report: &dyn Fn(Download)) -> Result<()> {
+    let (partial, body) = (partial_name(target)?, request(url).call()?.into_body());
+    let start = Download {
+        what: url.rsplit('/').next().unwrap_or(url),
+        bytes: 0,
+        total: body.content_length().unwrap_or_default(),
+    };
+    copy(body.into_reader(), File::create(&partial)?, start, report)?;
+    Ok(fs::rename(partial, target)?)
+}
+
+pub(super) fn address(repository: &str, revision: &str, file: &str) -> String {
+    let hub = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
+    format!("{}/{repository}/resolve/{revision}/{file}", hub.trim_end_matches('/'))
+}
+
+fn request(url: &str) -> ureq::RequestBuilder<ureq::typestate::WithoutBody> {
+    let config = agent_config()
+        .timeout_connect(Some(Duration::from_secs(30)))
+        .timeout_recv_response(Some(Duration::from_secs(300)))
+        .timeout_recv_body(Some(Duration::from_secs(1800)));
+    config.build().new_agent().get(url).header("Accept-Encoding", "identity")
+}
+
+fn copy(mut body: impl Read, mut file: File, mut progress: Download, report: &dyn Fn(Download)) -> Result<()> {
     let mut buffer = vec![0; 1 << 16];
     loop {
-        report(Download { what: &pinned.path, bytes: have, total: pinned.bytes });
+        report(progress);
         match body.read(&mut buffer)? {
             0 => return Ok(()),
             length => {
                 file.write_all(&buffer[..length])?;
-                have += length as u64;
+                progress.bytes += length as u64;
             }
         }
     }

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
-use tokenizers::{DecodeOptions, EncodeOptions, Override, Tokenizer};
+use anyhow::{Result, ensure};
 
-use super::{Pooling, Vector, manifest::Usage, session::Encoder};
+use super::{Pooling, Vector, manifest::Usage, pieces::Pieces, session::Encoder};
 use crate::model::Hash;
 
 pub struct Embedder {
@@ -15,9 +14,7 @@ pub struct Embedder {
     /// The usual cosine of unrelated texts, which is near 0 for some models and 0.7 for others.
     pub floor: f32,
     encoder: Encoder,
-    tokenizer: Tokenizer,
-    /// The special tokens that go before and after a text.
-    frame: (Vec<u32>, Vec<u32>),
+    pieces: Pieces,
     usage: Usage,
 }
 
@@ -33,17 +30,13 @@ impl Embedder {
     pub(super) fn load(runtime: &Path, files: ModelFiles) -> Result<Self> {
         let ModelFiles { name, model, tokenizer, checksums, usage } = files;
         ensure!(usage.max_tokens >= 16, "max_tokens must be at least 16");
-        let tokenizer =
-            tokenizers::from_file(&tokenizer).map_err(|error| anyhow!("{}: {error}", tokenizer.display()))?;
-        let (bare, framed) = (encode(&tokenizer, "a", false)?, encode(&tokenizer, "a", true)?);
-        let start = (0..framed.len()).find(|&start| framed[start..].starts_with(&bare)).unwrap_or_default();
+
         let mut embedder = Self {
             name,
             floor: 0.0,
             identity: Hash::of(format!("{checksums:?} {usage:?}")),
             encoder: Encoder::load(runtime, &model)?,
-            frame: (framed[..start].to_vec(), framed[(start + bare.len()).min(framed.len())..].to_vec()),
-            tokenizer,
+            pieces: Pieces::load(&tokenizer)?,
             usage,
         };
         embedder.floor = embedder.measure_floor()?;
@@ -65,13 +58,8 @@ impl Embedder {
         Ok((cosines.sum::<Result<f32>>()? / UNRELATED.len() as f32).clamp(0.0, 0.99))
     }
 
-    /// The words that are one token each, in the tokenizer's order.
     pub fn vocabulary(&self) -> impl Iterator<Item = String> {
-        const MOST_TOKENS: u32 = 60_000;
-        (0..MOST_TOKENS.min(self.tokenizer.get_vocab_size(false) as u32)).filter_map(|id| {
-            let word = self.tokenizer.decode(&[id], &DecodeOptions::default()).ok()?.trim().to_owned();
-            (encode(&self.tokenizer, &word, false).ok()? == [id]).then_some(word)
-        })
+        self.pieces.vocabulary()
     }
 
     pub fn query(&self, text: &str) -> Result<Vector> {
@@ -84,13 +72,12 @@ impl Embedder {
 
     /// A text longer than the model reads is embedded in equal windows and averaged, so its tail counts too.
     fn embed(&self, prefix: &str, text: &str) -> Result<Vector> {
-        let ids = encode(&self.tokenizer, &format!("{prefix}{text}"), false)?;
-        let (before, after) = &self.frame;
-        let windows = ids.len().div_ceil(self.usage.max_tokens - before.len() - after.len()).max(1);
+        let ids = self.pieces.of(&format!("{prefix}{text}"))?;
+        let windows = ids.len().div_ceil(self.usage.max_tokens - self.pieces.framed(&[]).len()).max(1);
         let mut sum = Vec::new();
         for window in 0..windows {
             let ids = &ids[window * ids.len() / windows..(window + 1) * ids.len() / windows];
-            self.encoder.run(&[before, ids, after].concat(), |rows, width| {
+            self.encoder.run(&self.pieces.framed(ids), &[], |rows, width| {
                 let pooled = match self.usage.pooling {
                     Pooling::Mean => rows,
                     Pooling::Cls => &rows[..width],
@@ -103,13 +90,4 @@ impl Embedder {
         }
         Ok(Vector::quantise(&sum))
     }
-}
-
-/// A `tokenizer.json` may ask for padding, which is slow, and for truncation, which drops the tail. It gets neither.
-fn encode(tokenizer: &Tokenizer, text: &str, add_special_tokens: bool) -> Result<Vec<u32>> {
-    let mut options = EncodeOptions::default();
-    (options.add_special_tokens, options.encode_special_tokens) = (add_special_tokens, true);
-    (options.padding, options.truncation) = (Override::Off, Override::Off);
-    let encodings = tokenizer.encode(text, &options).wait().map_err(|error| anyhow!("tokenising failed: {error}"))?;
-    Ok(encodings.first().map(|encoding| encoding.ids().to_vec()).unwrap_or_default())
 }

@@ -1,18 +1,48 @@
 //! The manifests of `ort-models/`, and the settings that choose another embedder.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
+    fmt,
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+/// What `config.toml` says of models.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ModelConfig {
+    pub embedder: EmbedderConfig,
+    pub chosen: BTreeMap<Role, String>,
+    pub llm: Option<super::LlmConfig>,
+}
+
+impl ModelConfig {
+    pub fn chosen(&self, role: Role) -> Option<&str> {
+        self.chosen.get(&role).map(String::as_str)
+    }
+}
+
+/// What an optional model is for. These are the keys of `[models]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Embedder,
+    Ner,
+    Rerank,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
 /// The `[embedder]` table of `config.toml`.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct EmbedderConfig {
     pub enabled: Option<bool>,
@@ -25,15 +55,29 @@ pub struct EmbedderConfig {
 }
 
 /// How a model's token vectors become one.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Pooling {
     Mean,
     Cls,
 }
 
+impl Pooling {
+    /// As the files of a sentence-transformers model say.
+    pub(super) fn in_folder(folder: &Path) -> Self {
+        let config = std::fs::read(folder.join("1_Pooling/config.json"))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        if config.is_some_and(|config: serde_json::Value| config["pooling_mode_cls_token"] == true) {
+            Self::Cls
+        } else {
+            Self::Mean
+        }
+    }
+}
+
 /// How a model expects to be used.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Usage {
     pub pooling: Pooling,
     pub max_tokens: usize,
@@ -54,6 +98,30 @@ pub(super) struct ModelManifest {
 impl ModelManifest {
     pub fn default_embedder() -> Self {
         toml::from_str(include_str!("../../ort-models/all-MiniLM-L6-v2.toml")).expect("the manifest is tested")
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct OptionalManifest {
+    pub name: String,
+    pub role: Role,
+    pub repository: String,
+    pub revision: String,
+    pub usage: Option<Usage>,
+    pub files: Vec<PinnedFile>,
+}
+
+impl OptionalManifest {
+    pub fn all() -> Vec<Self> {
+        [
+            include_str!("../../ort-models/ner.toml"),
+            include_str!("../../ort-models/rerank.toml"),
+            include_str!("../../ort-models/multilingual.toml"),
+            include_str!("../../ort-models/e5.toml"),
+        ]
+        .iter()
+        .map(|manifest| toml::from_str(manifest).expect("the manifest is tested"))
+        .collect()
     }
 }
 

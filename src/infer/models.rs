@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{
-    Embedder, EmbedderConfig, Pooling,
+    Embedder, ModelConfig, Pooling, Role,
     download::{self, Download},
     embedder::ModelFiles,
     manifest::{ModelManifest, RuntimeManifest, Usage, sha256},
@@ -18,17 +18,17 @@ use crate::model::{Advice, Hash};
 
 const LIBRARY: &str = "libonnxruntime.so";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Models {
     pub cache: PathBuf,
     /// Forbids downloads.
     pub offline: bool,
-    pub config: EmbedderConfig,
+    pub config: ModelConfig,
 }
 
 impl Models {
     pub fn is_enabled(&self) -> bool {
-        self.config.enabled != Some(false)
+        self.config.embedder.enabled != Some(false)
     }
 
     /// Whether something that `setup` fetches is absent. What is present may still be damaged.
@@ -36,63 +36,63 @@ impl Models {
         let manifest = ModelManifest::default_embedder();
         let lacks_model =
             [&manifest.model, &manifest.tokenizer].iter().any(|file| !self.folder(&manifest).join(&file.path).exists());
-        self.is_enabled() && (self.runtime().is_none() || (self.config.path.is_none() && lacks_model))
+        self.is_enabled()
+            && (self.runtime().is_none()
+                || (self.config.embedder.path.is_none() && self.config.chosen(Role::Embedder).is_none() && lacks_model))
     }
 
     /// Fetches whatever is absent or damaged. Several processes may call it at once.
     pub fn setup(&self, report: &dyn Fn(Download)) -> Result<()> {
-        fs::create_dir_all(&self.cache).with_context(|| format!("creating {}", self.cache.display()))?;
-        // A cache that can't be written can still be checked.
-        let lock = File::create(self.cache.join("setup.lock")).ok();
-        lock.iter().try_for_each(File::lock)?;
-        let permit = |what: &str| {
-            ensure!(
-                !self.offline,
-                Advice::new(
-                    format!("{what} is needed, and SKC_OFFLINE forbids downloads"),
-                    "unset SKC_OFFLINE and run `skc setup`"
-                )
-            );
-            Ok(())
-        };
-        let (runtime, cached) = (RuntimeManifest::pinned(), self.cached_runtime());
-        if self.runtime().is_none_or(|found| found == cached) && runtime.build()?.library.verify(&cached).is_err() {
-            permit("ONNX Runtime")?;
-            download::runtime(&runtime, &cached, report)?;
+        self.setup_runtime(report)?;
+        if let Some(name) = self.config.chosen(Role::Embedder) {
+            return self.install(name, report).map(drop);
         }
-        if self.config.path.is_some() {
+        let _lock = self.lock()?;
+        if self.config.embedder.path.is_some() {
             return Ok(());
         }
         let manifest = ModelManifest::default_embedder();
-        let hub = env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
+
         for file in [&manifest.tokenizer, &manifest.model] {
             let target = self.folder(&manifest).join(&file.path);
             if file.verify(&target).is_err() {
-                permit(&manifest.name)?;
-                let url = format!(
-                    "{}/{}/resolve/{}/{}",
-                    hub.trim_end_matches('/'),
-                    manifest.repository,
-                    manifest.revision,
-                    file.path
-                );
+                self.permit(&manifest.name)?;
+                let url = download::address(&manifest.repository, &manifest.revision, &file.path);
                 download::over_http(&url, file, &target, report)?;
             }
         }
         Ok(())
     }
 
-    pub fn load_embedder(&self) -> Result<Embedder> {
+    pub fn setup_runtime(&self, report: &dyn Fn(Download)) -> Result<()> {
+        let (_lock, runtime, cached) = (self.lock()?, RuntimeManifest::pinned(), self.cached_runtime());
+        if self.runtime().is_none_or(|found| found == cached) && runtime.build()?.library.verify(&cached).is_err() {
+            self.permit("ONNX Runtime")?;
+            download::runtime(&runtime, &cached, report)?;
+        }
+        Ok(())
+    }
+
+    /// A cache that can't be written can still be checked, and has no lock.
+    pub(super) fn lock(&self) -> Result<Option<File>> {
+        fs::create_dir_all(&self.cache).with_context(|| format!("creating {}", self.cache.display()))?;
+        let lock = File::create(self.cache.join("setup.lock")).ok();
+        lock.iter().try_for_each(File::lock)?;
+        Ok(lock)
+    }
+
+    pub(super) fn permit(&self, what: &str) -> Result<()> {
         ensure!(
-            self.is_enabled(),
-            Advice::new("config.toml switches it off", "remove `enabled = false` there, then run `skc stop`")
+            !self.offline,
+            Advice::new(
+                format!("{what} is needed, and SKC_OFFLINE forbids downloads"),
+                "unset SKC_OFFLINE and try again"
+            )
         );
-        let cure = |error: anyhow::Error, hint| Advice::new(format!("{error:#}"), hint);
-        let (files, hint) = match &self.config.path {
-            Some(folder) => (self.own_files(folder), "check `[embedder]` in config.toml, then run `skc setup`"),
-            None => (self.default_files(), "run `skc setup`"),
-        };
-        let files = files.map_err(|error| cure(error, hint))?;
+        Ok(())
+    }
+
+    pub(super) fn checked_runtime(&self) -> Result<PathBuf> {
         // With no path of our own, the system's loader is asked.
         let runtime = self.runtime().unwrap_or_else(|| LIBRARY.into());
         if runtime == self.cached_runtime() {
@@ -101,9 +101,21 @@ impl Models {
                 .build()?
                 .library
                 .verify(&runtime)
-                .map_err(|error| cure(error, "run `skc setup`"))?;
+                .map_err(|error| Advice::new(format!("{error:#}"), "run `skc setup`"))?;
         }
-        Ok(Embedder::load(&runtime, files).map_err(|error| cure(error, hint))?)
+        Ok(runtime)
+    }
+
+    pub fn load_embedder(&self) -> Result<Embedder> {
+        ensure!(self.is_enabled(), Advice::new("config.toml switches it off", "remove `enabled = false` there"));
+        let cure = |error: anyhow::Error, hint| Advice::new(format!("{error:#}"), hint);
+        let (files, hint) = match &self.config.embedder.path {
+            _ if let Some(name) = self.config.chosen(Role::Embedder) => (self.built_files(name), "run `skc setup`"),
+            Some(folder) => (self.own_files(folder), "check `[embedder]` in config.toml, then run `skc setup`"),
+            None => (self.default_files(), "run `skc setup`"),
+        };
+        let files = files.map_err(|error| cure(error, hint))?;
+        Ok(Embedder::load(&self.checked_runtime()?, files).map_err(|error| cure(error, hint))?)
     }
 
     /// Keeps what is computed from a model beside it, for all stores. A cache that can't be written only costs time.
@@ -131,6 +143,18 @@ impl Models {
         Ok(ModelFiles { name: manifest.name, model, tokenizer, checksums, usage: self.usage(manifest.usage) })
     }
 
+    fn built_files(&self, name: &str) -> Result<ModelFiles> {
+        let (card, [model, tokenizer]) = self.verified(name)?;
+        ensure!(card.role == Role::Embedder, "{name} is no embedder");
+        Ok(ModelFiles {
+            name: name.to_owned(),
+            model,
+            tokenizer,
+            checksums: card.checksums,
+            usage: self.usage(card.usage),
+        })
+    }
+
     /// A folder laid out as on Hugging Face, or one with just the two files.
     fn own_files(&self, folder: &Path) -> Result<ModelFiles> {
         let mut models: Vec<PathBuf> = [folder.to_owned(), folder.join("onnx")]
@@ -142,23 +166,18 @@ impl Models {
         let Some(model) = models.into_iter().next() else { bail!("{} holds no .onnx file", folder.display()) };
         let tokenizer = folder.join("tokenizer.json");
         let checksum = |file: &Path| sha256(file).with_context(|| format!("{} can't be read", file.display()));
-        let pooling =
-            fs::read(folder.join("1_Pooling/config.json")).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let by_cls = pooling.is_some_and(|config: serde_json::Value| config["pooling_mode_cls_token"] == true);
+
         Ok(ModelFiles {
             name: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             checksums: [checksum(&model)?, checksum(&tokenizer)?],
             model,
             tokenizer,
-            usage: self.usage(Usage {
-                pooling: if by_cls { Pooling::Cls } else { Pooling::Mean },
-                ..ModelManifest::default_embedder().usage
-            }),
+            usage: self.usage(Usage { pooling: Pooling::in_folder(folder), ..ModelManifest::default_embedder().usage }),
         })
     }
 
     fn usage(&self, default: Usage) -> Usage {
-        let config = self.config.clone();
+        let config = self.config.embedder.clone();
         Usage {
             pooling: config.pooling.unwrap_or(default.pooling),
             max_tokens: config.max_tokens.unwrap_or(default.max_tokens),

@@ -42,6 +42,9 @@ impl Encoder {
             // Planning memory for each length of input costs more than it saves.
             .with_memory_pattern(false)
             .map_err(plain)?
+            // Its fused form is slower than the two steps.
+            .with_disabled_optimizers("SkipLayerNormFusion")
+            .map_err(plain)?
             .commit_from_file(model)
             .with_context(|| format!("{} can't be loaded", model.display()))?;
         let inputs = session.inputs().iter().map(|input| {
@@ -60,18 +63,18 @@ impl Encoder {
         Ok(Self { inputs: inputs.collect::<Result<_>>()?, output, session })
     }
 
-    /// Runs one text, and hands `read` the output with the width of its rows.
+    /// Runs one text or a pair, and hands `read` the output with the width of its rows.
     ///
     /// Texts are never batched: with dynamic quantisation a vector would depend on its batch mates.
-    pub fn run<T>(&self, ids: &[u32], read: impl FnOnce(&[f32], usize) -> T) -> Result<T> {
+    pub fn run<T>(&self, first: &[u32], second: &[u32], read: impl FnOnce(&[f32], usize) -> T) -> Result<T> {
         let tensors = self.inputs.iter().map(|(_, role)| {
-            let values = ids.iter().zip(0..).map(|(&id, position)| match role {
+            let values = first.iter().chain(second).zip(0..).map(|(&id, position)| match role {
                 Input::Ids => i64::from(id),
                 Input::Mask => 1,
-                Input::Segments => 0,
+                Input::Segments => i64::from(position >= first.len() as i64),
                 Input::Positions => position,
             });
-            Tensor::from_array(([1, ids.len()], values.collect::<Vec<i64>>()))
+            Tensor::from_array(([1, first.len() + second.len()], values.collect::<Vec<i64>>()))
         });
         let tensors = tensors.collect::<ort::Result<Vec<_>>>()?;
         let names: Vec<_> = self.inputs.iter().map(|(name, _)| name.as_ptr()).collect();

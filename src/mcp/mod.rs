@@ -160,7 +160,7 @@ impl ServerHandler for Server {
 
 fn answer(pool: &Pool, request: Request, author: String) -> Result<String> {
     Ok(match request {
-        Request::Search { query } => pool.call(&calls::Search { text: query, json: false, explain: false })?.page,
+        Request::Search { query } => pool.call(&calls::Search::new(query, false, false))?.page,
         Request::Read { path, line } => stretch(&pool.call(&calls::Masked { path, list: false })?.0, line),
         Request::List { path, line } => {
             stretch(&pool.call(&calls::Masked { path: path.unwrap_or_default(), list: true })?.0, line)

@@ -140,7 +140,8 @@ pub struct FactLine {
     pub until: Option<Date>,
     pub project: Option<String>,
     pub conflict: Option<ConflictId>,
-    pub extractor: &'static str,
+    /// `rules`, or `llm:` and the name of a model.
+    pub extractor: String,
     pub evidence: Vec<Citation>,
     /// The predicate with its negation.
     #[serde(skip)]

@@ -1,6 +1,7 @@
 //! The nouns that every other layer speaks in. Nothing here touches a file.
 
 mod advice;
+mod assertions;
 mod clock;
 mod document;
 mod file;
@@ -12,6 +13,7 @@ pub mod speakers;
 mod status;
 
 pub use advice::Advice;
+pub use assertions::{Asked, AssertedFact, Assertions, FoundName, NameKind, Written};
 pub use clock::{Clock, Period};
 pub use document::{Content, ContentKind, Document, Heading, Lines, Metadata, Passage, Turn, TurnKey};
 pub use file::{FileRecord, FileState, Source, Stamp, Version};

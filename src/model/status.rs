@@ -19,6 +19,8 @@ pub struct Status {
     pub conflicts: usize,
     #[serde(flatten)]
     pub progress: Progress,
+    /// The optional models in use, each with what it is doing.
+    pub models: Vec<String>,
     pub sources: Vec<SourceStatus>,
     pub problems: Vec<Problem>,
 }
@@ -33,6 +35,8 @@ pub struct Progress {
     pub keywords_pending: usize,
     /// Passages that the embedder has yet to reach. None are while it is off.
     pub vectors_pending: usize,
+    /// Documents that the name finder or the LLM has yet to reach. None are while that is off or failing.
+    pub models_pending: usize,
     pub embedder: Option<String>,
     /// Whether the embedder is being downloaded or loaded.
     pub embedder_starting: bool,

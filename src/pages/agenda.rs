@@ -80,8 +80,9 @@ pub(super) fn fact_line(sheet: &Sheet, entity: &Entity, fact: &Fact) -> String {
     let (subject, phrase) = (sheet.named(&entity.name, entity.key), inert::inline(&fact.phrase()));
     let colon = if fact.claim().shape == crate::compile::Shape::Attribute && !fact.claim().negated { ":" } else { "" };
     format!(
-        "- {project}{subject} {phrase}{colon} {}{disputed} {}, {}{}",
+        "- {project}{subject} {phrase}{colon} {}{disputed}{} {}, {}{}",
         object(sheet, fact),
+        super::by_model(quote.model()),
         sheet.source(origin, quote.lines),
         fact.since,
         provenance(origin)

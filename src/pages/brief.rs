@@ -128,8 +128,13 @@ fn about_user<'k>(view: &View<'k>) -> Vec<(&'k Entity, &'k Fact)> {
         fact.claim().slot.is_some()
             || matches!(&*fact.claim().predicate, "is allergic to" | "avoids" | "dislikes" | "hates" | "speaks")
     };
-    let wanted =
-        user.facts.iter().rev().filter(|fact| is_own(fact) && !attention.is_pinned(fact.id)).filter(is_standing);
+    let wanted = user
+        .facts
+        .iter()
+        .rev()
+        .filter(|fact| is_own(fact) && !attention.is_pinned(fact.id))
+        .filter(is_standing)
+        .filter(|fact| fact.claim().quote.model().is_none());
     let mut strong: Vec<(f32, &Fact)> =
         wanted.filter_map(|fact| Some((attention.of_fact(fact, today)?, fact))).collect();
     strong.sort_by(|a, b| b.0.total_cmp(&a.0));

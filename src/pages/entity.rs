@@ -41,8 +41,11 @@ pub(super) fn page(view: &View, path: &str, entity: &Entity) -> String {
         (cited.origin.is_foreign, Reverse((cited.quote.text.len() > 40, cited.quote.is_dated, cited.quote.date)))
     });
 
-    let lead = lead(entity, &opening, &mentions);
-    if let Some(lead) = lead {
+    let written = uses.iter().filter_map(|(origin, usage)| Some(Cited { origin, quote: usage.lead.as_ref()? }));
+    let lead = lead(entity, written.filter(|cited| !cited.origin.is_foreign).collect(), &opening, &mentions);
+    if let Some(lead) = lead.filter(|lead| lead.quote.rewording().is_some()) {
+        sheet.paragraph(&format!("> {}", inert::within_line(&sheet.quote(lead))));
+    } else if let Some(lead) = lead {
         sheet.paragraph(&format!(
             "> {} {}",
             inert::within_line(&sheet.words(&lead.quote.text)),
@@ -164,7 +167,12 @@ pub(super) fn cited(fact: &Fact) -> Cited<'_> {
 }
 
 /// What it is said to be, or how its own note starts, or else the latest thing said of it.
-fn lead<'a>(entity: &'a Entity, opening: &[Cited<'a>], mentions: &[Cited<'a>]) -> Option<Cited<'a>> {
+fn lead<'a>(
+    entity: &'a Entity,
+    written: Vec<Cited<'a>>,
+    opening: &[Cited<'a>],
+    mentions: &[Cited<'a>],
+) -> Option<Cited<'a>> {
     let holding = || entity.facts.iter().filter(|fact| fact.status == FactStatus::Current && !fact.is_foreign());
     let is_summary = |fact: &&Fact| matches!(&*fact.claim().predicate, "decision" | "description" | "summary");
     let is_definition = |fact: &&Fact| {
@@ -182,9 +190,9 @@ fn lead<'a>(entity: &'a Entity, opening: &[Cited<'a>], mentions: &[Cited<'a>]) -
             .filter(|fact| fact.status != FactStatus::Current)
             .any(|fact| fact.evidence.iter().any(|evidence| evidence.claim.quote.text == cited.quote.text))
     };
-    let others = opening
-        .iter()
-        .copied()
+    let others = written
+        .into_iter()
+        .chain(opening.iter().copied())
         .chain(holding().rev().filter(|fact| fact.claim().slot.is_some()).chain(holding().rev()).map(cited))
         .chain(mentions.iter().copied());
     holding().find(is_definition).map(cited).or_else(|| others.take(50).find(|cited| !is_doubtful(cited)))
@@ -210,9 +218,10 @@ fn fact_line(sheet: &Sheet, fact: &Fact) -> String {
     let again = if fact.evidence.len() > 1 { format!(", said {} times", fact.evidence.len()) } else { String::new() };
     let Cited { origin, quote } = cited(fact);
     format!(
-        "- **{}** {}{project}{when}{again} {}",
+        "- **{}** {}{project}{when}{again}{} {}",
         inert::inline(&fact.phrase()),
         object(sheet, fact),
+        super::by_model(quote.model()),
         sheet.source(origin, quote.lines)
     )
 }

@@ -1,6 +1,7 @@
 //! Compiled data as Markdown and JSON. Pure: the same data gives the same bytes.
 
 mod agenda;
+pub mod answer;
 mod brief;
 pub mod compiled;
 mod conflict;
@@ -57,6 +58,11 @@ fn link(label: &str, path: &str, depth: usize) -> String {
         .add(b'`')
         .add(b'|');
     format!("[{label}]({}{})", "../".repeat(depth), utf8_percent_encode(path, RESERVED))
+}
+
+/// The label on whatever an LLM had a part in.
+fn by_model(model: Option<&str>) -> String {
+    model.map(|model| format!(" (by {})", crate::formats::inert::inline(model))).unwrap_or_default()
 }
 
 /// The path at which `text` is searched for.

@@ -161,7 +161,12 @@ pub(super) fn faq(view: &View, path: &str) -> String {
         (origin.is_foreign, Reverse(question.date), &origin.path, question.lines)
     });
     let shown = sheet.section("", &answers, usize::MAX, |sheet, (origin, [question, answer])| {
-        format!("**{}**\n{}\n", sheet.words(&question.text), sheet.quote(Cited { origin, quote: answer }))
+        format!(
+            "**{}**{}\n{}\n",
+            sheet.words(question.rewording().unwrap_or(&question.text)),
+            super::by_model(question.model()),
+            sheet.quote(Cited { origin, quote: answer })
+        )
     });
     match (answers.len(), answers.len() - shown) {
         (0, _) => sheet.finish("None is known yet. A question counts when a note puts it as a heading, a bullet or after `Q:`, with its answer below."),

@@ -64,7 +64,7 @@ pub fn hit_page(hit: &Hit, depth: usize) -> String {
     )
 }
 
-fn head(results: &Results) -> String {
+pub(super) fn head(results: &Results) -> String {
     let mut head = front_matter(&[
         ("query", json!(inert::plain(&shorten(&results.query, 300)))),
         ("fresh", json!(results.fresh)),
@@ -82,7 +82,7 @@ fn head(results: &Results) -> String {
     head + verdict + &notes.collect::<String>()
 }
 
-fn facts(facts: &[FactLine], depth: usize) -> String {
+pub(super) fn facts(facts: &[FactLine], depth: usize) -> String {
     let line = |fact: &FactLine| {
         let status = match (fact.conflict, fact.until) {
             (Some(id), _) => {
@@ -94,11 +94,12 @@ fn facts(facts: &[FactLine], depth: usize) -> String {
         let (cited, project) =
             (&fact.evidence[0], fact.project.as_deref().map(|project| format!(", in {}", inert::inline(project))));
         format!(
-            "- {} {} {}{}: {status}. {} line {}{}\n",
+            "- {} {} {}{}{}: {status}. {} line {}{}\n",
             link(&inert::label(&fact.subject), &fact.page, depth),
             inert::inline(&fact.phrase),
             inert::inline(&shorten(&fact.object, 300)),
             project.unwrap_or_default(),
+            super::by_model(fact.extractor.strip_prefix("llm:")),
             link(&inert::code(&cited.path), &cited.path, depth),
             cited.lines.0,
             if cited.foreign { ", foreign" } else { "" },
@@ -134,7 +135,7 @@ fn entry(hit: &Hit, depth: usize, text_bytes: usize) -> String {
     )
 }
 
-fn citation(hit: &Hit, depth: usize) -> String {
+pub(super) fn citation(hit: &Hit, depth: usize) -> String {
     let lines = match hit.lines {
         Lines(first, last) if first == last => format!("line {first}"),
         Lines(first, last) => format!("lines {first}-{last}"),
@@ -143,7 +144,7 @@ fn citation(hit: &Hit, depth: usize) -> String {
 }
 
 /// The sentences that bear most on the query, and then those nearest to the best, in their own order.
-fn excerpt(hit: &Hit, bytes: usize) -> String {
+pub(super) fn excerpt(hit: &Hit, bytes: usize) -> String {
     let sentences = &hit.reading.sentences;
     if hit.text.len() <= bytes {
         return hit.text.clone();

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{PAGE_BYTES, front_matter, link, shorten};
+use super::{PAGE_BYTES, by_model, front_matter, link, shorten};
 use crate::{
     compile::{Cited, Origin, View},
     formats::{inert, prose},
@@ -145,6 +145,14 @@ impl<'v, 'k> Sheet<'v, 'k> {
     /// `Ana: “We moved to Nix.” (ops.md:4)`
     pub fn quote(&self, Cited { origin, quote }: Cited) -> String {
         let by = quote.by.as_deref().map(|by| format!("{}: ", inert::inline(by))).unwrap_or_default();
-        format!("{by}“{}” {}", self.words(&quote.text), self.source(origin, quote.lines))
+        match quote.rewording() {
+            Some(sentence) => format!(
+                "{by}{}{} {}",
+                inert::inline(sentence),
+                by_model(quote.model()),
+                self.source(origin, quote.lines)
+            ),
+            None => format!("{by}“{}” {}", self.words(&quote.text), self.source(origin, quote.lines)),
+        }
     }
 }

@@ -8,6 +8,10 @@ use crate::{
 
 pub fn page(status: &Status) -> String {
     let progress = match (status.progress.pending, status.progress.vectors_pending) {
+        (0, 0) if status.progress.models_pending > 0 => format!(
+            "Search is up to date. Still to be read by a model: {}.",
+            count(status.progress.models_pending, "document")
+        ),
         (0, 0) => "Up to date.".to_owned(),
         (0, vectors) => format!("Keyword search is up to date. Still to embed: {}.", count(vectors, "passage")),
         (files, _) => format!("Still to compile: {}.", count(files, "file")),
@@ -23,6 +27,10 @@ pub fn page(status: &Status) -> String {
             count(status.conflicts, "open conflict")
         ),
         format!("- Embedder: {}", inert::inline(status.progress.embedder.as_deref().unwrap_or("off"))),
+        format!(
+            "- Other models: {}",
+            if status.models.is_empty() { "none".into() } else { inert::inline(&status.models.join("; ")) }
+        ),
         format!("- Store: {}", inert::code(&status.store.to_string_lossy())),
     ];
     lines.extend(status.progress.notes.iter().map(|note| format!("\nNote: {}", inert::inline(note))));

@@ -19,7 +19,7 @@ pub struct Query {
     pub notes: Vec<String>,
     pub(super) phrases: Vec<String>,
     pub(super) filter: Filter,
-    pub(super) limit: usize,
+    pub limit: usize,
     /// The days that the text speaks of. They are preferred, not required.
     pub(super) period: Option<Period>,
 }

@@ -28,9 +28,13 @@ pub struct Ranking {
 pub struct Found {
     pub entry: Arc<Entry>,
     pub passage: Passage,
+    pub(super) score: f32,
     pub reading: Reading,
     pub explanation: Option<Explanation>,
 }
+
+/// A slot, with its signals and its score.
+type Ranked = (usize, Signals, f32);
 
 /// Without `meaning`, this goes by keywords alone.
 pub fn search(index: &Index, query: &Query, meaning: Option<&Meaning>, explain: bool) -> Result<Ranking> {
@@ -52,30 +56,31 @@ pub fn search(index: &Index, query: &Query, meaning: Option<&Meaning>, explain: 
 
     let is_browsing = query.text.is_empty() && !query.filter.is_empty();
     let ranked = if is_browsing {
-        pool::newest(index, &allowed, 4 * query.limit).into_iter().map(|slot| (slot, Signals::default())).collect()
+        pool::newest(index, &allowed, 4 * query.limit).into_iter().map(|slot| (slot, Signals::default(), 0.0)).collect()
     } else {
         let slots = pool::with_meaning(index, query, by_words, &semantic, &allowed);
         in_order(index, &slots, &signals::measure(index, query, &lexical, &semantic, &slots))
     };
-    let mut hits: Vec<(usize, Signals)> = Vec::new();
-    for (slot, signals) in ranked {
-        if hits.len() < query.limit && !hits.iter().any(|&(listed, _)| index.is_same_turn(listed, slot)) {
-            hits.push((slot, signals));
+    let mut hits: Vec<Ranked> = Vec::new();
+    for (slot, signals, score) in ranked {
+        if hits.len() < query.limit && !hits.iter().any(|&(listed, ..)| index.is_same_turn(listed, slot)) {
+            hits.push((slot, signals, score));
         }
     }
 
-    let is_good = |&(slot, signals): &(usize, Signals)| evidence(&lexical, slot, &signals) >= GOOD;
+    let is_good = |&(slot, signals, _): &Ranked| evidence(&lexical, slot, &signals) >= GOOD;
     let quality = match &hits[..] {
         [] => Match::None,
         _ if is_browsing || hits.iter().take(JUDGED_HITS).any(is_good) => Match::Good,
         _ => Match::Weak,
     };
-    let found = hits.iter().map(|&(slot, signals)| {
+    let found = hits.iter().map(|&(slot, signals, score)| {
         let passage = index.keywords.passage(slot)?;
         let reading = excerpt::reading(index, &lexical, slot, &passage)?;
         Ok(Found {
             entry: index.entry_at(slot).clone(),
             passage,
+            score,
             reading,
             explanation: explain.then(|| signals.explain()),
         })
@@ -85,7 +90,7 @@ pub fn search(index: &Index, query: &Query, meaning: Option<&Meaning>, explain: 
     Ok(Ranking { found: found.collect::<Result<_>>()?, quality, notes })
 }
 
-fn in_order(index: &Index, slots: &[usize], signals: &[Signals]) -> Vec<(usize, Signals)> {
+fn in_order(index: &Index, slots: &[usize], signals: &[Signals]) -> Vec<Ranked> {
     let mut scored: Vec<(f32, usize)> = signals.iter().map(Signals::score).zip(0..).collect();
     let order = |a: &(f32, usize), b: &(f32, usize)| index.best_first((a.0, slots[a.1]), (b.0, slots[b.1]));
     scored.sort_by(order);
@@ -99,7 +104,7 @@ fn in_order(index: &Index, slots: &[usize], signals: &[Signals]) -> Vec<(usize, 
         }
     }
     scored.sort_by(order);
-    scored.into_iter().map(|(_, at)| (slots[at], signals[at])).collect()
+    scored.into_iter().map(|(score, at)| (slots[at], signals[at], score)).collect()
 }
 
 /// How sure it is that a hit is about the query. Unlike its score, this owes nothing to the other candidates.

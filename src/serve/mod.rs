@@ -45,6 +45,7 @@ struct Fields {
     #[serde(alias = "query")]
     q: String,
     format: Option<String>,
+    deep: bool,
     path: String,
     text: String,
     project: Option<String>,
@@ -99,7 +100,7 @@ async fn search(server: State<Arc<Server>>, Query(fields): Query<Fields>) -> Res
         return refusal(StatusCode::BAD_REQUEST, "the query is empty", "give it as ?q=");
     }
     let json = !matches!(fields.format.as_deref(), Some("md" | "markdown"));
-    let call = calls::Search { text: fields.q, json, explain: false };
+    let call = calls::Search::new(fields.q, fields.deep, json);
     reply(server, if json { "application/json" } else { TEXT }, move |pool| Ok(pool.call(&call)?.page.into())).await
 }
 

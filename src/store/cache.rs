@@ -24,15 +24,18 @@ impl BuildCache {
         input: &str,
         compute: impl FnOnce() -> Result<Vec<u8>, E>,
     ) -> Result<Vec<u8>, E> {
-        let key = Hash::of([step.0, Hash::of(input).0].as_flattened()).0;
-        if let Some(found) = self.db.as_ref().and_then(|db| db.get(key).ok().flatten()) {
-            return Ok(found.to_vec());
+        if let Some(found) = self.get(step, input) {
+            return Ok(found);
         }
         let output = compute()?;
         if let Some(db) = &self.db {
-            db.insert(key, output.as_slice()).ok();
+            db.insert(key(step, input), output.as_slice()).ok();
         }
         Ok(output)
+    }
+
+    pub fn get(&self, step: Hash, input: &str) -> Option<Vec<u8>> {
+        Some(self.db.as_ref()?.get(key(step, input)).ok()??.to_vec())
     }
 
     pub fn flush(&self) {
@@ -40,4 +43,8 @@ impl BuildCache {
             db.flush().ok();
         }
     }
+}
+
+fn key(step: Hash, input: &str) -> [u8; 16] {
+    Hash::of([step.0, Hash::of(input).0].as_flattened()).0
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use imbl::{OrdMap, Vector, ordmap::DiffItem};
 
-use crate::model::{ContentKind, Decision, DocPath, FileRecord, Source, SourceName, Version};
+use crate::model::{Asked, ContentKind, Decision, DocPath, EventId, FileRecord, Hash, Source, SourceName, Version};
+use std::sync::Arc;
 
 #[derive(Clone, Default)]
 pub struct Catalog {
@@ -15,6 +16,23 @@ pub struct Catalog {
     /// Rises with each change to a file or the decisions.
     pub revision: u64,
     files: OrdMap<DocPath, FileRecord>,
+    asked: OrdMap<DocPath, AskedOf>,
+    /// The same, whatever the document, so that a copy or a rename asks nothing again.
+    asked_anywhere: imbl::HashMap<Hash, Arc<Asked>>,
+}
+
+/// What an LLM has made of the passages of one document.
+#[derive(Clone, Default)]
+pub struct AskedOf {
+    /// The last event with anything accepted.
+    pub last: EventId,
+    pub passages: imbl::HashMap<Hash, Arc<Asked>>,
+}
+
+impl PartialEq for AskedOf {
+    fn eq(&self, other: &Self) -> bool {
+        self.last == other.last
+    }
 }
 
 impl Catalog {
@@ -64,6 +82,30 @@ impl Catalog {
         self.files
             .diff(&other.files)
             .map(|(DiffItem::Add(path, _) | DiffItem::Remove(path, _) | DiffItem::Update { new: (path, _), .. })| path)
+    }
+
+    pub fn asked_of(&self, path: &DocPath) -> Option<&AskedOf> {
+        self.asked.get(path)
+    }
+
+    pub fn asked_anywhere(&self, passage: Hash) -> Option<&Arc<Asked>> {
+        self.asked_anywhere.get(&passage)
+    }
+
+    /// The documents of which the two have other assertions.
+    pub fn asked_differently<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a DocPath> {
+        self.asked
+            .diff(&other.asked)
+            .map(|(DiffItem::Add(path, _) | DiffItem::Remove(path, _) | DiffItem::Update { new: (path, _), .. })| path)
+    }
+
+    pub(super) fn ask(&mut self, event: EventId, path: DocPath, asked: Arc<Asked>) {
+        let own = self.asked.entry(path).or_default();
+        if asked.accepted.count() > 0 {
+            (own.last, self.revision) = (event, self.revision + 1);
+        }
+        own.passages.insert(asked.passage, asked.clone());
+        self.asked_anywhere.insert(asked.passage, asked);
     }
 
     pub(super) fn decide(&mut self, decision: Decision) {

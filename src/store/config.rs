@@ -2,17 +2,24 @@
 
 use std::{fs, io};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Deserialize;
+use std::collections::BTreeMap;
 
 use super::Layout;
-use crate::{infer::EmbedderConfig, model::Advice};
+use crate::{
+    infer::{EmbedderConfig, LlmConfig, ModelConfig, Role},
+    model::Advice,
+};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
     #[serde(default)]
-    pub embedder: EmbedderConfig,
+    embedder: EmbedderConfig,
+    #[serde(default)]
+    models: BTreeMap<Role, String>,
+    llm: Option<LlmConfig>,
 }
 
 impl Config {
@@ -35,5 +42,23 @@ impl Config {
             _ => layout.root().join(folder),
         });
         Ok(config)
+    }
+
+    pub fn models(&self) -> ModelConfig {
+        ModelConfig { embedder: self.embedder.clone(), chosen: self.models.clone(), llm: self.llm.clone() }
+    }
+
+    /// Sets a key of a table, or with no value removes it. The user's comments and order stay.
+    pub fn set(layout: &Layout, table: &str, key: &str, value: Option<&str>) -> Result<()> {
+        Self::load(layout)?;
+        let mut document: toml_edit::DocumentMut =
+            encoding_rs::UTF_8.decode(&fs::read(layout.config()).unwrap_or_default()).0.parse()?;
+        let table =
+            document.entry(table).or_insert(toml_edit::table()).as_table_like_mut().context("a table is not one")?;
+        match value {
+            Some(value) => table.insert(key, toml_edit::value(value)),
+            None => table.remove(key),
+        };
+        Ok(super::replace_file(&layout.config(), document.to_string().as_bytes())?)
     }
 }

@@ -138,6 +138,11 @@ impl Layout {
         self.derived().join("cache")
     }
 
+    /// What the name finder made of each sentence. It holds no text.
+    pub fn name_cache(&self) -> PathBuf {
+        self.derived().join("names")
+    }
+
     pub fn daemon_lock(&self) -> PathBuf {
         self.root.join("daemon.lock")
     }
@@ -156,4 +161,16 @@ pub fn create_parents(store: &Path, path: &Path) -> std::io::Result<()> {
         }
         None => fs::create_dir_all(store.join(path.parent().unwrap_or(path))),
     }
+}
+
+/// A reader sees the old bytes or the new, and so does a crash. A link stays a link, and the file keeps its mode.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let path = path.canonicalize().unwrap_or(path.to_owned());
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    std::io::Write::write_all(&mut file, bytes)?;
+    if let Ok(old) = fs::metadata(&path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    Ok(file.persist(path).map(drop)?)
 }

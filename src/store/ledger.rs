@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::model::Asked;
 use anyhow::{Context, Result, ensure};
 use jiff::civil::Date;
 use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, Row, params};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 use super::{Catalog, PreparedText, texts};
 use crate::formats::PARSER_VERSION;
@@ -59,6 +61,8 @@ pub enum Change {
     },
     Delete(DocPath, Cause),
     Decide(Vec<Decision>),
+    /// An LLM has read a passage of this version. If that has gone meanwhile, so has the passage, perhaps for good.
+    Assert(DocPath, EventId, Arc<Asked>),
 }
 
 #[derive(Clone, Default)]
@@ -202,6 +206,12 @@ impl Writer<'_> {
                 self.delete_members(path, *cause)?;
                 self.delete(path, *cause)?;
             }
+            Change::Assert(path, read, asked) => {
+                if self.catalog.version(path).is_some_and(|version| version.event == *read) {
+                    let event = self.event("assert", path.as_str(), None, Some(serde_json::to_string(asked)?))?;
+                    self.catalog.ask(event, path.clone(), asked.clone());
+                }
+            }
             Change::Decide(decisions) => {
                 for decision in decisions {
                     self.event("decide", DECISIONS, None, Some(serde_json::to_string(decision)?))?;
@@ -326,6 +336,11 @@ fn read_catalog(db: &Connection) -> Result<Catalog> {
     let mut decisions = db.prepare("SELECT detail FROM events WHERE subject = ? ORDER BY id")?;
     for detail in decisions.query_map([DECISIONS], |row| row.get::<_, String>(0))? {
         catalog.decide(serde_json::from_str(&detail?)?);
+    }
+    let mut assertions = db.prepare("SELECT id, subject, detail FROM events WHERE kind = 'assert' ORDER BY id")?;
+    for row in assertions.query_map([], |row| <(i64, String, String)>::try_from(row))? {
+        let (event, path, detail) = row?;
+        catalog.ask(EventId(event), DocPath::new(&path), serde_json::from_str(&detail)?);
     }
     let mut files = db.prepare(
         "SELECT path, stamp, note, event, changed, detail, hash, skipped, place

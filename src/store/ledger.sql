@@ -34,6 +34,8 @@ CREATE TABLE events (
 ) STRICT;
 CREATE INDEX events_by_subject ON events (subject, id);
 
+CREATE INDEX assertions ON events (id) WHERE kind = 'assert';
+
 CREATE TABLE sources (
     name   TEXT PRIMARY KEY,
     event  INTEGER NOT NULL REFERENCES events

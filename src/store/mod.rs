@@ -18,7 +18,7 @@ mod trash;
 pub use cache::BuildCache;
 pub use catalog::Catalog;
 pub use config::Config;
-pub use layout::{Layout, create_parents};
+pub use layout::{Layout, create_parents, replace_file};
 pub use ledger::{Cause, Change, FileNote, KEPT, Ledger, LedgerReader};
 pub use log::log;
 pub use shown::{Shown, possible_names};

@@ -104,10 +104,9 @@ fn fill(knowledge: &Knowledge, view: &str, add: &mut dyn FnMut(&[&dyn ToSql]) ->
     for (origin, digest) in knowledge.documents() {
         match view {
             "documents" => add(params![origin.shown, origin.title, origin.project, origin.is_foreign])?,
-            "faq" => digest
-                .answers
-                .iter()
-                .try_for_each(|[asked, answer]| add(params![asked.text, answer.text, origin.shown, asked.lines.0]))?,
+            "faq" => digest.answers.iter().try_for_each(|[asked, answer]| {
+                add(params![asked.rewording().unwrap_or(&asked.text), answer.text, origin.shown, asked.lines.0])
+            })?,
             _ => break,
         }
     }

@@ -4,7 +4,9 @@ use std::{borrow::Cow, ffi::OsStr, io, sync::Arc};
 
 use super::{Folder, Kind, Page, Tree, failure};
 use crate::{
+    engine::Depth,
     formats::inert,
+    model::Match,
     model::{Hit, Results},
     pages,
     search::Query,
@@ -21,7 +23,7 @@ const PROBED: &[&str] = &[
     "CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md",
 ];
 
-/// Result files, here or in a later release. They never name a query.
+/// The result files. The last three are costly, so they are never listed.
 const RESERVED: [&str; 5] = ["results.md", "results.json", "deep.md", "deep.json", "answer.md"];
 
 /// A folder at or below `query/`.
@@ -43,7 +45,7 @@ impl QueryPath {
     }
 
     pub(super) fn has_result(&self, name: &OsStr) -> bool {
-        self.listing().iter().any(|&(listed, kind)| name == listed && kind == Kind::File)
+        !self.is_top() && RESERVED.iter().any(|file| name == *file)
     }
 
     pub(super) fn listing(&self) -> &'static [(&'static str, Kind)] {
@@ -66,16 +68,32 @@ impl QueryPath {
         }
         Ok(Some(Folder::Query(Self { text, names: self.names + 1 })))
     }
-
-    /// The text of `results.md` or `results.json`.
-    pub fn render(&self, results: &Results, as_json: bool) -> String {
-        if as_json { pages::json(results) } else { pages::results::page(results, self.names + 1) }
-    }
 }
 
 impl Tree {
     pub(super) fn result(&self, path: &QueryPath, name: &OsStr) -> io::Result<Page> {
-        Ok(self.query_page(path, name, path.render(&*self.search(path)?, name == "results.json")))
+        Ok(self.query_page(path, name, self.result_text(path, &name.to_string_lossy(), false).map_err(failure)?.1))
+    }
+
+    /// The text of the result file `name`, and how good the match was.
+    pub fn result_text(&self, path: &QueryPath, name: &str, explain: bool) -> anyhow::Result<(Match, String)> {
+        if name == "answer.md" {
+            let (results, answer) = self.engine.answer_question(&path.text)?;
+            return Ok((results.quality, pages::answer::page(&results, answer.as_deref(), path.names + 1)));
+        }
+        let results = self.engine.search(
+            &path.text,
+            if name.starts_with("deep") { Depth::Reranked } else { Depth::Plain },
+            explain,
+        )?;
+        Ok((
+            results.quality,
+            if name.ends_with(".json") {
+                pages::json(&*results)
+            } else {
+                pages::results::page(&results, path.names + 1)
+            },
+        ))
     }
 
     pub(super) fn hit(&self, path: &QueryPath, name: &OsStr) -> io::Result<Option<Page>> {
@@ -89,7 +107,7 @@ impl Tree {
     }
 
     fn search(&self, path: &QueryPath) -> io::Result<Arc<Results>> {
-        self.engine.search(&path.text, false).map_err(failure)
+        self.engine.search(&path.text, Depth::Plain, false).map_err(failure)
     }
 
     fn query_page(&self, path: &QueryPath, name: &OsStr, text: String) -> Page {

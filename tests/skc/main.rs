@@ -14,6 +14,8 @@ mod harness;
 mod inbox;
 mod incremental;
 mod layers;
+mod llm;
+mod models;
 mod normal_user;
 mod pages;
 mod privacy;

@@ -45,7 +45,7 @@ impl Place {
     }
 }
 
-impl Reader {
+impl Reader<'_> {
     pub(super) fn mark(&mut self, part: &Part, block: &Block, line: &[Token], is_first: bool, place: &mut Place) {
         place.list_kind = place.list_kind.filter(|(_, depth)| block.depth > *depth || !is_first);
         let by_heading = place.headings.last().map_or(self.title_kind, |(_, heading)| marks::kind_named(heading));

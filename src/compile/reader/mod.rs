@@ -1,5 +1,6 @@
 //! Walks one document, and hands each line and sentence to the rules that may understand it.
 
+mod asserted;
 mod marking;
 mod topic;
 
@@ -25,7 +26,10 @@ use crate::{
         self,
         prose::{self, Block, Part, Role},
     },
-    model::{Content, ContentKind, DocPath, Metadata, NameKey, TurnKey, generated_at, speakers},
+    model::{
+        Asked, Content, ContentKind, DocPath, FoundName, Hash, Metadata, NameKey, NameKind, TurnKey, generated_at,
+        speakers,
+    },
 };
 
 /// A longer stretch with no full stop is data, and no sentence.
@@ -38,17 +42,28 @@ const OPENING_SENTENCES: usize = 5;
 const SENTENCES_A_DAY: usize = 8;
 
 /// What is known of a document from outside it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Setting<'a> {
     /// Dates whatever has no date of its own.
     pub modified: Date,
     pub project: Option<&'a str>,
     pub is_foreign: bool,
+    pub find_names: Option<FindNames<'a>>,
+    /// What an LLM made of the passage with this identity.
+    pub asked: Option<&'a dyn Fn(Hash) -> Option<Arc<Asked>>>,
 }
+
+/// The names among the words of a sentence. `None` if the model has yet to read it.
+pub type FindNames<'a> = &'a dyn Fn(&[&str]) -> Option<Vec<FoundName>>;
 
 pub fn digest(path: &DocPath, content: &Content, setting: Setting) -> Digest {
     let (metadata, date) = formats::describe(path, content);
-    let mut reader = Reader { date: date.unwrap_or(setting.modified), is_dated: date.is_some(), ..Reader::default() };
+    let mut reader = Reader {
+        date: date.unwrap_or(setting.modified),
+        is_dated: date.is_some(),
+        find_names: setting.find_names,
+        ..Reader::default()
+    };
     reader.is_users = !setting.is_foreign && content.kind != ContentKind::Document;
     reader.usages.date = reader.date;
     reader.has_topic = content.kind != ContentKind::Foreign;
@@ -56,12 +71,17 @@ pub fn digest(path: &DocPath, content: &Content, setting: Setting) -> Digest {
     reader.is_borrowed = marking::is_borrowed(path, content, &metadata);
     if is_prose(path, content) {
         prose::each_part(content, |part| reader.part(part, path, &metadata));
+        if let Some(asked) = setting.asked {
+            for passage in formats::parse(path, content, setting.modified).passages {
+                asked(passage.identity()).into_iter().for_each(|asked| reader.take_in(&passage, &asked));
+            }
+        }
     }
     reader.finish(metadata)
 }
 
 /// Templates assert nothing, and code, logs and data are not sentences.
-fn is_prose(path: &DocPath, content: &Content) -> bool {
+pub fn is_prose(path: &DocPath, content: &Content) -> bool {
     let is_template = |name: &str| {
         name.to_lowercase().split(|c: char| !c.is_alphabetic()).any(|word| matches!(word, "template" | "templates"))
     };
@@ -71,7 +91,8 @@ fn is_prose(path: &DocPath, content: &Content) -> bool {
 }
 
 #[derive(Default)]
-struct Reader {
+struct Reader<'a> {
+    find_names: Option<FindNames<'a>>,
     usages: Usages,
     /// The name that the note is about.
     topic: Option<String>,
@@ -124,7 +145,7 @@ struct Implied {
     qualifier: Option<String>,
 }
 
-impl Reader {
+impl Reader<'_> {
     fn part(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
         (self.date, self.is_dated) = part.date.map_or((self.date, self.is_dated), |date| (date, true));
         self.usages.date = self.date;
@@ -277,7 +298,8 @@ impl Reader {
                 sentence.chunks(64).for_each(|stretch| self.links(stretch));
                 continue;
             }
-            let mut names = names::in_sentence(sentence);
+            let (mut names, kinds) = names_in(sentence, self.find_names);
+            kinds.into_iter().for_each(|(name, kind)| self.usages.note(&name, Standing::Proper).kind = Some(kind));
             let field = fields::in_line(sentence, &names);
             let is_field = field.is_some();
             let mut said = field.unwrap_or_else(|| {
@@ -391,6 +413,7 @@ impl Reader {
             by: self.by.clone(),
             turn: self.turn,
             names: names.iter().map(|name| NameKey::of(&name.spelling)).collect(),
+            gloss: None,
         })
     }
 
@@ -419,8 +442,33 @@ impl Reader {
             skills: self.skills,
             last: self.date,
             talk: self.talk,
+            asserted: Default::default(),
         }
     }
+}
+
+fn names_in(sentence: &[Token], find: Option<FindNames>) -> (Vec<Name>, Vec<(String, NameKind)>) {
+    let mut names = names::in_sentence(sentence);
+    let found = find
+        .filter(|_| names::has_unknown(sentence))
+        .and_then(|find| find(&sentence.iter().map(|token| token.text).collect::<Vec<_>>()));
+    let kinds = found.map(|found| names::revise(&mut names, sentence, found)).unwrap_or_default();
+    (names, kinds)
+}
+
+/// Where the names are in some Markdown, for measuring how well they are found.
+pub fn name_spans(markdown: &str, find: Option<FindNames>) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    for block in &prose::blocks(markdown, 0) {
+        for sentence in tokens::sentences(&tokens::tokenise(markdown, block)) {
+            let names = names_in(sentence, find)
+                .0
+                .into_iter()
+                .filter(|name| !name.is_ordinary && name.spelling.contains(char::is_uppercase));
+            spans.extend(names.map(|name| extent(markdown, &sentence[name.tokens])));
+        }
+    }
+    spans
 }
 
 /// The range of some tokens, with the marks of emphasis at its ends.

@@ -15,7 +15,7 @@ use crate::{
     model::{DocPath, Metadata},
 };
 
-impl Reader {
+impl Reader<'_> {
     pub(super) fn open_note(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
         let file_name = formats::title_of(path);
         let record = Record::read(part, &metadata.title, &file_name);

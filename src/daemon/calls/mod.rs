@@ -88,17 +88,27 @@ fn not_there(path: &Path, error: &io::Error) -> anyhow::Error {
 #[derive(Serialize, Deserialize)]
 pub struct Search {
     pub text: String,
-    #[serde(default)]
-    pub json: bool,
+    /// Which file of `query/<text>/` is wanted.
+    pub file: String,
     #[serde(default)]
     pub explain: bool,
+}
+
+impl Search {
+    pub fn new(text: String, deep: bool, json: bool) -> Self {
+        Self {
+            text,
+            file: format!("{}.{}", if deep { "deep" } else { "results" }, if json { "json" } else { "md" }),
+            explain: false,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Searched {
     #[serde(rename = "match")]
     pub quality: Match,
-    /// The text of `results.md` or `results.json`.
+
     pub page: String,
 }
 
@@ -108,8 +118,8 @@ impl Call for Search {
 
     fn run(self, daemon: &Arc<Daemon>) -> Result<Searched> {
         daemon.engine().look_for_changes();
-        let results = daemon.engine().search(&self.text, self.explain)?;
-        Ok(Searched { quality: results.quality, page: QueryPath::of(&self.text).render(&results, self.json) })
+        let (quality, page) = daemon.tree.result_text(&QueryPath::of(&self.text), &self.file, self.explain)?;
+        Ok(Searched { quality, page })
     }
 }
 
@@ -248,7 +258,7 @@ impl Call for Remove {
     }
 }
 
-/// Looks at the roots of the sources now, and tries the embedder again if it is off.
+/// Looks at the roots of the sources now, and tries again whatever model is off.
 #[derive(Serialize, Deserialize)]
 pub struct Recheck {}
 
@@ -257,7 +267,7 @@ impl Call for Recheck {
     type Reply = ();
 
     fn run(self, daemon: &Arc<Daemon>) -> Result<()> {
-        daemon.engine().start_embedder(false);
+        daemon.engine().recheck_models(false);
         daemon.engine().check_roots()
     }
 }

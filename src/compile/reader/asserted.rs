@@ -1,0 +1,78 @@
+//! Takes in what an LLM said of a passage, beside what the rules found there.
+
+use std::sync::Arc;
+
+use super::Reader;
+use crate::{
+    compile::{
+        digest::{Gloss, Quote, Shape, Standing},
+        names::Name,
+        statement::{Object, Statement, Subject},
+        support, verbs,
+    },
+    formats::inert,
+    model::{Asked, Lines, NameKey, Passage, speakers},
+};
+
+impl Reader<'_> {
+    pub(super) fn take_in(&mut self, passage: &Passage, Asked { model, accepted, .. }: &Asked) {
+        let (is_dated, by) = (self.is_dated, passage.speaker.as_deref().filter(|name| !speakers::is_role(name)));
+        let quoted = |text: &str, sentence: Option<&str>, names: &[&str]| {
+            let lines = |text: &str| text.matches('\n').count() as u32;
+            let first = passage.lines.0 + lines(&passage.text[..passage.text.find(text)?]);
+            Some(Arc::new(Quote {
+                text: if passage.speaker.is_some() { inert::within_quote(text).into() } else { text.into() },
+                lines: Lines(first, first + lines(text)),
+                date: passage.date,
+                is_dated,
+                states_fact: true,
+                by: by.map(Into::into),
+                turn: passage.key,
+                names: names.iter().map(|name| NameKey::of(name)).collect(),
+                gloss: Some(Box::new(Gloss { model: model.clone(), sentence: sentence.map(str::to_owned) })),
+            }))
+        };
+        self.usages.date = passage.date;
+        for fact in &accepted.facts {
+            let subject = if fact.subject == support::SPEAKER { by.unwrap_or(speakers::USER) } else { &fact.subject };
+            let Some(quote) = quoted(&fact.quote, None, &[subject, &fact.object])
+                .filter(|_| self.is_users || subject != speakers::USER)
+            else {
+                continue;
+            };
+            let is_known = self.usages.claims(subject).any(|claim| {
+                claim.quote.lines == quote.lines
+                    && (claim.object.contains(&fact.object) || fact.object.contains(&*claim.object))
+            });
+            if is_known {
+                continue;
+            }
+            let name = support::is_name(&fact.object).then(|| Name {
+                tokens: 0..0,
+                spelling: fact.object.clone(),
+                standing: Standing::Passing,
+                is_ordinary: true,
+            });
+            let statement = Statement::new(
+                Subject::Topic,
+                fact.predicate.clone(),
+                Object { name, ..Object::text(&fact.object) },
+                Shape::Verb,
+            );
+            // It marks no change, so it can be superseded but never supersedes.
+            let slot = verbs::slot(&fact.predicate).map(str::to_owned);
+            self.usages.claim(subject, Standing::Party, Statement { slot, ..statement }, &quote, false);
+        }
+        for lead in &accepted.leads {
+            let Some(name) = support::defined_name(&lead.sentence) else { continue };
+            self.usages.note(&name, Standing::Passing).lead = quoted(&lead.quote, Some(&lead.sentence), &[]);
+        }
+        let summary =
+            accepted.summary.iter().filter_map(|written| quoted(&written.quote, Some(&written.sentence), &[]));
+        self.days.entry(passage.date).or_default().extend(summary);
+        let answered =
+            |text: &str, question: &str| Some([quoted(text, Some(question), &[])?, quoted(text, None, &[])?]);
+        self.answers
+            .extend(accepted.questions.iter().filter_map(|written| answered(&written.quote, &written.sentence)));
+    }
+}

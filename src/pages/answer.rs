@@ -1,0 +1,60 @@
+//! `answer.md`: the few sentences that answer a question, each with its source.
+
+use super::{
+    by_model,
+    results::{citation, excerpt, facts, head},
+    shorten,
+};
+use crate::{
+    formats::inert,
+    model::{Hit, Match, Results, Written},
+};
+
+const QUOTED_HITS: usize = 3;
+const QUOTE_BYTES: usize = 240;
+
+/// What an LLM wrote that the hits support.
+pub struct Answer {
+    pub model: String,
+    /// Each with the index of its hit.
+    pub sentences: Vec<(Written, usize)>,
+}
+
+/// `depth` is how many folders below the root the page lies.
+pub fn page(results: &Results, answer: Option<&Answer>, depth: usize) -> String {
+    if results.quality != Match::Good {
+        return head(results)
+            + "\n**Not known.** The nearest passages, if there are any, are in [results.md](results.md).\n";
+    }
+    let source = |hit: &Hit| {
+        let speaker = hit.speaker.as_deref().map(|speaker| format!(", {}", inert::inline(speaker))).unwrap_or_default();
+        format!("{}, {}{speaker}{}", citation(hit, depth), hit.date, if hit.foreign { ", foreign" } else { "" })
+    };
+    let mut page = head(results) + &facts(&results.facts, depth);
+    match answer {
+        Some(Answer { model, sentences }) => {
+            page += &format!("\n**Answer**{}\n", by_model(Some(model)));
+            for (Written { quote, sentence }, hit) in sentences {
+                page += &format!(
+                    "\n{}\n{}{}\n",
+                    inert::within_line(&inert::inline(sentence)),
+                    inert::quote(quote) + "\n",
+                    source(&results.hits[*hit])
+                );
+            }
+        }
+        None => {
+            page += "\n**The best quotes**\n";
+            let mut hits: Vec<&Hit> = results.hits.iter().collect();
+            hits.dedup_by_key(|hit| hit.reading.gist);
+            for hit in hits.into_iter().take(QUOTED_HITS) {
+                page += &format!(
+                    "\n{}\n{}\n",
+                    inert::quote(&shorten(&excerpt(hit, QUOTE_BYTES), 4 * QUOTE_BYTES)),
+                    source(hit)
+                );
+            }
+        }
+    }
+    page + "\nMore: [results.md](results.md).\n"
+}
