@@ -5,6 +5,8 @@
 
 pub mod model;
 
+pub mod platform;
+
 pub mod privacy;
 
 pub mod formats;
@@ -20,6 +22,8 @@ pub mod store;
 pub mod search;
 
 pub mod sources;
+
+pub mod sync;
 
 pub mod engine;
 

@@ -35,7 +35,9 @@ def main() -> None:
                         hits = json.loads(Path(memory.result_file(question.text, file)).read_bytes())["hits"]
                         times += [1000 * (time.perf_counter() - start)] if file == "deep.json" else []
                         recall.append(len(question.evidence & set(map(id_of, hits[:5]))) / len(question.evidence))
-        rows.append([name, *map(percent, recalls.values()), f"{median(times):.0f}", f"{quantiles(times, n=20)[-1]:.0f}"])
+        rows.append(
+            [name, *map(percent, recalls.values()), f"{median(times):.0f}", f"{quantiles(times, n=20)[-1]:.0f}"]
+        )
     table(["Set", "Recall@5", "With the reranker", "Median ms", "95th percentile"], rows)
 
 

@@ -232,16 +232,19 @@ def garden(data: Path, scratch: Path, qmd: str | None) -> list[Figure]:
     return [keywords, pages, embedded, query, *apis, busy, *shell, write, save, edit, peak]
 
 
-def large(data: Path, scratch: Path, cache: Path | None) -> list[Figure]:
-    chats = scratch / "chats"
+def large_corpus(data: Path, scratch: Path) -> list[Path]:
     for corpus in datasets.longmemeval(data):
-        corpus.write(chats / corpus.name)
-    queries = new_queries(data / "rfcs")
+        corpus.write(scratch / "chats" / corpus.name)
+    return [data / "garden/vault", data / "rfcs", data / "tldr", scratch / "chats"]
+
+
+def large(data: Path, scratch: Path, cache: Path | None) -> list[Figure]:
+    folders, queries = large_corpus(data, scratch), new_queries(data / "rfcs")
     if cache:
         shutil.copytree(cache, scratch / "large/store/derived/cache")
     start = time.perf_counter()
     with Memory(scratch / "large").mounted() as memory:
-        for folder in (data / "garden/vault", data / "rfcs", data / "tldr", chats):
+        for folder in folders:
             memory.skc("add", folder)
         status = memory.status()
         size = f"{status['documents']:,} documents, {status['passages']:,} passages"

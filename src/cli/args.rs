@@ -111,7 +111,68 @@ pub enum Command {
         paths: Vec<PathBuf>,
     },
     /// Write the generated part of the tree to a folder, as plain files
-    Export { dir: PathBuf },
+    Export {
+        dir: PathBuf,
+        /// Commit them, in a repository that is made if need be
+        #[arg(long)]
+        git: bool,
+        /// Do so again this often while the daemon runs, such as 1h; `never` ends that
+        #[arg(long, requires = "git", value_name = "INTERVAL")]
+        every: Option<String>,
+    },
+    /// List what was recorded, newest first
+    Log {
+        /// A file, a folder or a source
+        path: Option<PathBuf>,
+        #[command(flatten)]
+        filter: EventFilter,
+        /// How many to show; 0 for all
+        #[arg(long, short = 'n', default_value = "100")]
+        limit: usize,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Put memory back as it was before some events. Your files are not touched
+    #[command(group = clap::ArgGroup::new("events").required(true).multiple(true).args(["ids", "since", "author"]))]
+    Revert {
+        /// From `skc log`
+        ids: Vec<i64>,
+        /// Take each event for the whole import that it was a part of
+        #[arg(long, requires = "ids")]
+        import: bool,
+        /// Only events at or below this path
+        #[arg(long)]
+        path: Option<PathBuf>,
+        #[command(flatten)]
+        filter: EventFilter,
+        /// Show what would be done, and do nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Hide a fact, an entity or a document from every page, search and date
+    Forget(Forget),
+    /// Write the store into one file, or make a store from one
+    Backup {
+        #[command(subcommand)]
+        action: BackupAction,
+    },
+    /// Let `skc sync` send the facts of a source, with their quotes. With no source, list what is shared
+    Share {
+        source: Option<String>,
+        /// Send its whole masked text too
+        #[arg(long, requires = "source")]
+        with_text: bool,
+    },
+    /// Stop sharing a source. The next sync retracts its facts on other devices
+    Unshare { source: String },
+    /// Exchange shared facts and decisions with other devices, through a git remote
+    Sync {
+        /// Any address or path that git can push to
+        remote: String,
+        /// Show all that would leave, and send nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Show the state of the store, or what became of one file
     Status {
         path: Option<PathBuf>,
@@ -242,6 +303,15 @@ pub enum Command {
         #[arg(long, requires = "path", value_name = "PATH")]
         to: Option<PathBuf>,
     },
+    /// Mount at every login, as a systemd user service
+    Service {
+        #[command(subcommand)]
+        action: ServiceAction,
+    },
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder, or print the first of them
+    Man { dir: Option<PathBuf> },
     /// What a client runs to start the daemon
     #[command(hide = true)]
     Daemon,
@@ -261,6 +331,70 @@ pub enum ModelAction {
     },
     /// Stop using a model, and delete it from the cache
     Remove { name: String },
+}
+
+#[derive(clap::Args)]
+pub struct EventFilter {
+    /// user, hooks, an agent's name, or @device
+    #[arg(long)]
+    pub author: Option<String>,
+    /// Such as 2026-07-14, 2026-07-14T09:30, yesterday or 2h
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<String>,
+    #[arg(long, value_name = "TIME")]
+    pub until: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("what").required(true).args(["target", "text", "remask", "list"]))]
+pub struct Forget {
+    /// A prefix of a fact's id, an entity's name, or a path such as inbox/a.md
+    pub target: Option<PathBuf>,
+    /// Forget these words wherever they stand, or - to read them from standard input
+    #[arg(long, value_name = "WORDS")]
+    pub text: Option<String>,
+    /// Also remove its bytes from the store. This can't be undone
+    #[arg(long)]
+    pub purge: bool,
+    /// Mask all history again by today's rules, and purge what they find
+    #[arg(long)]
+    pub remask: bool,
+    /// Don't ask before a purge
+    #[arg(long)]
+    pub yes: bool,
+    /// Show which files have it, and do nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Bring it back
+    #[arg(long, requires = "target", conflicts_with_all = ["purge", "dry_run", "text", "remask", "list"])]
+    pub undo: bool,
+    /// List what is forgotten
+    #[arg(long)]
+    pub list: bool,
+}
+
+#[derive(Subcommand)]
+pub enum BackupAction {
+    /// Write all that can't be rebuilt. The store may be in use
+    Create { file: PathBuf },
+    /// Make the store, which must be new or empty, from a backup
+    Restore {
+        file: PathBuf,
+        /// Sync as the device that the backup came from, which must no longer be in use
+        #[arg(long)]
+        same_device: bool,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum ServiceAction {
+    /// Write the unit, enable it and start it
+    Install {
+        /// Where to mount [default: ~/memory]
+        dir: Option<PathBuf>,
+    },
+    /// Stop the service and delete its unit
+    Uninstall,
 }
 
 #[derive(Subcommand)]

@@ -5,12 +5,12 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 
 use super::{ERROR, progress, say};
+use crate::platform::skc_mounts;
 use crate::{
     daemon::{Client, Settings, calls},
     model::{Advice, Severity},
     mount::point::{self, State},
     pages::count,
-    sources::skc_mounts,
 };
 
 /// What skc can work without is a warning, and leaves the exit code alone.

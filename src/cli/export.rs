@@ -14,33 +14,96 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 use super::{progress, say};
+use crate::platform::skc_mounts;
 use crate::{
     daemon::{Client, calls},
     model::{Advice, Hash},
     mount::point,
     pages::{compiled, count},
-    sources::{EXPORT_MARK, skc_mounts},
+    sources::EXPORT_MARK,
+    store::{Config, Interval, Layout, copies, replace_file},
 };
+use std::process::Command;
 
 /// The hash of each file, as it was written.
 type Written = BTreeMap<PathBuf, String>;
 
-pub fn run(client: &mut Client, dir: &Path) -> Result<()> {
+pub fn run(client: &mut Client, layout: &Layout, dir: &Path, commits: bool, every: Option<String>) -> Result<()> {
     let dir = point::resolve(dir)?;
+    ensure!(
+        !dir.starts_with(layout.root()),
+        Advice::new("an export can't be kept in the store", "export to a folder outside it")
+    );
+    if every.as_deref() == Some("never") {
+        Config::set(layout, "exports", &dir.to_string_lossy(), None)?;
+        return say(format!("{} is no longer exported to.", dir.display()));
+    }
+    every.clone().map(Interval::try_from).transpose()?;
+    // One that the daemon has started may be under way.
+    let lock = fs::File::create(layout.derived().join("export.lock"))?;
+    lock.lock()?;
     let mut written = open(&dir)?;
+    let before: Vec<PathBuf> = written.keys().cloned().collect();
+    copies::note(
+        layout,
+        format!("the export {}{}", dir.display(), if commits { ", and its git history" } else { "" }),
+    )?;
     progress::wait(client, progress::Stage::Pages)?;
     let mut paths: Vec<PathBuf> = ["README.md", "status.md", "status.json"].map(PathBuf::from).into();
+    // The status differs from one run to the next.
+    paths.truncate(if commits { 1 } else { 3 });
     for top in ["sources/"].iter().chain(&compiled::TOP) {
         if top.ends_with('/') { collect(client, Path::new(top), &mut paths)? } else { paths.push(top.into()) }
     }
     paths.sort();
 
     let outcome = update(client, &dir, &paths, &mut written);
-    fs::write(dir.join(EXPORT_MARK), serde_json::to_string_pretty(&written)?)?;
-    for path in outcome? {
+    replace_file(&dir.join(EXPORT_MARK), serde_json::to_string_pretty(&written)?.as_bytes())?;
+    let foreign = outcome?;
+    for path in &foreign {
         say(format!("Left {} as it is: skc did not write it that way.", path.display()))?;
     }
-    say(format!("Exported {} to {}.", count(paths.len(), "file"), dir.display()))
+    say(format!("Exported {} to {}.", count(paths.len(), "file"), dir.display()))?;
+    if commits {
+        let gone = before.iter().filter(|path| !dir.join(path).exists());
+        say(commit(&dir, written.keys().filter(|path| !foreign.contains(path)).chain(gone))?)?;
+    }
+    every.iter().try_for_each(|every| {
+        Config::set(layout, "exports", &dir.to_string_lossy(), Some(every))?;
+        say(format!("The daemon does so again every {every}."))
+    })
+}
+
+/// Commits `paths` alone. An index of its own keeps out whatever else the user has changed or staged.
+fn commit<'a>(dir: &Path, paths: impl Iterator<Item = &'a PathBuf>) -> Result<&'static str> {
+    let names: Vec<u8> = paths
+        .map(PathBuf::as_path)
+        .chain([Path::new(EXPORT_MARK)])
+        .flat_map(|path| path.as_os_str().as_encoded_bytes().iter().copied().chain([0]))
+        .collect();
+    let git = |index: Option<&Path>, arguments: &[&str], input: &[u8]| {
+        let mut git = Command::new("git");
+        git.current_dir(dir)
+            .env("GIT_DIR", dir.join(".git"))
+            .env("GIT_WORK_TREE", dir)
+            .env("GIT_INDEX_FILE", index.unwrap_or(&dir.join(".git/index")));
+        crate::sync::run(git.args(arguments), input)
+    };
+    if !dir.join(".git").exists() {
+        git(None, &["init", "--quiet"], &[])?;
+    }
+    let (folder, stage) = (tempfile::tempdir()?, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
+    let own = folder.path().join("index");
+    git(None, &stage, &names)?;
+    git(Some(&own), &["read-tree", "HEAD"], &[]).ok();
+    git(Some(&own), &stage, &names)?;
+    if git(Some(&own), &["diff", "--cached", "--name-only"], &[])?.is_empty() {
+        return Ok("Nothing has changed since the last commit.");
+    }
+    let has_identity = git(None, &["var", "GIT_COMMITTER_IDENT"], &[]).is_ok();
+    let identity: &[&str] = if has_identity { &[] } else { &["-c", "user.name=skc", "-c", "user.email=skc@localhost"] };
+    git(Some(&own), &[identity, &["commit", "--quiet", "--message", "Export memory"]].concat(), &[])
+        .map(|_| "Committed.")
 }
 
 fn open(dir: &Path) -> Result<Written> {
@@ -92,6 +155,11 @@ fn update(client: &mut Client, dir: &Path, paths: &[PathBuf], written: &mut Writ
         match on_disk(path) {
             Some(found) if found == digest(&bytes) => {}
             Some(found) if written.get(path) != Some(&found) => {
+                foreign.push(path.clone());
+                continue;
+            }
+            // A link that the user has made could lead anywhere.
+            _ if path.ancestors().any(|own| dir.join(own).is_symlink() && own != Path::new("")) => {
                 foreign.push(path.clone());
                 continue;
             }

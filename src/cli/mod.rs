@@ -3,13 +3,16 @@
 mod args;
 mod doctor;
 mod export;
+mod history;
 mod hook;
 mod integrate;
 mod models;
 mod mounting;
 mod progress;
+mod service;
 mod serving;
 mod sources;
+mod syncing;
 
 use std::{
     io::{self, Read, Write},
@@ -18,23 +21,26 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
+use clap::CommandFactory;
 use serde_json::Value;
 
 use self::{
     args::{Args, Command},
     progress::Stage,
 };
+use crate::platform::skc_mounts;
 use crate::{
     daemon::{Client, Pool, Settings, calls},
     engine::{LONGEST_NOTE, Ruling},
     formats::inert::{self, plain},
     mcp,
+    model::Sharing,
     model::{Advice, Match, speakers},
     mount::point,
     pages::{self, count},
     search::Query,
-    sources::{git, isolated, skc_mounts},
-    store::{TrashEntry, sql::Rows},
+    sources::{git, isolated},
+    store::sql::Rows,
 };
 
 const NO_MATCH: u8 = 1;
@@ -67,6 +73,17 @@ fn run(Args { store, command }: Args) -> Result<ExitCode> {
             say(if Client::stop(&Settings::layout(store)?)? { "Stopped." } else { "No daemon was running." })?
         }
         Command::Models { action } => models::run(settings()?, action)?,
+        Command::Backup { action } => history::backup(store, action)?,
+        Command::Service { action } => service::run(&settings()?, action)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "skc", &mut script);
+            print(script)?
+        }
+        Command::Man { dir: Some(dir) } => {
+            std::fs::create_dir_all(&dir).and_then(|()| clap_mangen::generate_to(Args::command(), dir))?
+        }
+        Command::Man { dir: None } => clap_mangen::Man::new(Args::command()).render(&mut io::stdout())?,
         Command::Hook => hook::run(store),
         Command::Mcp { author, read_only } => mcp::run(Pool::new(settings()?.layout), author, read_only)?,
         Command::Serve { listen } => serving::serve(settings()?.layout, listen)?,
@@ -82,7 +99,10 @@ fn run(Args { store, command }: Args) -> Result<ExitCode> {
         Command::Convert { format } => isolated::convert(format)?,
         Command::Setup => progress::setup(&settings()?)?,
         Command::Doctor { verify } => return doctor::run(settings(), verify),
-        command => return with_daemon(&settings()?, |client| ask(client, command)),
+        command => {
+            let settings = settings()?;
+            return with_daemon(&settings, |client| ask(client, &settings.layout, command));
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -103,7 +123,7 @@ fn with_daemon<T>(settings: &Settings, work: impl FnOnce(&mut Client) -> Result<
     outcome
 }
 
-fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
+fn ask(client: &mut Client, layout: &crate::store::Layout, command: Command) -> Result<ExitCode> {
     match command {
         Command::Search { json, deep, explain, text } => {
             return search(
@@ -170,15 +190,22 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
         Command::Cat { paths } => {
             paths.into_iter().try_for_each(|path| print(client.call(&calls::Read { path: in_tree(path) })?.0))?
         }
-        Command::Export { dir } => export::run(client, &dir)?,
+        Command::Export { dir, git, every } => export::run(client, layout, &dir, git, every)?,
+        Command::Log { path, filter, limit, json } => {
+            history::log(client, history::events(Vec::new(), path, filter), limit, json)?
+        }
+        Command::Revert { ids, import, path, filter, dry_run } => history::revert(
+            client,
+            calls::Revert { events: history::events(ids, path, filter), whole_import: import, dry_run },
+        )?,
+        Command::Forget(forget) => history::forget(client, forget)?,
+        Command::Share { source, with_text } => {
+            syncing::share(client, source, Some(if with_text { Sharing::Text } else { Sharing::Facts }))?
+        }
+        Command::Unshare { source } => syncing::share(client, Some(source), None)?,
+        Command::Sync { remote, dry_run } => syncing::sync(client, layout, &remote, dry_run)?,
         Command::Status { path: Some(path), .. } => {
-            let on_disk =
-                point::resolve_parent(&path).ok().filter(|_| path.is_absolute() || path.symlink_metadata().is_ok());
-            say(format!(
-                "{}: {}",
-                path.display(),
-                client.call(&calls::Explain { on_disk, in_tree: in_tree(path.clone()) })?
-            ))?;
+            say(format!("{}: {}", path.display(), client.call(&calls::Explain(place(path.clone())))?))?;
         }
         Command::Status { path: None, json } => {
             let status = client.call(&calls::Status {})?;
@@ -191,7 +218,7 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
         }
         Command::Restore { path: Some(path), list: false, id, to } => {
             for entry in client.call(&calls::Restore { path: in_tree(path), id, to: to.map(in_tree) })? {
-                say(format!("Restored {} as it was until {}.", entry.path.display(), local_time(&entry)))?;
+                say(format!("Restored {} as it was until {}.", entry.path.display(), local_time(entry.time)))?;
             }
         }
         Command::Restore { path, .. } => {
@@ -203,7 +230,7 @@ fn ask(client: &mut Client, command: Command) -> Result<ExitCode> {
                 say(format!(
                     "{}  {}  {:>9} bytes  {}",
                     entry.id,
-                    local_time(&entry),
+                    local_time(entry.time),
                     entry.bytes,
                     entry.path.display()
                 ))?;
@@ -236,14 +263,20 @@ fn query_text(words: &[String]) -> Result<String> {
     Ok(text)
 }
 
+fn place(path: PathBuf) -> calls::Place {
+    let on_disk = point::resolve_parent(&path).ok().filter(|_| path.is_absolute() || path.symlink_metadata().is_ok());
+    calls::Place { on_disk, in_tree: in_tree(path) }
+}
+
 /// A path that leads into a mount, as the tree spells it. Any other is taken to start at the tree's root.
 fn in_tree(path: PathBuf) -> PathBuf {
     let absolute = point::resolve_parent(&path).unwrap_or_default();
     let inside = skc_mounts().into_iter().find_map(|mount| Some(absolute.strip_prefix(mount).ok()?.to_owned()));
     // From a shell inside the mount, `inbox/a.md` still means what it does everywhere else.
-    let starts_at_root = ["inbox", "sources", "query", "wiki", "facts", "conflicts", "episodes", "projects", "skills"]
-        .iter()
-        .any(|top| path.starts_with(top));
+    let starts_at_root =
+        ["at", "inbox", "sources", "query", "wiki", "facts", "conflicts", "episodes", "projects", "skills"]
+            .iter()
+            .any(|top| path.starts_with(top));
     inside.filter(|_| !starts_at_root).unwrap_or(path)
 }
 
@@ -259,8 +292,8 @@ fn table(Rows { columns, rows }: Rows, as_json: bool) -> String {
     [head].iter().chain(&rows).map(|row| row.iter().map(cell).collect::<Vec<_>>().join("\t") + "\n").collect()
 }
 
-fn local_time(entry: &TrashEntry) -> String {
-    jiff::tz::TimeZone::system().to_datetime(entry.time).strftime("%Y-%m-%d %H:%M:%S").to_string()
+fn local_time(time: jiff::Timestamp) -> String {
+    jiff::tz::TimeZone::system().to_datetime(time).strftime("%Y-%m-%d %H:%M:%S").to_string()
 }
 
 fn print(bytes: impl AsRef<[u8]>) -> Result<()> {

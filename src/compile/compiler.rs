@@ -37,6 +37,17 @@ pub struct Compiler {
 }
 
 impl Compiler {
+    /// Carries on from where another compiler had got to.
+    pub fn resume(knowledge: Knowledge, decisions: Vec<Decision>) -> Self {
+        let declared = knowledge
+            .usages
+            .values()
+            .filter(|(_, usage)| usage.alias_of.is_some())
+            .map(|(_, usage)| usage.key)
+            .collect();
+        Self { knowledge, rulings: Rulings::new(&decisions), decisions, declared, ..Self::default() }
+    }
+
     /// Whole only after [`Self::settle`].
     pub fn knowledge(&self) -> &Knowledge {
         &self.knowledge
@@ -59,15 +70,24 @@ impl Compiler {
 
     /// All of the user's decisions, in order.
     pub fn decide(&mut self, decisions: Vec<Decision>) {
-        for decision in &decisions[self.decisions.len().min(decisions.len())..] {
+        let same = self.decisions.iter().zip(&decisions).take_while(|(old, new)| old == new).count();
+        for decision in self.decisions[same..].iter().chain(&decisions[same..]) {
             match decision {
+                Decision::Forget { .. } | Decision::Share { .. } => {
+                    self.stale_names.extend(decision.forgotten_facts().map(|(subject, _)| subject))
+                }
+                // One from another device may not name its subject.
+                Decision::Resolve { subject, .. } if subject.is_empty() => {
+                    self.stale_names.extend(self.knowledge.entities.keys())
+                }
                 Decision::Resolve { subject, .. } => drop(self.stale_names.insert(NameKey::of(subject))),
                 Decision::Alias { .. } | Decision::Unalias { .. } => self.are_aliases_stale = true,
                 Decision::Pin { .. } | Decision::Feedback { .. } => self.changed.extend([Input::Attention]),
             }
         }
         self.knowledge.attention = Arc::new(Attention::new(decisions.iter()));
-        (self.rulings, self.decisions) = (Rulings::new(decisions.iter()), decisions);
+        (self.rulings, self.decisions) = (Rulings::new(&decisions), decisions);
+        self.knowledge.forgotten = self.rulings.forgotten.clone();
     }
 
     fn replace(&mut self, path: &DocPath, new: Option<Filed>) {

@@ -29,6 +29,7 @@ pub struct Knowledge {
     pub(super) conflicts: OrdMap<ConflictId, NameKey>,
     pub(super) aliases: Arc<Aliases>,
     pub(super) attention: Arc<Attention>,
+    pub(super) forgotten: Arc<FxHashSet<crate::model::FactId>>,
     /// The user's own documents: those with marks or skills, those of each project, and conversations by their last moment.
     pub(super) marked: OrdSet<DocPath>,
     pub(super) by_project: OrdSet<(NameKey, Date, DocPath)>,
@@ -75,6 +76,11 @@ impl Knowledge {
 
     pub fn origin(&self, path: &DocPath) -> Option<&Arc<Origin>> {
         self.documents.get(path).map(|(origin, _)| origin)
+    }
+
+    /// How some document spells a name.
+    pub fn spelling(&self, key: NameKey) -> Option<&str> {
+        self.uses_of_name(key).next().map(|(_, usage)| &*usage.spelling)
     }
 
     /// What each document says about an entity, under any of its names.

@@ -82,7 +82,7 @@ impl Word {
 }
 
 /// Whether a capital letter on this word says nothing about its being a name.
-pub(super) fn is_ordinary(lower: &str) -> bool {
+pub fn is_ordinary(lower: &str) -> bool {
     const ENDINGS: [&str; 22] = [
         "ing", "tion", "sion", "ness", "ment", "ity", "ally", "ely", "tly", "sly", "ance", "ence", "ism", "ship",
         "able", "ible", "ful", "less", "ous", "ive", "ical", "ed",

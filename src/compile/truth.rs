@@ -17,7 +17,7 @@ use super::{
     statement::value_of,
     verbs,
 };
-use crate::model::{ConflictId, Decision, FactId, FactStatus, NameKey};
+use crate::model::{ConflictId, Decision, FactId, FactStatus, NameKey, Ruled, Verdict};
 
 #[derive(Debug, PartialEq)]
 pub struct Fact {
@@ -52,25 +52,21 @@ pub(super) struct Rulings {
     wins: FxHashMap<(FactId, FactId), Date>,
     both_hold: FxHashSet<(FactId, FactId)>,
     winners: FxHashSet<FactId>,
+    pub forgotten: Arc<FxHashSet<FactId>>,
 }
 
 impl Rulings {
-    pub fn new<'a>(decisions: impl Iterator<Item = &'a Decision>) -> Self {
+    pub fn new(decisions: &[Decision]) -> Self {
         let mut rulings = Self::default();
-        for decision in decisions {
-            let Decision::Resolve { kept, dropped, on, .. } = decision else { continue };
-            let all = || kept.iter().chain(dropped);
-            for pair in all().flat_map(|a| all().map(move |b| (*a, *b))) {
-                rulings.wins.remove(&pair);
-                rulings.both_hold.remove(&pair);
-                match (kept.contains(&pair.0), kept.contains(&pair.1)) {
-                    (true, true) => drop(rulings.both_hold.insert(pair)),
-                    (true, false) => drop(rulings.wins.insert(pair, *on)),
-                    _ => {}
-                }
+        for ((a, b), Ruled { verdict, on, .. }) in Ruled::all(decisions.iter()) {
+            match verdict {
+                Verdict::First => rulings.wins.extend([((a, b), on)]),
+                Verdict::Second => rulings.wins.extend([((b, a), on)]),
+                Verdict::Both => rulings.both_hold.extend([(a, b), (b, a)]),
             }
         }
         rulings.winners = rulings.wins.keys().map(|(winner, _)| *winner).collect();
+        rulings.forgotten = Arc::new(decisions.iter().flat_map(Decision::forgotten_facts).map(|(_, id)| id).collect());
         rulings
     }
 }
@@ -208,6 +204,7 @@ pub(super) fn settle(
     rulings: &Rulings,
 ) -> (Vec<Fact>, Vec<Conflict>) {
     let mut facts = merge(subject, statements, aliases);
+    facts.retain(|fact| !fact.ids().any(|id| rulings.forgotten.contains(&id)));
     let projects: BTreeSet<&str> = facts.iter().filter_map(Fact::project).collect();
     // Only facts with the same slot or the same value can clash, so each is compared within those groups alone.
     let mut groups: BTreeMap<(Option<&str>, About), Vec<usize>> = BTreeMap::new();

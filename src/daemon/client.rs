@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     calls::{Call, Reply, Stop},
     server::SETTINGS_HEADER,
-    try_lock, with_socket_path,
+    try_lock,
 };
 use crate::{model::Advice, store::Layout};
 
@@ -52,7 +52,8 @@ impl Client {
     }
 
     pub fn if_running(layout: &Layout) -> Option<Self> {
-        let stream = with_socket_path(layout.root(), |path| UnixStream::connect(path)).ok()?;
+        let stream =
+            crate::platform::with_short_path(layout.root(), super::SOCKET, |path| UnixStream::connect(path)).ok()?;
         Some(Self { layout: layout.clone(), connection: BufReader::new(stream), daemon_settings: None })
     }
 
@@ -162,7 +163,7 @@ fn start(layout: &Layout) -> Result<bool> {
     unsafe {
         command.pre_exec(|| {
             // It must outlive the terminal, and keep none of the caller's pipes open.
-            libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC);
+            crate::platform::close_others_on_exec();
             Ok(rustix::process::setsid().map(drop)?)
         });
     }

@@ -4,13 +4,13 @@
 
 pub mod calls;
 mod client;
+mod schedule;
 mod server;
 mod settings;
 
 use std::{
     collections::BTreeMap,
     fs::{self, File, TryLockError},
-    os::fd::AsRawFd,
     path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, Instant},
@@ -27,11 +27,11 @@ use tokio::{
     sync::Notify,
 };
 
+use crate::platform::skc_mounts;
 use crate::{
     engine::Engine,
     model::Advice,
     mount::{self, point},
-    sources::skc_mounts,
     store::log,
     tree::Tree,
 };
@@ -66,7 +66,7 @@ pub fn run(settings: Settings, foreground: bool, ready: impl FnOnce(&Arc<Daemon>
     // The folder it was started in may be unmounted later, or be its own mount.
     std::env::set_current_dir("/")?;
     raise_file_limit();
-    tune_allocator();
+    crate::platform::tune_allocator();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let engine = Arc::new(Engine::open(layout.clone(), settings.clock, settings.models.clone())?);
     let daemon = Arc::new(Daemon {
@@ -81,8 +81,8 @@ pub fn run(settings: Settings, foreground: bool, ready: impl FnOnce(&Arc<Daemon>
     let socket = layout.root().join(SOCKET);
     let served = runtime.block_on(async {
         fs::remove_file(&socket).ok();
-        let listener =
-            with_socket_path(layout.root(), |path| UnixListener::bind(path)).context("opening the daemon's socket")?;
+        let listener = crate::platform::with_short_path(layout.root(), SOCKET, |path| UnixListener::bind(path))
+            .context("opening the daemon's socket")?;
         let [mut terminate, mut interrupt, mut hang_up] =
             [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?];
         // A limit on the size of files is then an error like a full disk, and does not kill the process.
@@ -153,12 +153,17 @@ impl Daemon {
 
     /// Ends when the daemon has been idle for long, or its store was deleted.
     async fn until_unneeded(&self, socket: &Path) {
+        let mut schedule = schedule::Schedule::default();
         while socket.exists() {
             tokio::time::sleep(Duration::from_secs(2)).await;
             let progress = self.engine().progress();
             let is_working =
                 progress.pending + progress.vectors_pending + progress.models_pending > 0 || progress.embedder_starting;
-            if is_working || !self.mounts.lock().is_empty() || !self.engine().snapshot().catalog.sources.is_empty() {
+            if schedule.run(&self.settings.layout)
+                || is_working
+                || !self.mounts.lock().is_empty()
+                || !self.engine().snapshot().catalog.sources.is_empty()
+            {
                 *self.last_call.lock() = Instant::now();
             } else if self.last_call.lock().elapsed() > IDLE {
                 return;
@@ -175,23 +180,6 @@ fn try_lock(path: &Path) -> Result<Option<File>> {
         Ok(()) => Ok(Some(file)),
         Err(TryLockError::WouldBlock) => Ok(None),
         Err(TryLockError::Error(error)) => Err(error).context("locking the store"),
-    }
-}
-
-/// A socket's path may be only 107 bytes long, and a store's may be longer, so it is reached through a descriptor.
-fn with_socket_path<T>(store: &Path, use_path: impl FnOnce(&Path) -> std::io::Result<T>) -> std::io::Result<T> {
-    let folder = File::open(store)?;
-    use_path(Path::new(&format!("/proc/self/fd/{}/{SOCKET}", folder.as_raw_fd())))
-}
-
-/// Left alone, glibc keeps a heap for each busy thread, and holds on to the large buffers of an import.
-fn tune_allocator() {
-    #[cfg(target_env = "gnu")]
-    // SAFETY: these only set parameters of the allocator.
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, std::thread::available_parallelism().map_or(2, usize::from).min(8) as i32 + 1);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);
     }
 }
 

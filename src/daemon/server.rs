@@ -56,6 +56,11 @@ pub(super) fn router(daemon: Arc<Daemon>) -> Router {
         route::<calls::Pin>,
         route::<calls::Feedback>,
         route::<calls::Patterns>,
+        route::<calls::Log>,
+        route::<calls::Revert>,
+        route::<calls::Forget>,
+        route::<calls::Share>,
+        route::<calls::Sync>,
     ];
     routes
         .iter()

@@ -39,7 +39,12 @@ impl Settings {
 
     /// The store alone, for what must work even when the other settings can't be read.
     pub fn layout(store: Option<PathBuf>) -> Result<Layout> {
-        Layout::create(&store.or_else(|| Some(dirs::data_dir()?.join("skc"))).with_context(homeless)?)
+        Layout::create(&Self::store(store)?)
+    }
+
+    /// Where the store is, or would be.
+    pub fn store(store: Option<PathBuf>) -> Result<PathBuf> {
+        store.or_else(|| Some(dirs::data_dir()?.join("skc"))).with_context(homeless)
     }
 
     /// A digest of each setting that a running daemon would not take up, as `name=digest` with commas between.

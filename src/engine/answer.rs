@@ -140,6 +140,7 @@ fn compute(
     }
     let unknown_places = query
         .places()
+        .filter(|place| !place.starts_with('@'))
         .filter(|place| !snapshot.sources().any(|source| source.name.as_str().to_lowercase() == place.to_lowercase()));
     let mut remarks: Vec<String> = unknown_places
         .map(|place| {

@@ -75,7 +75,7 @@ fn read(shared: &Shared, path: &DocPath) -> Result<()> {
     let Some(version) = shared.snapshot().catalog.version(path).copied().filter(|_| shared.compiles_with_llm()) else {
         return Ok(());
     };
-    let content = shared.content(&shared.snapshot().catalog, path, &version)?;
+    let content = shared.ledger.content(&shared.snapshot().catalog, path, &version)?;
     if !compile::is_prose(path, &content) || (!content.kind.has_turns() && generated_at(&content.text).is_some()) {
         return Ok(());
     }
@@ -99,7 +99,7 @@ fn read(shared: &Shared, path: &DocPath) -> Result<()> {
         let known = catalog.asked_anywhere(identity).cloned();
         let Some(asked) = known.map_or_else(|| ask(shared, &llm?, passage), |known| Ok(Some(known)))? else { continue };
         let (reply, recorded) = mpsc::channel();
-        shared.mailbox.send(Command::Record(Change::Assert(path.clone(), version.event, asked), reply));
+        shared.mailbox.send(Command::Record(vec![Change::Assert(path.clone(), version.event, asked)], reply));
         recorded.recv()??;
     }
     Ok(())

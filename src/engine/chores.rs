@@ -89,12 +89,3 @@ impl Chores {
         self.signal.notify_all();
     }
 }
-
-/// From now on, this thread runs only when a core has nothing else to do.
-pub(super) fn give_way() {
-    // SAFETY: a plain system call about this thread. If it fails, the thread keeps its priority.
-    #[cfg(target_os = "linux")]
-    unsafe {
-        libc::sched_setscheduler(0, libc::SCHED_IDLE, &libc::sched_param { sched_priority: 0 })
-    };
-}

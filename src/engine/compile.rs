@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Shared, Snapshot, guarded, survey::Job};
 use crate::{
     formats,
-    model::{Content, DocPath, Document, Version},
+    model::{Content, DocPath, Document, Hash, Version},
     search::Analysed,
     sources::{Reading, Step},
     store::{Catalog, Cause, Change},
@@ -17,13 +17,16 @@ use crate::{
 pub(super) struct Compiled {
     pub changes: Vec<Change>,
     /// The new versions that the changes bring.
-    pub documents: Vec<(DocPath, Analysed)>,
+    pub documents: Vec<(DocPath, (Hash, Analysed))>,
     pub rest: Option<Reading>,
 }
 
 /// Gives nothing if the file went away after it was seen. It is then marked, to be looked for again.
 pub(super) fn job(path: DocPath, job: Job, shared: &Shared, state: &Snapshot) -> Compiled {
     let (catalog, Some(source)) = (&state.catalog, state.source(path.source())) else { return Compiled::default() };
+    if catalog.discretion.purged.covers_path(&path) {
+        return Compiled::default();
+    }
     let only = |change| Some(Step { changes: vec![change], rest: None });
     let read = || match job {
         Job::Read(sighting) => Reading::start(source, &sighting, catalog, &shared.commit_dates),
@@ -44,7 +47,11 @@ pub(super) fn job(path: DocPath, job: Job, shared: &Shared, state: &Snapshot) ->
         Change::Put { path, text, modified, .. }
             if !catalog.version(path).is_some_and(|known| known.is_of(text.hash, *modified)) =>
         {
-            Some((path.clone(), analyse(path, &text.content, *modified, catalog)))
+            let redacted = catalog.discretion.of(path).redacted(path, &text.content);
+            Some((
+                path.clone(),
+                (text.hash, analyse(path, redacted.as_ref().unwrap_or(&text.content), *modified, catalog)),
+            ))
         }
         _ => None,
     };
@@ -58,7 +65,7 @@ pub(super) fn job(path: DocPath, job: Job, shared: &Shared, state: &Snapshot) ->
 
 /// Compiles a recorded version again.
 pub(super) fn from_ledger(path: &DocPath, version: &Version, shared: &Shared, catalog: &Catalog) -> Result<Analysed> {
-    Ok(analyse(path, &shared.ledger.content(version)?, version.modified, catalog))
+    Ok(analyse(path, &shared.ledger.content(catalog, path, version)?, version.modified, catalog))
 }
 
 fn analyse(path: &DocPath, content: &Content, modified: Date, catalog: &Catalog) -> Analysed {

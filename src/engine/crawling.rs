@@ -80,7 +80,7 @@ impl Engine {
             Advice::new(format!("{url} can't be fetched: {error:#}"), "check the address, or save the page into inbox/")
         })?;
         if known.is_none() {
-            self.ask(|reply| Command::Record(Change::Follow(source.clone()), reply))?;
+            self.ask(|reply| Command::Record(vec![Change::Follow(source.clone())], reply))?;
         }
         Ok(source.name)
     }
@@ -164,8 +164,12 @@ fn refresh(shared: &Shared, source: &Source, mut state: State) -> Result<()> {
                 } else {
                     ("page.md", "page.txt")
                 };
-                if fs::read(folder.join(name)).ok().as_deref() != Some(page.content.text.as_bytes()) {
-                    put(name, page.content.text.as_bytes())?;
+                let (path, discretion) = (source.name.root().join(name), shared.snapshot().catalog.discretion.clone());
+                let text = discretion.purged.phrases.redact(&page.content.text, path.name_hash());
+                if !discretion.purged.covers_path(&path)
+                    && fs::read(folder.join(name)).ok().as_deref() != Some(text.as_bytes())
+                {
+                    put(name, text.as_bytes())?;
                 }
                 fs::remove_file(folder.join(other)).ok();
                 state.validators = validators.clone();

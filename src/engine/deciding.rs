@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, mailbox::Command};
+use super::Engine;
 use crate::{
     compile::{Entity, Fact, Knowledge},
     model::{Advice, Decision, FactId, NameKey},
@@ -68,7 +68,7 @@ impl Engine {
                         subject: subject.clone(),
                         conflict: *conflict,
                         kept: Vec::new(),
-                        dropped: [&kept[..], dropped].concat(),
+                        dropped: ruled_on(&edition.catalog, *conflict),
                         on,
                     })
                 }
@@ -105,18 +105,19 @@ impl Engine {
         Ok(said.join(" "))
     }
 
-    fn decide(&self, decision: Decision) -> Result<String> {
+    pub(super) fn decide(&self, decision: Decision) -> Result<String> {
         let said = format!("Recorded: {decision}.");
-        self.decide_all(vec![decision]).map(|()| said)
+        self.record(vec![Change::Decide(vec![decision])]).map(|()| said)
     }
+}
 
-    /// Returns once the pages show them.
-    pub(super) fn decide_all(&self, decisions: Vec<Decision>) -> Result<()> {
-        self.ask(|reply| Command::Record(Change::Decide(decisions), reply))?;
-        self.await_knowledge();
-        self.barrier();
-        Ok(())
-    }
+/// All the facts that any ruling on a conflict has named. One from another device comes a pair at a time.
+fn ruled_on(catalog: &crate::store::Catalog, id: crate::model::ConflictId) -> Vec<FactId> {
+    let named = catalog.decisions.iter().filter_map(|decision| match decision {
+        Decision::Resolve { conflict, kept, dropped, .. } if *conflict == id => Some(kept.iter().chain(dropped)),
+        _ => None,
+    });
+    named.flatten().copied().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
 /// The one conflict that `id` names, or those of the one fact that it does.

@@ -170,7 +170,7 @@ fn start_workers(shared: &Arc<Shared>) {
         let shared = shared.clone();
         thread::spawn(move || {
             if lane == Lane::Bulk {
-                super::chores::give_way();
+                crate::platform::give_way();
             }
             while let Some(first) = shared.lanes.take(lane, true) {
                 if let Err(error) = guarded(|| work(lane, first, &shared)) {

@@ -2,7 +2,8 @@
 
 use std::{fs, os::unix::fs::MetadataExt};
 
-use crate::{model::Source, sources::skc_mounts, store::Catalog};
+use crate::platform::skc_mounts;
+use crate::{model::Source, store::Catalog};
 
 /// In the folder of a web page, it says why the last fetch failed.
 pub(super) const FAILURE_FILE: &str = ".failure";

@@ -49,6 +49,11 @@ impl Questions {
         }
     }
 
+    pub fn clear(&self) {
+        *self.asked.lock() = (VecDeque::new(), true);
+        self.save();
+    }
+
     /// Losing them costs little, so a failure is not reported.
     pub fn save(&self) {
         let mut asked = self.asked.lock();

@@ -46,6 +46,8 @@ struct State {
     queued: usize,
     is_woken: bool,
     must_rebuild: bool,
+    /// How often the saved digests have been deleted.
+    removals: u64,
     /// The name finder to compile with, and the documents that it has read since they were compiled.
     finder: Option<Hash>,
     redo: Vec<DocPath>,
@@ -65,6 +67,7 @@ impl Default for Pace {
             queued: 0,
             is_woken: true,
             must_rebuild: false,
+            removals: 0,
             finder: None,
             redo: Vec::new(),
             is_starting: true,
@@ -133,6 +136,17 @@ impl Pace {
             drop(state);
             self.rebuild();
         }
+    }
+
+    /// Starts a rebuild, and returns once the saved digests are gone.
+    pub fn scrub(&self) {
+        let before = self.state.lock().removals;
+        self.rebuild();
+        self.for_readers.wait_while_for(
+            &mut self.state.lock(),
+            |state| state.removals == before && !state.stopped,
+            Duration::from_secs(60),
+        );
     }
 
     pub fn stop(&self) {
@@ -236,6 +250,8 @@ impl Knower {
     fn afresh(mut self) -> Self {
         self.saved = None;
         Tables::remove(&self.shared.layout.digests()).unwrap_or_else(log);
+        self.shared.pace.state.lock().removals += 1;
+        self.shared.pace.for_readers.notify_all();
         Self { is_rebuilding: true, ..Self::new(self.shared) }
     }
 
@@ -247,14 +263,14 @@ impl Knower {
             self.shared.asserting.chores.add(changed.iter().cloned(), changed.len() <= MOST_URGENT);
         }
         changed.extend(self.catalog.asked_differently(&snapshot.catalog).cloned());
-        let mut is_news = !changed.is_empty() || self.catalog.decisions.len() != snapshot.catalog.decisions.len();
+        let mut is_news = !changed.is_empty() || self.catalog.decided != snapshot.catalog.decided;
         self.outdated.extend(
             changed
                 .iter()
                 .filter_map(|path| self.catalog.version(path).filter(|old| snapshot.catalog.version(path) != Some(old)))
                 .map(|old| old.event),
         );
-        if self.catalog.decisions.len() != snapshot.catalog.decisions.len() {
+        if self.catalog.decided != snapshot.catalog.decided {
             self.compiler.decide(snapshot.catalog.decisions.iter().cloned().collect());
         }
         self.catalog = snapshot.catalog.clone();
@@ -347,7 +363,7 @@ impl Knower {
 }
 
 /// With whether the name finder has read all that it should.
-pub(super) fn digest(
+fn digest(
     shared: &Shared,
     catalog: &Catalog,
     path: &DocPath,
@@ -375,25 +391,30 @@ pub(super) fn digest_with(
     let (project, is_foreign) = (catalog.project(path), catalog.is_foreign(path));
     let setting =
         Setting { modified: version.modified, project, is_foreign, find_names, asked: asked_of.map(|_| &asked as _) };
-    let digest = guarded(|| Ok(compile::digest(path, &shared.content(catalog, path, version)?, setting)))?;
+    let digest = guarded(|| Ok(compile::digest(path, &shared.ledger.content(catalog, path, version)?, setting)))?;
     Ok(Digest { asserted: asked_of.map(|asked| asked.last).unwrap_or_default(), ..digest })
 }
 
-pub(super) fn put(compiler: &mut Compiler, catalog: &Catalog, path: &DocPath, digest: Digest) {
+fn put(compiler: &mut Compiler, catalog: &Catalog, path: &DocPath, digest: Digest) {
     compiler.put(path.clone(), catalog.shown_path(path), catalog.is_foreign(path), digest);
 }
 
-/// Compiles a catalog from the ledger alone, in one go.
-pub(super) fn clean_build(shared: &Shared, catalog: &Catalog) -> Result<compile::Knowledge> {
-    let documents: Vec<_> = catalog.documents().collect();
+/// Brings a compiler to `catalog`, in one go and from the ledger alone. `paths` are all in which the two differ.
+pub(super) fn build(
+    shared: &Shared,
+    catalog: &Catalog,
+    mut compiler: Compiler,
+    paths: &[DocPath],
+) -> Result<compile::Knowledge> {
     let finder = shared.name_finder();
-    let digests: Vec<Digest> = documents
-        .par_iter()
-        .map(|(path, version)| Ok(digest(shared, catalog, path, version, finder)?.0))
-        .collect::<Result<_>>()?;
-    let mut compiler = Compiler::default();
+    let digest = |path| catalog.version(path).map(|version| digest(shared, catalog, path, version, finder)).transpose();
     compiler.decide(catalog.decisions.iter().cloned().collect());
-    documents.into_iter().zip(digests).for_each(|((path, _), digest)| put(&mut compiler, catalog, path, digest));
+    for (path, digest) in paths.iter().zip(paths.par_iter().map(digest).collect::<Result<Vec<_>>>()?) {
+        match digest {
+            Some((digest, _)) => put(&mut compiler, catalog, path, digest),
+            None => compiler.remove(path),
+        }
+    }
     compiler.settle();
     Ok(compiler.knowledge().clone())
 }

@@ -22,8 +22,9 @@ const QUIET: Duration = Duration::from_millis(100);
 const LONGEST_DELAY: Duration = Duration::from_millis(600);
 
 pub(super) enum Command {
-    /// Follows or drops a source.
-    Record(Change, Sender<Result<()>>),
+    /// What does not come from reading a file.
+    Record(Vec<Change>, Sender<Result<()>>),
+    Purge(super::purging::Purge, Sender<Result<()>>),
     Rebuild(Sender<Result<()>>),
     CheckRoots(Sender<Result<()>>),
     Embedder(EmbedderState),

@@ -11,9 +11,10 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Engine, mailbox::Command};
+use crate::platform::skc_mounts;
 use crate::{
     model::{Advice, Source, SourceName},
-    sources::{EXPORT_MARK, git, skc_mounts},
+    sources::{EXPORT_MARK, git},
     store::{Change, TrashEntry},
 };
 
@@ -54,7 +55,7 @@ impl Engine {
         let source = Source { is_reference, ..describe(path, name)? };
         self.check_free(&source.name)?;
         let name = source.name.clone();
-        self.ask(|reply| Command::Record(Change::Follow(source), reply))?;
+        self.ask(|reply| Command::Record(vec![Change::Follow(source)], reply))?;
         Ok(name)
     }
 
@@ -77,7 +78,7 @@ impl Engine {
                 format!("delete the files in {} instead", source.root.display())
             )
         );
-        self.ask(|reply| Command::Record(Change::Unfollow(name.clone()), reply))?;
+        self.ask(|reply| Command::Record(vec![Change::Unfollow(name.clone())], reply))?;
         if source.url.is_some() {
             fs::remove_dir_all(&source.root)?;
         }
@@ -122,6 +123,14 @@ impl Engine {
             self.touched(&store.join(&entry.path));
         }
         Ok(entries)
+    }
+
+    /// Returns once the pages show them.
+    pub(super) fn record(&self, changes: Vec<Change>) -> Result<()> {
+        self.ask(|reply| Command::Record(changes, reply))?;
+        self.await_knowledge();
+        self.barrier();
+        Ok(())
     }
 
     pub(super) fn ask(&self, command: impl FnOnce(Sender<Result<()>>) -> Command) -> Result<()> {

@@ -12,6 +12,7 @@ mod crawling;
 mod deciding;
 mod embedding;
 mod following;
+mod forgetting;
 mod gaps;
 mod knowing;
 mod library;
@@ -20,9 +21,13 @@ mod manage;
 mod models;
 mod naming;
 mod pages;
+mod past;
+mod purging;
+mod reverting;
 mod snapshot;
 mod status;
 mod survey;
+mod syncing;
 mod working;
 mod writer;
 
@@ -38,9 +43,12 @@ pub use answer::Depth;
 use anyhow::{Result, anyhow};
 pub use crawling::Queued;
 pub use deciding::Ruling;
+pub use forgetting::Target;
 pub use library::{Built, Edition};
 use parking_lot::Mutex;
+pub use past::Past;
 pub use snapshot::{EmbedderState, Snapshot};
+pub use syncing::Synced;
 pub use working::LONGEST_NOTE;
 
 use self::{
@@ -66,6 +74,7 @@ pub struct Engine {
     shared: Arc<Shared>,
     threads: Mutex<Vec<JoinHandle<()>>>,
     memo: Memo,
+    pasts: past::Pasts,
     last_answer: Mutex<Option<(Arc<crate::model::Results>, asking::Answered)>>,
     /// Whether much of the text was not English, when there were so many passages.
     other_languages: Mutex<(usize, bool)>,
@@ -111,16 +120,6 @@ impl Shared {
         self.snapshot.lock().clone()
     }
 
-    /// The text of a version, as it may be shown.
-    fn content(
-        &self,
-        _catalog: &crate::store::Catalog,
-        _path: &DocPath,
-        version: &crate::model::Version,
-    ) -> Result<crate::model::Content> {
-        self.ledger.content(version)
-    }
-
     fn observers(&self) -> Vec<Arc<dyn Observer>> {
         let mut observers = self.observers.lock();
         observers.retain(|observer| observer.strong_count() > 0);
@@ -131,6 +130,7 @@ impl Shared {
 impl Engine {
     /// Returns once all that the ledger holds can be searched. What changed on disk meanwhile follows.
     pub fn open(layout: Layout, clock: Clock, models: Models) -> Result<Self> {
+        purging::drop_derived_if_unfinished(&layout)?;
         let mailbox = Arc::new(Mailbox::default());
         let watcher = Watcher::start(layout.derived().join("cookies"), {
             let mailbox = mailbox.clone();
@@ -176,6 +176,7 @@ impl Engine {
             shared,
             threads: Mutex::new(vec![writer, knower]),
             memo: Memo::default(),
+            pasts: Default::default(),
             last_answer: Mutex::default(),
             other_languages: Mutex::default(),
             managing: Mutex::new(()),
@@ -195,6 +196,10 @@ impl Engine {
 
     pub fn snapshot(&self) -> Arc<Snapshot> {
         self.shared.snapshot()
+    }
+
+    pub fn clock(&self) -> Clock {
+        self.shared.clock
     }
 
     pub fn layout(&self) -> &Layout {
@@ -235,15 +240,6 @@ impl Engine {
         self.shared.observers().iter().for_each(|observer| observer.settle());
         fresh
     }
-}
-
-/// Hands freed memory back to the system, which glibc does only when asked.
-fn release_memory() {
-    // SAFETY: it only tidies the allocator's own lists.
-    #[cfg(target_env = "gnu")]
-    unsafe {
-        libc::malloc_trim(0)
-    };
 }
 
 /// Makes a panic cost one piece of work, and not the thread that does it.

@@ -42,7 +42,7 @@ impl Shared {
 
     pub(super) fn unload_idle_models(&self) {
         if self.naming.finder.rest() | self.reranker.rest() {
-            super::release_memory();
+            crate::platform::release_memory();
         }
     }
 

@@ -11,11 +11,7 @@ use std::{
 
 use anyhow::Result;
 
-use super::{
-    Shared,
-    chores::{self, Chores},
-    knowing,
-};
+use super::{Shared, chores::Chores, knowing};
 use crate::{
     infer::{NameFinder, OnDemand, Role},
     model::{DocPath, FoundName, Hash},
@@ -50,7 +46,7 @@ pub(super) fn start(shared: &Arc<Shared>) {
     for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(4) {
         let shared = shared.clone();
         thread::spawn(move || {
-            chores::give_way();
+            crate::platform::give_way();
             shared.naming.chores.work(|path| read(&shared, path));
         });
     }

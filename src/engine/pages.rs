@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{
     Engine,
-    knowing::clean_build,
+    knowing::build,
     library::{Built, Edition, render},
 };
 use crate::{
@@ -38,6 +38,13 @@ impl Engine {
         {
             std::thread::sleep(Duration::from_millis(20));
         }
+    }
+
+    /// The knowledge, once it has all that was written so far, however long that takes.
+    pub(super) fn settled(&self) -> Arc<Edition> {
+        self.shared.mailbox.flush(LONGEST_START);
+        self.shared.pace.wait(Duration::from_secs(3600));
+        self.edition()
     }
 
     pub fn edition(&self) -> Arc<Edition> {
@@ -112,9 +119,9 @@ impl Engine {
 
     /// Compares each page with that of a clean build from the ledger, and gives how many there are.
     pub fn verify(&self) -> Result<usize> {
-        self.shared.pace.wait(Duration::from_secs(3600));
-        let (edition, clock) = (self.edition(), self.shared.clock);
-        let clean = clean_build(&self.shared, &edition.catalog)?;
+        let (edition, clock) = (self.settled(), self.shared.clock);
+        let all: Vec<_> = edition.catalog.documents().map(|(path, _)| path.clone()).collect();
+        let clean = build(&self.shared, &edition.catalog, Default::default(), &all)?;
         let text = |knowledge: &Knowledge, path: &str| render(&View::new(knowledge, clock), path);
         let mut paths: Vec<String> = compiled::TOP.map(str::to_owned).into();
         let mut at = 0;

@@ -63,6 +63,9 @@ impl Engine {
                 if let FileState::Skipped { reason } = &record.state {
                     skipped += 1;
                     report(Severity::Skipped, path, reason.clone());
+                } else if record.is_forgotten {
+                    // It is counted, and its name is not shown.
+                    skipped += usize::from(!path.is_member());
                 } else {
                     // Files are counted, however many documents each holds.
                     documents += usize::from(!path.is_member() && !path.is_history());
@@ -76,6 +79,7 @@ impl Engine {
                 path: source.url.as_ref().map_or_else(|| source.location(), Into::into),
                 url: source.url.clone(),
                 foreign: source.is_reference,
+                shared: snapshot.catalog.discretion.sharing.get(&source.name).copied(),
                 stale,
                 offline,
                 documents,
@@ -91,6 +95,11 @@ impl Engine {
         }
         let failures = self.shared.pace.failures().into_iter();
         status.problems.extend(failures.map(|(origin, reason)| Problem { state: Severity::Warning, origin, reason }));
+        status.devices = snapshot
+            .catalog
+            .devices()
+            .map(|device| (device.to_string(), snapshot.catalog.within(&device).count()))
+            .collect();
         status.files = status.documents + status.skipped;
         status.problems.sort();
         status
@@ -108,13 +117,19 @@ impl Engine {
     pub fn explain(&self, path: &DocPath) -> Result<String> {
         let snapshot = self.snapshot();
         let unknown = || Advice::new(format!("no source holds {path}"), "`skc sources` lists what is followed");
+        if path.is_remote() && snapshot.catalog.version(path).is_some() {
+            return Ok(format!("shared by the device {}", path.source()));
+        }
         let source = snapshot.source(path.source()).ok_or_else(unknown)?;
         let offline = snapshot
             .offline
             .iter()
             .find(|(folder, _)| path.is_within(folder))
             .map(|(_, why)| format!("offline: {why}"));
+        let is_forgotten = snapshot.catalog.discretion.of(path).covers_path(path)
+            || snapshot.catalog.file(path).is_some_and(|record| record.is_forgotten);
         let state = match snapshot.catalog.file(path) {
+            _ if is_forgotten => "forgotten: `skc forget --list` shows how to bring it back".into(),
             Some(FileRecord { state: FileState::Skipped { reason }, .. }) => format!("skipped: {reason}"),
             Some(record) => {
                 let catalog = &snapshot.catalog;

@@ -180,7 +180,10 @@ fn compare(path: &DocPath, scan: Scan, state: &mut Snapshot) -> Vec<(DocPath, Jo
     let known = catalog.file(path).map(|_| path).into_iter().chain(catalog.within(path).map(|(known, _)| known));
     // Agents delete their logs after a time. One that is still there and was not seen is being ignored on purpose.
     let is_archived = |known: &DocPath| {
-        let is_log = catalog.version(known).is_some_and(|version| version.kind == ContentKind::Session);
+        let is_log = catalog
+            .file(known)
+            .and_then(|record| record.recorded())
+            .is_some_and(|version| version.kind == ContentKind::Session);
         is_log && catalog.sources.get(known.source()).is_some_and(|source| !source.on_disk(known).exists())
     };
     let is_kept = |known: &DocPath| {

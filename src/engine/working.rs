@@ -10,6 +10,7 @@ use crate::{
     formats::{inert, periods},
     model::{Advice, Decision, DocPath, FactId, Hash, NameKey, speakers},
     pages::{self, count, patterns::Act},
+    store::Change,
 };
 
 pub const LONGEST_NOTE: usize = 1 << 20;
@@ -67,16 +68,18 @@ impl Engine {
     pub fn pin(&self, target: &str, document: Option<DocPath>, pinned: bool) -> Result<String> {
         let targets = targets(&self.edition().knowledge, target, document)?;
         let said = format!("{} {}.", if pinned { "Pinned" } else { "Unpinned" }, count(targets.len(), "item"));
-        self.decide_all(targets.into_iter().map(|(id, subject)| Decision::Pin { subject, id, pinned }).collect())
-            .map(|()| said)
+        self.record(vec![Change::Decide(
+            targets.into_iter().map(|(id, subject)| Decision::Pin { subject, id, pinned }).collect(),
+        )])
+        .map(|()| said)
     }
 
     pub fn feedback(&self, target: &str, document: Option<DocPath>, useful: bool) -> Result<String> {
         let (targets, on) = (targets(&self.edition().knowledge, target, document)?, self.shared.clock.today());
         let said = format!("Marked {} as {}.", count(targets.len(), "item"), if useful { "useful" } else { "wrong" });
-        self.decide_all(
+        self.record(vec![Change::Decide(
             targets.into_iter().map(|(id, subject)| Decision::Feedback { subject, id, useful, on }).collect(),
-        )
+        )])
         .map(|()| said)
     }
 

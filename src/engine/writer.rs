@@ -1,11 +1,12 @@
 //! The one thread that changes the store.
 
 use std::{
-    sync::Arc,
+    collections::{BTreeSet, HashMap},
+    sync::{Arc, mpsc::Sender},
     time::{Duration, Instant, SystemTime},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use rayon::prelude::*;
 
 use super::{
@@ -13,12 +14,13 @@ use super::{
     embedding::Embedded,
     guarded,
     mailbox::{Command, Marks},
+    purging::{self, Purge},
     survey::Survey,
 };
 use crate::{
-    model::{DocPath, EventId},
-    search::IndexWriter,
-    store::{Cause, Change, Ledger, log},
+    model::{DocPath, EventId, Hash},
+    search::{Analysed, IndexWriter},
+    store::{Catalog, Cause, Change, Ledger, log, replace_file},
 };
 
 /// How often roots are looked at, and how long things must be quiet before they are saved.
@@ -66,6 +68,9 @@ impl Writer {
         };
         writer.open_index()?;
         writer.publish();
+        if writer.shared.layout.purge_mark().exists() {
+            writer.finish_purge(&BTreeSet::new()).unwrap_or_else(log);
+        }
         Ok(writer)
     }
 
@@ -104,7 +109,19 @@ impl Writer {
 
     fn obey(&mut self, command: Command) -> Result<()> {
         match command {
-            Command::Record(change, reply) => drop(reply.send(self.change_source(&change))),
+            Command::Record(changes, reply) => {
+                let after = self.ledger.record(&self.state.catalog, &changes);
+                return self.conclude(after, &reply, |writer| writer.follow_up(&changes));
+            }
+            Command::Purge(Purge { changes, remask }, reply) => {
+                let marked = replace_file(&self.shared.layout.purge_mark(), &[]).map_err(Into::into);
+                let (after, affected) =
+                    match marked.and_then(|()| self.ledger.purge(&self.state.catalog, &changes, remask)) {
+                        Ok((after, affected)) => (Ok(after), affected),
+                        Err(error) => (Err(error), BTreeSet::new()),
+                    };
+                return self.conclude(after, &reply, |writer| writer.scrub(&affected));
+            }
             Command::Rebuild(reply) => drop(reply.send(self.rebuild())),
             Command::CheckRoots(reply) => {
                 self.mark_changed_roots();
@@ -127,34 +144,95 @@ impl Writer {
         self.examined = marks.last;
     }
 
-    fn change_source(&mut self, change: &Change) -> Result<()> {
-        let before = self.state.catalog.clone();
-        self.state.catalog = self.ledger.record(&before, [change])?;
-        match change {
-            Change::Follow(source) => {
-                self.changed.push(source.name.root());
-                self.shared.mailbox.mark(source.root.clone());
+    /// Answers a command that has tried to write the ledger. If only what follows fails, the writer starts over.
+    fn conclude(
+        &mut self,
+        after: Result<Catalog>,
+        reply: &Sender<Result<()>>,
+        then: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let after = match after {
+            Ok(after) => after,
+            Err(error) => {
+                reply.send(Err(error)).ok();
+                return Ok(());
             }
-            Change::Unfollow(name) => {
-                for (path, record) in before.within(&name.root()) {
-                    record
-                        .version()
-                        .zip(self.index.as_mut())
-                        .into_iter()
-                        .for_each(|(version, index)| index.remove(version.event));
-                    self.changed.push(path.clone());
+        };
+        let outcome = self.adopt(after, HashMap::new()).and_then(|()| then(self));
+        reply
+            .send(
+                outcome
+                    .as_ref()
+                    .copied()
+                    .map_err(|error| anyhow!("it is recorded, and the rest follows when this is mended: {error:#}")),
+            )
+            .ok();
+        outcome
+    }
+
+    fn follow_up(&mut self, changes: &[Change]) -> Result<()> {
+        for change in changes {
+            match change {
+                Change::Follow(source) => {
+                    self.changed.push(source.name.root());
+                    self.shared.mailbox.mark(source.root.clone());
                 }
-                self.changed.push(name.root());
-                self.survey.forget(&name.root(), &mut self.state);
-                self.state.unwatched.remove(name);
-                self.shared
-                    .watcher
-                    .unwatch(|folder| !self.state.sources().any(|source| folder.starts_with(&source.root)));
+                Change::Unfollow(name) => {
+                    self.changed.push(name.root());
+                    self.survey.forget(&name.root(), &mut self.state);
+                    self.state.unwatched.remove(name);
+                    self.shared
+                        .watcher
+                        .unwatch(|folder| !self.state.sources().any(|source| folder.starts_with(&source.root)));
+                }
+                _ => {}
             }
-            _ => {}
         }
         self.publish();
         self.ledger.sync()
+    }
+
+    fn scrub(&mut self, affected: &BTreeSet<DocPath>) -> Result<()> {
+        self.index.as_mut().context("the index is closed")?.scrub()?;
+        self.publish();
+        self.shared.pace.scrub();
+        self.finish_purge(affected)
+    }
+
+    fn finish_purge(&mut self, affected: &BTreeSet<DocPath>) -> Result<()> {
+        purging::scrub_files(&self.shared, &self.state.catalog, affected)?;
+        self.ledger.scrub()?;
+        Ok(std::fs::remove_file(self.shared.layout.purge_mark())?)
+    }
+
+    /// Brings the index to a new catalog. `prepared` has the documents that are analysed already, each with its text's hash.
+    fn adopt(&mut self, after: Catalog, mut prepared: HashMap<DocPath, (Hash, Analysed)>) -> Result<()> {
+        let (before, after, shared) =
+            (std::mem::replace(&mut self.state.catalog, after), &self.state.catalog, &*self.shared);
+        let index = self.index.as_mut().context("the index is closed")?;
+        let changed: Vec<&DocPath> =
+            before.differing(after).filter(|path| before.version(path) != after.version(path)).collect();
+        let mut unprepared = Vec::new();
+        for path in changed {
+            before.version(path).into_iter().for_each(|old| index.remove(old.event));
+            self.changed.push(path.clone());
+            let Some(version) = after.version(path) else { continue };
+            self.unembedded.push(version.event);
+            match prepared.remove(path).filter(|(hash, _)| *hash == version.hash) {
+                Some((_, document)) => index.add(path.clone(), version.event, document)?,
+                None => unprepared.push((path, version)),
+            }
+        }
+        for batch in unprepared.chunks(256) {
+            let documents: Vec<_> =
+                batch.par_iter().map(|(path, version)| compile::from_ledger(path, version, shared, after)).collect();
+            batch
+                .iter()
+                .zip(documents)
+                .try_for_each(|((path, version), document)| index.add((*path).clone(), version.event, document?))?;
+        }
+        self.last_write = Instant::now();
+        if index.must_save() { index.save() } else { Ok(()) }
     }
 
     fn compile_batch(&mut self) -> Result<()> {
@@ -169,22 +247,12 @@ impl Writer {
         };
         let changes = compiled.iter().flat_map(|file| &file.changes);
         let after = self.ledger.record(&before.catalog, changes).context("writing the ledger")?;
-        let (before, after) = (std::mem::replace(&mut self.state.catalog, after), &self.state.catalog);
-        let index = self.index.as_mut().context("the index is closed")?;
-        for path in before.differing(after).filter(|path| before.version(path) != after.version(path)) {
-            before.version(path).into_iter().for_each(|old| index.remove(old.event));
-            self.changed.push(path.clone());
-        }
+        let mut prepared = HashMap::new();
         for file in compiled {
-            for (path, document) in file.documents {
-                let event = after.version(&path).context("a document was not recorded")?.event;
-                index.add(path, event, document)?;
-                self.unembedded.push(event);
-            }
+            prepared.extend(file.documents);
             file.rest.into_iter().for_each(|reading| self.survey.carry_on(reading, was_urgent));
         }
-        self.last_write = Instant::now();
-        if index.must_save() { index.save() } else { Ok(()) }
+        self.adopt(after, prepared)
     }
 
     /// Opens what is in `derived/`, and compiles from the ledger whatever it lacks.

@@ -12,8 +12,11 @@ mod header;
 pub mod inert;
 mod kinds;
 mod markdown;
+pub mod moments;
 pub mod periods;
 pub mod prose;
+mod received;
+mod rewrite;
 mod split;
 pub mod terms;
 mod text;
@@ -22,9 +25,11 @@ use std::borrow::Cow;
 
 use jiff::civil::Date;
 pub use kinds::{Extracted, Format, MAX_FILE_BYTES, Piece, Pieces, Refusal, Risky, recognise};
+pub use received::received;
+pub use rewrite::{masked, rewrite};
 
 use crate::{
-    model::{Content, ContentKind, DocPath, Document, Metadata},
+    model::{Content, ContentKind, DocPath, Document, Metadata, SharedDocument},
     privacy,
 };
 
@@ -69,6 +74,12 @@ pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {
         ContentKind::Markdown | ContentKind::Document | ContentKind::Foreign => {
             markdown::parse(text, date, &mut document)
         }
+        ContentKind::Shared | ContentKind::SharedForeign => {
+            let shared = SharedDocument::recorded(text);
+            markdown::parse(&shared.text, date, &mut document);
+            (document.size, document.metadata.projects) =
+                (shared.text.len() as u64, shared.project.into_iter().collect());
+        }
         ContentKind::Text => {
             document.passages =
                 code::passages(&path.extension(), text, date).unwrap_or_else(|| text::passages(text, date))
@@ -94,7 +105,11 @@ pub fn describe(path: &DocPath, content: &Content) -> (Metadata, Option<Date>) {
 
 /// The text shown under `sources/`, whose lines the passages cite.
 pub fn render(content: Content) -> String {
-    if content.kind.has_turns() { conversation::render(&content.text) } else { content.text }
+    match content.kind {
+        kind if kind.has_turns() => conversation::render(&content.text),
+        kind if kind.is_shared() => SharedDocument::recorded(&content.text).text,
+        _ => content.text,
+    }
 }
 
 fn mask(text: &str, warnings: &mut Vec<String>) -> String {

@@ -197,7 +197,7 @@ fn word_pieces(originals: &Path) -> Result<Vec<u8>> {
     Ok(serde_json::to_vec(&json!({
     "version": "1.0",
     "added_tokens": [],
-    "normalizer": {"type": "BertNormalizer", "clean_text": true, "handle_chinese_chars": true, "lowercase": lowercase},
+    "normalizer": {"type": "BertNormalizer", "clean_text": true, "handle_chinese_chars": true, "strip_accents": null, "lowercase": lowercase},
     "pre_tokenizer": {"type": "BertPreTokenizer"},
     "post_processor": {"type": "BertProcessing", "cls": special("[CLS]")?, "sep": special("[SEP]")?},
     "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": true},

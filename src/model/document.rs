@@ -27,9 +27,16 @@ pub enum ContentKind {
     Document,
     /// Markdown that was made from a web page or a mail, and so is someone else's word.
     Foreign,
+    /// A [`super::SharedDocument`] from another device, and one that is foreign there.
+    Shared,
+    SharedForeign,
 }
 
 impl ContentKind {
+    pub fn is_shared(self) -> bool {
+        matches!(self, Self::Shared | Self::SharedForeign)
+    }
+
     pub fn has_turns(self) -> bool {
         matches!(self, Self::Conversation | Self::Session)
     }
@@ -133,5 +140,5 @@ pub struct Passage {
 }
 
 /// The first and last line in the text under `sources/`, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Lines(pub u32, pub u32);

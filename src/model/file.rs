@@ -66,6 +66,8 @@ pub struct FileRecord {
     pub state: FileState,
     /// For a log, where its reader may carry on.
     pub place: Option<Box<str>>,
+    /// The user has forgotten it, so it has no version to show.
+    pub is_forgotten: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,7 +86,16 @@ pub enum FileState {
 }
 
 impl FileRecord {
+    pub fn new(stamp: Option<Stamp>, state: FileState) -> Self {
+        Self { stamp, state, place: None, is_forgotten: false }
+    }
+
     pub fn version(&self) -> Option<&Version> {
+        self.recorded().filter(|_| !self.is_forgotten)
+    }
+
+    /// Its version, even if it is forgotten.
+    pub fn recorded(&self) -> Option<&Version> {
         match &self.state {
             FileState::Compiled { version, .. } => Some(version),
             _ => None,

@@ -132,7 +132,25 @@ impl DocPath {
     /// Who wrote it: what is remembered through an API is filed by its author.
     pub fn author(&self) -> &str {
         let filed = self.0.strip_prefix(Self::REMEMBERED).and_then(|rest| rest.strip_prefix('/')?.split_once('/'));
-        filed.map_or(speakers::USER, |(author, _)| author)
+        filed.map_or(
+            if self.is_remote() || self.source() == SourceName::HOOKS { self.source() } else { speakers::USER },
+            |(author, _)| author,
+        )
+    }
+
+    /// Whether it is another device's.
+    pub fn is_remote(&self) -> bool {
+        self.0.starts_with('@')
+    }
+
+    /// Its own path, its file's, and those of the folders above.
+    pub fn lineage(&self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self.clone()), Self::parent).chain([self.file()])
+    }
+
+    /// The same for a file, its members, its copy on another device, and its name under `sources/`.
+    pub fn name_hash(&self) -> Hash {
+        Hash::of(self.file().name().split('.').next().unwrap_or_default())
     }
 
     pub fn is_member(&self) -> bool {

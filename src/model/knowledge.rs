@@ -6,7 +6,8 @@ use jiff::civil::Date;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Hash, Lines};
+use super::{EventId, Hash, Lines, Sharing, SourceName, Traces};
+use std::collections::BTreeMap;
 
 /// In the front matter of each generated page. A copy of one is not compiled into facts.
 pub const GENERATED_MARK: &str = "generated_by: skc";
@@ -95,6 +96,16 @@ hashed_id!(
     /// The same for as long as the dispute is about the same thing, whoever joins it.
     ConflictId, "c-", 6
 );
+
+hashed_id!(
+/// Of one `skc forget`.
+ForgetId, "x-", 6 );
+
+impl ForgetId {
+    pub fn of(traces: &Traces, now: EventId) -> Self {
+        Self::from_parts((traces, now))
+    }
+}
 
 impl FactId {
     pub fn of(subject: NameKey, predicate: &str, value: &str, negated: bool, project: Option<&str>) -> Self {
@@ -195,9 +206,69 @@ pub enum Decision {
         useful: bool,
         on: Date,
     },
+    /// `traces` hold everywhere. `shared` are those that other devices know of already: they travel, and hold for what
+    /// is shared. A purge has no `label`.
+    Forget {
+        id: ForgetId,
+        label: Option<String>,
+        traces: Traces,
+        shared: Traces,
+        purged: bool,
+    },
+    /// With no `sharing`, the source is private again.
+    Share {
+        source: SourceName,
+        sharing: Option<Sharing>,
+    },
+}
+
+/// What the user has said of two facts that clash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    First,
+    Second,
+    Both,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Ruled {
+    pub verdict: Verdict,
+    pub on: Date,
+    pub conflict: ConflictId,
+}
+
+impl Ruled {
+    /// The last word on each pair of facts, the lesser id first.
+    pub fn all<'a>(decisions: impl Iterator<Item = &'a Decision>) -> BTreeMap<(FactId, FactId), Self> {
+        let mut ruled = BTreeMap::new();
+        for decision in decisions {
+            let Decision::Resolve { kept, dropped, on, conflict, .. } = decision else { continue };
+            let all = || kept.iter().chain(dropped).copied();
+            for pair in all().flat_map(|a| all().map(move |b| (a, b))).filter(|(a, b)| a < b) {
+                let verdict = match (kept.contains(&pair.0), kept.contains(&pair.1)) {
+                    (true, true) => Verdict::Both,
+                    (true, false) => Verdict::First,
+                    (false, true) => Verdict::Second,
+                    (false, false) => {
+                        ruled.remove(&pair);
+                        continue;
+                    }
+                };
+                ruled.insert(pair, Self { verdict, on: *on, conflict: *conflict });
+            }
+        }
+        ruled
+    }
 }
 
 impl Decision {
+    /// Each with its subject.
+    pub fn forgotten_facts(&self) -> impl Iterator<Item = (NameKey, FactId)> {
+        let both = if let Self::Forget { traces, shared, .. } = self { Some([traces, shared]) } else { None };
+        both.into_iter().flatten().flat_map(|traces| traces.facts.iter().copied())
+    }
+
     /// The name of the entity that it is about.
     pub fn subject(&self) -> &str {
         match self {
@@ -206,6 +277,7 @@ impl Decision {
             | Self::Resolve { subject: name, .. }
             | Self::Pin { subject: name, .. }
             | Self::Feedback { subject: name, .. } => name,
+            Self::Forget { .. } | Self::Share { .. } => "",
         }
     }
 }
@@ -221,6 +293,17 @@ impl fmt::Display for Decision {
                 write!(f, "{id:.14} was {}", if *useful { "useful" } else { "not useful" })
             }
             Self::Unalias { name, alias } => write!(f, "{alias} is not {name}"),
+            Self::Forget { id, purged: true, .. } => write!(f, "{id}: something is purged"),
+            Self::Forget { id, label, .. } => {
+                write!(f, "{id}: {} is forgotten", label.as_deref().unwrap_or("something"))
+            }
+            Self::Share { source, sharing: None } => write!(f, "{source} is not shared"),
+            Self::Share { source, sharing: Some(Sharing::Facts) } => {
+                write!(f, "the facts of {source} are shared, with their quotes")
+            }
+            Self::Share { source, sharing: Some(Sharing::Text) } => {
+                write!(f, "{source} is shared, with its whole masked text")
+            }
             Self::Resolve { subject, conflict, kept, dropped, .. } => match (kept.first(), dropped.is_empty()) {
                 (None, _) => write!(f, "{conflict}, about {subject}, is open again"),
                 (Some(_), true) => write!(f, "all sides of {conflict}, about {subject}, hold"),

@@ -5,10 +5,13 @@ mod assertions;
 mod clock;
 mod document;
 mod file;
+mod forgetting;
+mod history;
 mod ids;
 mod knowledge;
 pub mod packed_date;
 mod results;
+mod shared;
 pub mod speakers;
 mod status;
 
@@ -17,9 +20,13 @@ pub use assertions::{Asked, AssertedFact, Assertions, FoundName, NameKind, Writt
 pub use clock::{Clock, Period};
 pub use document::{Content, ContentKind, Document, Heading, Lines, Metadata, Passage, Turn, TurnKey};
 pub use file::{FileRecord, FileState, Source, Stamp, Version};
+pub use forgetting::{Reach, Sharing, Tombstone, Traces};
+pub use history::{Action, Event, Selection};
 pub use ids::{DocPath, EventId, Hash, SourceName};
 pub use knowledge::{
-    Citation, ConflictId, Decision, FactId, FactLine, FactStatus, GENERATED_MARK, NameKey, generated_at,
+    Citation, ConflictId, Decision, FactId, FactLine, FactStatus, ForgetId, GENERATED_MARK, NameKey, Ruled, Verdict,
+    generated_at,
 };
 pub use results::{Explanation, Hit, Match, Reading, Results, Share};
+pub use shared::{SharedDocument, SharedFact};
 pub use status::{Problem, Progress, Severity, SourceStatus, Status};

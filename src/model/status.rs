@@ -22,6 +22,8 @@ pub struct Status {
     /// The optional models in use, each with what it is doing.
     pub models: Vec<String>,
     pub sources: Vec<SourceStatus>,
+    /// How many documents each other device shares.
+    pub devices: std::collections::BTreeMap<String, usize>,
     pub problems: Vec<Problem>,
 }
 
@@ -52,6 +54,7 @@ pub struct SourceStatus {
     pub path: PathBuf,
     pub url: Option<String>,
     pub foreign: bool,
+    pub shared: Option<super::Sharing>,
     /// Files that have changed and are yet to be read, or can no longer be read.
     pub stale: usize,
     /// Why the source can't be reached, if it can't.

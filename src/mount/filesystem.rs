@@ -84,7 +84,7 @@ impl Filesystem {
             Node::Real(path) => Object::real(&fs::symlink_metadata(&path)?, Some(path)),
         };
         let ino = held.unwrap_or_else(|| self.inodes.lock()).remember(parent, name, object.clone());
-        if matches!(object, Object::Folder(Folder::Query(ref path)) if !path.is_top()) {
+        if folder == Folder::At || matches!(object, Object::Folder(Folder::Query(ref path)) if !path.is_top()) {
             let name = (parent, name.to_owned());
             let oldest =
                 self.queries.lock().push(name.clone(), ()).map(|(oldest, ())| oldest).filter(|oldest| *oldest != name);
@@ -93,7 +93,7 @@ impl Filesystem {
         // A page that went out of date before its inode was noted has missed its invalidation.
         let name_ttl = match &object {
             Object::Page(page) if !page.is_watched() => Duration::ZERO,
-            Object::Folder(Folder::Compiled(_)) if parent != INodeNo::ROOT => MOMENT,
+            Object::Folder(Folder::Compiled(_) | Folder::Past(_)) if parent != INodeNo::ROOT => MOMENT,
             _ => FOREVER,
         };
         Ok(Entry { name_ttl, ..self.entry(ino)? })

@@ -3,63 +3,30 @@
 //! `open` and `flush` answer `ENOSYS`, after which the kernel stops asking and reads a cached page at native speed.
 //! So there are no file handles: an inode is all that a read or a write comes with.
 
+#[cfg(feature = "linux")]
 mod adapter;
+#[cfg(feature = "linux")]
 mod filesystem;
+#[cfg(feature = "linux")]
 mod inodes;
+#[cfg(feature = "linux")]
 mod invalidate;
+#[cfg(feature = "linux")]
 mod listings;
 pub mod point;
+#[cfg(feature = "linux")]
+mod session;
 
-use std::{path::Path, sync::Arc, thread};
+#[cfg(feature = "linux")]
+pub use session::mount;
 
-use anyhow::Result;
-use fuser::{Config, MountOption, Session};
-
-use self::{adapter::Adapter, filesystem::Filesystem};
-use crate::{engine::Observer, model::Advice, store::log, tree::Tree};
-
-const THREADS: usize = 4;
-
-/// Mounts `tree` at `point`, and calls `on_end` once it has been unmounted, by whatever means.
-///
-/// Lookups that run a query may wait, so they are handed to `waiters` and keep no FUSE thread.
+#[cfg(not(feature = "linux"))]
 pub fn mount(
-    tree: Arc<Tree>,
-    point: &Path,
-    read_only: bool,
-    waiters: tokio::runtime::Handle,
-    on_end: impl FnOnce() + Send + 'static,
-) -> Result<()> {
-    let mut config = Config::default();
-    config.n_threads = Some(THREADS);
-    config.mount_options = vec![
-        MountOption::FSName("skc".into()),
-        MountOption::Subtype("skc".into()),
-        MountOption::DefaultPermissions,
-        MountOption::NoAtime,
-        if read_only { MountOption::RO } else { MountOption::RW },
-    ];
-    let (filesystem, notices) = Filesystem::new(tree.clone());
-    let observer: Arc<dyn Observer> = filesystem.clone();
-    tree.engine().observe(Arc::downgrade(&observer));
-
-    let point = point.to_owned();
-    let session = Session::new(
-        Adapter { filesystem: filesystem.clone(), listings: Arc::default(), waiters, skips_open: false },
-        &point,
-        &config,
-    )
-    .map_err(|error| {
-        let advice = Advice::new(format!("{} can't be mounted: {error}", point.display()), point::WITHOUT_FUSE);
-        point::check_fuse().err().unwrap_or(advice)
-    })?;
-    let (notifier, watched) = (session.notifier(), Arc::downgrade(&filesystem));
-    thread::Builder::new().name("invalidate".into()).spawn(move || invalidate::run(&notices, &watched, &notifier))?;
-    thread::Builder::new().name("mount".into()).spawn(move || {
-        if let Err(error) = session.run() {
-            log(format!("{}: {error}", point.display()));
-        }
-        on_end();
-    })?;
-    Ok(())
+    _: std::sync::Arc<crate::tree::Tree>,
+    _: &std::path::Path,
+    _: bool,
+    _: tokio::runtime::Handle,
+    _: impl FnOnce(),
+) -> anyhow::Result<()> {
+    Err(crate::model::Advice::new("this build of skc can't mount", point::WITHOUT_FUSE).into())
 }

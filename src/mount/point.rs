@@ -9,7 +9,8 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::{model::Advice, sources::skc_mounts};
+use crate::model::Advice;
+use crate::platform::skc_mounts;
 
 pub(super) const WITHOUT_FUSE: &str = "without a mount, `skc ls`, `skc cat`, `skc search` and `skc export` show the same tree, and `skc status` says where the store's inbox/ is";
 const HELPERS: [&str; 2] = ["fusermount3", "fusermount"];
@@ -94,8 +95,7 @@ fn first_file(folder: &Path) -> std::io::Result<Option<PathBuf>> {
 
 /// With `detach`, a mount that is in use leaves the folder all the same. That much is safe for the daemon too.
 pub fn unmount(point: &Path, detach: bool) -> Result<()> {
-    let flags = if detach { rustix::mount::UnmountFlags::DETACH } else { rustix::mount::UnmountFlags::empty() };
-    let failure = match rustix::mount::unmount(point, flags) {
+    let failure = match crate::platform::unmount(point, detach) {
         Ok(()) => return Ok(()),
         Err(rustix::io::Errno::PERM) => {
             let run =

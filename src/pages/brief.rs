@@ -134,7 +134,10 @@ fn about_user<'k>(view: &View<'k>) -> Vec<(&'k Entity, &'k Fact)> {
         .rev()
         .filter(|fact| is_own(fact) && !attention.is_pinned(fact.id))
         .filter(is_standing)
-        .filter(|fact| fact.claim().quote.model().is_none());
+        .filter(|fact| {
+            fact.claim().quote.model().is_none()
+                && !fact.evidence.iter().all(|evidence| evidence.origin.path.is_remote())
+        });
     let mut strong: Vec<(f32, &Fact)> =
         wanted.filter_map(|fact| Some((attention.of_fact(fact, today)?, fact))).collect();
     strong.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -43,7 +43,7 @@ pub(super) fn page(view: &View, path: &str, entity: &Entity) -> String {
 
     let written = uses.iter().filter_map(|(origin, usage)| Some(Cited { origin, quote: usage.lead.as_ref()? }));
     let lead = lead(entity, written.filter(|cited| !cited.origin.is_foreign).collect(), &opening, &mentions);
-    if let Some(lead) = lead.filter(|lead| lead.quote.rewording().is_some()) {
+    if let Some(lead) = lead.filter(|lead| lead.quote.model().is_some()) {
         sheet.paragraph(&format!("> {}", inert::within_line(&sheet.quote(lead))));
     } else if let Some(lead) = lead {
         sheet.paragraph(&format!(

@@ -125,7 +125,9 @@ impl<'v, 'k> Sheet<'v, 'k> {
     pub fn source(&self, origin: &Origin, lines: Lines) -> String {
         let name = origin.shown.rsplit('/').next().unwrap_or_default();
         let link = self.link(&format!("{}:{}", shorten(name, 60), lines.0), &origin.shown);
-        format!("({link}{})", if origin.is_foreign { ", foreign" } else { "" })
+        let device =
+            if origin.path.is_remote() { format!(", {}", inert::inline(origin.path.source())) } else { String::new() };
+        format!("({link}{device}{})", if origin.is_foreign { ", foreign" } else { "" })
     }
 
     /// The words of a quote without their markup, and its wikilinks as links.
@@ -152,7 +154,12 @@ impl<'v, 'k> Sheet<'v, 'k> {
                 by_model(quote.model()),
                 self.source(origin, quote.lines)
             ),
-            None => format!("{by}“{}” {}", self.words(&quote.text), self.source(origin, quote.lines)),
+            None => format!(
+                "{by}“{}”{} {}",
+                self.words(&quote.text),
+                by_model(quote.model()),
+                self.source(origin, quote.lines)
+            ),
         }
     }
 }

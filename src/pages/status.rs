@@ -3,6 +3,7 @@
 use super::{PAGE_BYTES, count, front_matter, shorten};
 use crate::{
     formats::inert,
+    model::Sharing,
     model::{Severity, SourceStatus, Status},
 };
 
@@ -36,6 +37,9 @@ pub fn page(status: &Status) -> String {
     lines.extend(status.progress.notes.iter().map(|note| format!("\nNote: {}", inert::inline(note))));
     lines.push("\n## Sources\n".into());
     lines.extend(status.sources.iter().map(source_line));
+    lines.extend(status.devices.iter().map(|(device, documents)| {
+        format!("- {}: {} from that device", inert::inline(device), count(*documents, "document"))
+    }));
     let mut previous = None;
     for problem in &status.problems {
         if previous.replace(problem.state) != Some(problem.state) {
@@ -62,13 +66,18 @@ pub fn page(status: &Status) -> String {
 
 pub fn source_line(source: &SourceStatus) -> String {
     format!(
-        "- {} ({}): {}, {} skipped{}{}{}",
+        "- {} ({}): {}, {} skipped{}{}{}{}",
         inert::inline(source.name.as_str()),
         inert::code(&source.path.to_string_lossy()),
         count(source.documents, "document"),
         source.skipped,
         if source.stale > 0 { format!(", {} stale", source.stale) } else { String::new() },
         if source.foreign { ", foreign" } else { "" },
+        match source.shared {
+            None => "",
+            Some(Sharing::Facts) => ", facts shared",
+            Some(Sharing::Text) => ", shared with its text",
+        },
         if source.offline.is_some() { ", offline" } else { "" },
     )
 }

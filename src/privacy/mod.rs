@@ -7,10 +7,12 @@ mod cards;
 mod private;
 mod tables;
 mod tokens;
+mod tombstones;
 
 use std::{borrow::Cow, ops::Range};
 
 pub use private::declares_private;
+pub use tombstones::{Tombstones, tombstone};
 
 /// Text that is safe to store.
 #[derive(Debug)]

@@ -163,6 +163,23 @@ impl KeywordWriter {
         Ok(self.reader.reload()?)
     }
 
+    /// Merges all that is committed into one new segment, which has nothing of what was deleted, and removes the old files.
+    pub fn scrub(&mut self) -> Result<()> {
+        // A merge that is under way holds its segments.
+        for tries_left in (0..600).rev() {
+            let segments = self.writer.index().searchable_segment_ids()?;
+            match if segments.is_empty() { Ok(None) } else { self.writer.merge(&segments).wait() } {
+                Err(_) if tries_left > 0 => std::thread::sleep(std::time::Duration::from_millis(100)),
+                merged => {
+                    merged?;
+                    break;
+                }
+            }
+        }
+        self.commit()?;
+        Ok(self.writer.garbage_collect_files().wait().map(drop)?)
+    }
+
     /// What was last committed, mapped to `slots` slots. `first_slot` is asked once for each run of an event's passages.
     pub fn attach(&self, slots: usize, mut first_slot: impl FnMut(EventId) -> Option<usize>) -> Result<Keywords> {
         let mut committed = Committed { segments: Vec::new(), places: vec![None; slots] };

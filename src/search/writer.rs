@@ -127,6 +127,15 @@ impl IndexWriter {
         }
     }
 
+    /// Leaves no byte of a removed document on the disk.
+    pub fn scrub(&mut self) -> Result<()> {
+        self.save()?;
+        self.keywords.scrub()?;
+        self.index.keywords =
+            self.keywords.attach(self.index.rows.len(), |event| Some(self.index.entry(event)?.slots.start))?;
+        self.tables.scrub()
+    }
+
     pub fn is_saved(&self) -> bool {
         self.unsaved.removed.is_empty() && self.unsaved.summaries.is_empty() && self.unsaved.vectors.is_empty()
     }

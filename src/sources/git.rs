@@ -14,8 +14,9 @@ use std::{
 use jiff::{Timestamp, civil::Date};
 use parking_lot::Mutex;
 
-use super::{skc_mounts, stamp};
+use super::stamp;
 use crate::model::{DocPath, Source, Stamp};
+use crate::platform::skc_mounts;
 
 const MOST_COMMITS: &str = "--max-count=20000";
 

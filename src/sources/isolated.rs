@@ -32,8 +32,8 @@ pub struct Isolated {
 impl Isolated {
     pub fn start(format: Risky, mut input: impl Read + Send + 'static) -> io::Result<Self> {
         let name = format.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
-        // This is the daemon's own program, even after an upgrade has replaced the file.
-        let mut child = Command::new("/proc/self/exe")
+
+        let mut child = Command::new(crate::platform::own_program())
             .args(["convert", &name])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

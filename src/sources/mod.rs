@@ -2,7 +2,7 @@
 
 pub mod git;
 pub mod isolated;
-mod mounts;
+
 mod open;
 mod read;
 mod rules;
@@ -10,7 +10,6 @@ mod scan;
 mod watch;
 pub mod web;
 
-pub use mounts::skc_mounts;
 pub use read::{Reading, Step, stamp};
 pub use rules::{EXPORT_MARK, is_rules_file};
 pub use scan::{Fence, Scan, Scanner, Sighting};

@@ -13,9 +13,10 @@ use parking_lot::Mutex;
 use super::{
     git,
     rules::{EXPORT_MARK, Rules, is_key_file},
-    skc_mounts, stamp,
+    stamp,
 };
 use crate::model::{DocPath, Source, Stamp};
+use crate::platform::skc_mounts;
 
 /// The folders that are never entered: the store, and every skc mount.
 #[derive(Clone)]

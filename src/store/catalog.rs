@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use imbl::{OrdMap, Vector, ordmap::DiffItem};
 
+use super::Discretion;
 use crate::model::{Asked, ContentKind, Decision, DocPath, EventId, FileRecord, Hash, Source, SourceName, Version};
 use std::sync::Arc;
 
@@ -13,6 +14,11 @@ pub struct Catalog {
     pub sources: OrdMap<SourceName, Source>,
     /// In the order in which they were made.
     pub decisions: Vector<Decision>,
+    /// The event of each of them.
+    pub decided: Vector<EventId>,
+    pub discretion: Arc<Discretion>,
+    /// For each document whose last change was reverted, the hash of what its file says, if it has one.
+    pub(super) overruled: OrdMap<DocPath, Option<Hash>>,
     /// Rises with each change to a file or the decisions.
     pub revision: u64,
     files: OrdMap<DocPath, FileRecord>,
@@ -64,7 +70,9 @@ impl Catalog {
     /// Whether a document is someone else's word, and not the user's own.
     pub fn is_foreign(&self, path: &DocPath) -> bool {
         self.sources.get(path.source()).is_some_and(|source| source.is_reference)
-            || self.version(path).is_some_and(|version| version.kind == ContentKind::Foreign)
+            || self
+                .version(path)
+                .is_some_and(|version| matches!(version.kind, ContentKind::Foreign | ContentKind::SharedForeign))
     }
 
     /// The project of a document that states none.
@@ -74,7 +82,11 @@ impl Catalog {
 
     /// The documents that one file holds.
     pub fn documents_of<'a>(&'a self, file: &'a DocPath) -> impl Iterator<Item = &'a DocPath> {
-        self.version(file).map(|_| file).into_iter().chain(self.within(&file.members()).map(|(member, _)| member))
+        self.file(file)
+            .and_then(FileRecord::recorded)
+            .map(|_| file)
+            .into_iter()
+            .chain(self.within(&file.members()).map(|(member, _)| member))
     }
 
     /// The files whose records differ. What the two catalogs share is not looked at.
@@ -108,15 +120,56 @@ impl Catalog {
         self.asked_anywhere.insert(asked.passage, asked);
     }
 
-    pub(super) fn decide(&mut self, decision: Decision) {
+    /// The folders under `sources/` that have any file.
+    pub fn roots(&self) -> impl Iterator<Item = DocPath> {
+        let from = |start: DocPath| self.files.range(start..).next().map(|(path, _)| DocPath::new(path.source()));
+        std::iter::successors(from(DocPath::least()), move |root| from(root.descendants().end))
+    }
+
+    /// Those of other devices.
+    pub fn devices(&self) -> impl Iterator<Item = DocPath> {
+        self.roots().filter(DocPath::is_remote)
+    }
+
+    /// After the decisions have changed, [`Self::reconsider`] is due.
+    pub(super) fn decide(&mut self, event: EventId, decision: Decision) {
         self.revision += 1;
         self.decisions.push_back(decision);
+        self.decided.push_back(event);
+    }
+
+    pub(super) fn retract(&mut self, event: EventId) {
+        if let Some(at) = self.decided.index_of(&event) {
+            self.revision += 1;
+            self.decided.remove(at);
+            self.decisions.remove(at);
+        }
+    }
+
+    /// Works out which documents are forgotten.
+    pub(super) fn reconsider(&mut self) {
+        let discretion = Discretion::new(self.decisions.iter());
+        if discretion != *self.discretion {
+            self.discretion = Arc::new(discretion);
+            let differs =
+                |(path, record): &(&DocPath, &FileRecord)| record.is_forgotten != self.is_forgotten(path, record);
+            let changed: Vec<_> =
+                self.files.iter().filter(differs).map(|(path, record)| (path.clone(), record.clone())).collect();
+            changed.into_iter().for_each(|(path, record)| self.set(path, Some(record)));
+        }
+    }
+
+    fn is_forgotten(&self, path: &DocPath, record: &FileRecord) -> bool {
+        record.recorded().is_some_and(|version| self.discretion.of(path).covers(path, version.hash))
     }
 
     pub(super) fn set(&mut self, path: DocPath, record: Option<FileRecord>) {
         self.revision += 1;
         match record {
-            Some(record) => self.files.insert(path, record),
+            Some(record) => {
+                let is_forgotten = self.is_forgotten(&path, &record);
+                self.files.insert(path, FileRecord { is_forgotten, ..record })
+            }
             None => self.files.remove(&path),
         };
     }

@@ -4,7 +4,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use super::Layout;
 use crate::{
@@ -20,6 +20,36 @@ pub struct Config {
     #[serde(default)]
     models: BTreeMap<Role, String>,
     llm: Option<LlmConfig>,
+    #[serde(default)]
+    pub sync: SyncConfig,
+    /// How often each folder is exported and committed.
+    #[serde(default)]
+    pub exports: BTreeMap<PathBuf, Interval>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SyncConfig {
+    /// What other devices call this one.
+    pub device: Option<String>,
+}
+
+/// Such as `30m` or `1d`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Interval(pub Duration);
+
+impl TryFrom<String> for Interval {
+    type Error = Advice;
+
+    fn try_from(text: String) -> Result<Self, Advice> {
+        let length = text
+            .parse::<jiff::Span>()
+            .ok()
+            .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
+        let length = length.filter(|length| length.as_secs() >= 1).map(|length| Self(length.unsigned_abs()));
+        length.ok_or_else(|| Advice::new(format!("{text:?} is no interval"), "write it as 30m, 6h or 1d"))
+    }
 }
 
 impl Config {

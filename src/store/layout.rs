@@ -42,7 +42,8 @@ impl Layout {
 
     /// A mistyped `--store` must not turn somebody's folder into a store.
     fn claim(&self) -> Result<()> {
-        const OWN: [&str; 13] = [
+        const OWN: [&str; 14] = [
+            "copies.json",
             "config.toml",
             "questions.json",
             "tokens.json",
@@ -141,6 +142,20 @@ impl Layout {
     /// What the name finder made of each sentence. It holds no text.
     pub fn name_cache(&self) -> PathBuf {
         self.derived().join("names")
+    }
+
+    pub fn copies(&self) -> PathBuf {
+        self.root.join("copies.json")
+    }
+
+    /// A bare repository for each remote.
+    pub fn remotes(&self) -> PathBuf {
+        self.derived().join("remotes")
+    }
+
+    /// It is there while a purge is unfinished.
+    pub fn purge_mark(&self) -> PathBuf {
+        self.root.join("daemon.purging")
     }
 
     pub fn daemon_lock(&self) -> PathBuf {

@@ -38,6 +38,11 @@ impl Tables {
         Ok(())
     }
 
+    /// Leaves no byte of a deleted row in the file or its journal.
+    pub fn scrub(&self) -> Result<()> {
+        Ok(self.connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?)
+    }
+
     pub fn events(&self) -> Result<Vec<EventId>> {
         let mut statement = self.connection.prepare("SELECT event FROM documents")?;
         Ok(statement.query_map([], |row| row.get(0).map(EventId))?.collect::<Result<_, _>>()?)

@@ -156,14 +156,25 @@ impl Trash {
         copy_via(&self.folder, &self.file(entry.id), &target)
     }
 
+    /// Deletes each entry that is `doomed`, which is given its path in the tree and its file. Gives how many were.
+    pub fn purge(&self, doomed: impl Fn(&Path, &Path) -> bool) -> io::Result<usize> {
+        let is_doomed = |id: &i64| doomed(&fs::read_link(self.label(*id)).unwrap_or_default(), &self.file(*id));
+        let ids: Vec<i64> = self.ids()?.into_iter().filter(is_doomed).collect();
+        ids.iter().try_for_each(|&id| self.remove(id)).map(|()| ids.len())
+    }
+
+    fn remove(&self, id: i64) -> io::Result<()> {
+        // A crash can leave a label with no file.
+        if self.file(id).exists() {
+            fs::remove_file(self.file(id))?;
+        }
+        fs::remove_file(self.label(id))
+    }
+
     pub fn expire(&self) -> io::Result<()> {
         // A clock that was set ahead must not destroy anything.
         let oldest = (self.clock.now().min(Timestamp::now()) - KEPT_FOR).as_microsecond();
-        for id in self.ids()?.into_iter().filter(|&id| id < oldest) {
-            fs::remove_file(self.file(id)).ok();
-            fs::remove_file(self.label(id))?;
-        }
-        Ok(())
+        self.ids()?.into_iter().filter(|&id| id < oldest).try_for_each(|id| self.remove(id))
     }
 
     fn ids(&self) -> io::Result<Vec<i64>> {

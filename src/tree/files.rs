@@ -7,7 +7,7 @@ use std::{
     io::{self, ErrorKind, Read, Seek, SeekFrom},
     num::NonZeroUsize,
     os::{
-        fd::{AsRawFd, OwnedFd},
+        fd::OwnedFd,
         unix::fs::{self as unix, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt},
     },
     path::{Path, PathBuf},
@@ -17,10 +17,11 @@ use std::{
 
 use lru::LruCache;
 use parking_lot::Mutex;
-use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, RenameFlags, Timespec, Timestamps};
+use rustix::fs::{AtFlags, CWD, FileType, Mode, Timespec, Timestamps};
 
 use super::{Kind, Listed};
 use crate::engine::Engine;
+use crate::platform;
 
 /// Writes into the middle of a file that come this close together are one edit, and share one copy in the trash.
 const ONE_EDIT: Duration = Duration::from_secs(5);
@@ -60,17 +61,13 @@ pub enum Time {
 impl Backing {
     /// Keeps the file at `path` reachable after its name is gone.
     pub fn hold(path: &Path) -> io::Result<Self> {
-        Ok(Self::Held(Arc::new(rustix::fs::open(
-            path,
-            OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC,
-            Mode::empty(),
-        )?)))
+        Ok(Self::Held(Arc::new(platform::hold(path)?)))
     }
 
     pub fn path(&self) -> PathBuf {
         match self {
             Self::Named(path) => path.clone(),
-            Self::Held(descriptor) => format!("/proc/self/fd/{}", descriptor.as_raw_fd()).into(),
+            Self::Held(descriptor) => platform::path_of(descriptor),
         }
     }
 
@@ -222,7 +219,7 @@ impl Files {
         if to.as_os_str().as_encoded_bytes().strip_suffix(b"~") == Some(from.as_os_str().as_encoded_bytes()) {
             self.engine.trash().keep_copy(from)?;
         }
-        self.change(to, |to| Ok(rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::from_bits_retain(flags))?))?;
+        self.change(to, |to| platform::rename(from, to, flags))?;
         self.engine.touched(from);
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod files;
 mod page;
+mod past;
 mod query;
 
 use std::{
@@ -16,6 +17,7 @@ use std::{
 
 pub use files::{Attributes, Backing, Files, Time};
 pub use page::Page;
+pub use past::PastPath;
 pub use query::QueryPath;
 
 use self::page::Pages;
@@ -51,6 +53,9 @@ pub enum Folder {
     Hits(QueryPath),
     /// By its path, which ends with `/`.
     Compiled(String),
+    /// `at/` itself.
+    At,
+    Past(PastPath),
 }
 
 /// A name in a listing. Listing is cheaper than looking up: it runs no query and renders no page.
@@ -67,15 +72,15 @@ pub enum Kind {
 }
 
 /// Beside the compiled pages. A folder's name ends with `/`.
-const ROOT: [&str; 8] =
-    ["README.md", "gaps.md", "status.md", "status.json", "inbox/", "scratch/", "query/", "sources/"];
+const ROOT: [&str; 9] =
+    ["at/", "README.md", "gaps.md", "status.md", "status.json", "inbox/", "scratch/", "query/", "sources/"];
 
 impl Tree {
     /// Whether reading `folder`, or `name` in it, may wait for a query or for the compiler.
     pub fn may_wait(&self, folder: &Folder, name: Option<&OsStr>) -> bool {
         match (folder, name) {
             (Folder::Query(path), Some(name)) => path.has_result(name),
-            (Folder::Hits(_), _) => true,
+            (Folder::Hits(_) | Folder::Past(_), _) => true,
             (Folder::Root, Some(name)) if name == "gaps.md" => true,
             (Folder::Root, Some(name)) => compiled::TOP.iter().any(|top| name == *top) && self.engine.is_compiling(),
             (Folder::Compiled(_), _) => self.engine.is_compiling(),
@@ -108,10 +113,14 @@ impl Tree {
             Folder::Compiled(folder) => self.in_compiled(folder, name)?,
             Folder::Sources => {
                 let snapshot = self.engine.snapshot();
-                name.to_str()
-                    .and_then(|name| snapshot.source(name))
-                    .map(|source| Node::Folder(Folder::Source(source.name.root())))
+                let root = name.to_str().map(DocPath::new);
+                root.filter(|root| {
+                    snapshot.source(root.as_str()).is_some() || snapshot.catalog.devices().any(|device| device == *root)
+                })
+                .map(|root| Node::Folder(Folder::Source(root)))
             }
+            Folder::At => name.to_str().and_then(|name| self.enter_past(name)),
+            Folder::Past(path) => self.in_past(path, name)?,
             Folder::Source(path) => name.to_str().and_then(|name| in_source(&self.engine.snapshot(), path, name)),
             Folder::Query(path) if path.has_result(name) => Some(Node::Page(self.result(path, name)?)),
             Folder::Query(path) => path.enter(name)?.map(Node::Folder),
@@ -130,6 +139,7 @@ impl Tree {
             b"inbox" => Node::Real(layout.inbox()),
             b"scratch" => Node::Real(layout.scratch()),
             b"query" => Node::Folder(Folder::Query(QueryPath::default())),
+            b"at" => Node::Folder(Folder::At),
             b"sources" => Node::Folder(Folder::Sources),
             _ if let Some(top) = compiled::TOP.iter().find(|top| top.strip_suffix('/') == name.to_str()) => {
                 Node::Folder(Folder::Compiled((*top).into()))
@@ -165,9 +175,14 @@ impl Tree {
             Folder::Compiled(path) => {
                 self.built(path)?.iter().flat_map(|listing| listing.text.lines()).map(marked).collect()
             }
-            Folder::Sources => {
-                snapshot.listed_sources().map(|source| entry(source.name.as_str(), Kind::Folder)).collect()
-            }
+            Folder::Sources => snapshot
+                .listed_sources()
+                .map(|source| source.name.root())
+                .chain(snapshot.catalog.devices())
+                .map(|root| entry(root.as_str(), Kind::Folder))
+                .collect(),
+            Folder::At => Vec::new(),
+            Folder::Past(path) => self.list_past(path)?.iter().map(|name| marked(name)).collect(),
             Folder::Source(path) => {
                 let kind = |shown| if matches!(shown, Shown::Folder(_)) { Kind::Folder } else { Kind::File };
                 snapshot.catalog.shown_in(path).into_iter().map(|(name, shown)| entry(&name, kind(shown))).collect()
@@ -188,7 +203,7 @@ impl Tree {
     /// Up to `length` bytes from `offset`.
     pub fn read(&self, page: &Page, offset: u64, length: u64) -> io::Result<Vec<u8>> {
         let end = offset.saturating_add(length).min(page.size);
-        let text = self.pages.text(page, self.engine.ledger(), end < page.size).map_err(failure)?;
+        let text = self.pages.text(page, &self.engine, end < page.size).map_err(failure)?;
         Ok(text.as_bytes().get(offset as usize..end as usize).unwrap_or_default().to_vec())
     }
 
@@ -221,9 +236,15 @@ impl Tree {
 }
 
 fn in_source(snapshot: &Snapshot, folder: &DocPath, name: &str) -> Option<Node> {
-    Some(match snapshot.catalog.shown_as(folder, name)?.1 {
+    let (document, shown) = snapshot.catalog.shown_as(folder, name)?;
+    Some(match shown {
         Shown::Folder(path) => Node::Folder(Folder::Source(path)),
-        Shown::Document(version) => Node::Page(Page::source(version, snapshot.index.entry(version.event)?.size)),
+        Shown::Document(version) => Node::Page(Page::source(
+            document,
+            version,
+            snapshot.catalog.discretion.clone(),
+            snapshot.index.entry(version.event)?.size,
+        )),
     })
 }
 

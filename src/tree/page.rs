@@ -13,8 +13,9 @@ use parking_lot::Mutex;
 use crate::{
     engine::Built,
     formats,
+    model::DocPath,
     model::{EventId, Hash, Version},
-    store::LedgerReader,
+    store::Discretion,
 };
 
 const KEPT_BYTES: usize = 96 << 20;
@@ -31,13 +32,13 @@ pub struct Page {
 enum Body {
     Text(Arc<str>),
     /// Read from the ledger when it is wanted.
-    Source(Version),
+    Source(DocPath, Version, Arc<Discretion>),
     Compiled(Arc<Built>),
 }
 
 impl Page {
-    pub(super) fn source(version: Version, size: u64) -> Self {
-        Self { modified: version.changed.time(), size, body: Body::Source(version) }
+    pub(super) fn source(path: DocPath, version: Version, discretion: Arc<Discretion>, size: u64) -> Self {
+        Self { modified: version.changed.time(), size, body: Body::Source(path, version, discretion) }
     }
 
     pub(super) fn compiled(built: Arc<Built>) -> Self {
@@ -48,7 +49,7 @@ impl Page {
     pub fn is_watched(&self) -> bool {
         match &self.body {
             Body::Text(_) => false,
-            Body::Source(_) => true,
+            Body::Source(..) => true,
             Body::Compiled(built) => !built.is_stale(),
         }
     }
@@ -56,7 +57,9 @@ impl Page {
     /// A page that changes only with the program.
     pub(super) fn built_in(text: &str) -> Self {
         static INSTALLED: LazyLock<SystemTime> = LazyLock::new(|| {
-            std::fs::metadata("/proc/self/exe").and_then(|program| program.modified()).unwrap_or(SystemTime::now())
+            std::fs::metadata(crate::platform::own_program())
+                .and_then(|program| program.modified())
+                .unwrap_or(SystemTime::now())
         });
         Self::of(text.into(), *INSTALLED)
     }
@@ -103,18 +106,25 @@ impl Pages {
     }
 
     /// The kernel asks for a long file in pieces, so its text is kept while there is `more_to_come`.
-    pub fn text(&self, page: &Page, ledger: &LedgerReader, more_to_come: bool) -> Result<Arc<str>> {
-        let version = match &page.body {
+    pub fn text(&self, page: &Page, engine: &crate::engine::Engine, more_to_come: bool) -> Result<Arc<str>> {
+        let (path, version, discretion) = match &page.body {
             Body::Text(text) => return Ok(text.clone()),
             Body::Compiled(built) => return Ok(built.text.clone()),
-            Body::Source(version) => version,
+            Body::Source(path, version, discretion) => (path, version, discretion),
         };
         let kept = if more_to_come {
             self.long_sources.lock().get(&version.event).cloned()
         } else {
             self.long_sources.lock().pop(&version.event)
         };
-        let text = kept.map_or_else(|| ledger.content(version).map(|content| formats::render(content).into()), Ok)?;
+        let text = kept.map_or_else(
+            || {
+                engine.ledger().whole(version).map(|content| {
+                    formats::render(discretion.of(path).redacted(path, &content).unwrap_or(content)).into()
+                })
+            },
+            Ok,
+        )?;
         if more_to_come {
             let mut kept = self.long_sources.lock();
             while kept.iter().map(|(_, text)| text.len()).sum::<usize>() > KEPT_BYTES {

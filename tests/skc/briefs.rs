@@ -67,7 +67,8 @@ fn ninety_days_over_three_projects() {
     assert_eq!(memory.pages(), pages, "reading reinforces nothing");
     check_pages(&memory);
 
-    has(&memory.read("archive.md"), &["Order the kayak"], &["replica"]);
+    memory.travel_to("2026-04-03T12:00:00Z");
+    has(&memory.skc(&["cat", "archive.md"]), &["Order the kayak"], &["replica"]);
     memory.write("inbox/2026-03-31 again.md", "---\nproject: harbor\n---\n- [ ] Order the kayak");
     has(&memory.skc(&["cat", "MEMORY.md"]), &["Order the kayak"], &[]);
     has(&memory.read("archive.md"), &[], &["Order the kayak"]);

@@ -11,15 +11,24 @@ fn a_killed_daemon_loses_no_acknowledged_write() {
     let memory = Memory::mounted();
     let mut random = fastrand::Rng::with_seed(9);
     let mut acknowledged = Vec::new();
-    for life in 0..12 {
+    for life in 0..200 {
         // Some lives are long enough to be killed while the index is being saved.
-        let (pid, lifetime) = (memory.pid(), Duration::from_millis(random.u64(1..[60, 400, 2200][life % 3])));
+        let (pid, lifetime) = (
+            memory.pid(),
+            Duration::from_millis(random.u64(
+                1..match life {
+                    _ if life % 40 == 0 => 2200,
+                    _ if life % 10 == 0 => 400,
+                    _ => 30,
+                },
+            )),
+        );
         thread::scope(|scope| {
             scope.spawn(|| {
                 thread::sleep(lifetime);
                 signal(pid, Signal::KILL);
             });
-            for number in 0..150 {
+            for number in 0..if life % 10 == 0 { 60 } else { 8 } {
                 let word = format!("l{life}n{number}");
                 if fs::write(memory.path(&format!("inbox/{word}.md")), format!("kept {word}")).is_err() {
                     break;
@@ -38,6 +47,7 @@ fn a_killed_daemon_loses_no_acknowledged_write() {
         assert_eq!(memory.read(&format!("inbox/{word}.md")), format!("kept {word}"));
         assert_eq!(memory.hits(&word, "text"), [format!("kept {word}")]);
     }
+    memory.skc(&["doctor", "--verify"]);
 }
 
 #[test]
@@ -105,4 +115,40 @@ fn a_damaged_text_in_the_ledger_is_found_and_mended_from_its_file() {
     memory.skc(&["rebuild"]);
     assert_eq!(memory.read("sources/vault/a.md"), "heron");
     memory.skc(&["doctor"]);
+}
+
+#[test]
+fn whichever_write_fails_nothing_acknowledged_is_lost() {
+    let (template, source) = (Memory::mounted(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/failing_disk.c"));
+    template.write("inbox/old.md", "Relay listens on 7001.");
+    template.skc(&["wait"]);
+    template.skc(&["stop"]);
+    template.shell(&format!("cc -shared -fPIC -o failing.so '{source}' -ldl"));
+    let fail_each_in_turn = |error: i32| {
+        for at in 1.. {
+            let memory = Memory::unmounted();
+            memory.shell(&format!("cp -a '{}' store", template.store().display()));
+            let mut mount = memory.command(crate::harness::binary());
+            mount
+                .env("LD_PRELOAD", template.outside("failing.so"))
+                .env("FAIL_AT", at.to_string())
+                .env("FAIL_WITH", error.to_string())
+                .env("FAIL_MARK", memory.outside("failed"));
+            let is_mounted = mount.arg("mount").arg(memory.path("")).output().unwrap().status.success();
+            let is_written = is_mounted && fs::write(memory.path("inbox/new.md"), "Harbor uses Nix.").is_ok();
+            let is_aliased = is_mounted && memory.try_skc(&["alias", "Relay", "Repeater"]).status.success();
+            memory.skc(&["stop"]);
+
+            let context = format!("write {at} failed with {error}");
+            assert!(memory.try_skc(&["doctor", "--verify"]).status.success(), "{context}");
+            assert_eq!(memory.statuses("Relay"), ["7001: current"], "{context}");
+            assert!(!is_written || memory.try_skc(&["search", "Nix"]).status.success(), "{context}");
+            assert!(!is_aliased || memory.skc(&["cat", "wiki/Relay.md"]).contains("Repeater"), "{context}");
+            if !memory.outside("failed").exists() {
+                assert!(is_written && is_aliased && at > 30, "{context}");
+                return;
+            }
+        }
+    };
+    thread::scope(|scope| [libc::ENOSPC, libc::EIO].map(|error| drop(scope.spawn(move || fail_each_in_turn(error)))));
 }

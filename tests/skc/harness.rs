@@ -209,6 +209,24 @@ impl Memory {
         pages
     }
 
+    /// The files of the store that hold `text`, in any letter case: as they are, or once git or tantivy has unpacked them.
+    pub fn files_with(&self, text: &str) -> Vec<String> {
+        let (root, mut found) = (self.store(), Vec::new());
+        let has =
+            |bytes: &[u8]| memchr::memmem::find(&bytes.to_ascii_lowercase(), text.to_lowercase().as_bytes()).is_some();
+        for entry in ignore::WalkBuilder::new(&root).standard_filters(false).build().flatten() {
+            let (path, name) = (entry.path(), entry.path().strip_prefix(&root).unwrap().display().to_string());
+            let unpacked = match path {
+                _ if path.ends_with("compiled/keywords") => keyword_index(path),
+                _ if path.parent().is_some_and(|folder| folder.ends_with("remotes")) => decoded_repository(path),
+                _ => fs::read(path).unwrap_or_default(),
+            };
+            found.extend(has(&unpacked).then_some(name));
+        }
+        found.sort();
+        found
+    }
+
     pub fn status(&self) -> Value {
         serde_json::from_str(&self.skc(&["status", "--json"])).unwrap()
     }
@@ -294,4 +312,44 @@ pub fn session(id: &str, folder: &str, time: &str, prompts: &[&str]) -> String {
         )
     };
     prompts.iter().enumerate().map(line).collect()
+}
+
+/// Every term and stored passage, deleted or not.
+fn keyword_index(folder: &Path) -> Vec<u8> {
+    use tantivy::schema::{Field, Value};
+    let mut bytes = Vec::new();
+    for segment in tantivy::Index::open_in_dir(folder).unwrap().reader().unwrap().searcher().segment_readers() {
+        let (terms, passages) =
+            (segment.inverted_index(Field::from_field_id(2)).unwrap(), segment.get_store_reader(0).unwrap());
+        let mut terms = terms.terms().stream().unwrap();
+        while terms.advance() {
+            bytes.extend(terms.key().iter().chain(b" "));
+        }
+        for number in 0..segment.max_doc() {
+            let passage: tantivy::TantivyDocument = passages.get(number).unwrap();
+            bytes.extend(passage.get_first(Field::from_field_id(3)).unwrap().as_bytes().unwrap());
+        }
+    }
+    bytes
+}
+
+/// Every object of a git repository, and each Automerge document among them with its whole history.
+pub fn decoded_repository(folder: &Path) -> Vec<u8> {
+    let output = Command::new("git")
+        .arg("--git-dir")
+        .arg(folder)
+        .args(["cat-file", "--batch-all-objects", "--batch=%(objectsize)"])
+        .output()
+        .unwrap();
+    let (mut rest, mut bytes) = (&output.stdout[..], output.stdout.clone());
+    while let Some(start) = memchr::memchr(b'\n', rest) {
+        let end = start + 1 + str::from_utf8(&rest[..start]).unwrap().parse::<usize>().unwrap();
+        bytes.extend(
+            automerge::AutoCommit::load(&rest[start + 1..end])
+                .map(|mut document| document.save_nocompress())
+                .unwrap_or_default(),
+        );
+        rest = &rest[end + 1..];
+    }
+    bytes
 }

@@ -19,6 +19,14 @@ fn a_module_uses_only_those_before_it() {
                 "{} uses a later layer",
                 file.path().display()
             );
+            let is_linux_only = ["/proc/", "libc::SYS_", "libc::sched", "libc::mall", "rustix::mount", "OFlags::PATH"]
+                .iter()
+                .any(|name| text.contains(name));
+            assert!(
+                ["platform", "mount"].contains(layer) || !is_linux_only,
+                "{} is Linux's alone",
+                file.path().display()
+            );
             assert!(*layer == "mount" || !text.contains("fuser::"), "{} names fuser", file.path().display());
         }
     }

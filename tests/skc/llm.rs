@@ -143,7 +143,7 @@ fn what_is_accepted_is_labelled_asked_once_and_goes_with_its_passage() {
     assert_eq!(memory.facts("Imani Roux").iter().map(|fact| &fact["extractor"]).collect::<Vec<_>>(), ["llm:mock"]);
     assert_eq!(memory.statuses("Harbor"), ["Fly: current", "Hetzner: current"]);
     for (page, text) in [
-        ("wiki/Imani Roux.md", "billing, since 2026-06-01 (by mock)"),
+        ("wiki/Imani Roux.md", "took charge of billing.” (by mock)"),
         ("wiki/Quill.md", "> Quill is a billing tool. (by mock) ([2026-06-01.md:3]"),
         ("episodes/2026/06/01.md", "Imani Roux took charge. (by mock)"),
         ("faq.md", "**Who took charge of billing?** (by mock)"),

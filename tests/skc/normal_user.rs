@@ -15,7 +15,8 @@ fn mounts_work_and_are_private_for_a_normal_user() {
         return;
     }
     memory.shell(&format!(
-        r#"chmod 755 .; if {AS_NOBODY} ls "$M"; then exit 1; fi; if {AS_NOBODY} ls store; then exit 1; fi"#
+        r#"chmod 755 .; if {AS_NOBODY} ls "$M"; then exit 1; fi; if {AS_NOBODY} ls store; then exit 1; fi
+        if {AS_NOBODY} curl -s --unix-socket store/daemon.sock -d {{}} http://skc/v1/status; then exit 1; fi"#
     ));
 
     let folder = tempfile::tempdir().unwrap();

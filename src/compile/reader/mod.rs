@@ -57,6 +57,9 @@ pub struct Setting<'a> {
 pub type FindNames<'a> = &'a dyn Fn(&[&str]) -> Option<Vec<FoundName>>;
 
 pub fn digest(path: &DocPath, content: &Content, setting: Setting) -> Digest {
+    if content.kind.is_shared() {
+        return super::sharing::digest(formats::title_of(path), crate::model::SharedDocument::recorded(&content.text));
+    }
     let (metadata, date) = formats::describe(path, content);
     let mut reader = Reader {
         date: date.unwrap_or(setting.modified),
@@ -87,7 +90,7 @@ pub fn is_prose(path: &DocPath, content: &Content) -> bool {
     };
     let is_text =
         content.kind != ContentKind::Text || matches!(path.extension().as_str(), "" | "txt" | "text" | "org" | "rst");
-    is_text && (content.kind.has_turns() || !is_template(path.relative()))
+    is_text && !content.kind.is_shared() && (content.kind.has_turns() || !is_template(path.relative()))
 }
 
 #[derive(Default)]

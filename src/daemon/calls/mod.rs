@@ -1,5 +1,6 @@
 //! The API. Each call is `POST /v1/<name>` with its fields as JSON.
 
+mod history;
 mod knowledge;
 mod web;
 mod working;
@@ -13,6 +14,7 @@ use std::{
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+pub use self::history::{Events, Forget, Log, Place, Revert, Share, Sync};
 pub use self::knowledge::{Alias, Graph, Resolve, Sql, Verify, Why};
 pub use self::web::{AddPage, QueuedLinks};
 pub use self::working::{Brief, Feedback, Masked, Patterns, Pin, Remember};
@@ -196,12 +198,9 @@ impl Call for Progress {
     }
 }
 
-/// What became of one file: the one at `on_disk` if a source holds that, or else the one at `in_tree`.
+/// What became of one file.
 #[derive(Serialize, Deserialize)]
-pub struct Explain {
-    pub on_disk: Option<PathBuf>,
-    pub in_tree: PathBuf,
-}
+pub struct Explain(pub Place);
 
 impl Call for Explain {
     const NAME: &str = "explain";
@@ -209,18 +208,14 @@ impl Call for Explain {
 
     fn run(self, daemon: &Arc<Daemon>) -> Result<String> {
         daemon.refresh();
-        let in_tree = below_root(&self.in_tree).ok();
-        match self
-            .on_disk
-            .and_then(|path| daemon.engine().locate(&path))
-            .or_else(|| daemon.tree.identify(in_tree.as_ref()?))
-        {
+        let in_tree = below_root(&self.0.in_tree).ok();
+        match self.0.document(daemon) {
             Some(path) => daemon.engine().explain(&path),
             None if in_tree.is_some_and(|path| path.starts_with("scratch")) => {
                 Ok("passed over: scratch/ is never compiled".into())
             }
             None => bail!(Advice::new(
-                format!("no source holds {}", self.in_tree.display()),
+                format!("no source holds {}", self.0.in_tree.display()),
                 "`skc sources` lists what is followed"
             )),
         }
@@ -355,7 +350,7 @@ impl Call for Mounts {
     type Reply = Vec<PathBuf>;
 
     fn run(self, daemon: &Arc<Daemon>) -> Result<Vec<PathBuf>> {
-        let live = crate::sources::skc_mounts();
+        let live = crate::platform::skc_mounts();
         Ok(daemon.mounts.lock().keys().filter(|point| live.contains(point)).cloned().collect())
     }
 }

@@ -1,10 +1,18 @@
--- Format version 1. `events`, `blocks` and `texts` only grow; `sources` and `files` are where the events have led.
+-- Format version 1. But for a purge, `events`, `blocks` and `texts` only grow. The rest is where they have led.
 
 CREATE TABLE devices (
     id    INTEGER PRIMARY KEY,  -- 1 is this store
-    uuid  BLOB NOT NULL UNIQUE
+    uuid  BLOB NOT NULL UNIQUE,
+    name  TEXT UNIQUE,          -- its folder under sources/
+    seen  TEXT                  -- JSON: how much of it has been taken in
 ) STRICT;
-INSERT INTO devices VALUES (1, randomblob(16));
+INSERT INTO devices (id, uuid) VALUES (1, randomblob(16));
+
+-- One row: the decisions of all devices, as an Automerge document.
+CREATE TABLE replica (
+    id        INTEGER PRIMARY KEY,
+    document  BLOB NOT NULL
+) STRICT;
 
 -- Masked text, cut where its content says, so that an edit or an appended turn adds a block and not a copy.
 CREATE TABLE blocks (
@@ -27,10 +35,10 @@ CREATE TABLE events (
     recorded  INTEGER NOT NULL,        -- microseconds since 1970, by skc's clock
     device    INTEGER NOT NULL REFERENCES devices,
     author    TEXT NOT NULL,
-    kind      TEXT NOT NULL,           -- follow, unfollow, put, delete, decide
+    kind      TEXT NOT NULL,           -- follow, unfollow, put, recast, delete, assert, decide, retract
     subject   TEXT NOT NULL,           -- a source's name, <source>/<path>, or @ for a decision
     text      INTEGER REFERENCES texts,
-    detail    TEXT                     -- JSON: follow has the source, put {kind, modified, reader}, delete {cause}, decide a Decision
+    detail    TEXT                     -- JSON: a Source, a PutDetail, {cause}, an Asked, a Decision, or its event
 ) STRICT;
 CREATE INDEX events_by_subject ON events (subject, id);
 
@@ -49,4 +57,10 @@ CREATE TABLE files (
     note     TEXT,                       -- a warning, or why it is skipped
     skipped  INTEGER NOT NULL,           -- 0 with no event: its documents are its members, <path>\x1f/<name>
     place    TEXT                        -- where the reader of a log may carry on
+) STRICT, WITHOUT ROWID;
+
+-- The documents whose last change was reverted, with the hash of what their file says. NULL if it is gone.
+CREATE TABLE reverts (
+    path  TEXT PRIMARY KEY,
+    hash  BLOB
 ) STRICT, WITHOUT ROWID;

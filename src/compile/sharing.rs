@@ -1,0 +1,115 @@
+//! Between a document's digest and what other devices are told of it.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::{Claim, Digest, Knowledge, Quote, Shape, Standing, digest::Gloss, lookup::terms_of, usages::Usages};
+use crate::model::{DocPath, FactId, Lines, NameKey, SharedDocument, SharedFact};
+
+impl Knowledge {
+    /// The facts of a document, with only their quotes for text unless `text` is given. An alias goes along if `is_told`
+    /// holds of its entity.
+    pub fn shared(
+        &self,
+        path: &DocPath,
+        text: Option<String>,
+        is_told: impl Fn(NameKey) -> bool,
+    ) -> Option<SharedDocument> {
+        let (origin, digest) = self.documents.get(path)?;
+        let entities = || digest.names.iter().filter_map(|usage| Some((usage, self.entity(usage.key)?)));
+        let claims = entities().flat_map(|(usage, _)| usage.claims.iter().map(move |claim| (usage, claim)));
+        let fact = |subject: &str, claim: &Claim| SharedFact {
+            subject: subject.into(),
+            predicate: claim.predicate.to_string(),
+            object: claim.object.to_string(),
+            value: claim.value.to_string(),
+            quote: claim.quote.text.to_string(),
+            lines: claim.quote.lines,
+            date: claim.quote.date,
+            dated: claim.quote.is_dated,
+            attribute: claim.shape == Shape::Attribute,
+            negated: claim.negated,
+            change: claim.is_change,
+            object_name: claim.object_name,
+            slot: claim.slot,
+            replaces: claim.replaces.as_deref().map(Into::into),
+            kind: claim.kind.as_deref().map(Into::into),
+            when: claim.when,
+            by: claim.quote.by.as_deref().map(Into::into),
+            model: claim.quote.model().map(Into::into),
+        };
+        let mut facts: Vec<SharedFact> = claims
+            .filter(|(_, claim)| !self.forgotten.contains(&claim.id))
+            .map(|(usage, claim)| fact(&usage.spelling, claim))
+            .collect();
+        let aliases = entities()
+            .filter(|(_, entity)| !origin.is_foreign && is_told(entity.key))
+            .filter_map(|(usage, _)| Some((usage.spelling.to_string(), usage.alias_of.as_deref()?.to_owned())));
+        let text = text.unwrap_or_else(|| quotes_alone(&mut facts));
+        let shared = SharedDocument {
+            project: origin.project.clone(),
+            foreign: origin.is_foreign,
+            date: digest.last,
+            text,
+            facts,
+            aliases: aliases.collect(),
+        };
+        Some(shared).filter(|shared| !shared.text.is_empty() || !shared.aliases.is_empty())
+    }
+}
+
+/// Lays out the quotes in their order, and moves the facts' lines there. Those of one line stay on one line.
+fn quotes_alone(facts: &mut [SharedFact]) -> String {
+    let mut by_place: BTreeMap<Lines, Vec<&mut SharedFact>> = BTreeMap::new();
+    facts.iter_mut().for_each(|fact| by_place.entry(fact.lines).or_default().push(fact));
+    let (mut text, mut line) = (String::new(), 1);
+    for same in by_place.into_values() {
+        let mut quotes: Vec<&str> = same.iter().map(|fact| fact.quote.as_str()).collect();
+        quotes.sort_unstable();
+        quotes.dedup();
+        let joined = quotes.join(" ");
+        let last = line + joined.matches('\n').count() as u32;
+        same.into_iter().for_each(|fact| fact.lines = Lines(line, last));
+        text.extend([&joined, "\n\n"]);
+        line = last + 2;
+    }
+    text
+}
+
+/// Another device's facts are taken as it compiled them, since their quotes alone may not say what they are about.
+pub(super) fn digest(title: String, shared: SharedDocument) -> Digest {
+    let mut usages = Usages::default();
+    usages.date = shared.date;
+    shared.aliases.iter().for_each(|(alias, name)| usages.alias(alias, name));
+    for fact in shared.facts {
+        let subject = NameKey::of(&fact.subject);
+        let quote = Quote {
+            text: fact.quote.into(),
+            lines: fact.lines,
+            date: fact.date,
+            is_dated: fact.dated,
+            states_fact: true,
+            by: fact.by.map(Into::into),
+            turn: None,
+            names: [subject].into_iter().chain(fact.object_name).collect(),
+            gloss: fact.model.map(|model| Box::new(Gloss { model, sentence: None })),
+        };
+        let claim = Claim {
+            id: FactId::of(subject, &fact.predicate, &fact.value, fact.negated, shared.project.as_deref()),
+            terms: terms_of(&fact.predicate, &fact.object),
+            predicate: fact.predicate.into(),
+            object: fact.object.into(),
+            value: fact.value.into(),
+            object_name: fact.object_name,
+            shape: if fact.attribute { Shape::Attribute } else { Shape::Verb },
+            negated: fact.negated,
+            is_change: fact.change && quote.gloss.is_none(),
+            slot: fact.slot,
+            replaces: fact.replaces.map(Into::into),
+            kind: fact.kind.map(Into::into),
+            when: fact.when,
+            quote: Arc::new(quote),
+        };
+        usages.note(&fact.subject, Standing::Party).claims.push(Arc::new(claim));
+    }
+    Digest { title, project: shared.project, names: usages.finish(), last: shared.date, ..Digest::default() }
+}

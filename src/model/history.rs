@@ -1,0 +1,40 @@
+//! Events, as `skc log` shows them and `skc revert` chooses them.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{DocPath, EventId};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Event {
+    pub id: EventId,
+    pub time: Timestamp,
+    pub author: String,
+    pub action: Action,
+    /// A document or a source. `None` for a decision.
+    pub path: Option<DocPath>,
+    pub detail: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Added,
+    Changed,
+    Deleted,
+    Followed,
+    Unfollowed,
+    Decided,
+    Retracted,
+}
+
+/// Every condition that is given must hold.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Selection {
+    pub ids: Vec<EventId>,
+    /// A document, a folder or a source.
+    pub path: Option<DocPath>,
+    pub author: Option<String>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+}

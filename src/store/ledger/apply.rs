@@ -1,0 +1,317 @@
+//! Turns changes into events, within one transaction.
+
+use anyhow::Result;
+use jiff::civil::Date;
+use rusqlite::{Connection, params};
+
+use super::{Cause, Change, DECISIONS, FileNote, KEPT, Merge, Peer, PreparedText, PutDetail, Restored, texts};
+use crate::{
+    model::{Content, Decision, DocPath, EventId, FileRecord, FileState, Hash, Version, speakers},
+    store::Catalog,
+};
+
+const REVERTED: &str = "its last change was reverted, and the file counts again when it next changes";
+
+pub(super) struct Writer<'a> {
+    db: &'a Connection,
+    last: &'a mut EventId,
+    batch: Option<EventId>,
+    recorded: i64,
+    pub catalog: Catalog,
+    /// Of the events, where it is not the path that tells.
+    author: Option<String>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(db: &'a Connection, last: &'a mut EventId, recorded: i64, catalog: Catalog) -> Self {
+        Self { db, last, batch: None, recorded, catalog, author: None }
+    }
+
+    pub fn apply(&mut self, change: &Change) -> Result<()> {
+        match change {
+            Change::Follow(source) => {
+                let event = self.event("follow", source.name.as_str(), None, Some(serde_json::to_string(source)?))?;
+                self.db.execute("REPLACE INTO sources VALUES (?, ?)", params![source.name.as_str(), event.0])?;
+                self.catalog.sources.insert(source.name.clone(), source.clone());
+            }
+            Change::Unfollow(name) => {
+                let files: Vec<DocPath> = self.catalog.within(&name.root()).map(|(path, _)| path.clone()).collect();
+                files.iter().try_for_each(|path| self.delete(path, Cause::Unfollowed))?;
+                self.event("unfollow", name.as_str(), None, None)?;
+                self.db.execute("DELETE FROM sources WHERE name = ?", [name.as_str()])?;
+                self.catalog.sources.remove(name);
+                // Another folder may take the name.
+                if self.catalog.discretion.sharing.contains_key(name) {
+                    self.apply(&Change::Decide(vec![Decision::Share { source: name.clone(), sharing: None }]))?;
+                }
+            }
+            Change::Put { path, text, modified, note } => self.put(path, text, *modified, note.clone())?,
+            Change::Note(path, note) => self.note(path, self.recorded(path), note.clone())?,
+            Change::Retire(path) => self.delete(path, Cause::Gone)?,
+            Change::Skip { path, stamp, cause, reason } => {
+                self.delete_members(path, *cause)?;
+                self.retire(path, *cause)?;
+                self.set(path, Some(FileRecord::new(*stamp, FileState::Skipped { reason: reason.clone() })))?;
+            }
+            Change::Unreadable { path, reason } if self.catalog.documents_of(path).next().is_some() => {
+                let note = FileNote { warning: Some(format!("{reason}; {KEPT}")), ..FileNote::default() };
+                self.note(path, self.recorded(path), note)?;
+            }
+            Change::Unreadable { path, reason } => {
+                self.set(path, Some(FileRecord::new(None, FileState::Skipped { reason: reason.clone() })))?;
+            }
+            Change::Delete(path, cause) => {
+                self.delete_members(path, *cause)?;
+                self.delete(path, *cause)?;
+            }
+            Change::Assert(path, read, asked) => {
+                if self.catalog.version(path).is_some_and(|version| version.event == *read) {
+                    let event = self.event("assert", path.as_str(), None, Some(serde_json::to_string(asked)?))?;
+                    self.catalog.ask(event, path.clone(), asked.clone());
+                }
+            }
+            Change::Decide(decisions) => {
+                decisions.iter().try_for_each(|decision| self.decide(decision))?;
+                self.reconsider()?;
+            }
+            Change::Retract(event) => {
+                self.retract(*event)?;
+                self.reconsider()?;
+            }
+            Change::Revert(path, restored) => self.revert(path, restored)?,
+            Change::Meet(Peer { id, folder, seen }) => {
+                let upsert = "INSERT INTO devices (uuid, name, seen) VALUES (unhex(?1), ?2, ?3) ON CONFLICT (uuid) DO UPDATE SET seen = ?3";
+                self.db.execute(upsert, params![id, folder.as_str(), seen])?;
+            }
+            Change::Merge(Merge { made, retracted, replica }) => {
+                retracted.iter().try_for_each(|event| self.retract(*event))?;
+                for (device, decision) in made {
+                    self.author = Some(device.clone());
+                    self.decide(decision)?;
+                }
+                self.author = None;
+                self.reconsider()?;
+                self.db.execute("REPLACE INTO replica VALUES (1, ?)", [replica])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn recorded(&self, path: &DocPath) -> Option<Version> {
+        self.catalog.file(path)?.recorded().copied()
+    }
+
+    /// Adds an event only if the text or its date is new. What was purged does not get back in.
+    fn put(&mut self, path: &DocPath, text: &PreparedText, modified: Date, mut note: FileNote) -> Result<()> {
+        let (purged, previous) = (&self.catalog.discretion.purged, self.recorded(path));
+        if purged.covers(path, text.hash) {
+            return self.apply(&Change::Skip {
+                path: path.clone(),
+                stamp: note.stamp,
+                cause: Cause::Private,
+                reason: "it was purged".into(),
+            });
+        }
+        let redacted = purged.redacted(path, &text.content).map(PreparedText::new);
+        let text = redacted.as_ref().unwrap_or(text);
+        if self.catalog.overruled.get(path) == Some(&Some(text.hash)) {
+            note.warning = Some(REVERTED.into());
+            return self.note(path, previous, note);
+        }
+        self.overrule(path, None)?;
+        let version = match previous {
+            Some(previous) if previous.is_of(text.hash, modified) => previous,
+            _ => {
+                let id = text.store(self.db)?;
+                let event = self.event(
+                    "put",
+                    path.as_str(),
+                    Some(id),
+                    Some(PutDetail::json(text.content.kind, modified, false)?),
+                )?;
+                let changed =
+                    previous.filter(|previous| previous.hash == text.hash).map_or(event, |previous| previous.changed);
+                Version { event, changed, kind: text.content.kind, hash: text.hash, modified }
+            }
+        };
+        self.note(path, Some(version), note)
+    }
+
+    /// A new event for a text that is on record, so that all that is derived from it is made again.
+    fn again(&mut self, kind: &str, path: &DocPath, version: Version) -> Result<Version> {
+        let text = self.db.query_row("SELECT id FROM texts WHERE hash = ?", [version.hash.0], |row| row.get(0))?;
+        let event = self.event(
+            kind,
+            path.as_str(),
+            Some(text),
+            Some(PutDetail::json(version.kind, version.modified, kind == "put")?),
+        )?;
+        Ok(Version { event, changed: event, ..version })
+    }
+
+    /// The document is to be shown differently, though nobody has changed it.
+    pub fn recast(&mut self, path: &DocPath) -> Result<()> {
+        let Some(mut record) = self.catalog.file(path).cloned() else { return Ok(()) };
+        if let FileState::Compiled { version, .. } = &mut record.state {
+            *version = self.again("recast", path, *version)?;
+        }
+        self.set(path, Some(record))
+    }
+
+    fn revert(&mut self, path: &DocPath, restored: &Restored) -> Result<()> {
+        let in_file =
+            self.catalog.overruled.get(path).copied().unwrap_or(self.recorded(path).map(|version| version.hash));
+        let (stamp, place) =
+            self.catalog.file(path).map(|record| (record.stamp, record.place.clone())).unwrap_or_default();
+        self.author = Some(speakers::USER.into());
+        let version = match restored {
+            Restored::Text(version) => Some(self.again("put", path, *version)?),
+            Restored::Absence => self.retire(path, Cause::Reverted).map(|()| None)?,
+        };
+        self.author = None;
+        let differs = in_file != version.map(|version| version.hash);
+        self.overrule(path, differs.then_some(in_file))?;
+        if version.is_none() && !differs {
+            return self.set(path, None);
+        }
+        self.note(path, version, FileNote { stamp, place, warning: differs.then(|| REVERTED.into()) })
+    }
+
+    fn overrule(&mut self, path: &DocPath, in_file: Option<Option<Hash>>) -> Result<()> {
+        if let Some(hash) = in_file {
+            self.db.execute("REPLACE INTO reverts VALUES (?, ?)", params![path.as_str(), hash.map(|hash| hash.0)])?;
+            self.catalog.overruled.insert(path.clone(), hash);
+        } else if self.catalog.overruled.remove(path).is_some() {
+            self.db.execute("DELETE FROM reverts WHERE path = ?", [path.as_str()])?;
+        }
+        Ok(())
+    }
+
+    fn decide(&mut self, decision: &Decision) -> Result<()> {
+        let event = self.event("decide", DECISIONS, None, Some(serde_json::to_string(decision)?))?;
+        self.catalog.decide(event, decision.clone());
+        Ok(())
+    }
+
+    fn retract(&mut self, decision: EventId) -> Result<()> {
+        self.event("retract", DECISIONS, None, Some(decision.0.to_string()))?;
+        self.catalog.retract(decision);
+        Ok(())
+    }
+
+    /// Recasts each document of which the decisions now hide more or less.
+    fn reconsider(&mut self) -> Result<()> {
+        let before = self.catalog.clone();
+        self.catalog.reconsider();
+        let after = self.catalog.discretion.clone();
+        for (path, record) in before.files().filter(|_| *after != *before.discretion) {
+            let (old, new, Some(version)) = (before.discretion.of(path), after.of(path), record.recorded()) else {
+                continue;
+            };
+            let content = (old.phrases != new.phrases)
+                .then(|| texts::read(self.db, version.hash).ok())
+                .flatten()
+                .map(|text| Content { kind: version.kind, text });
+            let is_back = record.is_forgotten && self.catalog.version(path).is_some();
+            if is_back || content.is_some_and(|content| old.redacted(path, &content) != new.redacted(path, &content)) {
+                self.recast(path)?;
+            }
+        }
+        // What a purge kept out has to be read from the files again.
+        for (path, record) in before.files().filter(|_| !before.discretion.purged.is_within(&after.purged)) {
+            let record = self.catalog.file(path).unwrap_or(record).clone();
+            self.set(path, Some(FileRecord { stamp: None, place: None, ..record }))?;
+        }
+        Ok(())
+    }
+
+    fn event(&mut self, kind: &str, subject: &str, text: Option<i64>, detail: Option<String>) -> Result<EventId> {
+        *self.last = self.last.next();
+        let path = DocPath::new(subject);
+        let author = self.author.as_deref().unwrap_or(if kind == "put" || (path.is_remote() && subject != DECISIONS) {
+            path.author()
+        } else {
+            speakers::USER
+        });
+        let row = params![
+            self.last.0,
+            self.batch.get_or_insert(*self.last).0,
+            self.recorded,
+            author,
+            kind,
+            subject,
+            text,
+            detail
+        ];
+        let insert = "INSERT INTO events VALUES (?1, ?2, ?3, coalesce((SELECT id FROM devices WHERE name = ?4), 1), ?4, ?5, ?6, ?7, ?8)";
+        self.db.prepare_cached(insert)?.execute(row)?;
+        Ok(*self.last)
+    }
+
+    fn note(
+        &mut self,
+        path: &DocPath,
+        version: Option<Version>,
+        FileNote { stamp, warning, place }: FileNote,
+    ) -> Result<()> {
+        let state = match version {
+            Some(version) => FileState::Compiled { version, warning },
+            None => FileState::Unpacked { warning },
+        };
+        self.set(path, Some(FileRecord { place, ..FileRecord::new(stamp, state) }))
+    }
+
+    fn delete_members(&mut self, path: &DocPath, cause: Cause) -> Result<()> {
+        let members: Vec<DocPath> = self.catalog.within(&path.members()).map(|(member, _)| member.clone()).collect();
+        members.iter().try_for_each(|member| self.delete(member, cause))
+    }
+
+    fn delete(&mut self, path: &DocPath, cause: Cause) -> Result<()> {
+        if cause == Cause::Gone && self.catalog.overruled.get(path) == Some(&None) {
+            return Ok(());
+        }
+        self.overrule(path, None)?;
+        self.retire(path, cause)?;
+        self.set(path, None)
+    }
+
+    /// Adds an event only if the file was a document.
+    fn retire(&mut self, path: &DocPath, cause: Cause) -> Result<()> {
+        if self.recorded(path).is_some() {
+            self.event("delete", path.as_str(), None, Some(serde_json::json!({ "cause": cause }).to_string()))?;
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, path: &DocPath, record: Option<FileRecord>) -> Result<()> {
+        // A purged name is no more to be kept than a purged text.
+        let record = record.filter(|_| !self.catalog.discretion.purged.covers_path(path));
+        if self.catalog.file(path) == record.as_ref() {
+            return Ok(());
+        }
+        let version = record.as_ref().and_then(FileRecord::recorded);
+
+        match &record {
+            Some(FileRecord { stamp, state, place, .. }) => {
+                let note = match state {
+                    FileState::Compiled { warning, .. } | FileState::Unpacked { warning } => warning.as_ref(),
+                    FileState::Skipped { reason } => Some(reason),
+                };
+                let (event, changed) = version.map(|version| (version.event.0, version.changed.0)).unzip();
+                let row = params![
+                    path.as_str(),
+                    stamp.map(|stamp| stamp.0.0),
+                    event,
+                    changed,
+                    note,
+                    matches!(state, FileState::Skipped { .. }),
+                    place
+                ];
+                self.db.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(row)?
+            }
+            None => self.db.prepare_cached("DELETE FROM files WHERE path = ?")?.execute([path.as_str()])?,
+        };
+        self.catalog.set(path.clone(), record);
+        Ok(())
+    }
+}

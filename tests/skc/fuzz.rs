@@ -1,0 +1,141 @@
+//! Mutated input for every parser that is skc's own. `SKC_FUZZ_ROUNDS` makes the run longer.
+
+use std::io::Cursor;
+
+use jiff::civil::date;
+use skc::{
+    compile::{self, Compiler, Setting, View, support},
+    formats::{
+        self, Pieces,
+        chats::{Bookmark, Dialect, Export, Log},
+        documents,
+    },
+    model::{AssertedFact, Assertions, Clock, Content, ContentKind, DocPath, Hash, Reach, Written},
+    pages, privacy,
+    search::Query,
+};
+
+const SEEDS: [&str; 9] = [
+    "---\ntitle: Harbor\naliases: [h, \"[[Dock]]\"]\ndate: 2026-03-01\nproject: x\n---\n# Harbor\nHarbor (also harbor-api) now deploys with [[Nix#a|nix]] instead of Ansible. We moved Relay's port from 1 to 2 on 3 May.\n\n| Service | Owner |\n|---|---|\n| Relay | Imani |\n",
+    "# ADR-4: Use it\n## Status\nSuperseded by [5](5.md)\n## Decision\nWe will:\n* go\n## How to roll back\n1. Run `a | b`.\n2. Check it\n```sh\nx\n```\n- [ ] In x, never do so\nQ: Why is Harbor slow?\nA: It isn't.",
+    "title:: Crème\n- TODO my sister Ana's dog is Rex, I've no longer lived in 大阪 since last week…\n  id:: 1\nDecision: we no longer use C++ rather than C#.",
+    "password: |\n  Zq25xK9fLm2w\nhttps://a:b@c.d/?sig=aaaaaaaaaaaaaaaaaaaaaaaaa 4111 1111 1111 1111 <private>x</private>\n-----BEGIN PRIVATE KEY-----\nAAAA\n",
+    r#"{"type":"user","sessionId":"s","cwd":"/a/b","timestamp":"2026-01-01T00:00:00Z","message":{"content":[{"type":"text","text":"<system-reminder>a</system-reminder>I live in Oslo."},{"type":"tool_use","id":"1","name":"Bash","input":{"command":"ls"}}]}}"#,
+    r#"[{"name":"Chat","uuid":"u","chat_messages":[{"sender":"human","text":"I use Nix.","created_at":"2026-01-01T00:00:00Z"}]},{"title":"T","current_node":"a","mapping":{"a":{"parent":"a","message":{"author":{"role":"user"},"content":{"parts":["Hi"]}}}}}]"#,
+    ": 1700000000:0;git status \\\n- cmd: ls\n  when: 1700000000\nname;owner\n\"a;b\";Imani\n<h1>Hi</h1><table><tr><td><a href=x>y</a><pre>z",
+    r#"{"date":"2026-01-01","text":"Harbor uses Nix.","facts":[{"subject":"Harbor","predicate":"uses","object":"Nix","value":"nix","quote":"Harbor uses Nix.","lines":[1,1],"date":"2026-01-01","negated":true}]}"#,
+    "\"job queue\" in:a since:2026-03 until:yesterday limit:5 three weeks ago in March 2024 9999-12-31 99999999999 days ago",
+];
+
+fn mutated(random: &mut fastrand::Rng) -> String {
+    let mut text: Vec<char> = SEEDS[random.usize(..SEEDS.len())].chars().collect();
+    for _ in 0..random.usize(..12) {
+        let (other, at): (Vec<char>, _) =
+            (SEEDS[random.usize(..SEEDS.len())].chars().collect(), random.usize(..=text.len()));
+        let (start, end) = (random.usize(..other.len()), (at + random.usize(..12)).min(text.len()));
+        let new = match random.u8(..4) {
+            0 => Vec::new(),
+            1 => vec![
+                random.choice("\n\r\t '’\"`[]<>|:.,-*#\\0é大İß\u{301}\u{feff}🌱".chars().collect::<Vec<_>>()).unwrap(),
+            ],
+            _ => other[start..].iter().take(random.usize(..40)).copied().collect(),
+        };
+        text.splice(at..if random.bool() { at } else { end }, new);
+    }
+    text.into_iter().collect()
+}
+
+fn contents(text: &str) -> Vec<Content> {
+    let input = || Box::new(Cursor::new(text.to_owned()));
+    let log = |dialect| Box::new(Log::new(input(), dialect, Bookmark::default(), |_| None));
+    let streams: [Box<dyn Pieces>; 3] = [log(Dialect::Json), log(Dialect::Shell), Box::new(Export::new(vec![input()]))];
+    let streamed =
+        streams.into_iter().flat_map(|mut stream| std::iter::from_fn(move || Some(stream.next().ok()??.content)));
+    let whole = [
+        formats::extract_text(ContentKind::Markdown, text.as_bytes()),
+        formats::extract_text(ContentKind::Text, text.as_bytes()),
+        documents::csv::extract(text.as_bytes()),
+        documents::html::extract(text.as_bytes()),
+    ];
+    streamed
+        .chain(whole.into_iter().flatten().map(|read| read.content))
+        .chain(formats::received("a/b.md", text).ok().map(|(content, _)| content))
+        .collect()
+}
+
+fn exercise(text: &str, words: &str) {
+    let (today, mut compiler, mut tombstones) =
+        (date(2026, 6, 10), Compiler::default(), privacy::Tombstones::default());
+    Query::parse(text, today);
+    formats::moments::parse(words, Clock::default()).ok();
+    tombstones.add(
+        &[Reach::Words, Reach::Name].iter().filter_map(|reach| privacy::tombstone(words, *reach)).collect::<Vec<_>>(),
+    );
+    assert_eq!(tombstones.redact(text, Hash::of("")).matches('\n').count(), text.matches('\n').count());
+    assert_eq!(privacy::mask(text).text.matches('\n').count(), text.matches('\n').count());
+    let (facts, written) = (
+        vec![AssertedFact {
+            quote: words.into(),
+            subject: "Harbor".into(),
+            predicate: "deploys with".into(),
+            object: words.into(),
+        }],
+        vec![Written { quote: words.into(), sentence: words.into() }],
+    );
+    support::accept(text, Assertions { facts, leads: written.clone(), summary: written.clone(), questions: written });
+    for (number, content) in contents(text).into_iter().enumerate() {
+        let (path, shown) = (DocPath::new(&format!("inbox/{number}/note.txt")), formats::render(content.clone()));
+        assert_eq!(formats::parse(&path, &content, today).size, shown.len() as u64);
+        let digest = compile::digest(&path, &content, Setting { modified: today, ..Setting::default() });
+        let lines: Vec<&str> = shown.split('\n').collect();
+        for quote in digest.names.iter().flat_map(|usage| &usage.claims).map(|claim| &claim.quote) {
+            assert!(
+                lines[quote.lines.0 as usize - 1..quote.lines.1 as usize]
+                    .join("\n")
+                    .contains(quote.text.lines().next().unwrap_or_default()),
+                "{quote:?}"
+            );
+        }
+        compiler.put(path.clone(), path.to_string(), false, digest);
+    }
+    compiler.settle();
+    let (view, mut paths) =
+        (View::new(compiler.knowledge(), Clock::default()), pages::compiled::TOP.map(str::to_owned).to_vec());
+    while let Some(path) = paths.pop() {
+        match path.strip_suffix('/') {
+            Some(folder) => paths
+                .extend(pages::compiled::listing(&view, folder).unwrap().iter().map(|name| format!("{path}{name}"))),
+            None if path.ends_with(".md") => {
+                let page = pages::compiled::page(&view, &path).unwrap();
+                let is_live = |event| {
+                    matches!(
+                        event,
+                        pulldown_cmark::Event::InlineHtml(_)
+                            | pulldown_cmark::Event::Html(_)
+                            | pulldown_cmark::Event::Start(pulldown_cmark::Tag::Image { .. })
+                    )
+                };
+                assert!(
+                    !pulldown_cmark::Parser::new_ext(&page, pulldown_cmark::Options::ENABLE_YAML_STYLE_METADATA_BLOCKS)
+                        .any(is_live),
+                    "{page}"
+                );
+            }
+            None => {}
+        }
+    }
+}
+
+#[test]
+fn no_input_makes_a_parser_panic_lose_a_line_or_bring_markup_alive() {
+    let rounds = std::env::var("SKC_FUZZ_ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap());
+    let fails = |&seed: &u64| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let text = mutated(&mut random);
+        let words: String = text.chars().skip(random.usize(..=text.len()) / 2).take(random.usize(..30)).collect();
+        std::panic::catch_unwind(|| exercise(&text, &words))
+            .inspect_err(|_| eprintln!("seed {seed}: {text:?}"))
+            .is_err()
+    };
+    assert_eq!((0..rounds).filter(fails).take(5).count(), 0);
+}
