@@ -1,4 +1,4 @@
-"""Times `at/` on `garden/vault` (github.com/flancian/garden), and `skc sync` on generated notes. The embedder is off."""
+"""Times `at/` on `garden/vault` (github.com/flancian/garden), and `skc sync` on generated notes, with no embedder."""
 
 import argparse
 import os

@@ -121,7 +121,13 @@ pub fn backup(store: Option<PathBuf>, action: BackupAction) -> Result<()> {
             let store = std::path::absolute(Settings::store(store)?)?;
             progress::while_doing("Unpacking", || backup::restore(&file, &store, same_device))?;
             copies::note(&Settings::layout(Some(store.clone()))?, format!("the backup {}", file.display()))?;
-            say(format!("Restored to {}. Its index is built when it is first used.", store.display()))
+            say(format!("Restored to {}. Its index is built when it is first used.", store.display()))?;
+            if same_device {
+                return Ok(());
+            }
+            say(
+                "For `skc sync` it is a new device, and shares nothing. To take the old one's place, restore with `--same-device`.",
+            )
         }
     }
 }

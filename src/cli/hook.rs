@@ -45,7 +45,10 @@ fn capture(store: Option<PathBuf>) -> Result<()> {
     }
     let Some(line) = hook::line(&event, Settings::clock()?.now(), project.as_deref()) else { return Ok(()) };
     let name = inert::file_stem(event["session_id"].as_str().unwrap_or("session"));
-    let path = Settings::layout(store)?.hooks().join(format!("{name}.jsonl"));
+    let folder = Settings::layout(store)?.hooks();
+    // A purge holds this lock while it rewrites the files.
+    let (path, lock) = (folder.join(format!("{name}.jsonl")), File::open(&folder)?);
+    lock.lock_shared()?;
     // One write to a file opened for appending is never mixed with another hook's.
     Ok(File::options().create(true).append(true).open(path)?.write_all(line.as_bytes())?)
 }

@@ -81,7 +81,9 @@ fn run(Args { store, command }: Args) -> Result<ExitCode> {
             print(script)?
         }
         Command::Man { dir: Some(dir) } => {
-            std::fs::create_dir_all(&dir).and_then(|()| clap_mangen::generate_to(Args::command(), dir))?
+            std::fs::create_dir_all(&dir).and_then(|()| clap_mangen::generate_to(Args::command(), &dir)).map_err(
+                |error| Advice::new(format!("{}: {error}", dir.display()), "give a folder that you can write to"),
+            )?
         }
         Command::Man { dir: None } => clap_mangen::Man::new(Args::command()).render(&mut io::stdout())?,
         Command::Hook => hook::run(store),

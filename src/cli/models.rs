@@ -50,7 +50,7 @@ pub fn run(Settings { layout, mut models, .. }: Settings, action: Option<ModelAc
                 models.uninstall(&name)? || role.is_some(),
                 Advice::new(format!("the model {name} is not installed"), "`skc models list` shows those that are")
             );
-            say(format!("Removed {name}."))?;
+            say(format!("Removed {name}. Any other store that uses it needs `skc models add` again."))?;
         }
     }
     Client::if_running(&layout).map_or(Ok(()), |mut client| client.call(&calls::Recheck {}))

@@ -31,6 +31,9 @@ pub fn run(settings: &Settings, action: ServiceAction) -> Result<()> {
     };
     let point =
         point::resolve(&dir.or_else(|| Some(dirs::home_dir()?.join("memory"))).context("there is no home folder")?)?;
+    if point::state(&point) == point::State::Bare {
+        point::prepare(&point, settings.layout.root())?;
+    }
     fs::create_dir_all(&folder)?;
     replace_file(&file, unit(settings, &point)?.as_bytes())?;
     say(format!("Wrote {}.", file.display()))?;

@@ -26,7 +26,11 @@ pub fn share(client: &mut Client, source: Option<String>, sharing: Option<Sharin
     };
     let source = source.trim_end_matches('/').trim_start_matches("sources/").to_owned().try_into()?;
     say(client.call(&calls::Share { source, sharing })?)?;
-    say("That takes effect with the next `skc sync`, and `--dry-run` there shows what would leave.")
+    say(if sharing.is_some() {
+        "That takes effect with the next `skc sync`, and `--dry-run` there shows what would leave."
+    } else {
+        "The next `skc sync` retracts its facts. What was sent stays in the history of the remote and of other devices."
+    })
 }
 
 pub fn sync(client: &mut Client, layout: &Layout, remote: &str, dry_run: bool) -> Result<()> {

@@ -11,6 +11,8 @@ pub(super) struct Aliases {
     /// For each alias, the entity's own name.
     roots: FxHashMap<NameKey, (NameKey, Box<str>)>,
     members: FxHashMap<NameKey, Vec<NameKey>>,
+    /// How the user spelled an alias that no document may have.
+    spellings: FxHashMap<NameKey, String>,
 }
 
 impl Aliases {
@@ -25,6 +27,7 @@ impl Aliases {
             let target = targets.entry(alias).or_insert(Some(name));
             *target = target.filter(|earlier| NameKey::of(earlier) == NameKey::of(name));
         }
+        let mut aliases = Self::default();
         for decision in decisions {
             let (Decision::Alias { name, alias } | Decision::Unalias { name, alias }) = decision else { continue };
             for (from, to) in [(name, alias), (alias, name)] {
@@ -34,9 +37,9 @@ impl Aliases {
             }
             if matches!(decision, Decision::Alias { .. }) {
                 targets.insert(NameKey::of(alias), Some(name));
+                aliases.spellings.insert(NameKey::of(alias), alias.clone());
             }
         }
-        let mut aliases = Self::default();
         for &alias in targets.keys() {
             let mut chain: Vec<(NameKey, &str)> = Vec::new();
             let mut root = None;
@@ -64,6 +67,10 @@ impl Aliases {
     /// `None` unless `key` is an alias.
     pub fn root_name(&self, key: NameKey) -> Option<&str> {
         self.roots.get(&key).map(|(_, name)| &**name)
+    }
+
+    pub fn spelling(&self, key: NameKey) -> Option<&str> {
+        self.spellings.get(&key).map(String::as_str)
     }
 
     /// `root`, and then its aliases.

@@ -54,8 +54,8 @@ impl Entity {
             usage.claims.iter().map(|claim| (usage.key, Evidence { origin: (*origin).clone(), claim: claim.clone() }))
         });
         let (facts, conflicts) = truth::settle(key, statements.collect(), aliases, rulings);
-        let by_key = uses.chunk_by(|a, b| a.1.key == b.1.key).filter(|same| same[0].1.key != key);
-        let mut other_names: Vec<String> = by_key.filter_map(|same| spelling(same.iter())).map(str::to_owned).collect();
+        let spelled = |alias| spelling(uses.iter().filter(|(_, usage)| usage.key == alias)).or(aliases.spelling(alias));
+        let mut other_names: Vec<String> = aliases.group(key).skip(1).filter_map(spelled).map(str::to_owned).collect();
         other_names.sort();
         let mut tags: Vec<String> =
             uses.iter().flat_map(|(_, usage)| &usage.home).flat_map(|home| home.tags.clone()).collect();

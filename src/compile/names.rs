@@ -54,7 +54,11 @@ pub(super) fn has_unknown(tokens: &[Token]) -> bool {
     let is_unknown = |(at, token): (usize, &Token)| {
         token.is_capitalised() && !token.word.is_closed() && (at > 0 || !is_ordinary(&token.lower))
     };
-    tokens.iter().filter(|token| token.kind == Kind::Word).count() >= 3 && tokens.iter().enumerate().any(is_unknown)
+    // It knows English alone, and takes every German noun for a name.
+    let lower = || tokens.iter().filter(|token| token.kind == Kind::Word && !token.is_capitalised());
+    let is_english =
+        lower().next().is_some() && 3 * lower().filter(|token| is_ordinary(&token.lower)).count() >= lower().count();
+    is_english && tokens.iter().enumerate().any(is_unknown)
 }
 
 /// Takes the name finder's word over a capital letter's, though not over a link's. Gives the kind of each name it found.
@@ -178,7 +182,18 @@ pub(super) fn can_name(text: &str) -> bool {
         (known.is(Class::Auxiliary) && !matches!(*word, "will" | "may"))
             || matches!(*word, "i" | "we" | "you" | "my" | "how" | "what" | "why")
     });
-    (1..=MOST_WORDS).contains(&words.len())
+    // `chapter 9`, `25 USD` and the keys `g t` count or measure something.
+    let is_number = |word: &str| word.chars().all(|c| c.is_ascii_digit());
+    let is_count = match words[..] {
+        [_, second] if is_number(second) => text.starts_with(char::is_lowercase),
+        [first, second] if is_number(first) => {
+            matches!(second, "usd" | "eur" | "gbp" | "chf") || is_ordinary(second) && text == lower
+        }
+        [_, _, ..] => words.iter().all(|word| word.len() == 1),
+        _ => false,
+    };
+    !is_count
+        && (1..=MOST_WORDS).contains(&words.len())
         && text.len() <= LONGEST
         && !words.iter().all(|word| is_empty(word) || is_numbering(word))
         && !is_clause

@@ -42,7 +42,7 @@ impl Knowledge {
             .map(|(usage, claim)| fact(&usage.spelling, claim))
             .collect();
         let aliases = entities()
-            .filter(|(_, entity)| !origin.is_foreign && is_told(entity.key))
+            .filter(|(usage, entity)| usage.alias_of.is_some() && !origin.is_foreign && is_told(entity.key))
             .filter_map(|(usage, _)| Some((usage.spelling.to_string(), usage.alias_of.as_deref()?.to_owned())));
         let text = text.unwrap_or_else(|| quotes_alone(&mut facts));
         let shared = SharedDocument {

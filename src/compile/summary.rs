@@ -40,7 +40,7 @@ pub fn representative<T>(items: &[T], quote: impl Fn(&T) -> &Quote, count: usize
         words.dedup();
         weights.resize(ids.len(), 0.0);
         words.iter().for_each(|&word| weights[word] += 1.0);
-        prior *= if quote.rewording().is_some() {
+        prior *= if quote.model().is_some() {
             2.5
         } else if quote.states_fact {
             1.6

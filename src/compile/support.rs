@@ -1,4 +1,6 @@
-//! The gate between an LLM and memory. A model may choose and rearrange a passage's words, and may add none.
+//! The gate between an LLM and memory. A model may choose among a passage's words, and may not change what they say.
+
+use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
@@ -7,14 +9,11 @@ use super::{
     digest::Standing,
     lexicon::Class,
     lookup::terms_of,
-    names,
+    names, objects,
     tokens::{self, Kind, Token, spell},
 };
 use crate::{
-    formats::{
-        prose::{self, Role},
-        terms,
-    },
+    formats::prose::{self, Role},
     model::{AssertedFact, Assertions, Written},
 };
 
@@ -22,22 +21,46 @@ use crate::{
 pub(super) const SPEAKER: &str = "I";
 const LONGEST: usize = 400;
 const MOST: usize = 8;
-const NEGATIONS: [&str; 9] = ["not", "no", "never", "without", "neither", "nor", "nobody", "none", "cannot"];
+const LONGEST_PREDICATE: usize = 6;
+/// With one of these, a part of a sentence does not hold without the rest.
+const LIMITING: [&str; 16] = [
+    "not",
+    "no",
+    "never",
+    "without",
+    "neither",
+    "nor",
+    "nobody",
+    "none",
+    "except",
+    "until",
+    "only",
+    "according",
+    "false",
+    "theory",
+    "dream",
+    "dreams",
+];
 
 /// What `passage` supports of a model's reply. Each quote grows to its whole sentence.
 pub fn accept(passage: &str, mut reply: Assertions) -> Assertions {
-    let sentences = asserted_sentences(passage);
-    reply.facts.retain_mut(|fact| sentence_of(&sentences, &mut fact.quote) && supports_fact(fact));
+    let sentences = sentences(passage, true);
+    reply.facts.retain_mut(|fact| sentence_of(&sentences, &mut fact.quote) && supports_fact(fact).is_some());
     reply.leads.retain_mut(|lead| supports(&sentences, lead) && defined_name(&lead.sentence).is_some());
     reply.summary.retain_mut(|written| supports(&sentences, written));
-    reply.questions.retain_mut(|written| {
-        let known =
-            if sentence_of(&sentences, &mut written.quote) { terms_of(&written.quote, "") } else { Default::default() };
-        let asked = terms_of("", &written.sentence);
-        is_line(&written.sentence)
-            && written.sentence.ends_with('?')
-            && asked.len() >= 2
-            && asked.iter().all(|term| known.contains(term))
+    reply.questions.retain_mut(|Written { quote, sentence }| {
+        let is_question = is_line(sentence) && sentence.ends_with('?') && sentence_of(&sentences, quote);
+        let (known, asked) = (terms_of(quote, ""), terms_of("", sentence));
+        // It may put one word its own way, but no name or number.
+        let is_new = |token: &Token| {
+            (token.is_capitalised() && !token.word.is_closed() || token.kind == Kind::Number)
+                && !quote.contains(token.text)
+        };
+        let shared = asked.iter().filter(|term| known.contains(term)).count();
+        is_question
+            && shared >= 2
+            && shared + 1 >= asked.len()
+            && !with_tokens(sentence, |tokens| tokens.iter().any(is_new))
     });
     let mut seen = FxHashSet::default();
     reply.facts.retain(|fact| {
@@ -50,24 +73,26 @@ pub fn accept(passage: &str, mut reply: Assertions) -> Assertions {
     reply
 }
 
-/// Whether a sentence of an answer rests on `passage`. Its quote then grows to a whole sentence.
+/// Whether a sentence of an answer rests on `passage`. Any sentence of it will do, since the quote is shown whole.
 pub fn accept_sentence(passage: &str, written: &mut Written) -> bool {
-    supports(&asserted_sentences(passage), written)
+    supports(&sentences(passage, false), written)
 }
 
-/// The sentences that their author states: no question, condition, wish, task, quotation or code.
-fn asserted_sentences(passage: &str) -> Vec<&str> {
+/// With `only_stated`, those that their author states: no question, condition, wish, task, quotation or code.
+fn sentences(passage: &str, only_stated: bool) -> Vec<&str> {
+    let is_framed = |token: &Token| {
+        token.is(Class::Reporting) && !token.word.is(Class::Common)
+            || token.is_any(&["would", "could", "should", "might", "may", "will", "\"", "“"]) && token.text != "May"
+    };
     let mut found = Vec::new();
-    for block in prose::blocks(passage, 0).iter().filter(|block| !block.is_quoted && block.role == Role::Text) {
+    for block in
+        prose::blocks(passage, 0).iter().filter(|block| !only_stated || (!block.is_quoted && block.role == Role::Text))
+    {
         for line in tokens::lines(&tokens::tokenise(passage, block), true) {
-            let is_framed = |token: &Token| {
-                token.is(Class::Reporting) && !token.word.is(Class::Common)
-                    || token.is_any(&["would", "could", "should", "might", "may", "will", "\"", "“"])
-            };
-            let stated = tokens::sentences(&line)
-                .filter(|sentence| clauses::is_assertion(sentence) && !sentence.iter().any(is_framed));
-            found
-                .extend(stated.filter_map(|sentence| passage.get(sentence[0].range.start..sentence.last()?.range.end)));
+            let wanted = tokens::sentences(&line).filter(|sentence| {
+                !only_stated || (clauses::is_assertion(sentence) && !sentence.iter().any(is_framed))
+            });
+            found.extend(wanted.map(|sentence| &passage[super::reader::extent(passage, sentence)]));
         }
     }
     found.retain(|sentence| sentence.len() <= 2 * LONGEST);
@@ -75,85 +100,112 @@ fn asserted_sentences(passage: &str) -> Vec<&str> {
 }
 
 fn sentence_of(sentences: &[&str], quote: &mut String) -> bool {
-    let wanted = quote.trim().trim_end_matches('.');
-    let found = sentences.iter().find(|sentence| wanted.contains(' ') && sentence.contains(wanted));
-    found.map(|sentence| *quote = (*sentence).to_owned()).is_some()
+    let wanted = with_tokens(quote, words);
+    let has_it = |sentence: &&&str| {
+        wanted.len() > 1 && with_tokens(sentence, words).windows(wanted.len()).any(|run| run == wanted)
+    };
+    sentences.iter().find(has_it).map(|sentence| *quote = (*sentence).to_owned()).is_some()
 }
 
-/// Its words that mean something are the quote's, in the quote's order, and it denies what the quote does.
+/// Dropping a word can turn a sentence round, so a model's sentence stands only if it is its quote without some asides.
+/// Any other is replaced by the quote.
 fn supports(sentences: &[&str], written: &mut Written) -> bool {
-    if !is_line(&written.sentence) || !sentence_of(sentences, &mut written.quote) {
+    if !sentence_of(sentences, &mut written.quote) {
         return false;
     }
-    let (own, quoted) = (meaningful(&written.sentence), meaningful(&written.quote));
-    let mut rest = quoted.iter();
-    own.len() >= 2
-        && own.iter().all(|word| rest.any(|other| other == word))
-        && negations(&written.sentence) == negations(&written.quote)
+    let own = with_tokens(&written.sentence, words);
+    written.sentence = with_tokens(&written.quote, |tokens| {
+        let parts: Vec<&[Token]> =
+            tokens.split(|token| token.is_any(&[",", "(", ")", "—"])).filter(|part| !words(part).is_empty()).collect();
+        let is_aside = |at: usize| {
+            let (part, next) = (parts[at], parts.get(at + 1).map(|next| &next[0]));
+            let opens = at == 0 && (part[0].is(Class::Preposition) || part[0].is(Class::Opener));
+            let interrupts = at > 0
+                && next.is_some_and(|next| {
+                    next.word.is_verb()
+                        || next.is(Class::Auxiliary)
+                        || parts[at - 1].last().is_some_and(|last| last.is(Class::Auxiliary))
+                });
+            (opens || interrupts)
+                && !part
+                    .iter()
+                    .any(|token| token.is_any(&LIMITING) || token.is(Class::Hedge) || token.is(Class::Conjunction))
+        };
+        let (mut rest, mut kept) = (&own[..], Vec::new());
+        for (at, part) in parts.iter().enumerate() {
+            match rest.strip_prefix(&words(part)[..]) {
+                Some(after) => {
+                    rest = after;
+                    kept.push(spell(part));
+                }
+                None if is_aside(at) => {}
+                None => return spell(tokens),
+            }
+        }
+        if rest.is_empty() && !kept.is_empty() && kept.len() < parts.len() { kept.join(" ") } else { spell(tokens) }
+    });
+    true
 }
 
-/// The subject, the predicate's words and the object stand in the quote in that order, with no other name or clause
-/// between the last two.
-fn supports_fact(fact: &mut AssertedFact) -> bool {
-    let parts = [&mut fact.subject, &mut fact.predicate, &mut fact.object];
-    parts.into_iter().for_each(|part| *part = part.trim().trim_end_matches('.').to_owned());
-    fact.predicate = fact.predicate.to_lowercase().replace('_', " ");
-    let is_phrase = (1..=5).contains(&fact.predicate.split_whitespace().count())
-        && fact.predicate.chars().all(|c| c.is_alphabetic() || c == ' ');
-    if !is_phrase
-        || !is_line(&fact.object)
-        || negations(&fact.quote) > 0
-        || !(fact.subject == SPEAKER || is_name(&fact.subject))
-    {
-        return false;
-    }
-    with_tokens(&fact.quote, |tokens| {
-        let after = |start: usize, part: &str| {
-            let length = with_tokens(part, |own| own.len()).max(1);
+/// The subject opens a clause, the object ends a phrase, and the predicate becomes all that stands between them.
+fn supports_fact(fact: &mut AssertedFact) -> Option<()> {
+    with_tokens(&fact.quote.clone(), |tokens| {
+        let after = |start: usize, part: &str| -> Option<Range<usize>> {
+            let (length, wanted) = with_tokens(part.trim_end_matches('.'), |own| (own.len().max(1), words(own)));
             (start..(tokens.len() + 1).saturating_sub(length))
-                .find(|&at| spell(&tokens[at..at + length]) == part)
                 .map(|at| at..at + length)
+                .find(|range| words(&tokens[range.clone()]) == wanted)
         };
-        let Some(subject) = after(0, &fact.subject) else { return false };
-        let Some(object) = after(subject.end, &fact.object) else { return false };
+        let subject = after(0, &fact.subject)?;
+        let object = after(subject.end, &fact.object)?;
+        let is_named = |token: &Token| token.is_capitalised() || matches!(token.kind, Kind::Link { .. });
+        // Those that share the verb are passed over, and so is an aside.
+        let shares = |token: &&Token| is_named(token) || token.is_any(&["and"]);
+        let before = &tokens[..subject.start - tokens[..subject.start].iter().rev().take_while(shares).count()];
         let mut between = &tokens[subject.end..object.start];
-        // `Harbor, which Imani built, stores` goes on after its aside.
-        if let Some(comma) =
-            between.iter().rposition(|token| token.is_any(&[",", ")"])).filter(|_| between[0].is_any(&[",", "("]))
-        {
-            between = &between[comma + 1..];
+        if between.first()?.is_any(&["and"]) {
+            between = &between[between.iter().take_while(shares).count()..];
         }
-        let is_whole = |part: &std::ops::Range<usize>| {
-            [part.start.wrapping_sub(1), part.end]
-                .iter()
-                .all(|&at| tokens.get(at).is_none_or(|next| !next.is_capitalised() || next.word.is_closed()))
+        if between.first()?.is_any(&[",", "("]) {
+            between = &between[between.iter().rposition(|token| token.is_any(&[",", ")"]))? + 1..];
+        }
+
+        let opens = before.last().is_none_or(|last| last.is_any(&[",", ":", ";"]))
+            && (before.len() == subject.start || tokens[subject.start - 1].is_any(&["and", "the"]));
+        let ends = objects::time_at(tokens, object.end).is_some()
+            || tokens.get(object.end).is_none_or(|next| {
+                next.kind == Kind::Mark
+                    || next.is_any(&["and", "every", "each"])
+                    || (next.is(Class::Preposition) && !next.is_any(&["of", "like"]))
+            });
+        let is_plain = |token: &Token| {
+            token.kind == Kind::Word
+                && !is_named(token)
+                && !token.is(Class::Conjunction)
+                && !token.is(Class::Pronoun)
+                && token.lower != "'s"
         };
-        let is_other = |token: &Token| {
-            token.is_capitalised()
-                || token.is(Class::Conjunction)
-                || token.is_any(&[","])
-                || token.is_any(&[";", "'s", "he", "she", "they", "we", "it"])
-                || matches!(token.kind, Kind::Link { .. })
-        };
-        let mut rest = between.iter();
-        is_whole(&subject)
-            && is_whole(&object)
-            && tokens[object].iter().any(Token::has_content)
-            && !between.iter().any(is_other)
-            && fact.predicate.split_whitespace().all(|word| rest.any(|token| token.lower == word))
-            && !rest.any(Token::has_content)
-            && between
-                .iter()
-                .filter(|token| token.word.is_verb() || token.is_any(&["is", "are", "was", "has"]))
-                .take(1)
-                .any(|verb| fact.predicate.split(' ').any(|word| verb.lower == word))
+        let (offered, predicate) = (with_tokens(&fact.predicate.replace('_', " "), words), words(between));
+        let is_same = !offered.is_empty() && offered.iter().all(|word| predicate.contains(word));
+        let is_whole = opens
+            && ends
+            && between.len() <= LONGEST_PREDICATE
+            && between.iter().all(is_plain)
+            && !tokens.iter().any(|token| token.is_any(&LIMITING));
+        let is_subject = spell(&tokens[subject.clone()]) == SPEAKER || is_one_name(&tokens[subject.clone()]);
+        (is_same && is_whole && is_subject && tokens[object.clone()].iter().any(Token::has_content)).then(|| {
+            (fact.subject, fact.predicate, fact.object) =
+                (spell(&tokens[subject]), predicate.join(" "), spell(&tokens[object]))
+        })
     })
+}
+
+fn is_one_name(tokens: &[Token]) -> bool {
+    names::in_sentence(tokens).first().is_some_and(|name| name.tokens.len() == tokens.len() && !name.is_ordinary)
 }
 
 pub(super) fn is_name(text: &str) -> bool {
-    with_tokens(text, |tokens| {
-        names::in_sentence(tokens).first().is_some_and(|name| name.tokens.len() == tokens.len() && !name.is_ordinary)
-    })
+    with_tokens(text, is_one_name)
 }
 
 /// `Harbor` in `Harbor is the service that issues invoices`.
@@ -175,14 +227,9 @@ fn with_tokens<T>(text: &str, read: impl FnOnce(&[Token]) -> T) -> T {
     read(&tokens)
 }
 
-fn meaningful(text: &str) -> Vec<u32> {
-    let mut words = Vec::new();
-    terms::each(text, |term, kind| words.extend((kind == terms::Kind::Word).then(|| terms::hash(term))));
-    words
-}
-
-fn negations(text: &str) -> usize {
-    with_tokens(text, |tokens| tokens.iter().filter(|token| token.is_any(&NEGATIONS)).count())
+/// In lower case, without punctuation or markup.
+fn words(tokens: &[Token]) -> Vec<String> {
+    tokens.iter().filter(|token| token.kind != Kind::Mark).map(|token| token.lower.to_string()).collect()
 }
 
 fn is_line(text: &str) -> bool {
@@ -193,47 +240,68 @@ fn is_line(text: &str) -> bool {
 mod tests {
     use super::*;
 
-    const PASSAGE: &str = "After the audit, Imani Roux quietly took charge of billing. Harbor, which Tomas built, keeps invoices in Postgres. \
-    Relay does not use Redis. Should Atlas use Kafka? I think Ben owns Quill. Ana hired Lena and Omar fired Kim.";
-
-    fn accepts(quote: &str, subject: &str, predicate: &str, object: &str) -> bool {
-        let facts = vec![AssertedFact {
-            quote: quote.into(),
-            subject: subject.into(),
-            predicate: predicate.into(),
-            object: object.into(),
-        }];
-        accept(PASSAGE, Assertions { facts, ..Assertions::default() }).count() == 1
+    /// A fact is `subject|predicate|object`, and gives its predicate if it is accepted.
+    fn predicate(passage: &str, fact: &str) -> Option<String> {
+        let [subject, predicate, object] = fact.split('|').map(str::to_owned).collect::<Vec<_>>().try_into().unwrap();
+        let facts = vec![AssertedFact { quote: passage.into(), subject, predicate, object }];
+        accept(passage, Assertions { facts, ..Assertions::default() }).facts.pop().map(|fact| fact.predicate)
     }
 
     #[test]
-    fn a_fact_must_be_what_its_sentence_says() {
-        assert!(accepts("took charge of billing", "Imani Roux", "took charge of", "billing"));
-        assert!(accepts("Harbor, which", "Harbor", "keeps invoices in", "Postgres"));
-        for (quote, subject, predicate, object) in [
-            ("Imani Roux leads billing", "Imani Roux", "leads", "billing"),
-            ("took charge of billing", "Imani Roux", "resigned from", "billing"),
-            ("took charge of billing", "Imani Roux", "took", "billing"),
-            ("took charge of billing", "Imani Roux", "took charge of", "sales"),
-            ("took charge of billing", "billing", "took charge of", "Imani Roux"),
-            ("Harbor, which", "Tomas", "keeps invoices in", "Postgres"),
-            ("use Redis", "Relay", "use", "Redis"),
-            ("Atlas use Kafka", "Atlas", "use", "Kafka"),
-            ("Ben owns Quill", "Ben", "owns", "Quill"),
-            ("Ana hired Lena", "Ana", "fired", "Kim"),
+    fn a_fact_says_what_its_sentence_says() {
+        for (passage, fact, wanted) in [
+            ("After the audit, Imani Roux took charge of billing.", "Imani Roux|took|billing", "took charge of"),
+            (
+                "Harbor, which Tomas built, keeps invoices in Postgres.",
+                "Harbor|keeps invoices in|Postgres",
+                "keeps invoices in",
+            ),
+            ("Vera Holm almost married Paul Stein.", "Vera Holm|married|Paul Stein", "almost married"),
+            ("Omar Haddad co-founded Brightwell with his sister.", "Omar Haddad|co-founded|Brightwell", "co-founded"),
+            ("Sara Kim and Ben Ortiz wrote the Falcon parser.", "Sara Kim|wrote|the Falcon parser", "wrote"),
+            ("**Cobalt** sends alerts to [[Pager]] every hour.", "Cobalt|sends alerts to|Pager", "sends alerts to"),
         ] {
-            assert!(!accepts(quote, subject, predicate, object), "{subject} {predicate} {object}");
+            assert_eq!(predicate(passage, fact).as_deref(), Some(wanted), "{passage}");
         }
     }
 
     #[test]
-    fn a_sentence_may_drop_words_but_not_add_swap_or_deny_them() {
-        let accepts = |quote: &str, sentence: &str| {
-            accept_sentence(PASSAGE, &mut Written { quote: quote.into(), sentence: sentence.into() })
+    fn an_invented_or_twisted_fact_is_refused() {
+        for (passage, fact) in [
+            ("Imani Roux leads billing.", "Imani Roux|left|billing"),
+            ("Imani Roux leads billing.", "Imani Roux|leads|sales"),
+            ("Imani Roux hired Tomas Berg.", "Tomas Berg|hired|Imani Roux"),
+            ("Harbor, which Tomas built, keeps invoices in Postgres.", "Tomas|keeps invoices in|Postgres"),
+            ("Relay does not use Redis.", "Relay|use|Redis"),
+            ("Should Atlas use Kafka?", "Atlas|use|Kafka"),
+            ("I think Tomas owns Quill.", "Tomas|owns|Quill"),
+            ("Tomas hired Lena and Omar fired Kim.", "Tomas|fired|Kim"),
+            ("Friends of Max Thal founded Orca Labs.", "Max Thal|founded|Orca Labs"),
+            ("Greta Voss divorced Ivan Roth's cousin.", "Greta Voss|divorced|Ivan Roth"),
+            ("Tara Weiss paid 5 million euros.", "Tara Weiss|paid|5"),
+        ] {
+            assert_eq!(predicate(passage, fact), None, "{passage}");
+        }
+    }
+
+    #[test]
+    fn a_sentence_may_drop_an_aside_and_nothing_else() {
+        let shown = |passage: &str, sentence: &str| {
+            let mut written = Written { quote: passage.into(), sentence: sentence.into() };
+            accept_sentence(passage, &mut written).then_some(written.sentence).unwrap()
         };
-        assert!(accepts("took charge", "Imani Roux took charge of billing."));
-        assert!(!accepts("took charge", "Imani Roux took charge of billing in 2020."));
-        assert!(!accepts("Ana hired", "Lena hired Ana."));
-        assert!(!accepts("use Redis", "Relay uses Redis."));
+        assert_eq!(
+            shown("For the record, Harbor, our oldest service, runs on Fly.", "Harbor runs on Fly."),
+            "Harbor runs on Fly."
+        );
+        for (passage, sentence) in [
+            ("Mira Sol was fired by Axel Dorn.", "Mira Sol fired Axel Dorn."),
+            ("It is false that Dina Wolf stole the laptop.", "Dina Wolf stole the laptop."),
+            ("Orion is not a database, it is a cache.", "Orion is a database, not a cache."),
+            ("In theory, Relay scales.", "Relay scales."),
+            ("Pavel eats anything, except rice.", "Pavel eats anything."),
+        ] {
+            assert_eq!(shown(passage, sentence), passage);
+        }
     }
 }

@@ -124,7 +124,7 @@ fn compute(
     let (mut ranking, mut gaps) = (search::search(&snapshot.index, &query, meaning, now.explain)?, notes(snapshot));
     let reranked = reranker
         .filter(|_| !query.text.is_empty())
-        .map(|reranker| search::rerank(&*reranker?, &query.text, &mut ranking.found));
+        .map(|reranker| search::rerank(&snapshot.index, &*reranker?, &query.text, &mut ranking.found));
     if let Some(Err(error)) = reranked {
         let Advice { error, hint } = (&error).into();
         gaps.push(format!("These are the plain results: {error}; {hint}."));

@@ -70,7 +70,12 @@ impl Chores {
     }
 
     pub fn failure(&self) -> Option<String> {
-        self.state.lock().failure.clone()
+        let state = self.state.lock();
+        Some(format!(
+            "{} ({} unread)",
+            state.failure.as_ref()?,
+            crate::pages::count(state.waiting.len() + state.recent.len() + state.in_hand, "document")
+        ))
     }
 
     /// Ends a pause, since the cause of the failure may be gone.

@@ -1,6 +1,6 @@
 //! `skc forget`: works out the traces by which a fact, an entity, a document or some words are known again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
@@ -43,9 +43,12 @@ impl Engine {
     /// Gives what was done, or would be, a line each.
     pub fn forget(&self, target: &Target, purge: bool, dry_run: bool) -> Result<Vec<String>> {
         let (_one_at_a_time, edition) = (self.managing.lock(), self.settled());
-        let Traced { label, description, traces, shared, earlier } = self.trace(&edition, target)?;
+        let Traced { label, description, traces, mut shared, earlier } = self.trace(&edition, target)?;
         let id = earlier.map_or_else(|| ForgetId::of(&traces, EventId::default().next()), |(_, id)| id);
         let affected = self.affected(&traces, matches!(target, Target::Secrets))?;
+        if traces.facts.is_empty() && shared.is_empty() && affected.iter().any(DocPath::is_remote) {
+            shared.phrases.clone_from(&traces.phrases);
+        }
         let files: BTreeSet<DocPath> = affected.iter().map(DocPath::file).collect();
         let scope = format!("{description}, in {}", count(files.len(), "file"));
         if dry_run {
@@ -89,7 +92,10 @@ impl Engine {
                 _ => Some(format!("the original of {file}")),
             }
         });
-        let left: BTreeSet<String> = own.chain(copies::list(self.layout())).collect();
+        let raw = super::purging::own_files_with(self.layout(), &snapshot.catalog.discretion.purged)
+            .into_iter()
+            .map(|path| format!("your own file {}", path.display()));
+        let left: BTreeSet<String> = own.chain(raw).chain(copies::list(self.layout())).collect();
         let mut receipt = vec![format!(
             "Purged {scope}, from the ledger and its journal, the indexes, the caches, captured hooks and pages, and the trash."
         )];
@@ -98,9 +104,7 @@ impl Engine {
         }
         receipt.push("skc can't remove these copies:".into());
         receipt.extend(
-            left.into_iter()
-                .chain(["whatever you keep in scratch/, and the disk's own snapshots and free blocks".into()])
-                .map(|copy| format!("  {copy}")),
+            left.into_iter().chain(["the disk's own snapshots and free blocks".into()]).map(|copy| format!("  {copy}")),
         );
         Ok(receipt)
     }
@@ -126,9 +130,9 @@ impl Engine {
                     Advice::new("that is too little to be known again", "give at least four letters or digits")
                 })?;
                 return Ok(Traced {
-                    label: "some text".into(),
+                    label: format!("some text, on {},", self.shared.clock.today()),
                     description: "those words".into(),
-                    traces: Traces { phrases: vec![phrase], ..Traces::default() },
+                    traces: Traces { phrases: [vec![phrase], self.longer_words(words)?].concat(), ..Traces::default() },
                     ..Traced::default()
                 });
             }
@@ -181,6 +185,21 @@ impl Engine {
             )),
             _ => bail!(Advice::new(format!("{name} could be several facts"), "give more of the id")),
         }
+    }
+
+    /// A secret may be a part of a longer word, which a hash of it would not find.
+    fn longer_words(&self, word: &str) -> Result<Vec<Tombstone>> {
+        let word = word.trim().to_lowercase();
+        if !word.chars().all(char::is_alphanumeric) || (word.len() < 8 && word.chars().all(char::is_alphabetic)) {
+            return Ok(Vec::new());
+        }
+        let found = self.ledger().all_versions()?.into_par_iter().map(|(_, version)| {
+            let text = crate::formats::render(self.ledger().whole(&version)?).to_lowercase();
+            let longer =
+                text.split(|c: char| !c.is_alphanumeric()).filter(|own| own.len() > word.len() && own.contains(&word));
+            Ok(longer.filter_map(|own| tombstone(own, Reach::Words)).collect::<Vec<_>>())
+        });
+        Ok(found.collect::<Result<Vec<_>>>()?.concat().into_iter().collect::<FxHashSet<_>>().into_iter().collect())
     }
 
     /// How the versions that are now history put a fact.
@@ -241,11 +260,11 @@ fn earlier(edition: &Edition, target: &str, document: Option<&DocPath>) -> Optio
     };
     edition.catalog.decisions.iter().zip(&edition.catalog.decided).rev().find_map(|(decision, event)| {
         let Decision::Forget { id, label, traces, shared, .. } = decision else { return None };
+        let traces = if traces.is_empty() { shared } else { traces }.clone();
         let is_found = is_meant(&id.to_string())
             || label.as_deref().is_some_and(is_meant)
             || traces.facts.iter().all(|(_, fact)| is_meant(&fact.to_string())) && !traces.facts.is_empty()
             || document.is_some_and(|path| traces.documents.contains(&Hash::of(path.as_str())));
-        let traces = if traces.is_empty() { shared } else { traces }.clone();
         is_found.then(|| Traced {
             label: String::new(),
             description: label.clone().unwrap_or(id.to_string()),
@@ -256,29 +275,31 @@ fn earlier(edition: &Edition, target: &str, document: Option<&DocPath>) -> Optio
     })
 }
 
-/// Its path, each text that it has had, and those that it had under the names that it was renamed from.
+/// Its path, and the texts that it alone has had, there or under a name that it was renamed from. A text that another
+/// document has had too is a template's, or that other's own.
 fn trace_document(document: &DocPath, versions: &[(DocPath, Version)], edition: &Edition) -> Option<Traced> {
-    let mut texts: FxHashSet<Hash> = versions
-        .iter()
-        .filter(|(path, _)| path.lineage().any(|own| own == *document))
-        .map(|(_, version)| version.hash)
-        .collect();
-    loop {
-        let former: BTreeSet<&DocPath> = versions
-            .iter()
-            .filter(|(path, version)| texts.contains(&version.hash) && edition.catalog.file(path).is_none())
-            .map(|(path, _)| path)
-            .collect();
-        let known = texts.len();
-        texts.extend(versions.iter().filter(|(path, _)| former.contains(path)).map(|(_, version)| version.hash));
-        if texts.len() == known {
-            break;
-        }
+    let mut by_path: BTreeMap<&DocPath, Vec<&Version>> = BTreeMap::new();
+    versions.iter().for_each(|(path, version)| by_path.entry(path).or_default().push(version));
+    by_path.values_mut().for_each(|versions| versions.sort_by_key(|version| version.event));
+    let (mut own, mut others): (Vec<_>, Vec<_>) =
+        by_path.into_iter().partition(|(path, _)| path.lineage().any(|above| above == *document));
+    let mut at = 0;
+    while let Some(first) = own.get(at).map(|(_, versions)| *versions[0]) {
+        let is_former = |(path, versions): &mut (&DocPath, Vec<&Version>)| {
+            versions.last().is_some_and(|last| last.hash == first.hash && last.event < first.event)
+                && edition.catalog.file(path).is_none()
+        };
+        own.extend(others.extract_if(.., is_former));
+        at += 1;
     }
-    let documents = [Hash::of(document.as_str())].into_iter().chain(texts).collect::<Vec<_>>();
-    (documents.len() > 1).then(|| Traced {
+    let texts = |all: &[(&DocPath, Vec<&Version>)]| {
+        all.iter().flat_map(|(_, versions)| versions).map(|version| version.hash).collect::<FxHashSet<_>>()
+    };
+    let documents = [Hash::of(document.as_str())].into_iter().chain(&texts(&own) - &texts(&others)).collect();
+    let description = format!("{document}{}", if document.is_remote() { ", on this device only" } else { "" });
+    (!own.is_empty()).then(|| Traced {
         label: document.to_string(),
-        description: document.to_string(),
+        description,
         traces: Traces { documents, ..Traces::default() },
         ..Traced::default()
     })

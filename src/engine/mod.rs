@@ -75,7 +75,7 @@ pub struct Engine {
     threads: Mutex<Vec<JoinHandle<()>>>,
     memo: Memo,
     pasts: past::Pasts,
-    last_answer: Mutex<Option<(Arc<crate::model::Results>, asking::Answered)>>,
+    last_answer: Mutex<Option<asking::LastAnswer>>,
     /// Whether much of the text was not English, when there were so many passages.
     other_languages: Mutex<(usize, bool)>,
     /// Held from checking a change of sources until it is made.

@@ -42,6 +42,10 @@ impl Engine {
             catalog.decisions.iter().zip(&catalog.decided).filter(|(_, event)| selected.contains(event))
         {
             changes.push(Change::Retract(*event));
+            // Other devices have to hear that it no longer holds.
+            if let crate::model::Decision::Alias { name, alias } = decision.clone() {
+                changes.push(Change::Decide(vec![crate::model::Decision::Unalias { name, alias }]));
+            }
             said.push(format!("take back: {decision}"));
         }
         let later = self.log(&Selection::default(), usize::MAX)?;

@@ -129,7 +129,9 @@ impl Engine {
         let is_forgotten = snapshot.catalog.discretion.of(path).covers_path(path)
             || snapshot.catalog.file(path).is_some_and(|record| record.is_forgotten);
         let state = match snapshot.catalog.file(path) {
-            _ if is_forgotten => "forgotten: `skc forget --list` shows how to bring it back".into(),
+            _ if is_forgotten => {
+                "forgotten, whatever it now says: `skc forget --undo` with its path reads it again".into()
+            }
             Some(FileRecord { state: FileState::Skipped { reason }, .. }) => format!("skipped: {reason}"),
             Some(record) => {
                 let catalog = &snapshot.catalog;

@@ -21,7 +21,7 @@ pub struct Synced {
     pub name: String,
     /// Whether there is a commit to push.
     pub has_commit: bool,
-    /// The remote still has what was purged here, so the copy of it is to be dropped.
+    /// The remote may still have what was purged here, so no copy of it is to be kept.
     pub has_purged: bool,
     /// The documents that leave, by path. Their content is there for a dry run alone.
     pub sent: BTreeMap<String, Option<SharedDocument>>,
@@ -90,7 +90,7 @@ impl Engine {
         let merge = replica.merged(&edition.catalog, &known);
         let decisions = merge.replica.clone();
         synced.decisions_received = merge.made.len() + merge.retracted.len();
-        if !dry_run && replica.is_ahead_of(&saved) {
+        if !dry_run && (synced.decisions_received > 0 || replica.is_ahead_of(&saved)) {
             self.record(vec![Change::Merge(merge)])?;
         }
 
@@ -226,7 +226,7 @@ impl Engine {
             .zip(&catalog.decided)
             .filter(|(decision, _)| matches!(decision, Decision::Forget { purged: true, .. }));
         let purged = purges.map(|(_, event)| *event).fold(own.manifest.purged, Ord::max);
-        synced.has_purged = purged != own.manifest.purged;
+        synced.has_purged = !catalog.discretion.purged.is_empty();
         let mut paths = vec![Vec::new(); SHARDS];
         for (source, sharing) in &catalog.discretion.sharing {
             for (path, version) in
@@ -246,7 +246,7 @@ impl Engine {
                     .any(|evidence| catalog.discretion.is_shared(&evidence.origin.path))
             })
         };
-        let afresh = synced.has_purged;
+        let afresh = purged != own.manifest.purged;
         let update = |(shard, paths): (usize, &Vec<_>)| {
             let (mut documents, mut digest) = (BTreeMap::new(), blake3::Hasher::new());
             for &(shown, path, version) in paths {

@@ -43,6 +43,8 @@ pub(super) struct Writer {
     unembedded: Vec<EventId>,
     last_write: Instant,
     next_tick: Instant,
+    /// The latest entry of the trash at the last two ticks. One may still have been copied at the first.
+    trash_seen: (i64, i64),
     ticks: u64,
     stopping: bool,
 }
@@ -64,12 +66,13 @@ impl Writer {
             last_write: Instant::now(),
             next_tick: Instant::now() + TICK,
             ticks: 0,
+            trash_seen: (0, 0),
             stopping: false,
         };
         writer.open_index()?;
         writer.publish();
         if writer.shared.layout.purge_mark().exists() {
-            writer.finish_purge(&BTreeSet::new()).unwrap_or_else(log);
+            writer.finish_purge().unwrap_or_else(log);
         }
         Ok(writer)
     }
@@ -120,7 +123,10 @@ impl Writer {
                         Ok((after, affected)) => (Ok(after), affected),
                         Err(error) => (Err(error), BTreeSet::new()),
                     };
-                return self.conclude(after, &reply, |writer| writer.scrub(&affected));
+                return self.conclude(after, &reply, |writer| {
+                    replace_file(&writer.shared.layout.purge_mark(), &serde_json::to_vec(&affected)?)?;
+                    writer.scrub()
+                });
             }
             Command::Rebuild(reply) => drop(reply.send(self.rebuild())),
             Command::CheckRoots(reply) => {
@@ -192,15 +198,16 @@ impl Writer {
         self.ledger.sync()
     }
 
-    fn scrub(&mut self, affected: &BTreeSet<DocPath>) -> Result<()> {
+    fn scrub(&mut self) -> Result<()> {
         self.index.as_mut().context("the index is closed")?.scrub()?;
         self.publish();
         self.shared.pace.scrub();
-        self.finish_purge(affected)
+        self.finish_purge()
     }
 
-    fn finish_purge(&mut self, affected: &BTreeSet<DocPath>) -> Result<()> {
-        purging::scrub_files(&self.shared, &self.state.catalog, affected)?;
+    fn finish_purge(&mut self) -> Result<()> {
+        let affected = serde_json::from_slice(&std::fs::read(self.shared.layout.purge_mark())?).unwrap_or_default();
+        purging::scrub_files(&self.shared, &self.state.catalog, &affected)?;
         self.ledger.scrub()?;
         Ok(std::fs::remove_file(self.shared.layout.purge_mark())?)
     }
@@ -362,6 +369,15 @@ impl Writer {
             self.shared.trash.expire().unwrap_or_else(|error| log(format!("emptying the trash: {error}")));
             self.shared.trash.sweep_scratch().unwrap_or_else(|error| log(format!("sweeping scratch/: {error}")));
         }
+        if self.shared.layout.purge_mark().exists() {
+            self.scrub().context("finishing a purge")?;
+        }
+        // Deleting a file that still has what was purged must not bring that back into the store.
+        let (purged, latest) = (&self.state.catalog.discretion.purged, self.shared.trash.latest());
+        if !purged.is_empty() && latest != self.trash_seen.1 {
+            purging::scrub_trash(&self.shared, purged, &BTreeSet::new(), self.trash_seen.1).unwrap_or_else(log);
+        }
+        self.trash_seen = (latest, self.trash_seen.0);
         self.shared.questions.save();
         self.shared.reconfigure();
         self.shared.unload_idle_models();

@@ -95,7 +95,8 @@ impl Llm {
             "temperature": 0,
             "max_tokens": MOST_TOKENS,
         });
-        let choice = &self.post(&request, patience).map_err(LlmError::Unavailable)?;
+        let choice =
+            &self.post(&request, patience).map_err(|error| error.downcast().unwrap_or_else(LlmError::Unavailable))?;
         if choice["finish_reason"] == "length" {
             return Err(LlmError::Unusable("its reply was cut off"));
         }
@@ -115,6 +116,7 @@ impl Llm {
         let body = response.body_mut().with_config().limit(LONGEST_REPLY).read_to_vec()?;
         let mut reply: Value = serde_json::from_slice(&body).unwrap_or_default();
         let why: String = reply["error"]["message"].as_str().unwrap_or_default().chars().take(200).collect();
+        ensure!(![400, 413, 422].contains(&response.status().as_u16()), LlmError::Unusable("it refused the request"));
         ensure!(
             response.status().is_success(),
             anyhow!("it answered {}. {}", response.status(), crate::privacy::mask_alone(&why))

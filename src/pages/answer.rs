@@ -33,14 +33,12 @@ pub fn page(results: &Results, answer: Option<&Answer>, depth: usize) -> String 
     let mut page = head(results) + &facts(&results.facts, depth);
     match answer {
         Some(Answer { model, sentences }) => {
-            page += &format!("\n**Answer**{}\n", by_model(Some(model)));
+            page += &format!("\n**Answer**{}\n", by_model(Some(model)).replacen("by", "chosen by", 1));
             for (Written { quote, sentence }, hit) in sentences {
-                page += &format!(
-                    "\n{}\n{}{}\n",
-                    inert::within_line(&inert::inline(sentence)),
-                    inert::quote(quote) + "\n",
-                    source(&results.hits[*hit])
+                page.extend(
+                    (sentence != quote).then(|| format!("\n{}\n", inert::within_line(&inert::inline(sentence)))),
                 );
+                page += &format!("\n{}\n{}\n", inert::quote(quote), source(&results.hits[*hit]));
             }
         }
         None => {

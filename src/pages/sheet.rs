@@ -157,7 +157,7 @@ impl<'v, 'k> Sheet<'v, 'k> {
             None => format!(
                 "{by}“{}”{} {}",
                 self.words(&quote.text),
-                by_model(quote.model()),
+                by_model(quote.model()).replacen("by", "chosen by", 1),
                 self.source(origin, quote.lines)
             ),
         }

@@ -50,7 +50,7 @@ impl Tombstones {
             self.find(text, |reach| !matches!(reach, Reach::WordsIn(own) if own != file)).map(|(range, reach)| {
                 let range =
                     if matches!(reach, Reach::Name | Reach::CasedName) { sentence_around(text, range) } else { range };
-                let is_attached = |c: char| !c.is_whitespace() && !c.is_alphanumeric();
+                let is_attached = |c: char| "*_~`[]().,;:!?\"'“”。".contains(c);
                 let range = text[..range.start].trim_end_matches(is_attached).len()
                     ..text.len() - text[range.end..].trim_start_matches(is_attached).len();
                 Secret { range, kind: Kind::PrivateSpan }

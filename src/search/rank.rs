@@ -28,6 +28,7 @@ pub struct Ranking {
 pub struct Found {
     pub entry: Arc<Entry>,
     pub passage: Passage,
+    pub(super) slot: usize,
     pub(super) score: f32,
     pub reading: Reading,
     pub explanation: Option<Explanation>,
@@ -80,6 +81,7 @@ pub fn search(index: &Index, query: &Query, meaning: Option<&Meaning>, explain: 
         Ok(Found {
             entry: index.entry_at(slot).clone(),
             passage,
+            slot,
             score,
             reading,
             explanation: explain.then(|| signals.explain()),
@@ -110,5 +112,10 @@ fn in_order(index: &Index, slots: &[usize], signals: &[Signals]) -> Vec<Ranked> 
 /// How sure it is that a hit is about the query. Unlike its score, this owes nothing to the other candidates.
 fn evidence(lexical: &Lexical, slot: usize, signals: &Signals) -> f32 {
     let has_every_word = !lexical.terms.is_empty() && lexical.terms.iter().all(|term| term.is_in(slot));
-    if has_every_word { 1.0 } else { signals.meaning + signals.context.max(0.0) + signals.related }
+    // In another language, a passage can mean the same and share no word.
+    if has_every_word || (signals.related < 0.1 && signals.meaning >= 0.5) {
+        1.0
+    } else {
+        signals.meaning + signals.context.max(0.0) + signals.related
+    }
 }

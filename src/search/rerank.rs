@@ -3,19 +3,19 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::Found;
+use super::{Found, Index};
 use crate::{infer::Reranker, model::Share};
 
 /// How many of the best hits it reads.
-pub const RERANKED: usize = 30;
+pub const RERANKED: usize = 20;
 /// What all the passages together may cost, which bounds the time.
-const TOKENS: usize = 3000;
-const WEIGHT: f32 = 0.3;
+const TOKENS: usize = 2400;
+const WEIGHT: f32 = 0.45;
 
-pub fn rerank(reranker: &Reranker, query: &str, found: &mut [Found]) -> Result<()> {
+pub fn rerank(index: &Index, reranker: &Reranker, query: &str, found: &mut [Found]) -> Result<()> {
     let length = found.len().min(RERANKED);
     let best = &mut found[..length];
-    let texts: Vec<String> = best.iter().map(text).collect();
+    let texts: Vec<String> = best.iter().map(|found| text(index, found)).collect::<Result<_>>()?;
     // Short passages leave their share to the long ones. A token is about four bytes.
     let cost = |cap: usize| texts.iter().map(|text| (text.len() / 4).min(cap)).sum::<usize>();
     let cap = (64..256).step_by(16).rfind(|&cap| cost(cap) <= TOKENS).unwrap_or(64);
@@ -31,8 +31,8 @@ pub fn rerank(reranker: &Reranker, query: &str, found: &mut [Found]) -> Result<(
     Ok(())
 }
 
-/// A turn with its speaker, or a passage with its title. A long one starts near its best sentence.
-fn text(Found { entry, passage, reading, .. }: &Found) -> String {
+/// A turn with its speaker and the end of the turn before, or a passage with its title. A long one starts near its best sentence.
+fn text(index: &Index, Found { entry, passage, reading, slot, .. }: &Found) -> Result<String> {
     let best = reading.sentences.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(range, _)| range.end);
     let start = reading
         .sentences
@@ -41,14 +41,15 @@ fn text(Found { entry, passage, reading, .. }: &Found) -> String {
         .find(|start| start + 360 >= best)
         .filter(|start| *start < best)
         .unwrap_or_default();
-    let before = reading
-        .before
-        .as_ref()
-        .map(|turn| &turn.text[turn.text.ceil_char_boundary(turn.text.len().saturating_sub(100))..]);
-    format!(
+    let before = (passage.speaker.is_some() && *slot > entry.slots.start)
+        .then(|| index.keywords.passage(slot - 1))
+        .transpose()?;
+    let before =
+        before.as_ref().map(|turn| &turn.text[turn.text.ceil_char_boundary(turn.text.len().saturating_sub(120))..]);
+    Ok(format!(
         "{} {}: {}",
         before.unwrap_or_default(),
         passage.speaker.as_ref().unwrap_or(&entry.metadata.title),
         &passage.text[start..]
-    )
+    ))
 }

@@ -112,9 +112,9 @@ pub fn restore(backup: &Path, store: &Path, same_device: bool) -> Result<()> {
             "give a whole file that `skc backup create` wrote",
         )
     })?;
-    let (ledger, _) = Ledger::open(&staged.path().join("ledger.db"), Clock::default())?;
+    let (mut ledger, catalog) = Ledger::open(&staged.path().join("ledger.db"), Clock::default())?;
     if !same_device {
-        ledger.become_new_device()?;
+        ledger.become_new_device(&catalog)?;
     }
     drop(ledger);
     crate::platform::sync_filesystem(staged.path())?;

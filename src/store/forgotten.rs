@@ -30,9 +30,7 @@ impl Discretion {
         let mut new = Self::default();
         for decision in decisions {
             match decision {
-                Decision::Share { source, sharing: Some(sharing) } => {
-                    drop(new.sharing.insert(source.clone(), *sharing))
-                }
+                Decision::Share { source, sharing: Some(sharing) } => new.sharing.extend([(source.clone(), *sharing)]),
                 Decision::Share { source, sharing: None } => new.sharing.retain(|own, _| own != source),
                 Decision::Forget { traces, shared, purged, .. } => {
                     new.own.add(traces);
@@ -54,7 +52,11 @@ impl Discretion {
     }
 
     pub fn of(&self, path: &DocPath) -> &Forgotten {
-        if self.is_shared(path) { &self.of_shared } else { &self.own }
+        self.of_any(self.is_shared(path))
+    }
+
+    pub(super) fn of_any(&self, is_shared: bool) -> &Forgotten {
+        if is_shared { &self.of_shared } else { &self.own }
     }
 }
 
@@ -69,13 +71,18 @@ impl Forgotten {
             && self.phrases.iter().all(|own| other.phrases.iter().any(|theirs| own == theirs))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.documents.is_empty() && self.phrases.is_empty()
+    }
+
     pub fn covers_path(&self, path: &DocPath) -> bool {
         let is_named = || {
             self.phrases
                 .names(path.relative().strip_suffix(&format!(".{}", path.extension())).unwrap_or(path.relative()))
         };
         (!self.documents.is_empty() && path.lineage().any(|path| self.documents.contains(&Hash::of(path.as_str()))))
-            || (!self.phrases.is_empty() && is_named())
+            || (!self.phrases.is_empty()
+                && (is_named() || self.phrases.redact(path.stem(), Hash::of("")) != path.stem()))
     }
 
     pub fn covers(&self, path: &DocPath, text: Hash) -> bool {

@@ -156,14 +156,7 @@ impl Trash {
         copy_via(&self.folder, &self.file(entry.id), &target)
     }
 
-    /// Deletes each entry that is `doomed`, which is given its path in the tree and its file. Gives how many were.
-    pub fn purge(&self, doomed: impl Fn(&Path, &Path) -> bool) -> io::Result<usize> {
-        let is_doomed = |id: &i64| doomed(&fs::read_link(self.label(*id)).unwrap_or_default(), &self.file(*id));
-        let ids: Vec<i64> = self.ids()?.into_iter().filter(is_doomed).collect();
-        ids.iter().try_for_each(|&id| self.remove(id)).map(|()| ids.len())
-    }
-
-    fn remove(&self, id: i64) -> io::Result<()> {
+    pub fn remove(&self, id: i64) -> io::Result<()> {
         // A crash can leave a label with no file.
         if self.file(id).exists() {
             fs::remove_file(self.file(id))?;
@@ -182,7 +175,12 @@ impl Trash {
         Ok(names.filter_map(|name| name.to_str()?.strip_suffix(".from")?.parse().ok()).collect())
     }
 
-    fn file(&self, id: i64) -> PathBuf {
+    /// The id of the latest entry.
+    pub fn latest(&self) -> i64 {
+        *self.last.lock()
+    }
+
+    pub fn file(&self, id: i64) -> PathBuf {
         self.folder.join(id.to_string())
     }
 

@@ -84,6 +84,7 @@ impl Replica {
                 _ => {}
             }
         }
+        let decided: BTreeSet<Matter> = own.keys().copied().collect();
         for (matter, outcome) in own {
             let is_shared = match matter {
                 Matter::Clash(a, b) => known.facts.contains_key(&a) && known.facts.contains_key(&b),
@@ -101,6 +102,8 @@ impl Replica {
             }
         }
         self.before = self.entries();
+        // An alias that came before its names is tried again.
+        self.before.retain(|matter, _| decided.contains(matter));
         Ok(said)
     }
 

@@ -135,3 +135,39 @@ fn history_is_masked_again_by_todays_rules() {
         ("heron password=[masked-password]".into(), Vec::new())
     );
 }
+
+#[test]
+fn a_purged_path_takes_its_renames_along_and_no_other_note() {
+    let memory = Memory::mounted();
+    let step = |script: &str| {
+        memory.shell(&format!("cd \"$M/inbox\"; {script}"));
+        memory.skc(&["wait"]);
+    };
+    step("echo 'A heron a day.' | tee template.md untitled.md other.md");
+    step("echo Zanzibarium >> untitled.md; echo ibis >> other.md");
+    step("mv untitled.md a.md");
+    step("echo more >> a.md");
+    memory.skc(&["forget", "--purge", "--yes", "inbox/a.md"]);
+    assert_eq!(memory.files_with("zanzibarium"), ["inbox/a.md"]);
+    step("mv a.md b.md");
+    step("echo again >> b.md; cp template.md untitled.md");
+    assert!(!is_shown(&memory, "zanzibarium") && memory.found("heron").len() == 3);
+    step("rm b.md");
+    crate::harness::eventually(|| memory.files_with("zanzibarium").is_empty());
+}
+
+#[test]
+fn purged_words_go_from_longer_words_titles_and_the_trash_which_keeps_the_rest() {
+    let memory = Memory::mounted();
+    memory.write("inbox/a.md", "The heron knows PINzork77s.");
+    memory.write("inbox/.a.md.swp", "zork77");
+    let export = serde_json::json!([{"uuid": "u", "name": "About zork77", "chat_messages": [{"sender": "human", "text": "Hello there."}]}]);
+    let vault = memory.follow(&[("conversations.json", &export.to_string())]);
+    memory.skc(&["wait"]);
+    memory.write("inbox/a.md", "Nothing.");
+    let receipt = memory.skc(&["forget", "--purge", "--yes", "--text", "zork77"]);
+    assert!(receipt.contains(".a.md.swp") && receipt.contains(vault.to_str().unwrap()), "{receipt}");
+    assert_eq!(memory.files_with("zork77"), ["inbox/.a.md.swp"]);
+    memory.skc(&["restore", "inbox/a.md"]);
+    assert_eq!(memory.read("inbox/a.md"), "The heron knows ");
+}

@@ -112,7 +112,7 @@ fn mock(memory: &Memory, mood: Mood) -> Arc<Mutex<Mock>> {
                     fact(MOVED, "Harbor", "is hosted on", "Fly"),
                 ],
                 "leads": written(DEFINED, "Quill is a billing tool."),
-                "summary": written(TOOK, "Imani Roux took charge."),
+                "summary": written(TOOK, "Imani Roux took charge of billing."),
                 "questions": written(TOOK, "Who took charge of billing?"),
                 "answer": written(TOOK, "Imani Roux took charge of billing."),
             });
@@ -143,9 +143,9 @@ fn what_is_accepted_is_labelled_asked_once_and_goes_with_its_passage() {
     assert_eq!(memory.facts("Imani Roux").iter().map(|fact| &fact["extractor"]).collect::<Vec<_>>(), ["llm:mock"]);
     assert_eq!(memory.statuses("Harbor"), ["Fly: current", "Hetzner: current"]);
     for (page, text) in [
-        ("wiki/Imani Roux.md", "took charge of billing.” (by mock)"),
+        ("wiki/Imani Roux.md", "took charge of billing.” (chosen by mock)"),
         ("wiki/Quill.md", "> Quill is a billing tool. (by mock) ([2026-06-01.md:3]"),
-        ("episodes/2026/06/01.md", "Imani Roux took charge. (by mock)"),
+        ("episodes/2026/06/01.md", "Imani Roux took charge of billing. (by mock)"),
         ("faq.md", "**Who took charge of billing?** (by mock)"),
     ] {
         assert!(pages[page].contains(text), "{}", pages[page]);
@@ -166,7 +166,7 @@ fn what_is_accepted_is_labelled_asked_once_and_goes_with_its_passage() {
     assert!(
         memory
             .read("query/who took charge of billing/answer.md")
-            .contains("**Answer** (by mock)\n\nImani Roux took charge of billing.")
+            .contains("**Answer** (chosen by mock)\n\nImani Roux took charge of billing.")
     );
     memory.write("inbox/2026-06-01 renamed.md", "Nothing happened on that day.");
     assert!(!memory.pages().contains_key("wiki/Imani Roux.md"));

@@ -188,3 +188,23 @@ fn three_devices_converge_whatever_they_do() {
         assert!(["Privatron", "Diary", "Musing"].iter().all(|text| !is_in(&remote, text)), "seed {seed}");
     }
 }
+
+#[test]
+fn an_alias_and_its_revert_travel_and_a_name_is_not_shared_twice() {
+    let (both, remote) = devices(["laptop", "desk"]);
+    let [laptop, desk] = &both;
+    laptop.write("inbox/a.md", "Harbor uses Nix. Relay uses Kafka.");
+    laptop.skc(&["alias", "Harbor", "Relay"]);
+    let event = laptop.skc(&["log", "-n", "1"]);
+    settle(&both, &remote);
+    assert_eq!(desk.statuses("Harbor").len(), 2);
+    laptop.skc(&["revert", event.split(' ').next().unwrap()]);
+    settle(&both, &remote);
+    assert_eq!(desk.statuses("Harbor").len(), 1);
+
+    laptop.follow(&[("a.md", "heron")]);
+    laptop.skc(&["share", "vault"]);
+    laptop.skc(&["remove", "vault"]);
+    laptop.follow(&[("a.md", "Diary uses Privatron.")]);
+    assert!(!laptop.skc(&["sync", &remote, "--dry-run"]).contains("Privatron"));
+}

@@ -29,7 +29,10 @@ impl Reader<'_> {
                 by: by.map(Into::into),
                 turn: passage.key,
                 names: names.iter().map(|name| NameKey::of(name)).collect(),
-                gloss: Some(Box::new(Gloss { model: model.clone(), sentence: sentence.map(str::to_owned) })),
+                gloss: Some(Box::new(Gloss {
+                    model: model.clone(),
+                    sentence: sentence.filter(|sentence| *sentence != text).map(str::to_owned),
+                })),
             }))
         };
         self.usages.date = passage.date;

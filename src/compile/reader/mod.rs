@@ -308,6 +308,8 @@ impl Reader<'_> {
             let mut said = field.unwrap_or_else(|| {
                 if is_property { Vec::new() } else { clauses::statements(sentence, &names, elided) }
             });
+            // A record's decision is read whole.
+            said.retain(|statement| !(self.is_record && statement.predicate == "chosen option"));
             said.retain(|statement| asserts && (implied.is_some() || !matches!(statement.subject, Subject::Topic)));
             // The first word has its capital anyway. It was tried as a subject, and is no mention.
             names.retain(|name| !name.is_ordinary || name.tokens.start > 0);
@@ -433,7 +435,10 @@ impl Reader<'_> {
             true => {
                 Some(summary::representative(&quotes, |quote| quote, SENTENCES_A_DAY).into_iter().cloned().collect())
             }
-            false => Some(quotes.drain(..quotes.len().min(2)).collect()),
+            false => {
+                quotes.sort_by_key(|quote| quote.model().is_none());
+                Some(quotes.drain(..quotes.len().min(2)).collect())
+            }
         };
         Digest {
             title: metadata.title,
@@ -475,7 +480,7 @@ pub fn name_spans(markdown: &str, find: Option<FindNames>) -> Vec<Range<usize>> 
 }
 
 /// The range of some tokens, with the marks of emphasis at its ends.
-fn extent(text: &str, tokens: &[Token]) -> Range<usize> {
+pub(super) fn extent(text: &str, tokens: &[Token]) -> Range<usize> {
     let start = tokens.iter().map(|token| token.range.start).min().unwrap_or_default();
     let end = tokens.iter().map(|token| token.range.end).max().unwrap_or_default();
     let marks = ['*', '_', '~'];

@@ -1,7 +1,10 @@
 //! Turns changes into events, within one transaction.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use jiff::civil::Date;
+use rayon::prelude::*;
 use rusqlite::{Connection, params};
 
 use super::{Cause, Change, DECISIONS, FileNote, KEPT, Merge, Peer, PreparedText, PutDetail, Restored, texts};
@@ -20,11 +23,13 @@ pub(super) struct Writer<'a> {
     pub catalog: Catalog,
     /// Of the events, where it is not the path that tells.
     author: Option<String>,
+    /// Forgotten texts that have turned up under a new path.
+    renamed: Vec<(Hash, DocPath)>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(db: &'a Connection, last: &'a mut EventId, recorded: i64, catalog: Catalog) -> Self {
-        Self { db, last, batch: None, recorded, catalog, author: None }
+        Self { db, last, batch: None, recorded, catalog, author: None, renamed: Vec::new() }
     }
 
     pub fn apply(&mut self, change: &Change) -> Result<()> {
@@ -41,9 +46,17 @@ impl<'a> Writer<'a> {
                 self.db.execute("DELETE FROM sources WHERE name = ?", [name.as_str()])?;
                 self.catalog.sources.remove(name);
                 // Another folder may take the name.
-                if self.catalog.discretion.sharing.contains_key(name) {
-                    self.apply(&Change::Decide(vec![Decision::Share { source: name.clone(), sharing: None }]))?;
-                }
+                let is_its = |decision: &Decision| matches!(decision, Decision::Share { source, .. } if source == name);
+                let shares: Vec<EventId> = self
+                    .catalog
+                    .decisions
+                    .iter()
+                    .zip(&self.catalog.decided)
+                    .filter(|(decision, _)| is_its(decision))
+                    .map(|(_, event)| *event)
+                    .collect();
+                shares.into_iter().try_for_each(|event| self.retract(event))?;
+                self.reconsider()?;
             }
             Change::Put { path, text, modified, note } => self.put(path, text, *modified, note.clone())?,
             Change::Note(path, note) => self.note(path, self.recorded(path), note.clone())?,
@@ -97,14 +110,43 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    /// A forgotten document that was renamed is forgotten by its new path too, so that an edit does not bring it back.
+    pub fn finish(mut self) -> Result<Catalog> {
+        let (renamed, before) = (std::mem::take(&mut self.renamed), self.catalog.clone());
+        for (decision, event) in before.decisions.iter().zip(&before.decided).filter(|_| !renamed.is_empty()) {
+            let mut wider = decision.clone();
+            if let Decision::Forget { traces, .. } = &mut wider {
+                let paths: HashSet<Hash> = renamed
+                    .iter()
+                    .filter(|(text, _)| traces.documents.contains(text))
+                    .map(|(_, path)| Hash::of(path.as_str()))
+                    .collect();
+                traces.documents.extend(paths);
+            }
+            if wider != *decision {
+                self.retract(*event)?;
+                self.decide(&wider)?;
+            }
+        }
+        if !renamed.is_empty() {
+            self.reconsider()?;
+        }
+        Ok(self.catalog)
+    }
+
     fn recorded(&self, path: &DocPath) -> Option<Version> {
         self.catalog.file(path)?.recorded().copied()
     }
 
     /// Adds an event only if the text or its date is new. What was purged does not get back in.
     fn put(&mut self, path: &DocPath, text: &PreparedText, modified: Date, mut note: FileNote) -> Result<()> {
-        let (purged, previous) = (&self.catalog.discretion.purged, self.recorded(path));
-        if purged.covers(path, text.hash) {
+        let (discretion, previous) = (self.catalog.discretion.clone(), self.recorded(path));
+        let redacted = discretion.purged.redacted(path, &text.content).map(PreparedText::new);
+        let (hashes, text) = ([text.hash, redacted.as_ref().unwrap_or(text).hash], redacted.as_ref().unwrap_or(text));
+        if hashes.iter().any(|hash| discretion.of(path).covers(path, *hash)) && !discretion.of(path).covers_path(path) {
+            self.renamed.extend(hashes.map(|hash| (hash, path.clone())));
+        }
+        if hashes.iter().any(|hash| discretion.purged.covers(path, *hash)) {
             return self.apply(&Change::Skip {
                 path: path.clone(),
                 stamp: note.stamp,
@@ -112,9 +154,7 @@ impl<'a> Writer<'a> {
                 reason: "it was purged".into(),
             });
         }
-        let redacted = purged.redacted(path, &text.content).map(PreparedText::new);
-        let text = redacted.as_ref().unwrap_or(text);
-        if self.catalog.overruled.get(path) == Some(&Some(text.hash)) {
+        if hashes.iter().any(|hash| self.catalog.overruled.get(path) == Some(&Some(*hash))) {
             note.warning = Some(REVERTED.into());
             return self.note(path, previous, note);
         }
@@ -204,21 +244,44 @@ impl<'a> Writer<'a> {
         let before = self.catalog.clone();
         self.catalog.reconsider();
         let after = self.catalog.discretion.clone();
-        for (path, record) in before.files().filter(|_| *after != *before.discretion) {
-            let (old, new, Some(version)) = (before.discretion.of(path), after.of(path), record.recorded()) else {
-                continue;
+        let records: Vec<_> = before
+            .files()
+            .filter(|_| *after != *before.discretion)
+            .filter_map(|(path, record)| Some((path, record.recorded()?, record.is_forgotten)))
+            .collect();
+        let differs = [false, true]
+            .map(|is_shared| before.discretion.of_any(is_shared).phrases != after.of_any(is_shared).phrases);
+        for batch in records.chunks(256) {
+            let read = |&(path, version, _): &(&DocPath, &Version, bool)| {
+                let may_differ = differs[usize::from(after.is_shared(path))]
+                    || (before.discretion.is_shared(path) != after.is_shared(path)
+                        && !after.of_any(true).phrases.is_empty());
+                may_differ
+                    .then(|| texts::read(self.db, version.hash).ok())
+                    .flatten()
+                    .map(|text| Content { kind: version.kind, text })
             };
-            let content = (old.phrases != new.phrases)
-                .then(|| texts::read(self.db, version.hash).ok())
-                .flatten()
-                .map(|text| Content { kind: version.kind, text });
-            let is_back = record.is_forgotten && self.catalog.version(path).is_some();
-            if is_back || content.is_some_and(|content| old.redacted(path, &content) != new.redacted(path, &content)) {
-                self.recast(path)?;
+            let contents: Vec<Option<Content>> = batch.iter().map(read).collect();
+            let is_changed = |(&(path, ..), content): (&(&DocPath, &Version, bool), Option<Content>)| {
+                content.is_some_and(|content| {
+                    before.discretion.of(path).redacted(path, &content) != after.of(path).redacted(path, &content)
+                })
+            };
+            for (&(path, _, was_forgotten), is_changed) in
+                batch.iter().zip(batch.par_iter().zip(contents).map(is_changed).collect::<Vec<_>>())
+            {
+                if is_changed || (was_forgotten && self.catalog.version(path).is_some()) {
+                    self.recast(path)?;
+                }
             }
         }
-        // What a purge kept out has to be read from the files again.
-        for (path, record) in before.files().filter(|_| !before.discretion.purged.is_within(&after.purged)) {
+        if before.discretion.purged.is_within(&after.purged) {
+            return Ok(());
+        }
+        // What a purge kept out has to be read from the files and the other devices again.
+        self.db
+            .execute("UPDATE devices SET seen = json_set(seen, '$.manifest.shards', json('{}')) WHERE id > 1", [])?;
+        for (path, record) in before.files() {
             let record = self.catalog.file(path).unwrap_or(record).clone();
             self.set(path, Some(FileRecord { stamp: None, place: None, ..record }))?;
         }

@@ -110,12 +110,19 @@ impl Ledger {
         let recorded = self.clock.now().as_microsecond();
         let mut writer = Writer::new(&transaction, &mut self.last, recorded, catalog.clone());
         changes.into_iter().try_for_each(|change| writer.apply(change))?;
-        let catalog = writer.catalog;
+        let catalog = writer.finish()?;
         transaction.commit()?;
         Ok(catalog)
     }
 
-    pub(super) fn become_new_device(&self) -> Result<()> {
+    /// It shares nothing, as any new device does.
+    pub(super) fn become_new_device(&mut self, catalog: &Catalog) -> Result<()> {
+        let unshared = catalog
+            .discretion
+            .sharing
+            .keys()
+            .map(|source| crate::model::Decision::Share { source: source.clone(), sharing: None });
+        self.record(catalog, [&Change::Decide(unshared.collect())])?;
         Ok(self.connection.execute_batch("UPDATE devices SET uuid = randomblob(16) WHERE id = 1")?)
     }
 

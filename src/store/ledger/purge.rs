@@ -3,15 +3,22 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 use rusqlite::Connection;
 use serde_json::Value;
 
 use super::{Change, DECISIONS, Ledger, PreparedText, Writer, history::all_versions, read_catalog, texts};
 use crate::{
     formats,
-    model::{Content, Decision, DocPath, Hash},
+    model::{Content, Decision, DocPath, Hash, Version},
     store::{Catalog, Forgotten},
 };
+
+enum Fate {
+    Kept,
+    Cleaned(PreparedText),
+    Dropped,
+}
 
 impl Ledger {
     /// Records `changes`, then takes all that is purged out of every text on record. With `remask`, it also masks them by
@@ -35,30 +42,55 @@ impl Ledger {
         changes.iter().try_for_each(|change| writer.apply(change))?;
         let (before, mut affected) = (writer.catalog.clone(), BTreeSet::new());
         let purged = &before.discretion.purged;
-        for (path, version) in all_versions(&db)? {
-            let own = "subject = ?1 AND text = (SELECT id FROM texts WHERE hash = ?2)";
-            let (name, content) =
-                (path.as_str(), texts::read(&db, version.hash).map(|text| Content { kind: version.kind, text }));
-            match (!purged.covers(&path, version.hash)).then_some(content).transpose()? {
-                Some(content) => {
-                    let masked = remask.then(|| formats::masked(&content)).filter(|masked| *masked != content);
-                    let Some(clean) = purged.redacted(&path, masked.as_ref().unwrap_or(&content)).or(masked) else {
-                        continue;
-                    };
-                    db.execute(
-                        &format!("UPDATE events SET text = ?3 WHERE {own}"),
-                        (name, version.hash.0, PreparedText::new(clean).store(&db)?),
-                    )?;
+        for batch in all_versions(&db)?.chunks(256) {
+            let read = |(path, version): &(DocPath, Version)| {
+                let text = (!purged.covers(path, version.hash)).then(|| {
+                    if remask || !purged.phrases.is_empty() {
+                        texts::read(&db, version.hash)
+                    } else {
+                        Ok(String::new())
+                    }
+                });
+                Ok(text.transpose()?.map(|text| Content { kind: version.kind, text }))
+            };
+            let contents: Vec<Option<Content>> = batch.iter().map(read).collect::<Result<_>>()?;
+            let clean = |((path, _), content): (&(DocPath, Version), Option<Content>)| {
+                let Some(content) = content else { return Fate::Dropped };
+                let masked = remask.then(|| formats::masked(&content)).filter(|masked| *masked != content);
+                purged
+                    .redacted(path, masked.as_ref().unwrap_or(&content))
+                    .or(masked)
+                    .map_or(Fate::Kept, |clean| Fate::Cleaned(PreparedText::new(clean)))
+            };
+            for ((path, version), fate) in
+                batch.iter().zip(batch.par_iter().zip(contents).map(clean).collect::<Vec<_>>())
+            {
+                let (own, name, hash) =
+                    ("subject = ?1 AND text = (SELECT id FROM texts WHERE hash = ?2)", path.as_str(), version.hash.0);
+                match fate {
+                    Fate::Kept => continue,
+                    Fate::Cleaned(clean) => {
+                        db.execute(
+                            &format!("UPDATE events SET text = ?3 WHERE {own}"),
+                            (name, hash, clean.store(&db)?),
+                        )?;
+                        db.execute(
+                            "UPDATE reverts SET hash = ?3 WHERE path = ?1 AND hash = ?2",
+                            (name, hash, clean.hash.0),
+                        )?;
+                    }
+                    Fate::Dropped => {
+                        db.execute(
+                            &format!(
+                                "DELETE FROM files WHERE path = ?1 AND event IN (SELECT id FROM events WHERE {own})"
+                            ),
+                            (name, hash),
+                        )?;
+                        db.execute(&format!("DELETE FROM events WHERE {own}"), (name, hash))?;
+                    }
                 }
-                None => {
-                    db.execute(
-                        &format!("DELETE FROM files WHERE path = ?1 AND event IN (SELECT id FROM events WHERE {own})"),
-                        (name, version.hash.0),
-                    )?;
-                    db.execute(&format!("DELETE FROM events WHERE {own}"), (name, version.hash.0))?;
-                }
+                affected.insert(path.clone());
             }
-            affected.insert(path);
         }
         for path in &affected {
             let all = purged.covers_path(path);
