@@ -22,7 +22,7 @@ impl Manner {
     }
 }
 
-/// Whether a question asks what the assistant said, as in "what did you recommend".
+/// Whether a question may ask what the assistant said, as in "what did you recommend".
 pub(super) fn asks_of_assistant(question: &str) -> bool {
     #[rustfmt::skip]
     const TELLING: [&str; 15] = [
@@ -32,7 +32,11 @@ pub(super) fn asks_of_assistant(question: &str) -> bool {
     let question = question.to_ascii_lowercase();
     let padded: Vec<&str> = [""].into_iter().chain(words(&question)).chain([""]).collect();
     padded.windows(3).any(|run| match run {
-        ["did", "you" | "assistant", ..] | ["you", "remind", "me"] => true,
+        ["did", "you" | "assistant", ..]
+        | [_, "we", "discussed" | "talked"]
+        | ["our", "previous" | "last" | "earlier", "conversation" | "chat" | "discussion"] => true,
+        ["remind", "me", next] => *next != "to",
+
         [before, "you" | "assistant", verb] => TELLING.contains(verb) && !matches!(*before, "can" | "could" | "would"),
         _ => false,
     })
@@ -40,4 +44,19 @@ pub(super) fn asks_of_assistant(question: &str) -> bool {
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn looking_back_at_a_talk_takes_in_the_assistant() {
+        for question in ["What did you advise?", "Maybe you could remind me of its name", "the plan we discussed"] {
+            assert!(asks_of_assistant(question), "{question}");
+        }
+        for question in ["Can you remind me to pay the rent?", "Could you tell me where I live?"] {
+            assert!(!asks_of_assistant(question), "{question}");
+        }
+    }
 }

@@ -55,7 +55,10 @@ impl Lexical {
     pub fn new(index: &Index, query: &Query, meaning: Option<&Meaning>) -> Result<Self> {
         let mut found = Vec::new();
         for (text, kind) in distinct_terms(&query.text) {
-            let postings = live_postings(index, &text)?;
+            let mut postings = live_postings(index, &text)?;
+            // They come as a few sorted runs, which a stable sort merely merges.
+            postings.sort_by_key(|&(slot, _)| slot);
+
             found.push((
                 Term { text, kind, weight: idf(index.passage_count(), postings.len()), credits: Vec::new() },
                 postings,
@@ -94,6 +97,7 @@ impl Lexical {
         Ok(lexical)
     }
 
+    /// `postings` are in order of slot.
     fn score(&mut self, index: &Index, term: &Term, postings: &Postings) {
         let saturated = |frequency: u32, length: f32| {
             frequency as f32 * (K1 + 1.0) / (frequency as f32 + K1 * (1.0 - B + B * length))
@@ -158,7 +162,6 @@ fn distinct_terms(text: &str) -> Vec<(String, Kind)> {
     all
 }
 
-/// In order of slot.
 fn live_postings(index: &Index, term: &str) -> Result<Postings> {
     let mut postings = Vec::new();
     index.keywords.postings(term, |slot, frequency| {
@@ -166,8 +169,6 @@ fn live_postings(index: &Index, term: &str) -> Result<Postings> {
             postings.push((slot as u32, frequency));
         }
     })?;
-    // They come as a few sorted runs, which a stable sort merely merges.
-    postings.sort_by_key(|&(slot, _)| slot);
     Ok(postings)
 }
 

@@ -32,22 +32,15 @@ pub(super) fn by_words(index: &Index, query: &Query, lexical: &Lexical, allowed:
     Ok(pool)
 }
 
-/// Adds those that the vector puts forward, and gives all in order of slot.
-pub(super) fn with_meaning(
-    index: &Index,
-    query: &Query,
-    mut pool: Vec<usize>,
-    semantic: &Semantic,
-    allowed: &[bool],
-) -> Vec<usize> {
+/// Those that the vector puts forward.
+pub(super) fn by_meaning(index: &Index, query: &Query, semantic: &Semantic, allowed: &[bool]) -> Vec<usize> {
+    let mut pool = Vec::new();
     let in_period = in_period(index, query, allowed);
     let scopes = [(allowed, LEAST_LIKENESS)].into_iter().chain(in_period.as_deref().map(|allowed| (allowed, f32::MIN)));
     for (allowed, least) in scopes.filter(|_| query.phrases.is_empty()) {
         let nearest = semantic.nearest(depth(query), allowed).into_iter().filter(|&(likeness, _)| likeness >= least);
         pool.extend(with_neighbours(index, &index.best(nearest, depth(query)), allowed));
     }
-    pool.sort_unstable();
-    pool.dedup();
     pool
 }
 

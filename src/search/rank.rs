@@ -46,20 +46,23 @@ pub fn search(index: &Index, query: &Query, meaning: Option<&Meaning>, explain: 
     };
     let (lexical, semantic) = thread::scope(|scope| {
         let lexical = meaning.map(|_| scope.spawn(by_words));
-        let semantic = Semantic::new(index, query, meaning);
+        let semantic = Semantic::new(index, query, meaning)
+            .map(|semantic| (pool::by_meaning(index, query, &semantic, &allowed), semantic));
         (
             lexical
                 .map_or_else(by_words, |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
             semantic,
         )
     });
-    let ((by_words, lexical), semantic) = (lexical?, semantic?);
+    let ((mut slots, lexical), (by_meaning, semantic)) = (lexical?, semantic?);
+    slots.extend(by_meaning);
+    slots.sort_unstable();
+    slots.dedup();
 
     let is_browsing = query.text.is_empty() && !query.filter.is_empty();
     let ranked = if is_browsing {
         pool::newest(index, &allowed, 4 * query.limit).into_iter().map(|slot| (slot, Signals::default(), 0.0)).collect()
     } else {
-        let slots = pool::with_meaning(index, query, by_words, &semantic, &allowed);
         in_order(index, &slots, &signals::measure(index, query, &lexical, &semantic, &slots))
     };
     let mut hits: Vec<Ranked> = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use simsimd::BinarySimilarity;
+use multiversion::multiversion;
 
 use crate::infer::Vector;
 
@@ -16,8 +16,8 @@ pub(super) struct Vectors {
 #[derive(Clone)]
 struct Block {
     components: Vec<i8>,
-    /// The sign of each component, which is an eighth as much to scan.
-    signs: Vec<u8>,
+    /// The sign of each component, which is an eighth as much to scan: the first 64 of every vector, then the next 64.
+    signs: Vec<[u64; BLOCK]>,
     /// Zero where there is no vector.
     scales: [f32; BLOCK],
 }
@@ -33,10 +33,10 @@ impl Vectors {
         let (at, width, signs) = (slot % BLOCK, components.len(), signs(components));
         self.blocks.resize(self.blocks.len().max(slot / BLOCK + 1), None);
         let empty =
-            || Block { components: vec![0; BLOCK * width], signs: vec![0; BLOCK * signs.len()], scales: [0.0; BLOCK] };
+            || Block { components: vec![0; BLOCK * width], signs: vec![[0; BLOCK]; signs.len()], scales: [0.0; BLOCK] };
         let block = Arc::make_mut(self.blocks[slot / BLOCK].get_or_insert_with(|| Arc::new(empty())));
         block.components[at * width..][..width].copy_from_slice(components);
-        block.signs[at * signs.len()..][..signs.len()].copy_from_slice(&signs);
+        block.signs.iter_mut().zip(signs).for_each(|(of_all, own)| of_all[at] = own);
         block.scales[at] = scale;
     }
 
@@ -50,12 +50,13 @@ impl Vectors {
     /// All at one distance are in or out together, so the choice does not depend on the order of slots.
     pub fn shortlist(&self, query: &Vector, count: usize, allowed: &[bool]) -> Vec<(f32, usize)> {
         let wanted = signs(&query.components);
-        let mut histogram = vec![0; wanted.len() * 8 + 1];
-        let (mut kept, mut farthest, mut within) = (Vec::new(), wanted.len() * 8, 0);
+        let mut histogram = vec![0; wanted.len() * 64 + 1];
+        let (mut kept, mut farthest, mut within) = (Vec::new(), wanted.len() * 64, 0);
         for (number, (block, allowed)) in self.blocks.iter().zip(allowed.chunks(BLOCK)).enumerate() {
             let Some(block) = block else { continue };
-            for (at, (own, &allowed)) in block.signs.chunks_exact(wanted.len()).zip(allowed).enumerate() {
-                let distance = u8::hamming(own, &wanted).unwrap_or_default() as usize;
+            for (at, (distance, &allowed)) in distances(&block.signs, &wanted).into_iter().zip(allowed).enumerate() {
+                let distance = distance as usize;
+
                 if distance <= farthest && allowed && block.scales[at] > 0.0 {
                     kept.push((distance, number * BLOCK + at));
                     histogram[distance] += 1;
@@ -72,11 +73,23 @@ impl Vectors {
     }
 }
 
-fn signs(components: &[i8]) -> Vec<u8> {
+fn signs(components: &[i8]) -> Vec<u64> {
     components
-        .chunks(8)
-        .map(|eight| eight.iter().fold(0, |bits, &component| bits << 1 | u8::from(component > 0)))
+        .chunks(64)
+        .map(|some| some.iter().fold(0, |bits, &component| bits << 1 | u64::from(component > 0)))
         .collect()
+}
+
+/// In how many signs each vector of a block differs from `wanted`. One call a vector would cost more than the counting.
+#[multiversion(targets("x86_64+avx2+popcnt", "x86_64+popcnt"))]
+fn distances(signs: &[[u64; BLOCK]], wanted: &[u64]) -> [u64; BLOCK] {
+    let mut distances = [0; BLOCK];
+    for (of_all, wanted) in signs.iter().zip(wanted) {
+        for (distance, own) in distances.iter_mut().zip(of_all) {
+            *distance += u64::from((own ^ wanted).count_ones());
+        }
+    }
+    distances
 }
 
 #[cfg(test)]
