@@ -178,7 +178,7 @@ impl Index {
         b.0.total_cmp(&a.0).then_with(|| (&self.entry_at(a.1).path, a.1).cmp(&(&self.entry_at(b.1).path, b.1)))
     }
 
-    /// The best `count` of some scored slots, in order.
+    /// The best `count` of some scored slots, in order. A score of minus infinity rules a slot out.
     pub(super) fn best(&self, scored: impl Iterator<Item = (f32, usize)>, count: usize) -> Vec<usize> {
         let (mut kept, mut least) = (Vec::new(), f32::MIN);
         for candidate in scored {

@@ -13,6 +13,8 @@ const K1: f32 = 1.2;
 const B: f32 = 0.75;
 /// Of a long query, only the rarest terms count.
 const MOST_TERMS: usize = 32;
+/// A word that so many passages hold needs no others to stand in for it, and those would be slow to look up.
+const PLENTY: usize = 20_000;
 
 pub(super) struct Lexical {
     pub terms: Vec<Term>,
@@ -53,11 +55,9 @@ type Postings = Vec<(u32, u32)>;
 
 impl Lexical {
     pub fn new(index: &Index, query: &Query, meaning: Option<&Meaning>) -> Result<Self> {
-        let mut found = Vec::new();
+        let (mut found, live) = (Vec::new(), index.live.to_vec());
         for (text, kind) in distinct_terms(&query.text) {
-            let mut postings = live_postings(index, &text)?;
-            // They come as a few sorted runs, which a stable sort merely merges.
-            postings.sort_by_key(|&(slot, _)| slot);
+            let postings = live_postings(index, &live, &text)?;
 
             found.push((
                 Term { text, kind, weight: idf(index.passage_count(), postings.len()), credits: Vec::new() },
@@ -80,10 +80,9 @@ impl Lexical {
             lexical.score(index, &term, &postings);
             let own = term.text.clone();
             lexical.credit(&mut term, &own, &postings, 1.0);
-            for (other, likeness) in
-                meaning.filter(|_| term.kind == Kind::Word).into_iter().flat_map(|meaning| meaning.related(&own))
-            {
-                let postings = live_postings(index, other)?;
+            let meaning = meaning.filter(|_| term.kind == Kind::Word && postings.len() < PLENTY);
+            for (other, likeness) in meaning.into_iter().flat_map(|meaning| meaning.related(&own)) {
+                let postings = live_postings(index, &live, other)?;
                 // A common word is a poor stand-in for a rare one.
                 let rarity = (idf(index.passage_count(), postings.len()) / term.weight).min(1.0);
                 lexical.credit(&mut term, other, &postings, (likeness * rarity).min(0.9));
@@ -97,26 +96,24 @@ impl Lexical {
         Ok(lexical)
     }
 
-    /// `postings` are in order of slot.
     fn score(&mut self, index: &Index, term: &Term, postings: &Postings) {
         let saturated = |frequency: u32, length: f32| {
             frequency as f32 * (K1 + 1.0) / (frequency as f32 + K1 * (1.0 - B + B * length))
         };
         let per_word = |units: usize| units as f32 / index.words.max(1) as f32;
         let (passage_scale, sitting_scale) = (per_word(index.passage_count()), per_word(index.live_sittings));
-        let mut by_sitting: Postings = Vec::new();
-        for &(slot, frequency) in postings {
-            let row = &index.rows[slot as usize];
-            self.bm25[slot as usize] += term.weight * saturated(frequency, f32::from(row.traits.words) * passage_scale);
-            match by_sitting.last_mut() {
-                Some((sitting, sum)) if *sitting == row.sitting => *sum += frequency,
-                _ => by_sitting.push((row.sitting, frequency)),
-            }
+        // In a loop of their own, the reads of rows that are far apart overlap.
+        let rows = postings.iter().map(|&(slot, _)| &index.rows[slot as usize]);
+        let rows: Vec<_> = rows.map(|row| (row.sitting, row.traits.words)).collect();
+        let mut by_sitting = vec![0; self.sittings.len()];
+        for (&(slot, frequency), &(sitting, words)) in postings.iter().zip(&rows) {
+            self.bm25[slot as usize] += term.weight * saturated(frequency, f32::from(words) * passage_scale);
+            by_sitting[sitting as usize] += frequency;
         }
-        let weight = idf(index.live_sittings, by_sitting.len());
-        for (sitting, frequency) in by_sitting {
-            self.sittings[sitting as usize] +=
-                weight * saturated(frequency, index.sittings[sitting as usize] as f32 * sitting_scale);
+        let weight = idf(index.live_sittings, by_sitting.iter().filter(|&&frequency| frequency > 0).count());
+        for sitting in rows.into_iter().map(|(sitting, _)| sitting as usize) {
+            let frequency = std::mem::take(&mut by_sitting[sitting]);
+            self.sittings[sitting] += weight * saturated(frequency, index.sittings[sitting] as f32 * sitting_scale);
         }
     }
 
@@ -162,13 +159,10 @@ fn distinct_terms(text: &str) -> Vec<(String, Kind)> {
     all
 }
 
-fn live_postings(index: &Index, term: &str) -> Result<Postings> {
+fn live_postings(index: &Index, live: &[bool], term: &str) -> Result<Postings> {
     let mut postings = Vec::new();
-    index.keywords.postings(term, |slot, frequency| {
-        if index.live[slot] {
-            postings.push((slot as u32, frequency));
-        }
-    })?;
+    index.keywords.postings(term, |slot, frequency| postings.push((slot as u32, frequency)))?;
+    postings.retain(|&(slot, _)| live[slot as usize]);
     Ok(postings)
 }
 

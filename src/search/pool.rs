@@ -21,10 +21,11 @@ pub(super) fn by_words(index: &Index, query: &Query, lexical: &Lexical, allowed:
     }
     let (in_period, mut pool) = (in_period(index, query, allowed), Vec::new());
     for allowed in [allowed].into_iter().chain(in_period.as_deref()) {
-        let sharing_words =
-            lexical.related.iter().enumerate().filter(|&(slot, &related)| related > 0.0 && allowed[slot]);
-        let best =
-            index.best(sharing_words.map(|(slot, related)| (related + lexical.bm25[slot] / 2.0, slot)), depth(query));
+        // Quicker than a filter, whose branch could not be predicted.
+        let scores = lexical.related.iter().zip(&lexical.bm25).zip(allowed).map(|((&related, bm25), &allowed)| {
+            std::hint::select_unpredictable(allowed & (related > 0.0), related + bm25 / 2.0, f32::NEG_INFINITY)
+        });
+        let best = index.best(scores.zip(0..), depth(query));
         pool.extend(with_neighbours(index, &best, allowed));
     }
     // "What happened yesterday" has nothing else to go by.

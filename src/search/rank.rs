@@ -14,6 +14,7 @@ use super::{
 use crate::model::{Explanation, Match, Passage, Reading};
 
 /// The points that a note's passage gives up for each passage of that note above it, so that one note can't fill the page.
+/// They grow to twice this with the share of the note that is listed, since the rest of a short note is seldom news.
 const REPEAT_COST: f32 = 2.0;
 /// What the evidence of one of the first few hits must reach for the match to be good.
 const GOOD: f32 = 0.8;
@@ -104,7 +105,8 @@ fn in_order(index: &Index, slots: &[usize], signals: &[Signals]) -> Vec<Ranked> 
         let row = &index.rows[slots[*at]];
         if row.traits.speaker.is_none() {
             let passages = above.entry(row.document).or_default();
-            *score -= REPEAT_COST * passages.sqrt();
+            let listed = *passages / index.entry_at(slots[*at]).passage_count() as f32;
+            *score -= REPEAT_COST * passages.sqrt() * (1.0 + listed);
             *passages += 1.0;
         }
     }

@@ -6,19 +6,19 @@ use rayon::prelude::*;
 use super::{Found, Index};
 use crate::{infer::Reranker, model::Share};
 
-/// How many of the best hits it reads.
-pub const RERANKED: usize = 20;
-/// What all the passages together may cost, which bounds the time.
-const TOKENS: usize = 2400;
-const WEIGHT: f32 = 0.45;
+/// How many of the best hits it reads. More gain nothing, since less of each would fit.
+pub const RERANKED: usize = 12;
+/// What all the passages together may cost, each with the query, which bounds the time.
+const TOKENS: usize = 2200;
+const WEIGHT: f32 = 0.35;
 
 pub fn rerank(index: &Index, reranker: &Reranker, query: &str, found: &mut [Found]) -> Result<()> {
     let length = found.len().min(RERANKED);
     let best = &mut found[..length];
     let texts: Vec<String> = best.iter().map(|found| text(index, found)).collect::<Result<_>>()?;
     // Short passages leave their share to the long ones. A token is about four bytes.
-    let cost = |cap: usize| texts.iter().map(|text| (text.len() / 4).min(cap)).sum::<usize>();
-    let cap = (64..256).step_by(16).rfind(|&cap| cost(cap) <= TOKENS).unwrap_or(64);
+    let cost = |cap: usize| texts.iter().map(|text| query.len() / 4 + (text.len() / 4).min(cap)).sum::<usize>();
+    let cap = (64..256).step_by(8).rfind(|&cap| cost(cap) <= TOKENS).unwrap_or(64);
     let scores: Vec<f32> = texts.par_iter().map(|text| reranker.score(query, text, cap)).collect::<Result<_>>()?;
     for (found, value) in best.iter_mut().zip(scores) {
         found.score += WEIGHT * value;
