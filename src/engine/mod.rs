@@ -170,7 +170,11 @@ impl Engine {
         shared.pace.name_with(shared.name_finder());
         let knower = thread::Builder::new().name("knowledge".into()).spawn({
             let shared = shared.clone();
-            move || Knower::new(shared).run()
+            move || {
+                // The first query waits for the first scan, which needs the cores more.
+                shared.mailbox.flush(BARRIER);
+                Knower::new(shared).run();
+            }
         })?;
         Ok(Self {
             shared,

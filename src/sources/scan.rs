@@ -9,6 +9,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use rayon::prelude::*;
 
 use super::{
     git,
@@ -17,6 +18,9 @@ use super::{
 };
 use crate::model::{DocPath, Source, Stamp};
 use crate::platform::skc_mounts;
+
+/// Below this many files in a folder, waking another thread costs more than it saves.
+const FILES_WORTH_SHARING: usize = 64;
 
 /// The folders that are never entered: the store, and every skc mount.
 #[derive(Clone)]
@@ -99,13 +103,18 @@ impl<'a> Scanner<'a> {
     fn visit(&self, path: DocPath, kind: FileType, rules: &Rules, enter: &mut dyn FnMut(&Path), scan: &mut Scan) {
         if path.is_history() && !self.source.name.is_built_in() && self.source.only.is_none() {
             let history = git::history_stamp(&self.source.root);
-            return scan.files.extend(history.map(|stamp| Sighting { path, stamp, bytes: 0, refusal: None }));
+            scan.files.extend(history.map(|stamp| Sighting { path, stamp, bytes: 0, refusal: None }));
+        } else if !kind.is_dir() {
+            scan.files.extend(self.sight(path, kind, rules));
+        } else if self.passes_over(&path, true, rules).is_none() {
+            self.list(&path, rules, enter, scan);
         }
-        if self.passes_over(&path, kind.is_dir(), rules).is_some() {
-            return;
-        }
-        if kind.is_dir() {
-            return self.list(&path, rules, enter, scan);
+    }
+
+    /// Of anything but a folder. `None` if it is passed over, or has gone.
+    fn sight(&self, path: DocPath, kind: FileType, rules: &Rules) -> Option<Sighting> {
+        if self.passes_over(&path, false, rules).is_some() {
+            return None;
         }
         let refusal = match kind {
             _ if kind.is_symlink() => Some("symbolic links are not followed"),
@@ -114,10 +123,10 @@ impl<'a> Scanner<'a> {
             _ => None,
         };
         match fs::symlink_metadata(self.source.on_disk(&path)) {
-            Err(error) if is_absence(&error) => {}
+            Err(error) if is_absence(&error) => None,
             found => {
                 let (stamp, bytes) = found.map_or((None, 0), |metadata| (stamp(&metadata), metadata.len()));
-                scan.files.push(Sighting { path, stamp, bytes, refusal });
+                Some(Sighting { path, stamp, bytes, refusal })
             }
         }
     }
@@ -135,19 +144,21 @@ impl<'a> Scanner<'a> {
             Err(error) if is_absence(&error) && folder.parent().is_some() => {}
             Err(error) => scan.unreadable.push((folder.clone(), error.to_string())),
             Ok(entries) => {
+                let mut files = Vec::new();
                 for (name, kind) in entries {
                     let path = folder.join(&name.to_string_lossy().replace(DocPath::MEMBERS, "\u{fffd}"));
-                    if name.to_str().is_some_and(|name| !name.contains(DocPath::MEMBERS)) {
+                    if name.to_str().is_none_or(|name| name.contains(DocPath::MEMBERS)) {
+                        let refusal = Some("its name is not UTF-8 text: rename it");
+                        let is_wanted = self.passes_over(&path, kind.is_dir(), &rules).is_none();
+                        scan.files.extend(is_wanted.then_some(Sighting { path, stamp: None, bytes: 0, refusal }));
+                    } else if kind.is_dir() || path.is_history() {
                         self.visit(path, kind, &rules, enter, scan);
-                    } else if self.passes_over(&path, kind.is_dir(), &rules).is_none() {
-                        scan.files.push(Sighting {
-                            path,
-                            stamp: None,
-                            bytes: 0,
-                            refusal: Some("its name is not UTF-8 text: rename it"),
-                        });
+                    } else {
+                        files.push((path, kind));
                     }
                 }
+                let files = files.into_par_iter().with_min_len(FILES_WORTH_SHARING);
+                scan.files.par_extend(files.filter_map(|(path, kind)| self.sight(path, kind, &rules)));
             }
         }
     }
