@@ -32,6 +32,7 @@ impl Attention {
                     attention.pins.extend(pinned.then(|| (*id, subject.clone())));
                 }
                 Decision::Feedback { subject, id, useful, on } => {
+                    attention.pins.retain(|(own, _)| *useful || own != id);
                     attention.feedback.insert(*id, (*on, *useful));
                     attention.used.extend(useful.then(|| (NameKey::of(subject), *on)));
                 }

@@ -8,7 +8,7 @@ use super::{
     tokens::{Kind, Token, spell},
 };
 use crate::{
-    formats::dates,
+    formats::{dates, periods},
     model::{FoundName, NameKind},
 };
 
@@ -195,7 +195,7 @@ pub(super) fn can_name(text: &str) -> bool {
     !is_count
         && (1..=MOST_WORDS).contains(&words.len())
         && text.len() <= LONGEST
-        && !words.iter().all(|word| is_empty(word) || is_numbering(word))
+        && !words.iter().all(|word| is_empty(word) || is_numbering(word) || periods::day(word).is_some())
         && !is_clause
         && !text.contains(['?', '{', '<', '$', '[', '\n'])
         && !lower.contains("://")

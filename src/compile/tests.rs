@@ -85,6 +85,9 @@ fn what_is_not_stated_gives_none() {
         "- [ ] Harbor uses Redis",
         "Harbor uses {{database}}.",
         "## Considered options\nHarbor uses Redis.",
+        "Options:\n- Harbor uses Redis\n  - Relay uses Kafka",
+        "- [[Fixed issues]]\n  - Harbor fails on Android",
+        "# Changelog\n## Fixed\n- Harbor fails on Android",
         "Life is a journey. Testing takes time.",
         "I love it. I'm so glad you came.",
         "Note: check the logs",
@@ -99,6 +102,7 @@ fn what_is_not_stated_gives_none() {
 fn structure_gives_facts() {
     check(&[
         ("Harbor launch date: 12 March", "Harbor|launch date|12 March"),
+        ("- Ideas\n  - Harbor uses Redis\n- Now\n  - Harbor uses Nix", "Harbor|uses|Nix"),
         ("# Harbor\n- **Owner:** Imani\n- Launch date: 12 March", "Harbor|owner|Imani; Harbor|launch date|12 March"),
         ("---\ntitle: Harbor\nversion: 1.10\nlayout: post\n---\n", "Harbor|version|1.10"),
         (
@@ -167,6 +171,11 @@ fn only_a_marked_change_supersedes() {
         let found = two(old, new);
         assert!(found.split("; ").map(|fact| fact.ends_with("superseded")).take(2).eq([true, false]), "{found}");
     }
+    let same_day = [
+        ("z/2026-01-01 090000 a.md", "[[Ida]] now lives in Oslo."),
+        ("a/2026-01-01 090002 b.md", "Correction: Ida lives in Bern."),
+    ];
+    assert_eq!(facts(&same_day), "Ida|lives in|Bern; Ida|lives in|Oslo superseded");
     let scoped = |project: &str, port: u16| format!("---\nproject: {project}\n---\nRelay listens on {port}.");
     assert_eq!(two(&scoped("a", 1), &scoped("b", 2)), "Relay|listens on|1; Relay|listens on|2");
 }

@@ -186,8 +186,13 @@ impl Fact {
 fn order(a: &Evidence, b: &Evidence) -> Ordering {
     let date = |claim: &Claim| claim.quote.is_dated.then(|| claim.since());
     let by_date = date(&a.claim).zip(date(&b.claim)).map_or(Ordering::Equal, |(a, b)| a.cmp(&b));
-    let is_same_document = a.origin.path == b.origin.path;
-    by_date.then(if is_same_document { a.claim.quote.lines.cmp(&b.claim.quote.lines) } else { Ordering::Equal })
+    by_date.then_with(|| {
+        let (own, theirs) = (&a.origin.path, &b.origin.path);
+        if own == theirs {
+            return a.claim.quote.lines.cmp(&b.claim.quote.lines);
+        }
+        own.stated_time().zip(theirs.stated_time()).map_or(Ordering::Equal, |(own, theirs)| own.cmp(&theirs))
+    })
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

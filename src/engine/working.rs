@@ -45,7 +45,7 @@ impl Engine {
             None => format!("---\n{field}---\n{text}"),
         };
         let now = jiff::tz::TimeZone::system().to_datetime(self.shared.clock.now());
-        let name = format!("{} {}.md", now.strftime("%Y-%m-%d %H%M%S"), Hash::of(&note).short());
+        let name = format!("{} {}.md", now.strftime(DocPath::TIME_IN_NAME), Hash::of(&note).short());
         let path = DocPath::new(DocPath::REMEMBERED).join(&inert::file_stem(author)).join(&name);
         let on_disk = self.layout().inbox().join(path.relative());
         let folder = on_disk.parent().unwrap_or(&on_disk);

@@ -114,7 +114,8 @@ fn is_cue(word: &str) -> bool {
     matches!(word, "in" | "on" | "during" | "of" | "from" | "since" | "last" | "early" | "late" | "mid" | "around")
 }
 
-fn day(word: &str) -> Option<i8> {
+/// Of a month: `2`, `2nd`.
+pub fn day(word: &str) -> Option<i8> {
     let number = ["st", "nd", "rd", "th"].iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word);
     number.parse().ok().filter(|day| (1..=31).contains(day))
 }

@@ -124,6 +124,8 @@ impl DocPath {
     pub const MEMBERS: char = '\u{1f}';
 
     pub const REMEMBERED: &str = "inbox/remembered";
+    /// How the name of such a note starts.
+    pub const TIME_IN_NAME: &str = "%Y-%m-%d %H%M%S";
 
     pub fn members(&self) -> Self {
         Self::new(&format!("{self}{}", Self::MEMBERS))
@@ -191,6 +193,11 @@ impl DocPath {
 
     pub fn name(&self) -> &str {
         self.0.rsplit_once('/').map_or(&self.0, |(_, name)| name)
+    }
+
+    /// The time that its name starts with, if it does.
+    pub fn stated_time(&self) -> Option<jiff::civil::DateTime> {
+        jiff::fmt::strtime::BrokenDownTime::parse_prefix(Self::TIME_IN_NAME, self.name()).ok()?.0.to_datetime().ok()
     }
 
     /// The name without its last extension.

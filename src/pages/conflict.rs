@@ -15,10 +15,13 @@ pub(super) fn page(view: &View, path: &str, entity: &Entity, conflict: &Conflict
     let fields = [("id", json!(conflict.id)), ("subject", json!(inert::plain(&entity.name)))];
     let mut sheet = Sheet::new(view, path, &fields, &format!("{}: {}", entity.name, first.claim().predicate));
     let project = first.project().map(|project| format!(" in {}", inert::inline(project))).unwrap_or_default();
-    sheet.paragraph(&format!(
-        "Sources disagree about {}{project}, and none says that it changed later.",
-        sheet.named(&entity.name, entity.key)
-    ));
+    let mut statements = conflict.sides.iter().flat_map(|&at| &entity.facts[at].evidence);
+    // Among changes with nothing to order them, one more would settle nothing.
+    let (why, or_correct) = match statements.any(|evidence| evidence.claim.is_change) {
+        true => ("no change is known to be the last word", ""),
+        false => ("none says that it changed later", ", or write \"Correction: ...\" in a note in `inbox/`"),
+    };
+    sheet.paragraph(&format!("Sources disagree about {}{project}, and {why}.", sheet.named(&entity.name, entity.key)));
     let shown = sheet.section("The sides", &conflict.sides, usize::MAX, |sheet, &at| {
         let fact = &entity.facts[at];
         let quotes = fact.evidence.iter().take(QUOTES_A_SIDE).map(|evidence| {
@@ -38,7 +41,7 @@ pub(super) fn page(view: &View, path: &str, entity: &Entity, conflict: &Conflict
     };
     sheet.finish(&format!(
         "{more}## To settle it\n\nRun the command under the side that is right, or `skc resolve {} --all` if they all are. Or edit the note that \
-         is wrong, or write \"Correction: ...\" in a note in `inbox/`.",
+         is wrong{or_correct}.",
         conflict.id
     ))
 }

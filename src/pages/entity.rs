@@ -217,10 +217,12 @@ fn fact_line(sheet: &Sheet, fact: &Fact) -> String {
     let project = fact.project().map(|project| format!(", in {}", inert::inline(project))).unwrap_or_default();
     let again = if fact.evidence.len() > 1 { format!(", said {} times", fact.evidence.len()) } else { String::new() };
     let Cited { origin, quote } = cited(fact);
+    let (object, details) = (object(sheet, fact), project + &when + &again);
     format!(
-        "- **{}** {}{project}{when}{again}{} {}",
+        "- **{}** {}{details}{} {}",
         inert::inline(&fact.phrase()),
-        object(sheet, fact),
+        // A decision is a whole sentence, whose full stop would stand before a comma.
+        object.strip_suffix('.').filter(|_| !details.is_empty()).unwrap_or(&object),
         super::by_model(quote.model()),
         sheet.source(origin, quote.lines)
     )

@@ -158,7 +158,7 @@ pub(super) fn page(view: &View, path: &str) -> Option<String> {
         String::new()
     } else {
         format!(
-            "Nothing is on record for: {}. Write one into `inbox/` as `Next: ...` or the like, with `project: ` in the front matter.\n\n",
+            "Nothing is on record for: {}. Write one into `inbox/` after its label, such as `Decision:` or `Next:`, with `project: ` in the front matter.\n\n",
             unknown.join(", ")
         )
     };

@@ -11,6 +11,7 @@ fn names_get_pages_and_capitalised_words_do_not() {
         memory.write(&format!("inbox/{number}.md"), "Then the Worker calls Config. Never retry. Ask [[Imani Roux]].");
     }
     memory.write("inbox/hosts.md", "We run [[db-01]] and [[db-02]], written in [[C]], [[C++]] and [[C#]].");
+    memory.write("inbox/days.md", "We met on the [[2nd of April]] and on [[May 5th]].");
     memory.write("inbox/composed.md", "Lunch at [[Crème]].");
     memory.write("inbox/decomposed.md", "Dinner at [[Cre\u{300}me]], with [[Index]] and [[a/b]].");
     memory.write("inbox/code.md", "```\n[[bin]]\n```\nTest `[[ -d out ]]` at [[Harbor#Ports|the harbor]].");

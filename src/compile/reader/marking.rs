@@ -14,7 +14,8 @@ use crate::{
     model::{Content, DocPath, Metadata, speakers},
 };
 
-/// A web clipping, a mail that was saved as text, or another project's files inside the user's.
+/// A web clipping, a mail that was saved as text, or another project's files inside the user's. A changelog counts too:
+/// its `Always show the menu` is no order.
 pub(super) fn is_borrowed(path: &DocPath, content: &Content, metadata: &Metadata) -> bool {
     let is_copies = |name: &str| {
         ["vendor", "node_modules", "third_party", "clippings", "clipping"]
@@ -23,6 +24,7 @@ pub(super) fn is_borrowed(path: &DocPath, content: &Content, metadata: &Metadata
     };
     let has_header = |name| content.text.lines().take(12).any(|line| line.starts_with(name));
     path.relative().split('/').chain(metadata.tags.iter().map(String::as_str)).any(is_copies)
+        || ["changelog", "release notes"].contains(&&*path.stem().to_lowercase().replace(['-', '_'], " "))
         || (has_header("From: ") && has_header("Subject: "))
 }
 

@@ -2,12 +2,14 @@
 
 mod asserted;
 mod marking;
+mod place;
 mod topic;
 
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use jiff::civil::Date;
 
+use self::place::Place;
 use super::{
     clauses,
     digest::{Digest, Home, Quote, Standing, Talk},
@@ -123,24 +125,6 @@ struct Reader<'a> {
     sentences: Vec<Arc<Quote>>,
 }
 
-/// Where in its part a block stands.
-#[derive(Default)]
-struct Place {
-    /// The headings above it, but for the title.
-    headings: Vec<(u8, String)>,
-    /// By depth: the name that the list item above consists of, if it does.
-    items: Vec<Option<Name>>,
-    columns: Vec<String>,
-    top_blocks: usize,
-    /// A question that the next block may answer, and the least depth at which it would.
-    question: Option<(Arc<Quote>, usize)>,
-    is_hypothetical: bool,
-    /// What comes now was pasted, or is an assistant's side of a saved chat.
-    is_others: bool,
-    /// What a line such as `Next steps:` makes of the list below it, and that line's depth.
-    list_kind: Option<((MarkKind, bool), usize)>,
-}
-
 /// What a field with no subject of its own is about.
 struct Implied {
     name: String,
@@ -183,19 +167,10 @@ impl Reader<'_> {
         let tokens = tokens::tokenise(part.text, block);
         let Some(first) = tokens.first() else { return };
         let question = place.question.take();
+        place.enter_block(block.depth);
         match block.role {
             Role::Heading(level) => {
-                let text = spell(&tokens);
-                place.headings.retain(|(above, _)| *above < level);
-                if level > 1 || place.top_blocks > 0 {
-                    place.headings.push((level, text));
-                }
-                let is_hypothetical =
-                    |word: &str| super::lexicon::Word::of(&word.to_lowercase()).is(Class::Hypothetical);
-                place.is_hypothetical = place
-                    .headings
-                    .iter()
-                    .any(|(_, heading)| heading.split(|c: char| !c.is_alphabetic()).any(is_hypothetical));
+                place.enter_heading(level, spell(&tokens));
                 place.question = self.question(part, &tokens).map(|question| (question, 0));
                 return self.links(&tokens);
             }
@@ -231,11 +206,7 @@ impl Reader<'_> {
                 && fields::is_property(line)
                 && !fields::is_property(&lines[0])
                 && sole_name(&lines[0]).is_none();
-            let asserts = !block.is_quoted
-                && !place.is_hypothetical
-                && !place.is_others
-                && block.role == Role::Text
-                && !of_bullet;
+            let asserts = !block.is_quoted && place.asserts() && block.role == Role::Text && !of_bullet;
             let quote = self.line(part, line, implied.as_ref(), asserts, elided.as_ref());
             if block.role != Role::Text || block.is_quoted {
                 self.days.entry(self.date).or_default().truncate(before);
@@ -250,6 +221,9 @@ impl Reader<'_> {
             if let Some(name) = sole_name(line).filter(|_| number == 0) {
                 implied = Some(Implied { name: name.spelling, qualifier: None });
             }
+        }
+        if let Some(line) = lines.last() {
+            place.leave_block(block.depth, line);
         }
         if let Some(item) = place.items.last_mut() {
             *item = lines.first().and_then(|line| sole_name(line));
