@@ -126,7 +126,7 @@ pub fn backup(store: Option<PathBuf>, action: BackupAction) -> Result<()> {
                 return Ok(());
             }
             say(
-                "For `skc sync` it is a new device, and shares nothing. To take the old one's place, restore with `--same-device`.",
+                "It is a new device, which shares nothing and exports nothing. To take the old one's place, restore with `--same-device`.",
             )
         }
     }

@@ -31,9 +31,7 @@ pub fn mount(settings: Settings, dir: &Path, foreground: bool, read_only: bool) 
     }
     let announce = |will_download: bool| {
         if will_download {
-            eprintln!(
-                "Downloading ONNX Runtime and the embedder (about 50 MB) in the background. Until then, search is by keywords."
-            );
+            eprintln!("Downloading the embedder (up to 50 MB) in the background. Until then, search is by keywords.");
         }
         say(format!("Mounted on {}. Start with its README.md.", point.display()))
     };

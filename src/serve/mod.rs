@@ -67,6 +67,9 @@ pub fn run(layout: Layout, address: SocketAddr, ready: impl FnOnce(SocketAddr) -
                 "the calls are /v1/search, read, list, brief and remember",
             )
         })
+        .method_not_allowed_fallback(async || {
+            refusal(StatusCode::METHOD_NOT_ALLOWED, "the call has another method", "POST to remember, and GET the rest")
+        })
         .layer(DefaultBodyLimit::max(LONGEST_NOTE))
         .layer(middleware::from_fn_with_state(server.clone(), admit))
         .with_state(server);

@@ -14,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use flate2::{Compression, GzBuilder, bufread::GzDecoder};
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Layout, Ledger};
+use super::{Config, Layout, Ledger};
 use crate::model::{Advice, Clock};
 
 const MARK: &[u8] = b"skc backup";
@@ -84,7 +84,8 @@ fn add_file(archive: &mut tar::Builder<impl io::Write>, path: &Path, name: &Path
     archive.append_data(&mut header, name, copy)
 }
 
-/// Makes a new store at `store`. Unless it is the `same_device`, it syncs as a new one, so that both can be in use.
+/// Makes a new store at `store`. Unless it is the `same_device`, it syncs as a new one and leaves the scheduled
+/// exports to the old one, so that both can be in use.
 pub fn restore(backup: &Path, store: &Path, same_device: bool) -> Result<()> {
     let is_new = fs::read_dir(store).map_or(!store.exists(), |mut entries| entries.next().is_none());
     ensure!(
@@ -115,6 +116,10 @@ pub fn restore(backup: &Path, store: &Path, same_device: bool) -> Result<()> {
     let (mut ledger, catalog) = Ledger::open(&staged.path().join("ledger.db"), Clock::default())?;
     if !same_device {
         ledger.become_new_device(&catalog)?;
+        let layout = Layout::create(staged.path())?;
+        for folder in Config::load(&layout).unwrap_or_default().exports.keys() {
+            Config::set(&layout, "exports", &folder.to_string_lossy(), None)?;
+        }
     }
     drop(ledger);
     crate::platform::sync_filesystem(staged.path())?;

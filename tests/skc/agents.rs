@@ -64,12 +64,13 @@ fn curl_reads_searches_and_remembers_with_a_token_and_nothing_else() {
     );
 
     write(&memory.outside("large"), vec![b'x'; 2 << 20]);
-    let refused: [(&str, &str, &[&str], &str); 7] = [
+    let refused: [(&str, &str, &[&str], &str); 8] = [
         ("", "list", &[], "401"),
         (&writer[..writer.len() - 1], "read?path=MEMORY.md", &[], "401"),
         (&reader, "remember", &["-d", "x"], "403"),
         (&writer, "read?path=../tokens.json", &[], "400"),
         (&writer, "read?path=tokens.json", &[], "404"),
+        (&writer, "remember", &[], "405"),
         (&writer, "stop", &["-d", "{}"], "404"),
         (&writer, "remember", &["--data-binary", "@large"], "413"),
     ];

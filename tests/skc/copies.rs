@@ -14,6 +14,7 @@ fn a_backup_taken_under_writes_restores_whole() {
     memory.write("inbox/a.md", "Harbor uses Nix. Relay uses Kafka.");
     memory.write("scratch/plan.md", "draft");
     memory.skc(&["alias", "Harbor", "Relay"]);
+    memory.skc(&["export", "copy", "--git", "--every", "1h"]);
     let file = memory.outside("memory.skc").display().to_string();
     thread::scope(|scope| {
         scope.spawn(|| {
@@ -33,6 +34,8 @@ fn a_backup_taken_under_writes_restores_whole() {
         restored.refusal(&["backup", "restore", "short"]).contains("can't be restored") && !restored.store().exists()
     );
     restored.skc(&["backup", "restore", &file]);
+    let exports = |memory: &Memory| fs::read_to_string(memory.store().join("config.toml")).unwrap().contains("1h");
+    assert!(exports(&memory) && !exports(&restored));
     restored.mount();
     restored.skc(&["doctor", "--verify"]);
     assert_eq!((restored.statuses("Harbor").len(), restored.read("scratch/plan.md")), (2, "draft".into()));
