@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 from memory import Memory
-from speed import Figure, seconds
+from speed import Figure, seconds, show
 
 NOTES, FACTS_A_NOTE, DEVICES = 10_000, 10, 10
 
@@ -106,8 +106,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        for figure in [*past(parser.parse_args().data, scratch), *one_note(scratch), many_devices(scratch)]:
-            print(f"| {figure.work} | {figure.skc:.3g} {figure.unit} |")
+        show([*past(parser.parse_args().data, scratch), *one_note(scratch), many_devices(scratch)])
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import quantiles
 
 from memory import BINARY, Memory
-from speed import Figure, ask, median_ms, process_figure, seconds
+from speed import Figure, ask, median_ms, process_figure, seconds, show
 
 SIZE = 500_000_000
 
@@ -89,7 +89,7 @@ def main() -> None:
                     figures.append(Figure("A turn appended to it, until found", appended_ms(memory, file)))
                     figures.append(Figure("`skc hook`, with the daemon up", hook_ms(memory)))
             figures += [Figure("`skc hook`, with no daemon", hook_ms(memory))] if write is write_log else []
-    print("| Work | skc |\n|---|---|", *(f"| {one.work} | {one.skc:.3g} {one.unit} |" for one in figures), sep="\n")
+    show(figures)
 
 
 if __name__ == "__main__":

@@ -23,8 +23,8 @@ const QUERIES: usize = 300;
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let meaning = Meaning::load(&Settings::load(Some(folder.path().join("store")))?.models)?;
-    let words: Vec<String> =
-        meaning.embedder.vocabulary().filter(|word| word.len() > 1 && word.chars().all(char::is_lowercase)).collect();
+    let is_word = |word: &String| word.len() > 1 && word.chars().all(|letter| letter.is_ascii_lowercase());
+    let words: Vec<String> = meaning.embedder.vocabulary().filter(is_word).collect();
     let (mut random, today) = (Rng::with_seed(1), date(2026, 1, 1));
     let width = meaning.embedder.query("width")?.components.len();
 

@@ -20,6 +20,7 @@ from pathlib import Path
 
 from history import size
 from memory import Memory
+from retrieval import table
 from speed import new_queries, process_figure
 
 WRITERS = READERS = 16
@@ -79,7 +80,7 @@ def soak(memory: Memory, vault: Path, minutes: float) -> None:
     def total(kind: str) -> str:
         return f"{sum(times for name, times in done.items() if name.startswith(kind)):,}"
 
-    print("| Minute | Queries | Writes | Memory, MiB | Descriptors | `derived/`, MB | Ledger and trash, MB |")
+    table(["Minute", "Queries", "Writes", "Memory, MiB", "Descriptors", "`derived/`, MB", "Ledger and trash, MB"], [])
     pool = ThreadPoolExecutor(len(jobs))
     running = [pool.submit(repeat, name) for name in jobs]
     try:

@@ -28,6 +28,7 @@ from typing import IO, TypeVar
 import datasets
 import peers
 from memory import BINARY, Memory
+from retrieval import table
 
 T = TypeVar("T")
 
@@ -40,11 +41,14 @@ class Figure:
     peer: str = ""
     peer_figure: float = 0
 
-    def row(self) -> str:
-        versus = (
-            f"{self.peer}: {self.peer_figure:.3g} {self.unit} | {self.peer_figure / self.skc:.2g}" if self.peer else "|"
-        )
-        return f"| {self.work} | {self.skc:.3g} {self.unit} | {versus} |"
+    def cells(self) -> list[str]:
+        versus = [f"{self.peer}: {self.peer_figure:.3g} {self.unit}", f"{self.peer_figure / self.skc:.2g}"]
+        return [self.work, f"{self.skc:.3g} {self.unit}", *(versus if self.peer else ["", ""])]
+
+
+def show(figures: list[Figure]) -> None:
+    width = 4 if any(figure.peer for figure in figures) else 2
+    table(["Work", "skc", "Peer", "Peer ÷ skc"][:width], [figure.cells()[:width] for figure in figures])
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -259,6 +263,7 @@ def large(data: Path, scratch: Path, cache: Path | None) -> list[Figure]:
         brief = median_ms(lambda _: run(BINARY, "--store", memory.store, "brief"), count(), 100)
         figures.append(Figure("`skc brief`", brief))
         figures.append(Figure("Peak memory", process_figure(memory, "VmHWM"), "MiB"))
+        figures.append(Figure("Memory at the end, without mapped files", process_figure(memory, "RssAnon"), "MiB"))
 
     def restart(query: str) -> float:
         start = time.perf_counter()
@@ -281,7 +286,7 @@ def main() -> None:
     qmd = None if options.no_peers or options.large else os.environ.get("QMD", "qmd")
     with tempfile.TemporaryDirectory() as scratch:
         figures = large(data, Path(scratch), options.cache) if options.large else garden(data, Path(scratch), qmd)
-    print("| Work | skc | Peer | Peer ÷ skc |\n|---|---|---|---|", *(figure.row() for figure in figures), sep="\n")
+    show(figures)
     if options.json:
         options.json.write_text(json.dumps([asdict(figure) for figure in figures]))
 
