@@ -7,6 +7,7 @@ use super::{
     lexicon::{Class, Form, is_ordinary},
     names::Name,
     objects::{self, Complement},
+    slots,
     statement::{Object, Statement, Subject},
     tokens::{Kind, Token, spell},
     verbs::{self, Person, Verb},
@@ -260,7 +261,8 @@ impl Sentence<'_, '_> {
         let mut complement = objects::read(self.tokens, verb.end)?;
         // `works at Initech as a tester` and `works at Initech in Oslo` agree.
         if let Some(name) = self.name_at(verb.end).filter(|name| {
-            verbs::slot(&verb.predicate).is_some() && self.is_at(name.tokens.end, &["as", "in", "with", "for", "since"])
+            slots::of(&verb.predicate, &[&name.spelling]).is_some()
+                && self.is_at(name.tokens.end, &["as", "in", "with", "for", "since"])
         }) {
             complement.object.end = complement.object.end.min(name.tokens.end);
         }
@@ -290,25 +292,22 @@ impl Sentence<'_, '_> {
     }
 
     fn statements(&self, subject: &Subject, verb: &Verb, complement: &Complement) -> Vec<Statement> {
-        let object = |range: &Range<usize>| Object::of(self.tokens, range.clone(), self.names);
+        let object_at = |range: &Range<usize>| Object::of(self.tokens, range.clone(), self.names);
         let parts = objects::listed_names(self.tokens, complement.object.clone(), self.names)
             .filter(|_| !verb.is_copula && !verb.predicate.contains(" between"));
         let is_list = parts.is_some();
         let statement = |range: &Range<usize>| {
-            let object = object(range);
+            let object = object_at(range);
             let is_value = is_value(&self.tokens[range.clone()]);
             let left =
                 Some(range).filter(|_| verbs::is_leaving(&verb.predicate) && object.name.is_some() && !verb.negated);
+            let replaces = verb.replaces.as_ref().or(complement.replaces.as_ref()).or(left).map(object_at);
+            let values: Vec<&str> = [&object].into_iter().chain(&replaces).map(|value| &*value.text).collect();
             Statement {
                 negated: verb.negated,
                 is_change: verb.is_change || complement.is_change || left.is_some(),
-                slot: verbs::slot(&verb.predicate).filter(|_| is_value && !is_list).map(str::to_owned),
-                replaces: verb
-                    .replaces
-                    .as_ref()
-                    .or(complement.replaces.as_ref())
-                    .or(left)
-                    .map(|range| Object::of(self.tokens, range.clone(), self.names)),
+                slot: slots::of(&verb.predicate, &values).filter(|_| is_value && !is_list).map(str::to_owned),
+                replaces,
                 time: complement.time.clone().map(|range| spell(&self.tokens[range])),
                 ..Statement::new(subject.clone(), verb.predicate.clone(), object, Shape::Verb)
             }

@@ -145,7 +145,7 @@ pub enum Shape {
 
 impl Digest {
     /// Rises whenever the same content would give another digest.
-    pub const VERSION: u32 = 4;
+    pub const VERSION: u32 = 5;
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok(postcard::to_stdvec(self)?)

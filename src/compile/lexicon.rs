@@ -34,6 +34,8 @@ pub(super) enum Class {
     Bookkeeping,
     Generic,
     Hypothetical,
+    /// The name of well-known software, and so the one class that is not ordinary.
+    Product,
     Common,
 }
 
@@ -87,7 +89,7 @@ pub fn is_ordinary(lower: &str) -> bool {
         "ing", "tion", "sion", "ness", "ment", "ity", "ally", "ely", "tly", "sly", "ance", "ence", "ism", "ship",
         "able", "ible", "ful", "less", "ous", "ive", "ical", "ed",
     ];
-    let is_listed = |word: &str| Word::of(word).classes != 0;
+    let is_listed = |word: &str| Word::of(word).classes & !(1 << Class::Product as u32) != 0;
     let singular = lower.strip_suffix('s').unwrap_or(lower);
     let has_ending =
         |ending: &&str| singular.len() > ending.len() + 3 && (singular.ends_with(ending) || lower.ends_with(ending));

@@ -22,6 +22,7 @@ mod reader;
 mod records;
 mod sharing;
 mod skills;
+mod slots;
 mod statement;
 mod summary;
 pub mod support;

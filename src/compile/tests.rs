@@ -181,6 +181,40 @@ fn only_a_marked_change_supersedes() {
 }
 
 #[test]
+fn a_move_replaces_only_a_value_of_its_own_kind() {
+    let two = |first: &str, second: &str| facts(&[("2026-01-01.md", first), ("2026-02-01.md", second)]);
+    for (old, new) in [
+        ("I live in Berlin.", "I moved to Neovim."),
+        ("I live in Berlin.", "I moved from Vim to Kakoune."),
+        ("[[Harbor]] moved to Postgres 16.", "Harbor moved to Fly.io."),
+        ("[[Harbor]] is based in Oslo.", "Harbor moved to v2."),
+        ("[[Harbor]] is based in Oslo.", "Harbor moved to 19 March."),
+        ("[[Harbor]] launches on Android.", "Harbor launches on 19 March."),
+    ] {
+        let found = two(old, new);
+        assert!(
+            found.split("; ").count() == 2 && !found.contains("superseded") && !found.contains("disputed"),
+            "{found}"
+        );
+    }
+    for (old, new) in [
+        ("I live in Berlin.", "I moved to Mar Vista."),
+        ("I live in Berlin.", "I moved to St. Louis."),
+        ("I live in Berlin.", "I moved to Seattle for Microsoft."),
+        ("I use Vim.", "I moved from Vim to Neovim."),
+        ("[[Harbor]] is scheduled for 12 March.", "Harbor moved to 2026-03-19."),
+        ("[[Harbor]] launches on 12 March.", "Harbor now launches on March 19th."),
+    ] {
+        let found = two(old, new);
+        assert!(found.split("; ").map(|fact| fact.ends_with("superseded")).eq([true, false]), "{found}");
+    }
+    assert_eq!(
+        two("Harbor launch date: 12 March", "Harbor launches on 19 March."),
+        "Harbor|launch date|12 March disputed; Harbor|launches on|19 March disputed"
+    );
+}
+
+#[test]
 fn a_relative_date_counts_from_the_note() {
     let knowledge = compiled(&[("2026-03-12.md", "I joined Initech yesterday. Last Friday I bought a bicycle.")]);
     let days: Vec<_> = knowledge.entities().flat_map(|entity| &entity.facts).map(|fact| fact.since).collect();

@@ -29,28 +29,6 @@ pub(super) struct Verb {
     pub replaces: Option<Range<usize>>,
 }
 
-/// The predicates that have one value at a time. Those that share a slot answer the same question.
-pub(super) fn slot(predicate: &str) -> Option<&'static str> {
-    Some(match predicate {
-        "lives in" | "is living in" | "is based in" | "is located in" | "moved to" | "relocated to" => "place",
-        "works at" | "works for" | "is working at" | "is employed by" | "started working at" => "employer",
-        "is owned by" => "owner",
-        "is led by" => "lead",
-        "is called" | "is named" | "was renamed to" => "name",
-        "is married to" => "spouse",
-        "is due" | "is due on" | "is due by" => "due date",
-        "is scheduled for" => "schedule",
-        "reports to" => "manager",
-        "listens on" => "port",
-        "deploys with" => "deploys with",
-        "is hosted on" => "hosting",
-        "is written in" | "was rewritten in" => "language",
-        "costs" => "cost",
-        "expires on" => "expiry",
-        _ => return None,
-    })
-}
-
 /// Whether the predicate ends whatever tied its subject to its object.
 pub(super) fn is_leaving(predicate: &str) -> bool {
     matches!(predicate, "left" | "quit" | "resigned from" | "retired from")

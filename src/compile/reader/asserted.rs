@@ -7,8 +7,9 @@ use crate::{
     compile::{
         digest::{Gloss, Quote, Shape, Standing},
         names::Name,
+        slots,
         statement::{Object, Statement, Subject},
-        support, verbs,
+        support,
     },
     formats::inert,
     model::{Asked, Lines, NameKey, Passage, speakers},
@@ -63,7 +64,7 @@ impl Reader<'_> {
                 Shape::Verb,
             );
             // It marks no change, so it can be superseded but never supersedes.
-            let slot = verbs::slot(&fact.predicate).map(str::to_owned);
+            let slot = slots::of(&fact.predicate, &[&fact.object]).map(str::to_owned);
             self.usages.claim(subject, Standing::Party, Statement { slot, ..statement }, &quote, false);
         }
         for lead in &accepted.leads {
