@@ -71,7 +71,7 @@ fn measure(articles: &[Article], finder: Option<&NameFinder>) -> String {
             let name = &article.text[range.clone()];
             labelled.entry(NameKey::of(name.strip_prefix("The ").unwrap_or(name))).or_default().push(label);
         }
-        compiler.put(path.clone(), path.to_string(), false, digest);
+        compiler.put(path.clone(), path.to_string(), digest);
     }
     compiler.settle();
     let (knowledge, all) = (compiler.knowledge(), articles.iter().map(|article| article.names.len()).sum::<usize>());

@@ -56,6 +56,18 @@ pub enum Command {
         /// It is someone else's word: searched and labelled, but never overruling your own
         #[arg(long)]
         reference: bool,
+        /// You wrote all of it, including its documents and the files that git says others wrote
+        #[arg(long, conflicts_with = "reference")]
+        own: bool,
+    },
+    /// Say who you are, so that your lines in chats and minutes, and your commits, count as your word
+    Me {
+        /// Every name, handle and mail address that you go by. Quote a name of several words [default: show them]
+        #[arg(value_name = "NAME|ADDRESS")]
+        names: Vec<String>,
+        /// Go by git's user.name and user.email again
+        #[arg(long, conflicts_with = "names")]
+        clear: bool,
     },
     /// Stop following a source. Its files are not touched
     Remove { name: String },
@@ -201,7 +213,7 @@ pub enum Command {
         #[arg(required = true)]
         text: Vec<String>,
     },
-    /// Keep a fact, decision, lesson or task in the brief, and from fading
+    /// Keep a fact, decision, lesson or task in the brief, and from fading. This also accepts a line of review.md
     Pin {
         /// A prefix of its id; or an entity or a note, for all of its own
         target: String,
@@ -213,7 +225,7 @@ pub enum Command {
     Feedback {
         /// A prefix of its id; or an entity or a note, for all of its own
         target: String,
-        /// It was wrong: move it to the archive until it is said again
+        /// It was wrong: take it out of pages and answers until it is said again
         #[arg(long)]
         wrong: bool,
     },
@@ -273,7 +285,7 @@ pub enum Command {
         #[arg(long)]
         undo: bool,
     },
-    /// Run one SELECT over the entities, aliases, facts, evidence, conflicts, mentions, documents, items and faq
+    /// Run one SELECT over the entities, aliases, facts, evidence, conflicts, mentions, documents, items, review and faq
     Sql {
         statement: String,
         /// Print a list of objects, and not tab-separated values
@@ -302,6 +314,17 @@ pub enum Command {
         /// Restore to another path in the inbox
         #[arg(long, requires = "path", value_name = "PATH")]
         to: Option<PathBuf>,
+    },
+    /// List the trash, or delete what is in it for good
+    Trash {
+        /// Only this file or folder, such as inbox/prod.env
+        path: Option<PathBuf>,
+        /// Delete it. This can't be undone
+        #[arg(long, alias = "purge")]
+        empty: bool,
+        /// Don't ask first
+        #[arg(long, requires = "empty")]
+        yes: bool,
     },
     /// Mount at every login, as a systemd user service
     Service {

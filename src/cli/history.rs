@@ -1,9 +1,6 @@
 //! `skc log`, `skc revert`, `skc forget` and `skc backup`.
 
-use std::{
-    io::{self, IsTerminal},
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
@@ -85,16 +82,7 @@ pub fn forget(
     };
     if purge && !yes && !dry_run && !list {
         client.call(&call(true))?.iter().try_for_each(say)?;
-        eprint!("Its bytes will be removed for good. Go on? [y/N] ");
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
-        if !io::stdin().is_terminal() {
-            eprintln!();
-        }
-        ensure!(
-            matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
-            Advice::new("nothing was purged", "answer y, or add `--yes`")
-        );
+        super::confirm_deletion("nothing was purged")?;
     }
     progress::while_doing("Looking through history", || client.call(&call(dry_run)))?.iter().try_for_each(say)
 }

@@ -17,7 +17,9 @@ use serde_json::Value;
 use crate::{
     daemon::{Client, Settings, calls},
     formats::{MAX_FILE_BYTES, chats::hook, inert},
+    model::SourceName,
     sources::git,
+    store::Forgotten,
 };
 
 /// Whatever it is waiting for, the agent gets control back after this.
@@ -41,14 +43,19 @@ fn capture(store: Option<PathBuf>) -> Result<()> {
     let project = event["cwd"].as_str().and_then(git::project_at);
     if event["hook_event_name"] == "SessionStart" {
         // What a start hook prints is put in the agent's context.
-        return super::print(Client::connect(&Settings::layout(store)?)?.call(&calls::Brief { project })?.0);
+        return super::print(
+            Client::connect(&Settings::layout(store)?)?.call(&calls::Brief { project: None, here: project })?.0,
+        );
     }
-    let Some(line) = hook::line(&event, Settings::clock()?.now(), project.as_deref()) else { return Ok(()) };
-    let name = inert::file_stem(event["session_id"].as_str().unwrap_or("session"));
-    let folder = Settings::layout(store)?.hooks();
+    let layout = Settings::layout(store)?;
     // A purge holds this lock while it rewrites the files.
-    let (path, lock) = (folder.join(format!("{name}.jsonl")), File::open(&folder)?);
+    let lock = File::open(layout.hooks())?;
     lock.lock_shared()?;
+    let name = format!("{}.jsonl", inert::file_stem(event["session_id"].as_str().unwrap_or("session")));
+    let purged = Forgotten::load_purged(&layout).context("purged.json can't be read")?;
+    let redact = |text: &str| purged.redact(text, &SourceName::hooks().root().join(&name)).into_owned();
+    let Some(line) = hook::line(&event, Settings::clock()?.now(), project.as_ref(), redact) else { return Ok(()) };
+    let path = layout.hooks().join(&name);
     // One write to a file opened for appending is never mixed with another hook's.
     Ok(File::options().create(true).append(true).open(path)?.write_all(line.as_bytes())?)
 }

@@ -13,9 +13,10 @@ mod service;
 mod serving;
 mod sources;
 mod syncing;
+mod trash;
 
 use std::{
-    io::{self, Read, Write},
+    io::{self, IsTerminal, Read, Write},
     path::PathBuf,
     process::ExitCode,
 };
@@ -34,8 +35,7 @@ use crate::{
     engine::{LONGEST_NOTE, Ruling},
     formats::inert::{self, plain},
     mcp,
-    model::Sharing,
-    model::{Advice, Match, speakers},
+    model::{Advice, Match, Sharing, Trust, speakers},
     mount::point,
     pages::{self, count},
     search::Query,
@@ -141,9 +141,16 @@ fn ask(client: &mut Client, layout: &crate::store::Layout, command: Command) -> 
                 Match::Good,
             );
         }
-        Command::Add { path, name, reference } => sources::add(client, &path, name, reference)?,
+        Command::Add { path, name, reference, own } => {
+            let trust = match (reference, own) {
+                (true, _) => Trust::Reference,
+                (false, true) => Trust::Own,
+                (false, false) => Trust::Unstated,
+            };
+            sources::add(client, &path, name, trust)?
+        }
+        Command::Me { names, clear } => sources::me(client, (clear || !names.is_empty()).then_some(names))?,
         Command::Brief { project } => {
-            let here = || git::project_at(std::env::current_dir().ok()?.to_str()?);
             if let Some(name) = &project {
                 let known = client.call(&calls::List { path: "projects".into() })?;
                 let file = format!("{}.md", inert::file_stem(name)).to_lowercase();
@@ -152,11 +159,16 @@ fn ask(client: &mut Client, layout: &crate::store::Layout, command: Command) -> 
                     Advice::new(format!("nothing is known of a project {name}"), "`skc ls projects` lists them")
                 );
             }
-            print(client.call(&calls::Brief { project: project.or_else(here) })?.0)?
+            print(client.call(&calls::Brief { project, here: git::project_here() })?.0)?
         }
         Command::Remember { project, text } => {
             let text = words_or_input(&text, LONGEST_NOTE)?;
-            say(client.call(&calls::Remember { text, author: speakers::USER.into(), project })?)?
+            say(client.call(&calls::Remember {
+                text,
+                author: speakers::USER.into(),
+                project,
+                here: git::project_here(),
+            })?)?
         }
         Command::Pin { target, remove } => say(client.call(&calls::Pin { target, pinned: !remove })?)?,
         Command::Feedback { target, wrong } => say(client.call(&calls::Feedback { target, useful: !wrong })?)?,
@@ -223,21 +235,8 @@ fn ask(client: &mut Client, layout: &crate::store::Layout, command: Command) -> 
                 say(format!("Restored {} as it was until {}.", entry.path.display(), local_time(entry.time)))?;
             }
         }
-        Command::Restore { path, .. } => {
-            let entries = client.call(&calls::Trash { path: in_tree(path.unwrap_or_default()) })?;
-            if entries.is_empty() {
-                eprintln!("The trash has nothing from there.");
-            }
-            for entry in entries {
-                say(format!(
-                    "{}  {}  {:>9} bytes  {}",
-                    entry.id,
-                    local_time(entry.time),
-                    entry.bytes,
-                    entry.path.display()
-                ))?;
-            }
-        }
+        Command::Restore { path, .. } | Command::Trash { path, empty: false, .. } => trash::list(client, path)?,
+        Command::Trash { path, empty: true, yes } => trash::empty(client, path, yes)?,
         _ => unreachable!("`run` handles the commands that need no running daemon"),
     }
     Ok(ExitCode::SUCCESS)
@@ -288,10 +287,33 @@ fn table(Rows { columns, rows }: Rows, as_json: bool) -> String {
         return pages::json(&rows.into_iter().map(object).collect::<Vec<_>>());
     }
     let cell = |cell: &Value| {
-        if cell.is_null() { String::new() } else { cell.as_str().map_or_else(|| cell.to_string(), plain) }
+        if cell.is_null() { String::new() } else { cell.as_str().map_or_else(|| cell.to_string(), as_text) }
     };
     let head = columns.into_iter().map(Value::from).collect();
     [head].iter().chain(&rows).map(|row| row.iter().map(cell).collect::<Vec<_>>().join("\t") + "\n").collect()
+}
+
+/// A spreadsheet takes a cell that starts with one of four signs for a formula, unless an apostrophe comes first.
+fn as_text(cell: &str) -> String {
+    let cell = plain(cell);
+    let is_formula =
+        cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
+    if is_formula { format!("'{cell}") } else { cell }
+}
+
+/// Fails unless the user answers yes.
+fn confirm_deletion(undone: &str) -> Result<()> {
+    eprint!("Its bytes will be removed for good. Go on? [y/N] ");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    if !io::stdin().is_terminal() {
+        eprintln!();
+    }
+    ensure!(
+        matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
+        Advice::new(undone, "answer y, or add `--yes`")
+    );
+    Ok(())
 }
 
 fn local_time(time: jiff::Timestamp) -> String {

@@ -13,6 +13,24 @@ use crate::{
 };
 
 const UNIT: &str = "skc.service";
+/// The service gets each of these that is set when it is installed.
+const KEPT_SETTINGS: [&str; 15] = [
+    "SKC_OFFLINE",
+    "SKC_NOW",
+    "ORT_DYLIB_PATH",
+    "HF_ENDPOINT",
+    "TZ",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "HTTPS_PROXY",
+    "https_proxy",
+    "HTTP_PROXY",
+    "http_proxy",
+    "ALL_PROXY",
+    "all_proxy",
+    "NO_PROXY",
+    "no_proxy",
+];
 const MARK: &str = "# Written by `skc service install`.";
 
 pub fn run(settings: &Settings, action: ServiceAction) -> Result<()> {
@@ -56,17 +74,29 @@ fn unit(settings: &Settings, point: &Path) -> Result<String> {
             .with_context(|| format!("{} is not UTF-8", path.display()))
     };
     let (program, store, point) = (word(&std::env::current_exe()?)?, word(settings.layout.root())?, word(point)?);
-    let cache = quoted(&format!(
-        "XDG_CACHE_HOME={}",
-        settings.models.cache.parent().unwrap_or(&settings.models.cache).display()
-    ));
+    let cache = settings.models.cache.parent().unwrap_or(&settings.models.cache);
+    let mut environment = vec![format!("XDG_CACHE_HOME={}", cache.display())];
+    for name in KEPT_SETTINGS {
+        let Some(value) = std::env::var(name).ok().filter(|value| !value.is_empty()) else { continue };
+        // The service starts in another folder.
+        let is_relative_path = name == "ORT_DYLIB_PATH" && value.contains('/');
+        let value = if is_relative_path { std::path::absolute(&value)?.display().to_string() } else { value };
+        environment.push(format!("{name}={value}"));
+    }
+    let environment: Vec<String> =
+        environment.iter().map(|setting| format!("Environment={}", quoted(setting))).collect();
+    let mut environment = environment.join("\n");
+    // A key is not written into the unit. systemd hands it on if its own environment has it.
+    if let Some(key) = settings.models.config.llm.as_ref().and_then(|llm| llm.api_key_variable.as_deref()) {
+        environment += &format!("\nPassEnvironment={}", quoted(key));
+    }
     Ok(format!(
         "{MARK}
 [Unit]
 Description=skc memory
 
 [Service]
-Environment={cache}
+{environment}
 ExecStart={program} --store {store} mount --foreground {point}
 Restart=on-failure
 RestartSec=2

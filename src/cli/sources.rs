@@ -1,8 +1,8 @@
-//! `skc add`, `skc remove` and `skc crawl`.
+//! `skc add`, `skc me`, `skc remove` and `skc crawl`.
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{
     args::Crawl,
@@ -12,23 +12,30 @@ use super::{
 };
 use crate::{
     daemon::{Client, calls},
-    model::{Advice, SourceName},
+    engine::{Me, Treatment},
+    model::{Advice, SourceName, Trust, Voice},
     mount::point,
     pages::count,
 };
 
-pub fn add(client: &mut Client, path: &Path, name: Option<String>, is_reference: bool) -> Result<()> {
+pub fn add(client: &mut Client, path: &Path, name: Option<String>, trust: Trust) -> Result<()> {
     let name: Option<SourceName> = name.map(String::try_into).transpose()?;
     let name = match path
         .to_str()
         .filter(|path| ["http://", "https://"].iter().any(|scheme| path.to_lowercase().starts_with(scheme)))
     {
+        Some(_) if trust == Trust::Own => {
+            bail!(Advice::new(
+                "a web page is never taken for your own word, since it can change",
+                "save its text into inbox/"
+            ))
+        }
         Some(url) => progress::while_doing("Fetching", || client.call(&calls::AddPage { url: url.into(), name }))?,
         None => {
             let missing = |error| {
                 Advice::new(format!("{}: {error}", path.display()), "give a folder or a file that exists, or a URL")
             };
-            client.call(&calls::Add { path: path.canonicalize().map_err(missing)?, name, is_reference })?
+            client.call(&calls::Add { path: path.canonicalize().map_err(missing)?, name, trust })?
         }
     };
     progress::wait(client, Stage::Keywords)?;
@@ -36,6 +43,9 @@ pub fn add(client: &mut Client, path: &Path, name: Option<String>, is_reference:
     let source =
         status.sources.iter().find(|source| source.name == name).context("the source was removed meanwhile")?;
     say(format!("Following {} as sources/{name}: {}.", source.path.display(), count(source.documents, "document")))?;
+    describe(&client.call(&calls::Treatment { name: name.clone() })?).iter().try_for_each(say)?;
+    let warnings = status.problems.iter().filter(|problem| Path::new(&problem.origin) == source.path);
+    warnings.map(|problem| format!("Warning: {}.", problem.reason)).try_for_each(say)?;
     if source.skipped > 0 {
         say(format!("Skipped {}: `skc status` says why.", count(source.skipped, "file")))?;
     }
@@ -43,6 +53,47 @@ pub fn add(client: &mut Client, path: &Path, name: Option<String>, is_reference:
         say("Keywords work now. Search by meaning fills in behind: `skc wait` shows how far it is.")?;
     }
     status.progress.notes.iter().try_for_each(say)
+}
+
+/// Whose word each kind of file is taken for, and how to change that, a line each.
+fn describe(treatment: &Treatment) -> Vec<String> {
+    let how = |voice: Voice| match voice {
+        Voice::User => {
+            "your own word, apart from quotations and other speakers' lines. Your rules there reach the briefs."
+        }
+        Voice::Repository => {
+            "the repository's word, since others have committed to them. They give facts and labelled decisions, and no rule. \
+             If those authors are you, say so with `skc me NAME ADDRESS`, or add it again with `--own`."
+        }
+        Voice::Document => {
+            "received documents. They give facts, and no rule. If you wrote them, add it again with `--own`."
+        }
+        Voice::Assistant => "an assistant's own notes. They are searched, and give no fact or rule.",
+        Voice::Person | Voice::Unsure | Voice::Foreign => "foreign. They are searched and labelled, and give no rule.",
+    };
+    let files = treatment.files.iter().map(|(voice, files)| format!("  {}: {}", count(*files, "file"), how(*voice)));
+    let conversations = (treatment.conversations > 0).then(|| {
+        let number = count(treatment.conversations, "conversation");
+        format!("  {number}: only what you typed is your word. A rule that may have been pasted waits in review.md.")
+    });
+    files.chain(conversations).collect()
+}
+
+/// With no `names`, it only says who the user is taken to be.
+pub fn me(client: &mut Client, names: Option<Vec<String>>) -> Result<()> {
+    let is_change = names.is_some();
+    let Me { identity, is_from_git } = progress::while_doing("Compiling", || client.call(&calls::Me { names }))?;
+    if is_change {
+        progress::wait(client, Stage::Pages)?;
+    }
+    let names: Vec<String> = identity.names.iter().map(|name| format!("\"{name}\"")).collect();
+    say(match (names.join(", "), is_from_git) {
+        (none, _) if none.is_empty() => {
+            "Nobody has said who you are, and git has no user.name. `skc me NAME ADDRESS` says so.".into()
+        }
+        (names, true) => format!("You are {names}, as git says."),
+        (names, false) => format!("You are {names}."),
+    })
 }
 
 /// `wanted` is the source's name, path or URL.

@@ -90,6 +90,7 @@ pub fn sync(client: &mut Client, layout: &Layout, remote: &str, dry_run: bool) -
     if synced.decisions_received > 0 {
         say(format!("Took in {}.", count(synced.decisions_received, "decision")))?;
     }
+    synced.notes.iter().try_for_each(say)?;
     ensure!(
         synced.refused.is_empty(),
         Advice::new(

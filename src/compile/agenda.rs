@@ -1,4 +1,4 @@
-//! The user's own decisions, lessons and tasks from all documents: each once, and with whether it still stands.
+//! The decisions, lessons and tasks of all documents: each once, with whose it is and whether it still stands.
 
 use std::sync::Arc;
 
@@ -6,17 +6,49 @@ use jiff::civil::Date;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
+    copies::Copies,
     knowledge::{Knowledge, Origin},
     marks::{Mark, MarkKind},
+    replacement,
 };
-use crate::model::{FactId, NameKey};
+use crate::model::{FactId, NameKey, Voice};
 
 /// A passage that so many long turns repeat was pasted there by a tool.
 const BOILERPLATE: usize = 4;
-/// With so much of its wording, a change is about an earlier decision.
-const SAME_MATTER: f32 = 0.5;
+/// Where an item may be shown. This is the one place that turns a voice into that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Listing {
+    /// It is the user's word, or the user has accepted it with a pin. Agents are to obey it.
+    Own,
+    /// A decision or a task in another person's name. It is in no brief.
+    OfPerson,
+    /// A repository's decision. It is in that project's brief alone, labelled.
+    OfRepository,
+    /// It may be the user's, and waits in `review.md`.
+    ForReview,
+    Unlisted,
+}
+
+impl Listing {
+    fn of(mark: &Mark, origin: &Origin, is_pinned: bool) -> Self {
+        match (mark.quote.voice, mark.kind) {
+            (Voice::User, _) => Self::Own,
+            _ if is_pinned => Self::Own,
+            (Voice::Unsure, MarkKind::Milestone) => Self::Unlisted,
+            (Voice::Unsure, _) => Self::ForReview,
+            // The author of a note in the user's own folders may well be the user.
+            (Voice::Person, MarkKind::Preference | MarkKind::Lesson) if origin.voice == Voice::Person => {
+                Self::ForReview
+            }
+            (Voice::Person, MarkKind::Decision | MarkKind::Task) => Self::OfPerson,
+            (Voice::Repository, MarkKind::Decision) => Self::OfRepository,
+            _ => Self::Unlisted,
+        }
+    }
+}
 
 pub struct Item {
+    pub listing: Listing,
     /// Its latest statement.
     pub origin: Arc<Origin>,
     pub mark: Arc<Mark>,
@@ -29,6 +61,9 @@ pub struct Item {
 }
 
 impl Item {
+    pub fn is_own(&self) -> bool {
+        self.listing == Listing::Own
+    }
     pub fn stands(&self) -> bool {
         !self.mark.is_closed && self.replaced.is_none()
     }
@@ -53,12 +88,10 @@ pub(super) fn boilerplate(knowledge: &Knowledge) -> FxHashSet<Box<str>> {
 /// Newest first.
 pub(super) fn gather(knowledge: &Knowledge) -> Vec<Item> {
     let mut statements: FxHashMap<FactId, Vec<Statement>> = FxHashMap::default();
+    let mut copies = Copies::default();
     for (origin, digest) in knowledge.marked.iter().map(|path| &knowledge.documents[path]) {
-        for mark in &digest.marks {
-            let same = statements.entry(mark.id).or_default();
-            if mark.quote.turn.is_none() || !same.iter().any(|(_, known)| known.quote.repeats(&mark.quote)) {
-                same.push((origin, mark));
-            }
+        for mark in digest.marks.iter().filter(|mark| !copies.is_copy(mark.id, &mark.quote, &origin.path)) {
+            statements.entry(mark.id).or_default().push((origin, mark));
         }
     }
     let mut in_blocks: FxHashMap<&str, usize> = FxHashMap::default();
@@ -73,16 +106,21 @@ pub(super) fn gather(knowledge: &Knowledge) -> Vec<Item> {
         same.retain(|(_, mark)| {
             !mark.is_in_block || in_blocks.get(&*mark.quote.text).is_none_or(|&documents| documents < BOILERPLATE)
         });
+        // What others say with the same words neither renews the user's item nor closes it.
+        let listing = |(origin, mark): &Statement| Listing::of(mark, origin, false) as u8;
+        let best = same.iter().map(listing).min()?;
+        same.retain(|statement| listing(statement) == best);
         // An mtime can't say that a ticked task was opened again.
         let (origin, mark) =
             *same.iter().max_by_key(|(_, mark)| (mark.quote.is_dated.then_some(mark.quote.date), mark.is_closed))?;
         let project_in =
             |names: &[NameKey]| names.iter().copied().find(|&name| knowledge.project_documents(name).next().is_some());
         let last = same.iter().map(|(_, mark)| mark.quote.date).max()?;
+        let of_document = origin.project.as_deref().map(NameKey::of);
+        let stated = || project_in(&mark.scopes).or(of_document).or_else(|| project_in(&mark.quote.names));
         Some(Item {
-            project: project_in(&mark.scopes)
-                .or(origin.project.as_deref().map(NameKey::of))
-                .or_else(|| project_in(&mark.quote.names)),
+            listing: Listing::of(mark, origin, knowledge.attention.is_pinned(mark.id)),
+            project: if mark.quote.voice == Voice::Repository { of_document } else { stated() },
             origin: origin.clone(),
             mark: mark.clone(),
             times: same.len(),
@@ -97,65 +135,7 @@ pub(super) fn gather(knowledge: &Knowledge) -> Vec<Item> {
         })
     });
 
-    let is_rule = |item: &&Item| item.mark.kind <= MarkKind::Decision && item.mark.record.is_none();
-    let changes: Vec<&Item> = items.iter().filter(is_rule).filter(|item| item.mark.is_change).collect();
-    let replaced = |old: &Item| {
-        changes
-            .iter()
-            .filter(|new| replaces(new, old))
-            .map(|new| new.last.max(old.last))
-            .min()
-            .or_else(|| superseded(knowledge, old))
-    };
-    let done: FxHashMap<_, Date> = items
-        .iter()
-        .rev()
-        .filter(|item| {
-            item.mark.kind == MarkKind::Milestone || (item.mark.kind == MarkKind::Task && item.mark.is_closed)
-        })
-        .map(|item| ((item.project, &item.mark.terms), item.last))
-        .collect();
-    let ended = |item: &Item| match (&item.mark.record, item.mark.kind) {
-        (Some((name, _)), _) => {
-            knowledge.entity(NameKey::of(name))?.facts.iter().find(|fact| fact.is_succession()).map(|fact| fact.since)
-        }
-        (_, MarkKind::Task | MarkKind::NextStep | MarkKind::Blocker) => {
-            done.get(&(item.project, &item.mark.terms)).copied().filter(|day| *day >= item.last && !item.mark.is_closed)
-        }
-        _ => Some(item).filter(is_rule).and_then(replaced),
-    };
-    let days: Vec<Option<Date>> = items.iter().map(ended).collect();
+    let days = replacement::days(knowledge, &items);
     items.iter_mut().zip(days).for_each(|(item, day)| item.replaced = day);
     items
-}
-
-fn replaces(new: &Item, old: &Item) -> bool {
-    let (quote, earlier) = (&new.mark.quote, &old.mark.quote);
-    let is_later = match () {
-        () if quote.is_dated && earlier.is_dated && quote.date != earlier.date => quote.date > earlier.date,
-        () if new.origin.path == old.origin.path => quote.lines > earlier.lines,
-        () => !old.mark.is_change,
-    };
-    let shared = |terms: &[u32]| terms.iter().filter(|term| old.mark.terms.contains(term)).count();
-    let is_about_it = match &*new.mark.replaces {
-        [] => {
-            shared(&new.mark.terms) >= 2
-                && shared(&new.mark.terms) as f32 > SAME_MATTER * old.mark.terms.len() as f32
-                && shared(&new.mark.terms) < old.mark.terms.len()
-        }
-        named => 2 * shared(named) > named.len(),
-    };
-    new.mark.kind == old.mark.kind && (new.project == old.project || new.project.is_none()) && is_later && is_about_it
-}
-
-/// The day on which the facts that it states stopped holding.
-fn superseded(knowledge: &Knowledge, item: &Item) -> Option<Date> {
-    let facts =
-        item.mark.quote.names.iter().filter_map(|name| knowledge.entity(*name)).flat_map(|entity| &entity.facts);
-    let mut own = facts.filter(|fact| {
-        fact.evidence.iter().any(|evidence| {
-            evidence.claim.quote.lines == item.mark.quote.lines && evidence.origin.path == item.origin.path
-        })
-    });
-    own.try_fold(None, |_, fact| fact.until.map(Some))?
 }

@@ -16,8 +16,9 @@ use super::{
     knowledge::{Knowledge, Origin},
     truth::Rulings,
     view::Input,
+    withdrawal::{self, Withdrawals},
 };
-use crate::model::{Decision, DocPath, NameKey};
+use crate::model::{Decision, DocPath, NameKey, Voice};
 
 /// Below this many entities, waking other threads costs more than it saves.
 const WORTH_SHARING: usize = 256;
@@ -29,6 +30,7 @@ pub struct Compiler {
     knowledge: Knowledge,
     decisions: Vec<Decision>,
     rulings: Rulings,
+    withdrawals: Withdrawals,
     /// The names that some document calls an alias.
     declared: BTreeSet<NameKey>,
     stale_names: FxHashSet<NameKey>,
@@ -45,7 +47,14 @@ impl Compiler {
             .filter(|(_, usage)| usage.alias_of.is_some())
             .map(|(_, usage)| usage.key)
             .collect();
-        Self { knowledge, rulings: Rulings::new(&decisions), decisions, declared, ..Self::default() }
+        Self {
+            knowledge,
+            rulings: Rulings::new(&decisions),
+            withdrawals: Withdrawals::new(&decisions),
+            decisions,
+            declared,
+            ..Self::default()
+        }
     }
 
     /// Whole only after [`Self::settle`].
@@ -53,18 +62,48 @@ impl Compiler {
         &self.knowledge
     }
 
-    pub fn put(&mut self, path: DocPath, shown: String, is_foreign: bool, digest: Digest) {
-        let origin = Origin {
-            path: path.clone(),
-            shown,
-            title: digest.title.clone(),
-            project: digest.project.clone(),
-            is_foreign,
-        };
-        self.replace(&path, Some((Arc::new(origin), Arc::new(digest))));
+    pub fn put(&mut self, path: DocPath, shown: String, digest: Digest) {
+        let origin =
+            Origin { path, shown, title: digest.title.clone(), project: digest.project.clone(), voice: digest.voice };
+        self.file(Arc::new(origin), Arc::new(digest));
+    }
+
+    /// Files a whole digest, without what is marked as wrong in it.
+    fn file(&mut self, origin: Arc<Origin>, whole: Arc<Digest>) {
+        let path = origin.path.clone();
+        let withdrawn = self.withdrawals.in_digest(&path, &whole);
+        if withdrawn.is_empty() {
+            self.drop_withdrawn(&path);
+            return self.replace(&path, Some((origin, whole)));
+        }
+        self.replace(&path, Some((origin, Arc::new(withdrawal::without(&whole, &withdrawn)))));
+        self.knowledge.withdrawn.insert(path, (whole, withdrawn.into()));
+        self.changed.insert(Input::Attention);
+    }
+
+    fn drop_withdrawn(&mut self, path: &DocPath) {
+        if self.knowledge.withdrawn.remove(path).is_some() {
+            self.changed.insert(Input::Attention);
+        }
+    }
+
+    /// Files again each document in which more or less is now marked as wrong.
+    fn withdraw(&mut self, withdrawals: Withdrawals) {
+        if withdrawals == self.withdrawals {
+            return;
+        }
+        self.withdrawals = withdrawals;
+        let before = self.knowledge.clone();
+        for (path, (origin, shown)) in &before.documents {
+            let whole = before.withdrawn.get(path).map_or(shown, |(whole, _)| whole);
+            if self.withdrawals.in_digest(path, whole) != before.withdrawn_from(path) {
+                self.file(origin.clone(), whole.clone());
+            }
+        }
     }
 
     pub fn remove(&mut self, path: &DocPath) {
+        self.drop_withdrawn(path);
         self.replace(path, None);
     }
 
@@ -82,9 +121,15 @@ impl Compiler {
                 }
                 Decision::Resolve { subject, .. } => drop(self.stale_names.insert(NameKey::of(subject))),
                 Decision::Alias { .. } | Decision::Unalias { .. } => self.are_aliases_stale = true,
-                Decision::Pin { .. } | Decision::Feedback { .. } => self.changed.extend([Input::Attention]),
+                // A pin accepts a rule that was under review.
+                Decision::Pin { .. } | Decision::Feedback { .. } => {
+                    self.changed.extend([Input::Attention, Input::Marks])
+                }
+                // Who the user is changes the digests themselves.
+                Decision::Me { .. } => {}
             }
         }
+        self.withdraw(Withdrawals::new(&decisions));
         self.knowledge.attention = Arc::new(Attention::new(decisions.iter()));
         (self.rulings, self.decisions) = (Rulings::new(&decisions), decisions);
         self.knowledge.forgotten = self.rulings.forgotten.clone();
@@ -132,7 +177,7 @@ impl Compiler {
 
     /// Keeps the lists that briefs are made from. They hold nothing foreign.
     fn file_work(&mut self, path: &DocPath, old: Option<&Filed>, new: Option<&Filed>) {
-        let [old, new] = [old, new].map(|filed| filed.filter(|(origin, _)| !origin.is_foreign));
+        let [old, new] = [old, new].map(|filed| filed.filter(|(origin, _)| origin.voice < Voice::Assistant));
         let knowledge = &mut self.knowledge;
         for (filed, is_new) in [(old, false), (new, true)] {
             let Some((origin, digest)) = filed else { continue };
@@ -140,7 +185,11 @@ impl Compiler {
             set(&mut knowledge.marked, is_marked.then(|| path.clone()), is_new);
             set(
                 &mut knowledge.by_project,
-                origin.project.as_deref().map(|project| (NameKey::of(project), digest.last, path.clone())),
+                origin
+                    .project
+                    .as_deref()
+                    .filter(|_| !origin.voice.is_foreign())
+                    .map(|project| (NameKey::of(project), digest.last, path.clone())),
                 is_new,
             );
             set(&mut knowledge.talks, digest.talk.as_ref().map(|talk| (talk.moment, path.clone())), is_new);
@@ -208,7 +257,7 @@ impl Compiler {
         let targets = |key: NameKey| {
             knowledge
                 .uses_of_name(key)
-                .filter(|(origin, _)| !origin.is_foreign)
+                .filter(|(origin, _)| !origin.voice.is_foreign())
                 .filter_map(move |(_, usage)| Some((key, usage.alias_of.as_deref()?)))
         };
         self.declared.retain(|&key| targets(key).next().is_some());

@@ -31,7 +31,7 @@ impl Attention {
                     attention.pins.retain(|(own, _)| own != id);
                     attention.pins.extend(pinned.then(|| (*id, subject.clone())));
                 }
-                Decision::Feedback { subject, id, useful, on } => {
+                Decision::Feedback { subject, id, useful, on, .. } => {
                     attention.pins.retain(|(own, _)| *useful || own != id);
                     attention.feedback.insert(*id, (*on, *useful));
                     attention.used.extend(useful.then(|| (NameKey::of(subject), *on)));
@@ -85,7 +85,7 @@ impl Attention {
         match self.feedback.get(&id) {
             _ if self.is_pinned(id) => Some(f32::MAX),
             Some(&(on, true)) => decayed(importance, times + 2, half_life, last.max(on), today),
-            Some(&(on, false)) if on >= last => None,
+
             _ => decayed(importance, times, half_life, last, today),
         }
     }

@@ -8,10 +8,14 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{marks::Mark, skills::Skill};
-use crate::model::{EventId, FactId, Lines, NameKey, NameKind, TurnKey, packed_date};
+use crate::model::{EventId, FactId, Lines, NameKey, NameKind, TurnKey, Voice, packed_date};
 
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Digest {
+    /// Of the document as a whole.
+    pub voice: Voice,
+    /// The lines that are in another voice. They may overlap, and the least trusted then holds.
+    pub other_voices: Vec<(Lines, Voice)>,
     pub title: String,
     pub project: Option<String>,
     /// In order of key.
@@ -30,7 +34,7 @@ pub struct Digest {
     pub asserted: EventId,
 }
 
-/// How a conversation began and where it stopped, in the words of people and not of an assistant.
+/// How a conversation began and where it stopped, in the user's own words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Talk {
     /// The opening sentences of its first two turns and its last two. None is empty.
@@ -51,6 +55,7 @@ pub struct Quote {
     pub states_fact: bool,
     /// The speaker, or the note's author. `None` is the user.
     pub by: Option<Box<str>>,
+    pub voice: Voice,
     pub turn: Option<TurnKey>,
     pub names: Box<[NameKey]>,
     pub gloss: Option<Box<Gloss>>,
@@ -145,7 +150,19 @@ pub enum Shape {
 
 impl Digest {
     /// Rises whenever the same content would give another digest.
-    pub const VERSION: u32 = 5;
+    pub const VERSION: u32 = 6;
+
+    /// The voice of most of some lines, and whether any of them is in a foreign voice.
+    pub fn voice_of(&self, Lines(first, last): Lines) -> (Voice, bool) {
+        let mut voices = vec![None; (last.saturating_sub(first) + 1) as usize];
+        for (lines, voice) in self.other_voices.iter().filter(|(lines, _)| lines.0 <= last && first <= lines.1) {
+            let own = (lines.0.max(first) - first) as usize..=(lines.1.min(last) - first) as usize;
+            voices[own].iter_mut().for_each(|known| *known = Some(*voice).max(*known));
+        }
+        let mut voices: Vec<Voice> = voices.into_iter().map(|voice| voice.unwrap_or(self.voice)).collect();
+        voices.sort_unstable();
+        (voices[voices.len() / 2], voices.last() >= Some(&Voice::Assistant))
+    }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok(postcard::to_stdvec(self)?)

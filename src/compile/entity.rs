@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{
     aliases::Aliases,
-    digest::{Standing, Usage},
+    digest::{Claim, Standing, Usage},
     knowledge::Origin,
     lexicon::{Class, Word, is_ordinary},
     names,
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     formats::inert,
-    model::{FactStatus, NameKey, speakers},
+    model::{FactStatus, NameKey, Voice, speakers},
 };
 
 #[derive(Debug, PartialEq)]
@@ -50,8 +50,19 @@ impl Entity {
         if !has_page(name, uses) {
             return None;
         }
+        // An alias may have made another speaker's name the user's.
+        let is_user = key == NameKey::of(speakers::USER);
+        let may_state = |usage: &Usage, claim: &Claim| {
+            !is_user
+                || claim.quote.voice == Voice::User
+                || claim.quote.by.as_deref().map(NameKey::of) == Some(usage.key)
+        };
         let statements = uses.iter().flat_map(|(origin, usage)| {
-            usage.claims.iter().map(|claim| (usage.key, Evidence { origin: (*origin).clone(), claim: claim.clone() }))
+            usage
+                .claims
+                .iter()
+                .filter(|claim| may_state(usage, claim))
+                .map(|claim| (usage.key, Evidence { origin: (*origin).clone(), claim: claim.clone() }))
         });
         let (facts, conflicts) = truth::settle(key, statements.collect(), aliases, rulings);
         let spelled = |alias| spelling(uses.iter().filter(|(_, usage)| usage.key == alias)).or(aliases.spelling(alias));

@@ -15,8 +15,9 @@ use super::{
     entity::{Entity, Use},
     truth::{Conflict, Fact},
     view::Project,
+    withdrawal::Withdrawn,
 };
-use crate::model::{Citation, ConflictId, DocPath, FactLine, NameKey, Period};
+use crate::model::{Citation, ConflictId, DocPath, FactLine, NameKey, Period, Voice};
 
 #[derive(Clone, Default)]
 pub struct Knowledge {
@@ -30,7 +31,9 @@ pub struct Knowledge {
     pub(super) aliases: Arc<Aliases>,
     pub(super) attention: Arc<Attention>,
     pub(super) forgotten: Arc<FxHashSet<crate::model::FactId>>,
-    /// The user's own documents: those with marks or skills, those of each project, and conversations by their last moment.
+    /// The documents that state something wrong, each with its whole digest and with what is left out of that.
+    pub(super) withdrawn: OrdMap<DocPath, (Arc<Digest>, Arc<[Withdrawn]>)>,
+    /// The documents that briefs draw on: those with marks or skills, those of each project, and conversations by their last moment.
     pub(super) marked: OrdSet<DocPath>,
     pub(super) by_project: OrdSet<(NameKey, Date, DocPath)>,
     pub(super) talks: OrdSet<(i64, DocPath)>,
@@ -47,8 +50,8 @@ pub struct Origin {
     pub shown: String,
     pub title: String,
     pub project: Option<String>,
-    /// It is not the user's own word.
-    pub is_foreign: bool,
+    /// Of the document as a whole. Each quote has its own.
+    pub voice: Voice,
 }
 
 impl Knowledge {
@@ -72,6 +75,19 @@ impl Knowledge {
 
     pub fn documents(&self) -> impl Iterator<Item = (&Arc<Origin>, &Arc<Digest>)> {
         self.documents.values().map(|(origin, digest)| (origin, digest))
+    }
+
+    pub fn digest(&self, path: &DocPath) -> Option<&Digest> {
+        self.documents.get(path).map(|(_, digest)| &**digest)
+    }
+
+    /// Each statement of what the user has marked as wrong.
+    pub fn withdrawn(&self) -> impl Iterator<Item = (&Origin, &Withdrawn)> {
+        self.withdrawn.iter().flat_map(|(path, (_, all))| all.iter().map(|wrong| (&*self.documents[path].0, wrong)))
+    }
+
+    pub fn withdrawn_from(&self, path: &DocPath) -> &[Withdrawn] {
+        self.withdrawn.get(path).map_or(&[], |(_, all)| all)
     }
 
     pub fn origin(&self, path: &DocPath) -> Option<&Arc<Origin>> {
@@ -141,7 +157,7 @@ impl Knowledge {
         let claim = fact.claim();
         let by_alias =
             claim.object_name.filter(|&name| self.aliases.root(name) != name).and_then(|name| self.entity(name));
-        let is_side = |conflict: &&Conflict| conflict.sides.iter().any(|&side| entity.facts[side].id == fact.id);
+
         let cite = |evidence: &super::Evidence| {
             let quote = &evidence.claim.quote;
             Citation {
@@ -151,14 +167,15 @@ impl Knowledge {
                 by: quote
                     .by
                     .as_deref()
-                    .unwrap_or(if evidence.origin.is_foreign {
+                    .unwrap_or(if quote.voice != Voice::User {
                         evidence.origin.path.source()
                     } else {
                         evidence.origin.path.author()
                     })
                     .to_owned(),
                 date: quote.date,
-                foreign: evidence.origin.is_foreign,
+                foreign: quote.voice.is_foreign(),
+                voice: quote.voice,
             }
         };
         FactLine {
@@ -171,10 +188,7 @@ impl Knowledge {
             since: fact.since,
             until: fact.until,
             project: fact.project().map(str::to_owned),
-            conflict: (fact.until.is_none())
-                .then(|| entity.conflicts.iter().find(is_side))
-                .flatten()
-                .map(|conflict| conflict.id),
+            conflict: fact.conflict,
             extractor: claim.quote.model().map_or("rules".into(), |model| format!("llm:{model}")),
             evidence: fact.evidence.iter().map(cite).collect(),
             phrase: fact.phrase(),

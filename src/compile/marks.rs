@@ -14,6 +14,9 @@ use super::{
 };
 use crate::model::{FactId, NameKey};
 
+/// In tokens. A longer stretch with no full stop is data.
+const LONGEST_SENTENCE: usize = 400;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum MarkKind {
     Preference,
@@ -78,8 +81,8 @@ pub(super) fn kind_named(label: &str) -> Option<(MarkKind, bool)> {
     Some((kind, false))
 }
 
-/// `given` is what a checkbox or a heading makes of the line. Wording counts only if it `is_users`.
-pub(super) fn in_line(line: &[Token], given: Option<(MarkKind, bool)>, is_users: bool) -> Vec<Found> {
+/// `given` is what a checkbox or a heading makes of the line. Without `by_wording`, only those and labels count.
+pub(super) fn in_line(line: &[Token], given: Option<(MarkKind, bool)>, by_wording: bool) -> Vec<Found> {
     let (mut found, mut start) = (Vec::<Found>::new(), 0);
     for sentence in tokens::sentences(line) {
         let tokens = start..start + sentence.len();
@@ -93,13 +96,12 @@ pub(super) fn in_line(line: &[Token], given: Option<(MarkKind, bool)>, is_users:
             }
             // What follows a label on its line gives the reason.
             (None, Some(open)) if open.is_explicit => open.tokens.end = tokens.end,
-            (None, _) => found.extend(stated(sentence).filter(|_| is_users).map(|kind| Found {
-                body: tokens.start,
-                tokens,
-                kind,
-                is_explicit: false,
-                is_closed: false,
-            })),
+            (None, _) => found.extend(
+                (by_wording && sentence.len() <= LONGEST_SENTENCE)
+                    .then(|| stated(sentence))
+                    .flatten()
+                    .map(|kind| Found { body: tokens.start, tokens, kind, is_explicit: false, is_closed: false }),
+            ),
         }
     }
     found.retain_mut(|mark| {

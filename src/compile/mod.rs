@@ -8,6 +8,7 @@ mod agenda;
 mod aliases;
 mod clauses;
 mod compiler;
+mod copies;
 mod decay;
 mod digest;
 mod entity;
@@ -20,6 +21,7 @@ mod names;
 mod objects;
 mod reader;
 mod records;
+mod replacement;
 mod sharing;
 mod skills;
 mod slots;
@@ -31,8 +33,10 @@ mod truth;
 mod usages;
 mod verbs;
 mod view;
+pub mod voice;
+mod withdrawal;
 
-pub use agenda::Item;
+pub use agenda::{Item, Listing};
 pub use compiler::Compiler;
 pub use decay::Attention;
 pub use digest::{Claim, Digest, Quote, Shape, Standing, Usage};
@@ -46,6 +50,7 @@ pub use skills::Skill;
 pub use summary::representative;
 pub use truth::{Conflict, Evidence, Fact};
 pub use view::{Cited, Input, Project, Told, View};
+pub use withdrawal::Withdrawn;
 
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use super::{Claim, Digest, Knowledge, Quote, Shape, Standing, digest::Gloss, lookup::terms_of, usages::Usages};
-use crate::model::{DocPath, FactId, Lines, NameKey, SharedDocument, SharedFact};
+use crate::model::{DocPath, FactId, Lines, NameKey, SharedDocument, SharedFact, Voice, speakers};
 
 impl Knowledge {
     /// The facts of a document, with only their quotes for text unless `text` is given. An alias goes along if `is_told`
@@ -36,18 +36,19 @@ impl Knowledge {
             when: claim.when,
             by: claim.quote.by.as_deref().map(Into::into),
             model: claim.quote.model().map(Into::into),
+            voice: Some(claim.quote.voice).filter(|voice| *voice != Voice::User),
         };
         let mut facts: Vec<SharedFact> = claims
             .filter(|(_, claim)| !self.forgotten.contains(&claim.id))
             .map(|(usage, claim)| fact(&usage.spelling, claim))
             .collect();
         let aliases = entities()
-            .filter(|(usage, entity)| usage.alias_of.is_some() && !origin.is_foreign && is_told(entity.key))
+            .filter(|(usage, entity)| usage.alias_of.is_some() && !origin.voice.is_foreign() && is_told(entity.key))
             .filter_map(|(usage, _)| Some((usage.spelling.to_string(), usage.alias_of.as_deref()?.to_owned())));
         let text = text.unwrap_or_else(|| quotes_alone(&mut facts));
         let shared = SharedDocument {
             project: origin.project.clone(),
-            foreign: origin.is_foreign,
+            foreign: origin.voice.is_foreign(),
             date: digest.last,
             text,
             facts,
@@ -77,11 +78,16 @@ fn quotes_alone(facts: &mut [SharedFact]) -> String {
 
 /// Another device's facts are taken as it compiled them, since their quotes alone may not say what they are about.
 pub(super) fn digest(title: String, shared: SharedDocument) -> Digest {
+    let of_document = if shared.foreign { Voice::Foreign } else { Voice::User };
     let mut usages = Usages::default();
     usages.date = shared.date;
     shared.aliases.iter().for_each(|(alias, name)| usages.alias(alias, name));
     for fact in shared.facts {
         let subject = NameKey::of(&fact.subject);
+        let voice = of_document.max(fact.voice.unwrap_or(Voice::User));
+        if voice != Voice::User && subject == NameKey::of(speakers::USER) {
+            continue;
+        }
         let quote = Quote {
             text: fact.quote.into(),
             lines: fact.lines,
@@ -89,6 +95,7 @@ pub(super) fn digest(title: String, shared: SharedDocument) -> Digest {
             is_dated: fact.dated,
             states_fact: true,
             by: fact.by.map(Into::into),
+            voice,
             turn: None,
             names: [subject].into_iter().chain(fact.object_name).collect(),
             gloss: fact.model.map(|model| Box::new(Gloss { model, sentence: None })),
@@ -111,5 +118,12 @@ pub(super) fn digest(title: String, shared: SharedDocument) -> Digest {
         };
         usages.note(&fact.subject, Standing::Party).claims.push(Arc::new(claim));
     }
-    Digest { title, project: shared.project, names: usages.finish(), last: shared.date, ..Digest::default() }
+    Digest {
+        voice: of_document,
+        title,
+        project: shared.project,
+        names: usages.finish(),
+        last: shared.date,
+        ..Digest::default()
+    }
 }

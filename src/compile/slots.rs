@@ -1,13 +1,17 @@
 //! The predicates that have one value at a time. Those that share a slot answer the same question.
 
-use super::lexicon::{Class, Word};
-use crate::formats::dates;
+use std::sync::LazyLock;
 
-/// `values` are the object, and what that replaces.
+use super::lexicon::{Class, Word};
+use crate::formats::{dates, terms};
+
+/// `values` are the object, and what that replaces. A verb with several senses has a slot only for a value of a known kind,
+/// so `moved to Ghostty` replaces no place.
 pub(super) fn of(predicate: &str, values: &[&str]) -> Option<&'static str> {
     Some(match predicate {
         "moved to" if values.iter().copied().any(is_day) => "schedule",
-        "moved to" if values.iter().copied().any(is_product) => return None,
+        "moved to" if values.iter().copied().any(is_product) || !values.iter().copied().any(is_place) => return None,
+        "listens on" | "costs" if !values[0].contains(|c: char| c.is_ascii_digit()) => return None,
         "launches on" | "is launching on" if values.iter().copied().any(is_day) => "launch date",
         "lives in" | "is living in" | "is based in" | "is located in" | "moved to" | "relocated to" => "place",
         "works at" | "works for" | "is working at" | "is employed by" | "started working at" => "employer",
@@ -38,6 +42,25 @@ fn is_day(value: &str) -> bool {
     };
     words().all(|word| names_day(word) || goes_with_day(word))
         && (words().any(names_day) || dates::in_text(value).is_some())
+}
+
+/// `Lisbon`, `Seattle for Microsoft`, `Arnö, Sweden`, or a name with a word that only places have, such as `Mar Vista`.
+fn is_place(value: &str) -> bool {
+    /// In order.
+    static PLACES: LazyLock<Vec<&str>> =
+        LazyLock::new(|| include_str!("places.txt").lines().filter(|line| !line.starts_with('#')).collect());
+    const PLACE_WORDS: [&str; 16] = [
+        "san", "santa", "saint", "st.", "bad", "lake", "city", "beach", "heights", "hills", "valley", "vista",
+        "island", "county", "street", "road",
+    ];
+    let is_listed = |name: &str| PLACES.binary_search(&terms::comparable(name).as_str()).is_ok();
+    let has_place = |part: &str| {
+        let words: Vec<&str> = part.trim().trim_start_matches("the ").split(' ').collect();
+        let name = &words[..words.iter().take_while(|word| !word.starts_with(char::is_lowercase)).count()];
+        let has_place_word = name.len() > 1 && name.iter().any(|word| PLACE_WORDS.contains(&&*word.to_lowercase()));
+        has_place_word || is_listed(&name.join(" ")) || is_listed(&words.join(" "))
+    };
+    value.split(',').flat_map(|part| part.split(" in ")).any(has_place)
 }
 
 /// `Postgres 16`, `Fly.io` or `v2`.

@@ -13,7 +13,6 @@ fn compiled(notes: &[(&str, &str)]) -> Knowledge {
         compiler.put(
             path.clone(),
             path.to_string(),
-            false,
             digest(&path, &content, Setting { modified: date(2026, 6, 10), ..Setting::default() }),
         );
     }

@@ -11,13 +11,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     aliases::Aliases,
+    copies::Copies,
     digest::{Claim, Shape},
     knowledge::Origin,
     lexicon::{Form, Word},
     statement::value_of,
     verbs,
 };
-use crate::model::{ConflictId, Decision, FactId, FactStatus, NameKey, Ruled, Verdict};
+use crate::model::{ConflictId, Decision, FactId, FactStatus, NameKey, Ruled, Verdict, Voice};
+
+/// Where there are more facts of one kind than this, or more statements of one fact, each is compared only with so many
+/// of its nearest. Comparing all with all would take time in the square of their number.
+const MOST_COMPARED: usize = 24;
 
 #[derive(Debug, PartialEq)]
 pub struct Fact {
@@ -25,6 +30,8 @@ pub struct Fact {
     pub status: FactStatus,
     pub since: Date,
     pub until: Option<Date>,
+    /// The first dispute that it is a side of.
+    pub conflict: Option<ConflictId>,
     /// The user's own first, then by date. Never empty.
     pub evidence: Vec<Evidence>,
     /// The claim's value, or that of the entity that its object is an alias of.
@@ -72,8 +79,8 @@ impl Rulings {
 }
 
 impl Evidence {
-    fn rank(&self) -> (bool, bool) {
-        (self.origin.is_foreign, self.claim.quote.model().is_some())
+    fn rank(&self) -> (Voice, bool) {
+        (self.claim.quote.voice, self.claim.quote.model().is_some())
     }
 }
 
@@ -87,14 +94,25 @@ impl Fact {
         self.evidence[0].origin.project.as_deref()
     }
 
-    /// Whether nothing of the user's own says it.
+    /// The most trusted voice that states it.
+    pub fn voice(&self) -> Voice {
+        self.claim().quote.voice
+    }
+
     pub fn is_foreign(&self) -> bool {
-        self.evidence[0].origin.is_foreign
+        self.voice().is_foreign()
+    }
+
+    /// Its first and its latest statements, which is all of them unless it is said very often.
+    fn sample(&self) -> impl Iterator<Item = &Evidence> {
+        let (first, rest) = self.evidence.split_at(self.evidence.len().min(MOST_COMPARED));
+        let counting = &rest[..rest.partition_point(|evidence| evidence.rank() == self.evidence[0].rank())];
+        first.iter().chain(&counting[counting.len().saturating_sub(MOST_COMPARED)..])
     }
 
     /// Its id, and those that it would have without aliases, so that a ruling outlasts a change of them.
     pub fn ids(&self) -> impl Iterator<Item = FactId> {
-        [self.id].into_iter().chain(self.evidence.iter().map(|evidence| evidence.claim.id).filter(|id| *id != self.id))
+        [self.id].into_iter().chain(self.sample().map(|evidence| evidence.claim.id).filter(|id| *id != self.id))
     }
 
     /// Whether it tells of something that happened, and not of how things are.
@@ -133,12 +151,12 @@ impl Fact {
     }
 
     fn slot(&self) -> Option<NameKey> {
-        self.evidence.iter().find_map(|evidence| evidence.claim.slot)
+        self.sample().find_map(|evidence| evidence.claim.slot)
     }
 
     /// The statements that count: the user's own if there are any, and of those the ones that no model chose.
     fn statements(&self) -> impl Iterator<Item = &Evidence> {
-        self.evidence.iter().filter(|evidence| evidence.rank() == self.evidence[0].rank())
+        self.sample().filter(|evidence| evidence.rank() == self.evidence[0].rank())
     }
 
     fn replaces(&self, other: &Self) -> bool {
@@ -147,7 +165,7 @@ impl Fact {
         let names_it = |evidence: &Evidence| {
             evidence.claim.replaces.as_deref().is_some_and(|old| old == other.value() || *old == *theirs.value)
         };
-        (own.predicate == theirs.predicate || is_move) && !theirs.negated && self.evidence.iter().any(names_it)
+        (own.predicate == theirs.predicate || is_move) && !theirs.negated && self.sample().any(names_it)
     }
 
     pub(super) fn clashes_with(&self, other: &Self) -> bool {
@@ -168,7 +186,7 @@ impl Fact {
 
     /// The day from which it takes the place of `other`, if one of its statements marks a change that `other` doesn't
     /// outlast.
-    fn supersedes(&self, other: &Self) -> Option<Date> {
+    fn supersedes(&self, other: &Self, subject: NameKey) -> Option<Date> {
         let outdates = |change: &&Evidence| {
             other.statements().all(|earlier| match order(change, earlier) {
                 Ordering::Greater => true,
@@ -178,7 +196,14 @@ impl Fact {
         };
         let change = self.statements().filter(|evidence| evidence.claim.is_change).find(outdates)?;
         let earliest = if other.claim().quote.is_dated { other.since } else { Date::MIN };
-        (!self.is_foreign() || other.is_foreign()).then(|| change.claim.since().max(earliest))
+        // Nobody overrules the user, except about themselves.
+        let is_of_speaker =
+            change.claim.quote.by.as_deref().map(NameKey::of) == Some(subject) && self.voice() == Voice::Person;
+        let may_overrule = match other.voice() {
+            Voice::User => self.voice() == Voice::User || is_of_speaker,
+            _ => !self.is_foreign() || other.is_foreign(),
+        };
+        may_overrule.then(|| change.claim.since().max(earliest))
     }
 }
 
@@ -231,9 +256,17 @@ pub(super) fn settle(
         groups.get_mut(&(fact.project(), About::Value(fact.value()))).into_iter().for_each(|group| group.push(at));
     }
     groups.retain(|_, group| group.len() > 1);
+    for group in groups.values_mut() {
+        let place =
+            |at: usize| (facts[at].since, &facts[at].evidence[0].origin.path, facts[at].claim().quote.lines, at);
+        group.sort_by_key(|&at| place(at));
+        group.dedup();
+    }
 
+    let has_rulings = !rulings.wins.is_empty() || !rulings.both_hold.is_empty();
     let pairs = |a: usize, b: usize| {
-        facts[a].ids().flat_map(|own| facts[b].ids().map(move |theirs| (own, theirs))).collect::<Vec<_>>()
+        let own = facts[a].ids().take_while(|_| has_rulings);
+        own.flat_map(|own| facts[b].ids().map(move |theirs| (own, theirs))).collect::<Vec<_>>()
     };
     let clash = |a: usize, b: usize| {
         facts[a].clashes_with(&facts[b]) && !pairs(a, b).iter().any(|pair| rulings.both_hold.contains(pair))
@@ -245,19 +278,29 @@ pub(super) fn settle(
             facts[at].statements().any(|evidence| evidence.claim.is_change)
                 || facts[at].ids().any(|id| rulings.winners.contains(&id))
         };
-        for &winner in group.iter().filter(may_win) {
-            for &loser in group.iter().filter(|&&loser| clash(winner, loser)) {
+        let positions = || group.iter().enumerate().filter(|(_, at)| may_win(at));
+        let (own, others): (Vec<_>, Vec<_>) = positions().partition(|(_, at)| facts[**at].voice() == Voice::User);
+        let chosen: Vec<usize> =
+            group.iter().copied().filter(|&at| facts[at].ids().any(|id| rulings.winners.contains(&id))).collect();
+        for (position, &loser) in group.iter().enumerate() {
+            let changes = [&own, &others].into_iter().flat_map(|winners| {
+                let next = winners.partition_point(|(own, _)| *own <= position);
+                nearest(winners, next).map(|(_, at)| **at)
+            });
+            for winner in changes.chain(chosen.iter().copied()).filter(|&winner| clash(winner, loser)) {
                 // A ruling settles what the statements leave open, so a later correction still counts.
                 let by_ruling = || {
-                    ruled(winner, loser)
-                        .filter(|_| ruled(loser, winner).is_none() && facts[loser].supersedes(&facts[winner]).is_none())
+                    let is_corrected = facts[loser].supersedes(&facts[winner], subject).is_some();
+                    ruled(winner, loser).filter(|_| ruled(loser, winner).is_none() && !is_corrected)
                 };
-                let day = facts[winner].supersedes(&facts[loser]).or_else(by_ruling);
+                let day = facts[winner].supersedes(&facts[loser], subject).or_else(by_ruling);
                 until[loser] = until[loser].into_iter().chain(day).min();
             }
         }
     }
+
     let mut conflicts: Vec<Conflict> = Vec::new();
+    let mut first_conflict: Vec<Option<usize>> = vec![None; facts.len()];
     let mut disputed = vec![false; facts.len()];
     for ((project, about), group) in &groups {
         let live: Vec<usize> = group
@@ -265,17 +308,20 @@ pub(super) fn settle(
             .copied()
             .filter(|&at| until[at].is_none() && facts[at].claim().quote.model().is_none())
             .collect();
-        let mut sides: Vec<usize> =
-            live.iter().copied().filter(|&own| live.iter().any(|&other| clash(own, other))).collect();
+        let has_rival = |position: &usize| nearest(&live, *position).any(|&other| clash(live[*position], other));
+        let mut sides: Vec<usize> = (0..live.len()).filter(has_rival).map(|position| live[position]).collect();
         sides.sort_unstable();
-        sides.dedup();
-        if !sides.is_empty()
-            && !conflicts.iter().any(|known| sides.iter().all(|side| known.sides.binary_search(side).is_ok()))
-        {
+        let Some(&first) = sides.first() else { continue };
+        let is_within = |known: usize| sides.iter().all(|side| conflicts[known].sides.binary_search(side).is_ok());
+        if !first_conflict[first].is_some_and(is_within) {
             // What is foreign is shown beside the user's own fact, and does not unsettle it.
-            let unsettles =
-                |other: usize, own: usize| (facts[own].is_foreign() || !facts[other].is_foreign()) && clash(own, other);
-            sides.iter().for_each(|&own| disputed[own] |= sides.iter().any(|&other| unsettles(other, own)));
+            let trusted: Vec<usize> = sides.iter().copied().filter(|&side| !facts[side].is_foreign()).collect();
+            for &own in &sides {
+                let rivals = if facts[own].is_foreign() { &sides } else { &trusted };
+                disputed[own] |=
+                    nearest(rivals, rivals.partition_point(|&other| other < own)).any(|&other| clash(own, other));
+                first_conflict[own].get_or_insert(conflicts.len());
+            }
             let about = match *about {
                 About::Slot(slot) => slot,
                 About::Value(value) => NameKey::of(value),
@@ -283,8 +329,9 @@ pub(super) fn settle(
             conflicts.push(Conflict { id: ConflictId::of(subject, about, *project), sides });
         }
     }
-    for ((fact, until), is_disputed) in facts.iter_mut().zip(until).zip(disputed) {
+    for (((fact, until), is_disputed), conflict) in facts.iter_mut().zip(until).zip(disputed).zip(first_conflict) {
         fact.until = until;
+        fact.conflict = conflict.map(|at| conflicts[at].id);
         fact.status = match (until, is_disputed) {
             (Some(_), _) => FactStatus::Superseded,
             (None, true) => FactStatus::Disputed,
@@ -294,9 +341,17 @@ pub(super) fn settle(
     (facts, conflicts)
 }
 
+/// The items on either side of `position`, and the last ones. In a short list, that is all of them.
+fn nearest<T>(items: &[T], position: usize) -> impl Iterator<Item = &T> {
+    let end = items.len().min(position + MOST_COMPARED);
+    let last = items.len().saturating_sub(MOST_COMPARED / 4).max(end);
+    items[position.saturating_sub(MOST_COMPARED)..end].iter().chain(&items[last..])
+}
+
 /// One fact for each thing that is said, however often, by date.
 fn merge(subject: NameKey, statements: Vec<(NameKey, Evidence)>, aliases: &Aliases) -> Vec<Fact> {
     let (mut facts, mut places) = (Vec::<Fact>::new(), FxHashMap::default());
+    let mut copies = Copies::default();
     for (spelled, evidence) in statements {
         let claim = &evidence.claim;
         let alias_value = claim.object_name.and_then(|name| aliases.root_name(name)).map(value_of);
@@ -316,14 +371,13 @@ fn merge(subject: NameKey, statements: Vec<(NameKey, Evidence)>, aliases: &Alias
                 status: FactStatus::Current,
                 since: claim.since(),
                 until: None,
+                conflict: None,
                 evidence: Vec::with_capacity(1),
                 alias_value: alias_value.map(Into::into),
             });
             facts.len() - 1
         });
-        let is_copy =
-            |known: &Evidence| known.claim.quote.repeats(&claim.quote) && known.origin.path != evidence.origin.path;
-        if claim.quote.turn.is_none() || !facts[at].evidence.iter().any(is_copy) {
+        if !copies.is_copy(id, &claim.quote, &evidence.origin.path) {
             facts[at].evidence.push(evidence);
         }
     }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     formats::periods,
-    model::{FactId, NameKey},
+    model::{FactId, NameKey, Voice, speakers},
 };
 
 /// Of one name in one document. A page shows no more, and a search finds the rest.
@@ -23,6 +23,7 @@ pub(super) struct Usages {
     pub project: Option<String>,
     /// The date of what is being read.
     pub date: Date,
+    pub claim_count: usize,
     by_key: BTreeMap<NameKey, Usage>,
     /// Claims whose subject is implied by where they stand.
     implied: Vec<(NameKey, usize)>,
@@ -66,7 +67,9 @@ impl Usages {
     }
 
     pub fn alias(&mut self, alias: &str, name: &str) {
-        if NameKey::of(alias) != NameKey::of(name) {
+        // Only `skc me` and `skc alias` say who the user is. A text that could would speak for the user.
+        let is_user = [alias, name].into_iter().any(|own| own.eq_ignore_ascii_case(speakers::USER));
+        if NameKey::of(alias) != NameKey::of(name) && !is_user {
             self.note(alias, Standing::Passing).alias_of = Some(name.into());
         }
     }
@@ -81,7 +84,8 @@ impl Usages {
     ) {
         let Statement { predicate, object, shape, negated, is_change, slot, replaces, time, .. } = statement;
         let (key, value) = (NameKey::of(subject), object.value());
-        if value.is_empty() || value == "thing" || value == value_of(subject) {
+        let speaks_for_user = quote.voice != Voice::User && key == NameKey::of(speakers::USER);
+        if value.is_empty() || value == "thing" || value == value_of(subject) || speaks_for_user {
             return;
         }
         if let Some(name) = &object.name {
@@ -112,6 +116,7 @@ impl Usages {
             negated,
             is_change,
         };
+        self.claim_count += 1;
         let claims = &mut self.note(subject, standing).claims;
         claims.push(Arc::new(claim));
         let at = claims.len() - 1;

@@ -5,13 +5,14 @@ use std::{cell::RefCell, collections::BTreeSet, sync::Arc};
 use jiff::civil::Date;
 
 use super::{
-    agenda::{self, Item},
+    agenda::{self, Item, Listing},
     decay::Attention,
     digest::Quote,
     entity::{Entity, Use},
     knowledge::{Knowledge, Origin},
     skills::Skill,
     truth::{Conflict, Fact},
+    withdrawal::Withdrawn,
 };
 use crate::model::{Clock, ConflictId, FactLine, NameKey, Period};
 
@@ -138,15 +139,19 @@ impl<'a> View<'a> {
         self.knowledge.days_in(period).collect()
     }
 
-    /// Newest first. Nothing foreign is among them.
-    pub fn items(&self) -> &'a [Item] {
-        self.noting(Input::Marks).items()
+    /// Newest first. A page has to say whose items it shows.
+    pub fn items(&self, listing: Listing) -> impl Iterator<Item = &'a Item> + Clone + use<'a> {
+        self.noting(Input::Marks).items().iter().filter(move |item| item.listing == listing)
     }
 
     pub fn skills(&self) -> impl Iterator<Item = (&'a Origin, &'a Skill)> + use<'a> {
         let knowledge = self.noting(Input::Marks);
         let documents = knowledge.marked.iter().map(|path| &knowledge.documents[path]);
         documents.flat_map(|(origin, digest)| digest.skills.iter().map(move |skill| (&**origin, skill)))
+    }
+
+    pub fn withdrawn(&self) -> impl Iterator<Item = (&'a Origin, &'a Withdrawn)> + use<'a> {
+        self.noting(Input::Attention).withdrawn()
     }
 
     pub fn attention(&self) -> &'a Attention {

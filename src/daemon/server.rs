@@ -33,6 +33,8 @@ pub(super) fn router(daemon: Arc<Daemon>) -> Router {
         route::<calls::Progress>,
         route::<calls::Explain>,
         route::<calls::Add>,
+        route::<calls::Treatment>,
+        route::<calls::Me>,
         route::<calls::Remove>,
         route::<calls::Recheck>,
         route::<calls::Rebuild>,

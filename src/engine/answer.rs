@@ -9,11 +9,13 @@ use parking_lot::Mutex;
 
 use super::{Engine, Snapshot, guarded, status::notes};
 use crate::{
-    compile::{self, Knowledge},
+    compile::{
+        self, Knowledge,
+        voice::{self, Provenance},
+    },
     formats::terms,
     infer::{Reranker, Role},
-    model::Hash,
-    model::{Advice, Hit, Match, Results, speakers},
+    model::{Advice, DocPath, Hash, Hit, Identity, Lines, Match, Passage, Results, Voice, speakers},
     search::{self, Found, Query},
 };
 
@@ -74,7 +76,8 @@ impl Engine {
             shared.lanes.await_recent(shared, PATIENTLY);
             results = self.answer(text, fresh, depth, explain)?;
         }
-        if results.quality != Match::Good {
+        // People search for what they have forgotten, to check that it is gone.
+        if results.quality != Match::Good && !self.snapshot().catalog.discretion.of_any(true).is_in(text) {
             shared.questions.note(text, shared.clock.today());
         }
         Ok(results)
@@ -83,7 +86,9 @@ impl Engine {
     fn answer(&self, text: &str, fresh: bool, depth: Depth, explain: bool) -> Result<Arc<Results>> {
         let is_compiled = self.shared.pace.wait(FOR_FACTS);
         let (snapshot, edition) = (self.snapshot(), self.edition());
-        let fresh = fresh && !snapshot.waiting.contains_key("inbox");
+        let awaits_git =
+            self.shared.repositories.pending().iter().any(|folder| folder.starts_with(self.layout().inbox()));
+        let fresh = fresh && !snapshot.waiting.contains_key("inbox") && !awaits_git;
         let models = self.shared.models();
         let chosen = models.config.chosen(Role::Rerank).filter(|_| depth == Depth::Reranked);
         let now = Circumstances {
@@ -159,20 +164,27 @@ fn compute(
         close.map(|(other, _)| terms::hash(other)).collect()
     };
     let facts = compile::answering(knowledge, &query.text, &places, query.is_narrowed(), related);
-    let hit = |Found { entry, passage, reading, explanation, .. }| Hit {
-        path: snapshot.catalog.shown_path(&entry.path),
-        lines: passage.lines,
-        origin: snapshot.origin(&entry.path),
-        title: entry.metadata.title.clone(),
-        headings: passage.headings,
-        date: passage.date,
-        foreign: snapshot.catalog.is_foreign(&entry.path)
-            || passage.speaker.as_deref().is_some_and(speakers::is_assistant),
-        speaker: passage.speaker,
-        turn: passage.turn,
-        text: passage.text,
-        reading,
-        explanation,
+    let hit = |Found { entry, passage, reading, explanation, .. }| {
+        let (voice, has_foreign) = voice_of(snapshot, knowledge, &entry.path, &passage);
+        let is_within = |lines: Lines| lines.0 <= passage.lines.1 && passage.lines.0 <= lines.1;
+        let wrong = knowledge.withdrawn_from(&entry.path).iter().filter(|wrong| is_within(wrong.quote.lines));
+        Hit {
+            path: snapshot.catalog.shown_path(&entry.path),
+            lines: passage.lines,
+            origin: snapshot.origin(&entry.path),
+            title: entry.metadata.title.clone(),
+            headings: passage.headings,
+            date: passage.date,
+            foreign: voice >= Voice::Assistant,
+            voice,
+            partly_foreign: has_foreign && voice < Voice::Assistant,
+            wrong: wrong.map(|wrong| wrong.quote.text.to_string()).collect(),
+            speaker: passage.speaker,
+            turn: passage.turn,
+            text: passage.text,
+            reading,
+            explanation,
+        }
     };
     Ok(Results {
         query: text.to_owned(),
@@ -183,4 +195,21 @@ fn compute(
         facts,
         hits: ranking.found.into_iter().map(hit).collect(),
     })
+}
+
+/// The voice of most of a passage, and whether any of it is foreign. Until its document is compiled, only its file and its
+/// speaker tell.
+fn voice_of(snapshot: &Snapshot, knowledge: &Knowledge, path: &DocPath, passage: &Passage) -> (Voice, bool) {
+    let catalog = &snapshot.catalog;
+    let Some(version) = catalog.version(path) else { return (Voice::Foreign, true) };
+    let of_file = voice::of_file(path, version.kind, Provenance::new(catalog.sources.get(path.source()), version));
+    match (knowledge.digest(path), &passage.speaker) {
+        (Some(digest), speaker) => {
+            let (voice, has_foreign) = digest.voice_of(passage.lines);
+            let is_assistants = speaker.as_deref().is_some_and(speakers::is_assistant);
+            (if is_assistants { voice.max(Voice::Assistant) } else { voice }, has_foreign)
+        }
+        (None, Some(speaker)) => (voice::of_turn(path, of_file, speaker, false, &Identity::default()), false),
+        (None, None) => (of_file, false),
+    }
 }

@@ -1,6 +1,7 @@
 //! Answers a question in sentences: an LLM's if the hits support them, and otherwise the hits' own.
 
 use std::{
+    ops::Range,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -14,8 +15,9 @@ use super::{
 };
 use crate::{
     compile::support,
+    formats::terms,
     infer::Llm,
-    model::{FactStatus, Match, Results, Written},
+    model::{FactStatus, Hit, Match, Results, Written},
     pages::answer::Answer,
     privacy,
 };
@@ -43,7 +45,7 @@ impl Engine {
         } else {
             Depth::Plain
         };
-        let results = self.search(text, depth, false)?;
+        let results = without_wrong(self.search(text, depth, false)?);
         let Some(llm) = self.shared.llm().filter(|_| results.quality == Match::Good) else {
             return Ok((results, None));
         };
@@ -75,6 +77,36 @@ impl Engine {
         *self.last_answer.lock() = Some(LastAnswer { results, answered: answered.clone(), time: Instant::now() });
         Ok(answered)
     }
+}
+
+/// An answer quotes nothing that the user has marked as wrong. If that is what answered best, the rest may not answer.
+fn without_wrong(results: Arc<Results>) -> Arc<Results> {
+    if results.hits.iter().all(|hit| hit.wrong.is_empty()) {
+        return results;
+    }
+    let is_wrong = |hit: &Hit, sentence: &Range<usize>| {
+        let words = |text: &str| terms::comparable(&text.replace('\\', ""));
+        let own = words(&hit.text[sentence.clone()]);
+        hit.wrong.iter().map(|wrong| words(wrong)).any(|wrong| own.contains(&wrong) || wrong.contains(&own))
+    };
+    let answers_wrongly = |hit: &Hit| {
+        let best = hit.reading.sentences.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1));
+        best.is_some_and(|(sentence, _)| is_wrong(hit, sentence))
+    };
+    let mut results = Results::clone(&results);
+    if results.facts.is_empty() && results.hits.first().is_some_and(answers_wrongly) {
+        results.quality = results.quality.min(Match::Weak);
+    }
+    results.hits.retain(|hit| !answers_wrongly(hit));
+    for hit in results.hits.iter_mut().filter(|hit| !hit.wrong.is_empty()) {
+        let (mut text, mut sentences) = (String::new(), Vec::new());
+        for (sentence, weight) in hit.reading.sentences.iter().filter(|(sentence, _)| !is_wrong(hit, sentence)) {
+            sentences.push((text.len()..text.len() + sentence.len(), *weight));
+            text.push_str(&hit.text[sentence.clone()]);
+        }
+        (hit.text, hit.reading.sentences) = (text, sentences);
+    }
+    Arc::new(results)
 }
 
 fn written(llm: &Llm, results: &Results) -> Result<Option<Answer>> {

@@ -165,8 +165,8 @@ fn refresh(shared: &Shared, source: &Source, mut state: State) -> Result<()> {
                     ("page.md", "page.txt")
                 };
                 let (path, discretion) = (source.name.root().join(name), shared.snapshot().catalog.discretion.clone());
-                let text = discretion.purged.phrases.redact(&page.content.text, path.name_hash());
-                if !discretion.purged.covers_path(&path)
+                let text = discretion.purged.redact(&page.content.text, &path);
+                if !discretion.purged.covers_last_at(&path)
                     && fs::read(folder.join(name)).ok().as_deref() != Some(text.as_bytes())
                 {
                     put(name, text.as_bytes())?;

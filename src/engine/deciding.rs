@@ -31,6 +31,7 @@ impl Engine {
             && !alias.contains(char::is_control)
             && privacy::mask(alias).text == alias;
         ensure!(is_name, Advice::new("that can't be a name", format!("give one line of up to {LONGEST_NAME} bytes")));
+        self.check_not_purged(alias)?;
         ensure!(
             NameKey::of(name) != key,
             Advice::new("those are the same name", "case and spacing never tell two names apart")

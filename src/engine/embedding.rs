@@ -17,7 +17,7 @@ use crate::{
     infer::{EmbedderConfig, Role, Vector},
     model::{Advice, EventId, Hash},
     search::{Meaning, embedding_input},
-    store::BuildCache,
+    store::{BuildCache, Config},
 };
 
 const EXPRESS_PASSAGES: usize = 64;
@@ -187,7 +187,12 @@ fn work(lane: Lane, first: Job, shared: &Shared) -> Result<()> {
         .lanes
         .cache
         .lock()
-        .get_or_insert_with(|| Arc::new(BuildCache::open(&shared.layout.build_cache())))
+        .get_or_insert_with(|| {
+            Arc::new({
+                let limits = Config::load(&shared.layout).unwrap_or_default().limits;
+                BuildCache::open(&shared.layout.build_cache(), u64::from(limits.embedding_cache_mib) << 20)
+            })
+        })
         .clone();
     let (mut done, since, mut next) = (Vec::new(), Instant::now(), Some(first));
     while let Some(job) = next {

@@ -49,8 +49,11 @@ impl Questions {
         }
     }
 
-    pub fn clear(&self) {
-        *self.asked.lock() = (VecDeque::new(), true);
+    pub fn remove(&self, is_unwanted: impl Fn(&str) -> bool) {
+        let mut asked = self.asked.lock();
+        asked.0.retain(|(question, _)| !is_unwanted(question));
+        asked.1 = true;
+        drop(asked);
         self.save();
     }
 

@@ -16,10 +16,10 @@ use rayon::prelude::*;
 
 use super::{Shared, Snapshot, guarded};
 use crate::{
-    compile::{self, Compiler, Digest, Input, Setting},
+    compile::{self, Compiler, Digest, Input, Setting, voice::Provenance},
     formats::PARSER_VERSION,
-    model::{DocPath, EventId, Hash, Version},
-    store::{Catalog, Tables, log},
+    model::{DocPath, EventId, Hash, Identity, Version},
+    store::{Catalog, Tables, Work, log},
 };
 
 /// A change of more documents is an import, which gives way to edits and to keywords.
@@ -170,6 +170,8 @@ pub(super) struct Knower {
     shared: Arc<Shared>,
     compiler: Compiler,
     finder: Option<Hash>,
+    /// Who the user was taken to be when the digests were made.
+    user: Identity,
     catalog: Catalog,
     urgent: BTreeSet<DocPath>,
     imported: BTreeSet<DocPath>,
@@ -186,9 +188,11 @@ pub(super) struct Knower {
 impl Knower {
     pub fn new(shared: Arc<Shared>) -> Self {
         let finder = shared.pace.state.lock().finder;
-        let version = finder.map_or(0, |Hash([a, b, ..])| u32::from_be_bytes([a >> 1 | 1, b, 0, 0]))
-            | PARSER_VERSION << 8
-            | Digest::VERSION;
+        let user = shared.identity(&shared.snapshot().catalog);
+        let Hash([a, b, c, d, ..]) =
+            Hash::of(format!("{finder:?} {:?} {PARSER_VERSION} {}", user.names, Digest::VERSION));
+        // SQLite's version is a signed number, and zero stands for a new file.
+        let version = u32::from_be_bytes([a >> 1, b, c, d | 1]);
         let open = || Tables::open(&shared.layout.digests(), version);
         let saved =
             open().or_else(|_| Tables::remove(&shared.layout.digests()).and_then(|()| open())).map_err(log).ok();
@@ -201,6 +205,7 @@ impl Knower {
         Self {
             compiler: Compiler::default(),
             finder,
+            user,
             catalog: Catalog::default(),
             urgent: BTreeSet::new(),
             imported: BTreeSet::new(),
@@ -230,7 +235,7 @@ impl Knower {
             state.queued += redo.len();
             state.is_woken = false;
             drop(state);
-            if must_rebuild {
+            if must_rebuild || self.user != shared.identity(&shared.snapshot().catalog) {
                 self = self.afresh();
             }
             self.imported.extend(redo);
@@ -258,6 +263,9 @@ impl Knower {
     /// Whether there is more to do at once.
     fn step(&mut self) -> bool {
         let snapshot = self.shared.snapshot();
+        if self.user != self.shared.identity(&snapshot.catalog) {
+            return true;
+        }
         let mut changed = self.catalog.shown_differently(&snapshot.catalog);
         if self.shared.compiles_with_llm() {
             self.shared.asserting.chores.add(changed.iter().cloned(), changed.len() <= MOST_URGENT);
@@ -325,6 +333,7 @@ impl Knower {
         }
         let (shared, catalog) = (&*self.shared, &self.catalog);
         let (finder, is_recent) = (self.finder, paths.len() <= MOST_URGENT);
+        let user = &self.user;
         let work = |(path, version, saved): &(&DocPath, &Version, Option<Vec<u8>>)| {
             let asserted = catalog.asked_of(path).map(|asked| asked.last).unwrap_or_default();
             if let Some(digest) = saved
@@ -334,7 +343,7 @@ impl Knower {
             {
                 return (digest, None);
             }
-            let (digest, is_final) = digest(shared, catalog, path, version, finder).unwrap_or_else(|error| {
+            let (digest, is_final) = digest(shared, catalog, path, version, user, finder).unwrap_or_else(|error| {
                 shared.pace.fail(path.as_str(), &error);
                 (Digest::default(), false)
             });
@@ -342,10 +351,13 @@ impl Knower {
             let bytes = digest.to_bytes().ok().filter(|_| is_final);
             (digest, bytes)
         };
-        // Waking the pool takes longer than one note does.
-        let digests: Vec<_> =
-            if jobs.len() == 1 { jobs.iter().map(work).collect() } else { jobs.par_iter().map(work).collect() };
-        for ((path, version, _), (digest, bytes)) in jobs.into_iter().zip(digests) {
+        let keyed = jobs.iter().map(|job| (Work::new("digest", job.0, &job.1.hash.0), job));
+        let digests = shared.crashes.map(keyed.collect(), work);
+        for ((path, version, _), outcome) in jobs.into_iter().zip(digests) {
+            let (digest, bytes) = outcome.unwrap_or_else(|error| {
+                shared.pace.fail(path.as_str(), &error);
+                (Digest::default(), None)
+            });
             self.unsaved.extend(bytes.map(|bytes| (version.event, bytes)));
             put(&mut self.compiler, &self.catalog, path, digest);
         }
@@ -368,6 +380,7 @@ fn digest(
     catalog: &Catalog,
     path: &DocPath,
     version: &Version,
+    user: &Identity,
     finder: Option<Hash>,
 ) -> Result<(Digest, bool)> {
     let is_final = Cell::new(true);
@@ -376,7 +389,7 @@ fn digest(
         is_final.set(is_final.get() && names.is_some());
         names
     };
-    Ok((digest_with(shared, catalog, path, version, finder.map(|_| &known as _))?, is_final.get()))
+    Ok((digest_with(shared, catalog, path, version, user, finder.map(|_| &known as _))?, is_final.get()))
 }
 
 pub(super) fn digest_with(
@@ -384,19 +397,25 @@ pub(super) fn digest_with(
     catalog: &Catalog,
     path: &DocPath,
     version: &Version,
+    user: &Identity,
     find_names: Option<compile::FindNames>,
 ) -> Result<Digest> {
     let asked_of = catalog.asked_of(path).filter(|asked| asked.last != EventId::default());
     let asked = |passage| asked_of?.passages.get(&passage).cloned();
-    let (project, is_foreign) = (catalog.project(path), catalog.is_foreign(path));
-    let setting =
-        Setting { modified: version.modified, project, is_foreign, find_names, asked: asked_of.map(|_| &asked as _) };
+    let setting = Setting {
+        modified: version.modified,
+        project: catalog.project(path),
+        provenance: Provenance::new(catalog.sources.get(path.source()), version),
+        user: Some(user),
+        find_names,
+        asked: asked_of.map(|_| &asked as _),
+    };
     let digest = guarded(|| Ok(compile::digest(path, &shared.ledger.content(catalog, path, version)?, setting)))?;
     Ok(Digest { asserted: asked_of.map(|asked| asked.last).unwrap_or_default(), ..digest })
 }
 
 fn put(compiler: &mut Compiler, catalog: &Catalog, path: &DocPath, digest: Digest) {
-    compiler.put(path.clone(), catalog.shown_path(path), catalog.is_foreign(path), digest);
+    compiler.put(path.clone(), catalog.shown_path(path), digest);
 }
 
 /// Brings a compiler to `catalog`, in one go and from the ledger alone. `paths` are all in which the two differ.
@@ -407,7 +426,9 @@ pub(super) fn build(
     paths: &[DocPath],
 ) -> Result<compile::Knowledge> {
     let finder = shared.name_finder();
-    let digest = |path| catalog.version(path).map(|version| digest(shared, catalog, path, version, finder)).transpose();
+    let user = shared.identity(catalog);
+    let digest =
+        |path| catalog.version(path).map(|version| digest(shared, catalog, path, version, &user, finder)).transpose();
     compiler.decide(catalog.decisions.iter().cloned().collect());
     for (path, digest) in paths.iter().zip(paths.par_iter().map(digest).collect::<Result<Vec<_>>>()?) {
         match digest {

@@ -13,14 +13,15 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Engine, mailbox::Command};
 use crate::platform::skc_mounts;
 use crate::{
-    model::{Advice, Source, SourceName},
+    model::{Advice, ProjectFolder, Source, SourceName, Trust},
     sources::{EXPORT_MARK, git},
     store::{Change, TrashEntry},
 };
 
 impl Engine {
-    /// Follows `path`, which has no symbolic link in it. Asking again for what is followed changes nothing.
-    pub fn follow(&self, path: &Path, name: Option<SourceName>, is_reference: bool) -> Result<SourceName> {
+    /// Follows `path`, which has no symbolic link in it. Asking again for what is followed changes only its `trust`,
+    /// if that is stated.
+    pub fn follow(&self, path: &Path, name: Option<SourceName>, trust: Trust) -> Result<SourceName> {
         let _one_at_a_time = self.managing.lock();
         let shown = path.display();
         let is_own = path.starts_with(self.layout().root()) || skc_mounts().iter().any(|mount| path.starts_with(mount));
@@ -38,11 +39,11 @@ impl Engine {
             .values()
             .find(|other| path.starts_with(other.location()) || other.location().starts_with(path));
         match overlapping {
-            Some(same)
-                if same.location() == path
-                    && same.is_reference == is_reference
-                    && name.as_ref().is_none_or(|name| *name == same.name) =>
-            {
+            Some(same) if same.location() == path && name.as_ref().is_none_or(|name| *name == same.name) => {
+                if trust != Trust::Unstated && trust != same.trust() {
+                    self.ask(|reply| Command::Record(vec![Change::Follow(same.clone().with_trust(trust))], reply))?;
+                }
+                self.ask_git_again(|path| path.source() == same.name.as_str())?;
                 self.shared.mailbox.mark(same.root.clone());
                 return Ok(same.name.clone());
             }
@@ -52,8 +53,10 @@ impl Engine {
             )),
             None => {}
         }
-        let source = Source { is_reference, ..describe(path, name)? };
+        let (mut source, project) = describe(path, name)?;
         self.check_free(&source.name)?;
+        source.project = project.map(|folder| self.shared.projects.claim(&folder));
+        let source = source.with_trust(trust);
         let name = source.name.clone();
         self.ask(|reply| Command::Record(vec![Change::Follow(source)], reply))?;
         Ok(name)
@@ -125,6 +128,14 @@ impl Engine {
         Ok(entries)
     }
 
+    /// Deletes for good what the trash holds at or below `path`, and gives that.
+    pub fn empty_trash(&self, path: &Path) -> Result<Vec<TrashEntry>> {
+        let mut entries = self.trash().entries()?;
+        entries.retain(|entry| entry.path.starts_with(path));
+        entries.iter().try_for_each(|entry| self.trash().remove(entry.id))?;
+        Ok(entries)
+    }
+
     /// Returns once the pages show them.
     pub(super) fn record(&self, changes: Vec<Change>) -> Result<()> {
         self.ask(|reply| Command::Record(changes, reply))?;
@@ -142,7 +153,8 @@ impl Engine {
     }
 }
 
-fn describe(path: &Path, name: Option<SourceName>) -> Result<Source> {
+/// The source, and the folder of its project if it is in one.
+fn describe(path: &Path, name: Option<SourceName>) -> Result<(Source, Option<ProjectFolder>)> {
     let unreadable = |why: String| {
         Advice::new(format!("{} can't be followed: {why}", path.display()), "give a folder or a file that you can read")
     };
@@ -162,5 +174,6 @@ fn describe(path: &Path, name: Option<SourceName>) -> Result<Source> {
         .ancestors()
         .any(|folder| [".obsidian", "logseq/config.edn", ".foam"].iter().any(|mark| folder.join(mark).exists()));
     let project = repository.clone().filter(|_| !is_vault);
-    Ok(Source { only, device: metadata.dev(), repository, project, ..Source::new(name, root.to_owned()) })
+    let repository = repository.map(|folder| folder.name);
+    Ok((Source { only, device: metadata.dev(), repository, ..Source::new(name, root.to_owned()) }, project))
 }

@@ -11,11 +11,14 @@ mod compile;
 mod crawling;
 mod deciding;
 mod embedding;
+mod fingerprinting;
 mod following;
 mod forgetting;
 mod gaps;
+mod identity;
 mod knowing;
 mod library;
+mod made_private;
 mod mailbox;
 mod manage;
 mod models;
@@ -28,6 +31,9 @@ mod snapshot;
 mod status;
 mod survey;
 mod syncing;
+mod tracing;
+mod travelling;
+mod upgrade;
 mod working;
 mod writer;
 
@@ -44,6 +50,7 @@ use anyhow::{Result, anyhow};
 pub use crawling::Queued;
 pub use deciding::Ruling;
 pub use forgetting::Target;
+pub use identity::{Me, Treatment};
 pub use library::{Built, Edition};
 use parking_lot::Mutex;
 pub use past::Past;
@@ -62,9 +69,12 @@ use self::{
 };
 use crate::{
     infer::Models,
-    model::{Clock, DocPath},
-    sources::{Alert, Fence, Watcher, git::CommitDates},
-    store::{Layout, LedgerReader, Trash},
+    model::{Clock, DocPath, Identity},
+    sources::{
+        Alert, Fence, Watcher,
+        git::{self, Repositories},
+    },
+    store::{Crashes, Layout, LedgerReader, Projects, Trash},
 };
 
 /// The longest that a read waits for the writes before it.
@@ -109,7 +119,11 @@ struct Shared {
     library: Library,
     watcher: Watcher,
     fence: Fence,
-    commit_dates: CommitDates,
+    repositories: Arc<Repositories>,
+    /// Who git says that the user is. It is asked when it is first needed.
+    git_identity: Mutex<Option<Identity>>,
+    projects: Arc<Projects>,
+    crashes: Crashes,
     ledger: LedgerReader,
     trash: Trash,
     observers: Mutex<Vec<Weak<dyn Observer>>>,
@@ -130,6 +144,8 @@ impl Shared {
 impl Engine {
     /// Returns once all that the ledger holds can be searched. What changed on disk meanwhile follows.
     pub fn open(layout: Layout, clock: Clock, models: Models) -> Result<Self> {
+        let projects = Arc::new(Projects::open(&layout)?);
+        upgrade::run(&layout, clock, &projects)?;
         purging::drop_derived_if_unfinished(&layout)?;
         let mailbox = Arc::new(Mailbox::default());
         let watcher = Watcher::start(layout.derived().join("cookies"), {
@@ -147,7 +163,13 @@ impl Engine {
             pace: Pace::default(),
             library: Library::open(&layout, clock),
             fence: Fence::new(layout.root()),
-            commit_dates: CommitDates::default(),
+            repositories: Repositories::new({
+                let mailbox = mailbox.clone();
+                move |folder| mailbox.mark(folder)
+            }),
+            git_identity: Mutex::default(),
+            projects,
+            crashes: Crashes::open(&layout),
             ledger: LedgerReader::new(layout.ledger()),
             trash: Trash::open(&layout, clock)?,
             observers: Mutex::default(),
@@ -160,6 +182,9 @@ impl Engine {
             mailbox,
             watcher,
         });
+        if shared.crashes.has_suspects() {
+            compile::warm_up();
+        }
         embedding::load(&shared, false);
         let writer = Writer::open(shared.clone())?;
         shared.mailbox.mark_everything();
@@ -194,6 +219,7 @@ impl Engine {
         self.shared.naming.chores.stop();
         self.shared.asserting.chores.stop();
         self.threads.lock().drain(..).for_each(|thread| drop(thread.join()));
+        git::end_all();
         self.shared.questions.save();
         self.shared.lanes.stop();
     }

@@ -8,7 +8,7 @@ use crate::{
     model::Advice,
     pages::count,
     search::Index,
-    store::Config,
+    store::{Config, log},
 };
 
 /// So many passages, from all over, tell what language the text is in.
@@ -21,7 +21,11 @@ impl Shared {
 
     /// Takes up a change of `config.toml`. One that can't be read leaves things as they are, and every command reports it.
     pub(super) fn reconfigure(self: &Arc<Self>) {
-        let Ok(config) = Config::load(&self.layout).map(|config| config.models()) else { return };
+        let Ok(config) = Config::load(&self.layout) else { return };
+        self.trash
+            .set_limit(config.limits.trash_mib)
+            .unwrap_or_else(|error| log(format!("trimming the trash: {error}")));
+        let config = config.models();
         let old = self.models();
         if old.config == config {
             return;

@@ -38,7 +38,8 @@ impl Shared {
     }
 
     fn name_cache(&self) -> &BuildCache {
-        self.naming.cache.get_or_init(|| BuildCache::open(&self.layout.name_cache()))
+        // Digests are made from it, so it has no limit.
+        self.naming.cache.get_or_init(|| BuildCache::open(&self.layout.name_cache(), u64::MAX))
     }
 }
 
@@ -66,7 +67,7 @@ fn read(shared: &Shared, path: &DocPath) -> Result<()> {
             None
         })
     };
-    knowing::digest_with(shared, &catalog, path, version, Some(&note))?;
+    knowing::digest_with(shared, &catalog, path, version, &shared.identity(&catalog), Some(&note))?;
     for sentence in unread.into_inner().iter().take_while(|_| !shared.naming.chores.is_stopped()) {
         let (finder, words) = (
             shared.naming.finder.get(identity, || NameFinder::load(&models, name))?,

@@ -24,6 +24,8 @@ pub struct Snapshot {
     /// Files that were seen to have changed, and are yet to be read.
     pub(super) backlog: usize,
     pub(super) failure: Option<String>,
+    /// Why the bytes of a purge are still on the disk, if they are.
+    pub(super) purge_failure: Option<String>,
     /// Those of them that queries don't wait for, by source.
     pub(super) waiting: OrdMap<SourceName, usize>,
     built_in: Arc<[Source; 2]>,
@@ -51,6 +53,7 @@ impl Snapshot {
             unwatched: OrdMap::new(),
             backlog: 0,
             failure: None,
+            purge_failure: None,
             waiting: OrdMap::new(),
             built_in: Arc::new([
                 Source::new(SourceName::inbox(), layout.inbox()),

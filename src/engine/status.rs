@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::{EmbedderState, Engine, Snapshot};
 use crate::{
-    model::{Advice, DocPath, FileRecord, FileState, Problem, Progress, Severity, SourceStatus, Status},
+    model::{Advice, DocPath, FileRecord, FileState, Problem, Progress, Severity, SourceStatus, Status, Voice},
     pages::count,
     sources::Scanner,
     store::KEPT,
@@ -15,8 +15,12 @@ use crate::{
 impl Engine {
     pub fn progress(&self) -> Progress {
         // Work moves from the mailbox to the snapshot, so looking in this order can't miss any.
-        let (marked, embedder_starting) = (self.shared.mailbox.pending(), self.shared.lanes.is_starting());
+        // git's answer marks its folder, and reading that may ask git again, so it is counted before and after.
+        let asking_git = self.shared.repositories.pending().len();
+        let marked = self.shared.mailbox.pending() + asking_git;
+        let embedder_starting = self.shared.lanes.is_starting();
         let snapshot = self.snapshot();
+        let marked = marked.max(self.shared.repositories.pending().len());
         let embedder = snapshot.meaning().map(|meaning| &meaning.embedder);
         // Work goes both ways between the compiler and the models, so the compiler is asked before and after.
         let compiling = self.shared.pace.pending();
@@ -33,7 +37,12 @@ impl Engine {
             embedder: embedder.map(|embedder| embedder.name.clone()),
             embedder_starting,
             failure: snapshot.failure.clone(),
-            notes: notes(&snapshot).into_iter().chain(unwatched).chain(self.shared.model_notes()).collect(),
+            notes: notes(&snapshot)
+                .into_iter()
+                .chain(unwatched)
+                .chain(purge_notes(&snapshot))
+                .chain(self.shared.model_notes())
+                .collect(),
         }
     }
 
@@ -48,6 +57,18 @@ impl Engine {
         };
         for (path, why) in &snapshot.offline {
             report(Severity::Offline, path, format!("offline, and what was known of it is kept: {why}"));
+        }
+        for (folder, why) in self.shared.repositories.failures() {
+            if let Some(path) = self
+                .locate(&folder)
+                .or_else(|| snapshot.sources().find(|source| source.root == folder).map(|source| source.name.root()))
+            {
+                report(
+                    Severity::Warning,
+                    &path,
+                    format!("{why}; until it says who wrote them, its files are not taken for yours"),
+                );
+            }
         }
         for link in self.queued_links() {
             report(
@@ -79,6 +100,7 @@ impl Engine {
                 path: source.url.as_ref().map_or_else(|| source.location(), Into::into),
                 url: source.url.clone(),
                 foreign: source.is_reference,
+                own: source.is_own,
                 shared: snapshot.catalog.discretion.sharing.get(&source.name).copied(),
                 stale,
                 offline,
@@ -126,12 +148,12 @@ impl Engine {
             .iter()
             .find(|(folder, _)| path.is_within(folder))
             .map(|(_, why)| format!("offline: {why}"));
-        let is_forgotten = snapshot.catalog.discretion.of(path).covers_path(path)
-            || snapshot.catalog.file(path).is_some_and(|record| record.is_forgotten);
+        let is_forgotten = match snapshot.catalog.file(path) {
+            Some(record) if record.recorded().is_some() => record.is_forgotten,
+            _ => snapshot.catalog.discretion.of(path).covers_last_at(path),
+        };
         let state = match snapshot.catalog.file(path) {
-            _ if is_forgotten => {
-                "forgotten, whatever it now says: `skc forget --undo` with its path reads it again".into()
-            }
+            _ if is_forgotten => "forgotten: `skc forget --undo` with its path reads it again".into(),
             Some(FileRecord { state: FileState::Skipped { reason }, .. }) => format!("skipped: {reason}"),
             Some(record) => {
                 let catalog = &snapshot.catalog;
@@ -152,6 +174,11 @@ impl Engine {
                         count(documents, "document")
                     ),
                 };
+                let edition = self.edition();
+                let voice =
+                    edition.knowledge.digest(path).map(|digest| digest.voice).filter(|voice| *voice != Voice::User);
+                let state =
+                    voice.iter().fold(state, |state, voice| format!("{state}; its voice is `{}`", voice.as_str()));
                 warnings(&snapshot, record).fold(state, |state, warning| format!("{state}; warning: {warning}"))
             }
             None if offline.is_some() => return Ok(offline.unwrap_or_default()),
@@ -178,6 +205,16 @@ fn warnings<'a>(snapshot: &'a Snapshot, record: &'a FileRecord) -> impl Iterator
         FileState::Skipped { .. } => (None, None),
     };
     from_reading.into_iter().chain(entry.into_iter().flat_map(|entry| &entry.warnings))
+}
+
+/// The purges whose bytes are still in the store.
+pub(super) fn purge_notes(snapshot: &Snapshot) -> Vec<String> {
+    let unfinished =
+        snapshot.purge_failure.iter().map(|why| format!("A purge is unfinished, and skc keeps trying: {why}."));
+    let waiting = snapshot.catalog.waiting_purges().into_iter().map(|id| {
+        format!("A purge is waiting: another device has purged something, which is hidden here. `skc forget --purge {id}` removes its bytes.")
+    });
+    unfinished.chain(waiting).collect()
 }
 
 /// What keeps answers from being complete, other than work in hand.

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     formats::{Format, recognise},
-    model::{ContentKind, DocPath, Source, SourceName, Stamp},
+    model::{Authorship, DocPath, Source, SourceName, Stamp},
     sources::{Reading, Scan, Scanner, Sighting, git, is_rules_file},
 };
 
@@ -135,7 +135,6 @@ impl Survey {
             }
             if paths.contains(&root) {
                 state.unwatched.remove(&source.name);
-                shared.commit_dates.forget(&source.root);
             }
             let (mut scanner, mut jobs) = (Scanner::new(&source, &shared.fence), Vec::new());
             let is_covered = |path: &DocPath| {
@@ -148,7 +147,7 @@ impl Survey {
                         state.unwatched.insert(source.name.clone(), error.to_string());
                     }
                 });
-                jobs.extend(compare(path, scan, state));
+                jobs.extend(compare(&source, path, scan, shared, state));
             }
             // A log that has grown is read from its last part, however long it is.
             let cost = |(path, job): &(DocPath, Job)| {
@@ -174,25 +173,35 @@ fn marked_in(source: &Source, paths: &BTreeSet<PathBuf>) -> BTreeSet<DocPath> {
     inside.map(to_scan).collect()
 }
 
-fn compare(path: &DocPath, scan: Scan, state: &mut Snapshot) -> Vec<(DocPath, Job)> {
+fn compare(source: &Source, path: &DocPath, scan: Scan, shared: &Shared, state: &mut Snapshot) -> Vec<(DocPath, Job)> {
     let catalog = &state.catalog;
     let seen: HashSet<&DocPath> = scan.files.iter().map(|sighting| &sighting.path).collect();
     let known = catalog.file(path).map(|_| path).into_iter().chain(catalog.within(path).map(|(known, _)| known));
     // Agents delete their logs after a time. One that is still there and was not seen is being ignored on purpose.
     let is_archived = |known: &DocPath| {
-        let is_log = catalog
-            .file(known)
-            .and_then(|record| record.recorded())
-            .is_some_and(|version| version.kind == ContentKind::Session);
-        is_log && catalog.sources.get(known.source()).is_some_and(|source| !source.on_disk(known).exists())
+        catalog.is_followed_log(known)
+            && catalog.documents_of(known).next().is_some()
+            && !source.on_disk(known).exists()
     };
     let is_kept = |known: &DocPath| {
         known.is_member() || is_archived(known) || scan.unreadable.iter().any(|(folder, _)| known.is_within(folder))
     };
     let gone = known.filter(|known| !seen.contains(known) && !is_kept(known));
     let mut jobs: Vec<_> = gone.map(|path| (path.clone(), Job::Delete)).collect();
+    // A commit can change who has written a file without touching the file.
+    let has_other_authors = |path: &DocPath| {
+        let recorded = catalog
+            .version(path)
+            .map(|version| version.authorship)
+            .filter(|own| *own != Authorship::Agent && !path.is_history());
+        recorded.is_some_and(|recorded| {
+            shared.repositories.last_authorship(&source.on_disk(path)).is_some_and(|now| now != recorded)
+        })
+    };
     let is_unchanged = |file: &Sighting| {
-        file.stamp.is_some() && catalog.file(&file.path).is_some_and(|known| known.stamp == file.stamp)
+        file.stamp.is_some()
+            && catalog.file(&file.path).is_some_and(|known| known.stamp == file.stamp)
+            && !has_other_authors(&file.path)
     };
     jobs.extend(
         scan.files.into_iter().filter(|file| !is_unchanged(file)).map(|file| (file.path.clone(), Job::Read(file))),

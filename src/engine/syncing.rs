@@ -10,8 +10,8 @@ use super::{Edition, Engine, guarded};
 use crate::{
     compile::Knowledge,
     formats,
-    model::{Advice, Decision, DocPath, Hash, SharedDocument, Sharing, SourceName, Stamp},
-    store::{Catalog, Cause, Change, Config, FileNote, Peer, PreparedText},
+    model::{Advice, Authorship, Decision, DocPath, Hash, SharedDocument, Sharing, SourceName, Stamp},
+    store::{Catalog, Cause, Change, Config, FileNote, Peer, PreparedText, Provenance},
     sync::{self, Branch, Commit, Known, Manifest, Replica, Repository, SHARDS},
 };
 
@@ -31,6 +31,8 @@ pub struct Synced {
     pub received: BTreeMap<String, usize>,
     pub decisions_received: usize,
     pub refused: Vec<String>,
+    /// Of the purges whose bytes are still on this device.
+    pub notes: Vec<String>,
 }
 
 /// How much of another device has been taken in, and from which remotes.
@@ -111,6 +113,7 @@ impl Engine {
             commit.written.extend(Branch::head(&manifest, decisions)?);
             repository.commit(own_tip.as_deref(), &commit)?;
         }
+        synced.notes = super::status::purge_notes(&self.snapshot());
         Ok(synced)
     }
 
@@ -158,7 +161,7 @@ impl Engine {
             Some(read.map(|(content, modified)| Change::Put {
                 path: own,
                 text: PreparedText::new(content),
-                modified,
+                provenance: Provenance { modified, authorship: Authorship::Own, is_in_repository: false },
                 note: FileNote { stamp, ..FileNote::default() },
             }))
         };

@@ -1,14 +1,17 @@
 //! What an agent asks for in its working day: a brief, to remember, and to say what was worth remembering.
 
-use std::io::{ErrorKind, Write};
+use std::{
+    collections::BTreeMap,
+    io::{ErrorKind, Write},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Engine;
 use crate::{
-    compile::Knowledge,
+    compile::{Item, Knowledge, View},
     formats::{inert, periods},
-    model::{Advice, Decision, DocPath, FactId, Hash, NameKey, speakers},
+    model::{Advice, Decision, DocPath, FactId, Hash, NameKey, ProjectFolder, speakers},
     pages::{self, count, patterns::Act},
     store::Change,
 };
@@ -18,12 +21,32 @@ pub const LONGEST_NOTE: usize = 1 << 20;
 const MOST_TARGETS: usize = 50;
 
 impl Engine {
-    /// The path of a project's brief, or of that of all memory if nothing is known of the project.
-    pub fn brief_path(&self, project: Option<&str>) -> String {
+    /// The name of a project. `here` is the caller's working folder, which tells which of several namesakes `name` is.
+    pub fn project_name(&self, name: Option<&str>, here: Option<&ProjectFolder>) -> Option<String> {
+        let here = here.filter(|here| name.is_none_or(|name| NameKey::of(name) == NameKey::of(&here.name)));
+        here.map(|here| self.shared.projects.name_of(here)).or(name.map(str::to_owned))
+    }
+
+    /// The brief of a project. If nothing is known of it, that is the brief of all memory, unless a namesake's rules would
+    /// be mistaken for its own there.
+    pub fn brief(&self, name: Option<&str>, here: Option<&ProjectFolder>) -> Result<String> {
         let edition = self.edition();
-        project
-            .and_then(|name| edition.knowledge.project(NameKey::of(name)))
-            .map_or("MEMORY.md".into(), pages::project::path_of)
+        let project = |name: &str| edition.knowledge.project(NameKey::of(name));
+        let name = self.project_name(name, here);
+        let path = match name.as_deref().map(|name| (name, project(name))) {
+            Some((_, Some(known))) => pages::project::path_of(known),
+            Some((name, None)) if here.is_some_and(|here| here.name != name) => {
+                return Ok(pages::project::of_unknown(&View::new(&edition.knowledge, self.shared.clock), name));
+            }
+            _ => "MEMORY.md".into(),
+        };
+        Ok(self.built(&path)?.map(|page| page.text.to_string()).unwrap_or_default())
+    }
+
+    /// Like [`Self::project_name`], for a note that is about to name the project.
+    pub fn claim_project(&self, name: &str, here: Option<&ProjectFolder>) -> String {
+        let here = here.filter(|here| NameKey::of(name) == NameKey::of(&here.name));
+        here.map_or_else(|| name.to_owned(), |here| self.shared.projects.claim(here))
     }
 
     /// Writes a new note into the inbox, in its author's folder, and gives its path.
@@ -37,6 +60,7 @@ impl Engine {
             )
         );
         ensure!(!text.contains('\0'), Advice::new("the text holds a NUL", "give plain text"));
+        self.check_not_purged(text)?;
         let field =
             project.map(|project| format!("project: {}\n", serde_json::Value::from(project))).unwrap_or_default();
         let note = match text.strip_prefix("---\n") {
@@ -75,12 +99,20 @@ impl Engine {
     }
 
     pub fn feedback(&self, target: &str, document: Option<DocPath>, useful: bool) -> Result<String> {
-        let (targets, on) = (targets(&self.edition().knowledge, target, document)?, self.shared.clock.today());
+        let knowledge = &self.edition().knowledge;
+        let targets = targets(knowledge, target, document)?;
         let said = format!("Marked {} as {}.", count(targets.len(), "item"), if useful { "useful" } else { "wrong" });
-        self.record(vec![Change::Decide(
-            targets.into_iter().map(|(id, subject)| Decision::Feedback { subject, id, useful, on }).collect(),
-        )])
-        .map(|()| said)
+        let on = self.shared.clock.today();
+        let mut decisions = Vec::new();
+        for (id, subject) in targets {
+            for (id, stated_in) in
+                statements(knowledge, id, &subject).into_iter().filter(|(own, _)| !useful || *own == id)
+            {
+                let stated_in = if useful { Vec::new() } else { stated_in };
+                decisions.push(Decision::Feedback { subject: subject.clone(), id, useful, on, stated_in });
+            }
+        }
+        self.record(vec![Change::Decide(decisions)]).map(|()| said)
     }
 
     pub fn patterns(&self, when: &str) -> Result<String> {
@@ -105,6 +137,19 @@ impl Engine {
     }
 }
 
+/// The documents that state a fact or an item, by each id that it has in them. An alias gives a fact more than one.
+fn statements(knowledge: &Knowledge, id: FactId, subject: &str) -> BTreeMap<FactId, Vec<Hash>> {
+    let mut found = BTreeMap::from([(id, Vec::new())]);
+    let facts = knowledge.entity(NameKey::of(subject)).into_iter().flat_map(|entity| &entity.facts);
+    for evidence in facts.filter(|fact| fact.id == id).flat_map(|fact| &fact.evidence) {
+        found.entry(evidence.claim.id).or_default().push(evidence.origin.path.hash());
+    }
+    for (origin, _) in knowledge.documents().filter(|(_, digest)| digest.marks.iter().any(|mark| mark.id == id)) {
+        found.entry(id).or_default().push(origin.path.hash());
+    }
+    found
+}
+
 /// The facts, decisions, lessons and tasks that the user means, each with its entity's name if it has one.
 fn targets(knowledge: &Knowledge, target: &str, document: Option<DocPath>) -> Result<Vec<(FactId, String)>> {
     let stem = target.strip_prefix("wiki/").and_then(|name| name.strip_suffix(".md"));
@@ -120,11 +165,18 @@ fn targets(knowledge: &Knowledge, target: &str, document: Option<DocPath>) -> Re
                     && (is_whole
                         || fact.evidence.iter().any(|evidence| Some(&evidence.origin.path) == document.as_ref())))
         });
-        found.extend(facts.filter(|fact| !fact.is_foreign()).map(|fact| (fact.id, entity.name.clone())));
+        found.extend(
+            facts.filter(|fact| !fact.is_foreign() || is_by_id(fact.id)).map(|fact| (fact.id, entity.name.clone())),
+        );
     }
-    let items =
-        knowledge.items().iter().filter(|item| is_by_id(item.mark.id) || Some(&item.origin.path) == document.as_ref());
-    found.extend(items.map(|item| (item.mark.id, String::new())));
+    // What is not the user's own is accepted one by one, and never with the rest of its note.
+    let is_meant =
+        |item: &&Item| is_by_id(item.mark.id) || (item.is_own() && Some(&item.origin.path) == document.as_ref());
+    found.extend(knowledge.items().iter().filter(is_meant).map(|item| (item.mark.id, String::new())));
+    if found.is_empty() {
+        let wrong = knowledge.withdrawn().find(|(_, wrong)| is_by_id(wrong.id));
+        found.extend(wrong.map(|(_, wrong)| (wrong.id, wrong.subject.to_string())));
+    }
     match &found[..] {
         [] => bail!(Advice::new(
             format!("no fact, decision, lesson or task of your own is known as {target}"),

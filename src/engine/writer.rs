@@ -7,26 +7,29 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use rayon::prelude::*;
 
 use super::{
-    EmbedderState, Shared, Snapshot, compile,
+    EmbedderState, Shared, Snapshot,
+    compile::{self, Prepared},
     embedding::Embedded,
-    guarded,
+    guarded, made_private,
     mailbox::{Command, Marks},
-    purging::{self, Purge},
+    purging::{self, Purge, Unfinished},
     survey::Survey,
 };
 use crate::{
-    model::{DocPath, EventId, Hash},
-    search::{Analysed, IndexWriter},
-    store::{Catalog, Cause, Change, Ledger, log, replace_file},
+    model::{DocPath, EventId},
+    search::IndexWriter,
+    store::{Catalog, Cause, Change, Cleaning, Forgotten, Ledger, log},
 };
 
 /// How often roots are looked at, and how long things must be quiet before they are saved.
 const TICK: Duration = Duration::from_secs(1);
 const POLL_UNWATCHED_TICKS: u64 = 10;
 const EXPIRE_TRASH_TICKS: u64 = 3600;
+/// How long a purge waits for readers of the ledger when it is asked for, and when it is tried again.
+const PURGE_PATIENCE: Duration = Duration::from_secs(2);
+const RETRY_PATIENCE: Duration = Duration::from_millis(20);
 
 pub(super) struct Writer {
     shared: Arc<Shared>,
@@ -45,6 +48,7 @@ pub(super) struct Writer {
     next_tick: Instant,
     /// The latest entry of the trash at the last two ticks. One may still have been copied at the first.
     trash_seen: (i64, i64),
+    purge: Option<Unfinished>,
     ticks: u64,
     stopping: bool,
 }
@@ -65,14 +69,18 @@ impl Writer {
             unembedded: Vec::new(),
             last_write: Instant::now(),
             next_tick: Instant::now() + TICK,
+            purge: None,
             ticks: 0,
             trash_seen: (0, 0),
             stopping: false,
         };
         writer.open_index()?;
         writer.publish();
+        writer.shared.reconfigure();
+        writer.save_purged().unwrap_or_else(log);
         if writer.shared.layout.purge_mark().exists() {
-            writer.finish_purge().unwrap_or_else(log);
+            writer.purge = Some(Unfinished::new());
+            writer.finish_purge(PURGE_PATIENCE);
         }
         Ok(writer)
     }
@@ -116,17 +124,9 @@ impl Writer {
                 let after = self.ledger.record(&self.state.catalog, &changes);
                 return self.conclude(after, &reply, |writer| writer.follow_up(&changes));
             }
-            Command::Purge(Purge { changes, remask }, reply) => {
-                let marked = replace_file(&self.shared.layout.purge_mark(), &[]).map_err(Into::into);
-                let (after, affected) =
-                    match marked.and_then(|()| self.ledger.purge(&self.state.catalog, &changes, remask)) {
-                        Ok((after, affected)) => (Ok(after), affected),
-                        Err(error) => (Err(error), BTreeSet::new()),
-                    };
-                return self.conclude(after, &reply, |writer| {
-                    replace_file(&writer.shared.layout.purge_mark(), &serde_json::to_vec(&affected)?)?;
-                    writer.scrub()
-                });
+            Command::Purge(Purge { changes, cleaning, trashed }, reply) => {
+                let after = self.purge_ledger(&changes, &cleaning, &trashed);
+                return self.conclude(after, &reply, |writer| writer.scrub(PURGE_PATIENCE));
             }
             Command::Rebuild(reply) => drop(reply.send(self.rebuild())),
             Command::CheckRoots(reply) => {
@@ -164,15 +164,14 @@ impl Writer {
                 return Ok(());
             }
         };
+        let was_purging = self.state.purge_failure.is_some();
         let outcome = self.adopt(after, HashMap::new()).and_then(|()| then(self));
-        reply
-            .send(
-                outcome
-                    .as_ref()
-                    .copied()
-                    .map_err(|error| anyhow!("it is recorded, and the rest follows when this is mended: {error:#}")),
-            )
-            .ok();
+        let failure = outcome.as_ref().err().map(|error| format!("{error:#}"));
+        let failure =
+            failure.or_else(|| self.state.purge_failure.clone().filter(|_| self.purge.is_some() && !was_purging));
+        let answer = failure
+            .map_or(Ok(()), |why| Err(anyhow!("it is recorded, and the rest follows when this is mended: {why}")));
+        reply.send(answer).ok();
         outcome
     }
 
@@ -198,22 +197,59 @@ impl Writer {
         self.ledger.sync()
     }
 
-    fn scrub(&mut self) -> Result<()> {
-        self.index.as_mut().context("the index is closed")?.scrub()?;
+    /// Records `changes`, and takes what is purged out of the ledger. [`Self::scrub`] is then due.
+    fn purge_ledger<'a>(
+        &mut self,
+        changes: impl IntoIterator<Item = &'a Change>,
+        cleaning: &Cleaning,
+        trashed: &BTreeSet<DocPath>,
+    ) -> Result<Catalog> {
+        purging::begin(&self.shared.layout, trashed)?;
+        (self.purge, self.state.purge_failure) = (Some(Unfinished::new()), None);
+        Ok(self.ledger.purge(&self.state.catalog, changes, cleaning)?.0)
+    }
+
+    /// Removes the bytes of what has left the ledger. Only a failure of the index is an error.
+    fn scrub(&mut self, patience: Duration) -> Result<()> {
+        if self.purge.as_ref().is_some_and(|purge| !purge.is_compacted) {
+            self.index.as_mut().context("the index is closed")?.scrub()?;
+            self.publish();
+            self.shared.pace.scrub();
+        }
+        self.finish_purge(patience);
+        Ok(())
+    }
+
+    /// After a failure the purge stays unfinished, and is tried again after a pause that doubles.
+    fn finish_purge(&mut self, patience: Duration) {
+        let Some(purge) = &mut self.purge else { return };
+        let mut attempt = || {
+            if !purge.is_compacted {
+                purging::scrub_files(&self.shared, &self.state.catalog)?;
+                self.ledger.compact()?;
+                purge.is_compacted = true;
+            }
+            self.ledger.empty_journal(patience)?;
+            anyhow::Ok(std::fs::remove_file(self.shared.layout.purge_mark())?)
+        };
+        self.state.purge_failure = attempt().err().map(|error| format!("{error:#}"));
+        match self.state.purge_failure {
+            Some(_) => purge.back_off(),
+            None => self.purge = None,
+        }
         self.publish();
-        self.shared.pace.scrub();
-        self.finish_purge()
     }
 
-    fn finish_purge(&mut self) -> Result<()> {
-        let affected = serde_json::from_slice(&std::fs::read(self.shared.layout.purge_mark())?).unwrap_or_default();
-        purging::scrub_files(&self.shared, &self.state.catalog, &affected)?;
-        self.ledger.scrub()?;
-        Ok(std::fs::remove_file(self.shared.layout.purge_mark())?)
+    fn save_purged(&self) -> Result<()> {
+        Forgotten::save_purged(&self.shared.layout, self.state.catalog.decisions.iter()).context("saving purged.json")
     }
 
-    /// Brings the index to a new catalog. `prepared` has the documents that are analysed already, each with its text's hash.
-    fn adopt(&mut self, after: Catalog, mut prepared: HashMap<DocPath, (Hash, Analysed)>) -> Result<()> {
+    /// Brings the index to a new catalog. `prepared` has the documents that are analysed already.
+    fn adopt(&mut self, after: Catalog, mut prepared: HashMap<DocPath, Prepared>) -> Result<()> {
+        let forgets_have_changed = !Arc::ptr_eq(&after.discretion, &self.state.catalog.discretion);
+        if forgets_have_changed {
+            prepared.clear();
+        }
         let (before, after, shared) =
             (std::mem::replace(&mut self.state.catalog, after), &self.state.catalog, &*self.shared);
         let index = self.index.as_mut().context("the index is closed")?;
@@ -225,41 +261,49 @@ impl Writer {
             self.changed.push(path.clone());
             let Some(version) = after.version(path) else { continue };
             self.unembedded.push(version.event);
-            match prepared.remove(path).filter(|(hash, _)| *hash == version.hash) {
-                Some((_, document)) => index.add(path.clone(), version.event, document)?,
+            match prepared.remove(path).filter(|document| version.is_of(document.text, document.modified)) {
+                Some(document) => index.add(path.clone(), version.event, document.analysed)?,
                 None => unprepared.push((path, version)),
             }
         }
         for batch in unprepared.chunks(256) {
-            let documents: Vec<_> =
-                batch.par_iter().map(|(path, version)| compile::from_ledger(path, version, shared, after)).collect();
+            let documents = compile::from_ledger(batch, shared, after);
             batch
                 .iter()
                 .zip(documents)
                 .try_for_each(|((path, version), document)| index.add((*path).clone(), version.event, document?))?;
         }
         self.last_write = Instant::now();
-        if index.must_save() { index.save() } else { Ok(()) }
+        if index.must_save() {
+            index.save()?;
+        }
+        if forgets_have_changed { self.save_purged() } else { Ok(()) }
     }
 
     fn compile_batch(&mut self) -> Result<()> {
         let was_urgent = self.survey.has_urgent();
-        let (jobs, shared, before) = (self.survey.next_batch(), &*self.shared, &self.state);
-        let work = |(path, job)| compile::job(path, job, shared, before);
-        let compiled: Vec<_> = match jobs.len() {
-            0 => return Ok(()),
-            // Waking the pool takes longer than one note does.
-            1 => jobs.into_iter().map(work).collect(),
-            _ => jobs.into_par_iter().map(work).collect(),
-        };
+        let jobs = self.survey.next_batch();
+        if jobs.is_empty() {
+            return Ok(());
+        }
+        let compiled = compile::batch(jobs, &self.shared, &self.state);
         let changes = compiled.iter().flat_map(|file| &file.changes);
-        let after = self.ledger.record(&before.catalog, changes).context("writing the ledger")?;
+        let private = made_private::find(&self.shared, &self.state.catalog, &compiled)?;
+        let has_private = !private.is_empty();
+        let after = if has_private {
+            let elsewhere = made_private::for_other_devices(&self.shared, &self.state.catalog, &private)?;
+            self.purge_ledger(changes.chain(&elsewhere), &Cleaning { remask: false, private }, &BTreeSet::new())
+        } else {
+            self.ledger.record(&self.state.catalog, changes)
+        };
+        let after = after.context("writing the ledger")?;
         let mut prepared = HashMap::new();
         for file in compiled {
             prepared.extend(file.documents);
             file.rest.into_iter().for_each(|reading| self.survey.carry_on(reading, was_urgent));
         }
-        self.adopt(after, prepared)
+        self.adopt(after, prepared)?;
+        if has_private { self.scrub(RETRY_PATIENCE) } else { Ok(()) }
     }
 
     /// Opens what is in `derived/`, and compiles from the ledger whatever it lacks.
@@ -277,8 +321,7 @@ impl Writer {
             .chunk_by(|a, b| a.0.is_member() == b.0.is_member())
             .flat_map(|run| run.chunks(if run[0].0.is_member() { 16 } else { 512 }))
         {
-            let documents: Vec<_> =
-                batch.par_iter().map(|(path, version)| compile::from_ledger(path, version, shared, catalog)).collect();
+            let documents = compile::from_ledger(batch, shared, catalog);
             for (&(path, version), document) in batch.iter().zip(documents) {
                 match document {
                     Ok(document) => index.add(path.clone(), version.event, document)?,
@@ -302,6 +345,8 @@ impl Writer {
 
     /// Readers keep the old snapshot until the new index is whole.
     fn rebuild(&mut self) -> Result<()> {
+        self.shared.crashes.clear();
+        self.shared.repositories.clear();
         self.shared.pace.rebuild();
         // Logs are read from the top again, since an edit in the middle of one that also grew can't be seen otherwise.
         let logs = self.state.catalog.files().filter(|(_, record)| record.place.is_some());
@@ -356,6 +401,7 @@ impl Writer {
 
     fn tick(&mut self) -> Result<()> {
         self.next_tick = Instant::now() + TICK;
+        self.shared.trash.give_way(0);
         if self.index.is_none() {
             self.open_index()?;
             self.shared.mailbox.mark_everything();
@@ -369,13 +415,13 @@ impl Writer {
             self.shared.trash.expire().unwrap_or_else(|error| log(format!("emptying the trash: {error}")));
             self.shared.trash.sweep_scratch().unwrap_or_else(|error| log(format!("sweeping scratch/: {error}")));
         }
-        if self.shared.layout.purge_mark().exists() {
-            self.scrub().context("finishing a purge")?;
+        if self.purge.as_ref().is_some_and(|purge| purge.due <= Instant::now()) {
+            self.scrub(RETRY_PATIENCE).context("finishing a purge")?;
         }
         // Deleting a file that still has what was purged must not bring that back into the store.
         let (purged, latest) = (&self.state.catalog.discretion.purged, self.shared.trash.latest());
         if !purged.is_empty() && latest != self.trash_seen.1 {
-            purging::scrub_trash(&self.shared, purged, &BTreeSet::new(), self.trash_seen.1).unwrap_or_else(log);
+            purging::scrub_trash(&self.shared, purged, self.trash_seen.1).unwrap_or_else(log);
         }
         self.trash_seen = (latest, self.trash_seen.0);
         self.shared.questions.save();
@@ -390,6 +436,10 @@ impl Writer {
     }
 
     fn mark_changed_roots(&self) {
+        let user = self.state.catalog.identity().cloned().unwrap_or_default();
+        let is_followed =
+            |folder: &std::path::Path| self.state.sources().any(|source| folder.starts_with(&source.root));
+        self.shared.repositories.refresh(&user, is_followed);
         self.survey.changed_roots(&self.state).for_each(|root| self.shared.mailbox.mark(root));
     }
 

@@ -8,7 +8,7 @@ use super::{
     chats::{Bookmark, Dialect},
     documents,
 };
-use crate::model::{Content, ContentKind, DocPath};
+use crate::model::{Content, ContentKind, DocPath, Tombstone};
 
 /// A file that is read whole is refused unread past this size.
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
@@ -101,6 +101,8 @@ impl From<io::Error> for Refusal {
 pub struct Extracted {
     pub content: Content,
     pub warnings: Vec<String>,
+    /// The sentences that were in private spans.
+    pub private: Vec<Tombstone>,
 }
 
 /// One document of a file.
@@ -121,6 +123,11 @@ pub trait Pieces: Send {
 
     /// The doubts so far.
     fn warnings(&self) -> Vec<String>;
+
+    /// The sentences of the private spans that were read since the last call.
+    fn take_private(&mut self) -> Vec<Tombstone> {
+        Vec::new()
+    }
 
     /// Where a later reading may start, if the file has only grown.
     fn bookmark(&self) -> Option<Bookmark> {

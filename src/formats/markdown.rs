@@ -35,7 +35,7 @@ pub(super) fn parse(text: &str, date: Date, document: &mut Document) {
     }
     let date = document.date.unwrap_or(date);
     let lines = LineIndex::new(text);
-    let outline = Outline::read(text, header.end, &lines);
+    let outline = Outline::read(&split::with_short_lines(text), header.end, &lines);
     describe(&header, &outline, &mut document.metadata);
 
     let says_more = |(key, values): &(String, Vec<String>)| {

@@ -23,10 +23,11 @@ mod text;
 
 use std::borrow::Cow;
 
+pub use conversation::turns;
 use jiff::civil::Date;
 pub use kinds::{Extracted, Format, MAX_FILE_BYTES, Piece, Pieces, Refusal, Risky, recognise};
 pub use received::received;
-pub use rewrite::{masked, rewrite};
+pub use rewrite::{masked, rewrite, sample, texts};
 
 use crate::{
     model::{Content, ContentKind, DocPath, Document, Metadata, SharedDocument},
@@ -34,7 +35,7 @@ use crate::{
 };
 
 /// Rises whenever the same file would be read or parsed differently, so that both are done again.
-pub const PARSER_VERSION: u32 = 2;
+pub const PARSER_VERSION: u32 = 3;
 
 const NOT_UTF8: &str = "some bytes are not UTF-8 and show as \u{fffd}: save the file as UTF-8";
 
@@ -46,7 +47,8 @@ pub fn extract_text(kind: ContentKind, bytes: &[u8]) -> Result<Extracted, Refusa
     if privacy::declares_private(header::extent(&text)) {
         return Err(Refusal::Private);
     }
-    Ok(Extracted { content: Content { kind, text: mask(&text, &mut warnings) }, warnings })
+    let masked = mask(&text, &mut warnings);
+    Ok(Extracted { content: Content { kind, text: masked.text }, warnings, private: masked.private })
 }
 
 pub fn decode<'a>(bytes: &'a [u8], warnings: &mut Vec<String>) -> Result<Cow<'a, str>, Refusal> {
@@ -103,6 +105,11 @@ pub fn describe(path: &DocPath, content: &Content) -> (Metadata, Option<Date>) {
     (document.metadata, document.date)
 }
 
+/// The fields of a note's front matter, each with its key in lower case.
+pub fn header_fields(text: &str) -> Vec<(String, Vec<String>)> {
+    header::Header::parse(text).fields
+}
+
 /// The text shown under `sources/`, whose lines the passages cite.
 pub fn render(content: Content) -> String {
     match content.kind {
@@ -112,11 +119,11 @@ pub fn render(content: Content) -> String {
     }
 }
 
-fn mask(text: &str, warnings: &mut Vec<String>) -> String {
+fn mask(text: &str, warnings: &mut Vec<String>) -> privacy::Masked {
     let masked = privacy::mask(text);
-    let warning = masked.unbalanced.map(|fault| fault.to_string()).filter(|warning| !warnings.contains(warning));
-    warnings.extend(warning);
-    masked.text
+    let warning = masked.unbalanced.as_ref().map(|fault| fault.to_string());
+    warnings.extend(warning.filter(|warning| !warnings.contains(warning)));
+    masked
 }
 
 /// Logseq spells the slash of a page's name as `___`, and other reserved characters with `%`.

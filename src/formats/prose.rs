@@ -5,13 +5,23 @@ use std::ops::Range;
 use jiff::civil::Date;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
-use super::{conversation, header::Header, inert, markdown, split::LineIndex};
+use super::{
+    conversation,
+    header::Header,
+    inert, markdown,
+    split::{self, LineIndex},
+};
 use crate::model::{Content, Lines, TurnKey};
+
+/// A paragraph with more spans than this, such as a whole exported chat, is cut into several blocks between its lines.
+const MOST_SPANS: usize = 2000;
 
 /// A whole note, or one turn of a conversation.
 pub struct Part<'a> {
     pub text: &'a str,
     pub speaker: Option<&'a str>,
+    /// The log itself says that the speaker is the user.
+    pub is_own: bool,
     /// The date of a turn, if it or one before it has a time.
     pub date: Option<Date>,
     pub time: Option<&'a str>,
@@ -77,6 +87,7 @@ pub fn each_part(content: &Content, mut visit: impl FnMut(&Part)) {
             let speaker = Some(placed.turn.speaker.as_str());
             visit(&Part {
                 speaker,
+                is_own: placed.turn.is_own,
                 time: placed.turn.time.as_deref(),
                 key: Some(placed.key),
                 date: placed.date,
@@ -99,6 +110,7 @@ impl<'a> Part<'a> {
         Self {
             text,
             speaker: None,
+            is_own: false,
             time: None,
             body: start,
             key: None,
@@ -237,6 +249,7 @@ fn fields(text: &str, header: &Header) -> Vec<Field> {
 pub fn blocks(text: &str, start: usize) -> Vec<Block> {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_WIKILINKS | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
+    let text = &split::with_short_lines(text);
     let mut walk = Walk { text, role: Role::Text, ..Walk::default() };
     for (event, range) in Parser::new_ext(&text[start..], options).into_offset_iter() {
         walk.step(event, start + range.start..start + range.end);
@@ -315,6 +328,9 @@ impl Walk<'_> {
                 .spans
                 .push((Span::Code(code.into_string()), self.link.as_ref().map_or(range, |(_, whole)| whole.clone()))),
             Event::InlineHtml(_) if self.link.is_none() => self.spans.push((Span::Html, range)),
+            Event::SoftBreak | Event::HardBreak if self.link.is_none() && self.spans.len() >= MOST_SPANS => {
+                self.flush()
+            }
             Event::SoftBreak | Event::HardBreak if self.link.is_none() => self.spans.push((Span::LineBreak, range)),
             Event::TaskListMarker(is_done) => self.role = Role::Task { is_done },
             _ => {}

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::model::{Content, Heading, SharedDocument, SharedFact, Turn};
+use crate::{
+    model::{Content, Hash, Heading, SharedDocument, SharedFact, Turn},
+    privacy::Sample,
+};
 
 /// `change` must keep line breaks. A turn or a shared fact goes whole if `change` touches a name in it.
 pub fn rewrite(content: &Content, change: impl Fn(&str) -> Cow<str>) -> Content {
@@ -39,6 +42,20 @@ pub fn rewrite(content: &Content, change: impl Fn(&str) -> Cow<str>) -> Content 
 /// As today's rules would have masked it.
 pub fn masked(content: &Content) -> Content {
     rewrite(content, |text| crate::privacy::mask(text).text.into())
+}
+
+/// The sentences of a document, by which it can be known again.
+pub fn sample(content: &Content) -> Sample {
+    Sample::new(Hash::of(&content.text), &texts(content))
+}
+
+/// The text of a note, or that of each turn of a conversation.
+pub fn texts(content: &Content) -> Vec<Cow<'_, str>> {
+    match content.kind {
+        kind if kind.has_turns() => super::turns(&content.text).map(|turn| turn.text.into()).collect(),
+        kind if kind.is_shared() => vec![SharedDocument::recorded(&content.text).text.into()],
+        _ => vec![content.text.as_str().into()],
+    }
 }
 
 /// No quote, no fact.

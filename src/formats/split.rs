@@ -1,6 +1,6 @@
 //! Cuts a long stretch of text into passages, at the most natural places it offers.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use jiff::civil::Date;
 
@@ -10,6 +10,26 @@ use crate::model::{Lines, Passage};
 const LONGEST: usize = 1000;
 /// No cut leaves less than this on either side.
 const SHORTEST: usize = 250;
+
+/// A longer line is data. Search finds all of it, and only this much of it is parsed as Markdown and read for facts.
+const LONGEST_LINE: usize = 256 << 10;
+
+/// The text with the end of each overlong line blanked out, so that every offset still holds. Parsing takes many times
+/// the memory of its input, which this bounds.
+pub(super) fn with_short_lines(text: &str) -> Cow<'_, str> {
+    if text.len() <= LONGEST_LINE || text.split('\n').all(|line| line.len() <= LONGEST_LINE) {
+        return Cow::Borrowed(text);
+    }
+    let mut short = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let words = line.strip_suffix('\n').unwrap_or(line);
+        let kept = words.floor_char_boundary(LONGEST_LINE);
+        short.push_str(&words[..kept]);
+        short.extend(std::iter::repeat_n(' ', words.len() - kept));
+        short.push_str(&line[words.len()..]);
+    }
+    Cow::Owned(short)
+}
 
 /// Where a block of the document starts, and how deeply it is nested.
 #[derive(Clone, Copy)]

@@ -12,8 +12,9 @@ fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<(Document, String), Refus
         Format::Table => documents::csv::extract(&bytes)?,
         Format::Risky(format) => format.extract(&bytes)?,
         Format::Log(dialect) => {
-            let mut log = chats::Log::new(Box::new(std::io::Cursor::new(bytes)), dialect, Default::default(), |_| None);
-            Extracted { content: log.next()?.unwrap().content, warnings: log.warnings() }
+            let mut log =
+                chats::Log::new(Box::new(std::io::Cursor::new(bytes)), dialect, Default::default(), Box::new(|_| None));
+            Extracted { content: log.next()?.unwrap().content, warnings: log.warnings(), private: Vec::new() }
         }
         other => panic!("{other:?} is tested through a mount"),
     };

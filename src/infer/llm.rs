@@ -21,7 +21,7 @@ pub struct LlmConfig {
     #[serde(default = "ollama")]
     url: String,
     /// The name of the variable that holds the key, so that no key is in the store.
-    api_key_variable: Option<String>,
+    pub api_key_variable: Option<String>,
     #[serde(default)]
     allow_remote: bool,
     /// Whether passages are compiled with it. If not, it only answers questions.

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use crate::{
     daemon::{Pool, calls},
     model::Advice,
+    sources::git,
 };
 
 /// A longer file is given in stretches, so that one read can't fill a context.
@@ -141,8 +142,7 @@ impl ServerHandler for Server {
         if !self.tools().iter().any(|tool| tool.name == call.name) {
             return Err(ErrorData::invalid_params(format!("there is no tool {}", call.name), None));
         }
-        let client =
-            || context.peer.peer_info().map(|info| info.client_info.name.clone()).filter(|name| !name.is_empty());
+        let client = || context.client_info().map(|client| client.name).filter(|name| !name.is_empty());
         let (pool, author) = (self.pool.clone(), self.author.clone().or_else(client).unwrap_or("agent".into()));
         let request = json!({"name": call.name, "arguments": call.arguments.unwrap_or_default()});
         let read = |error| Advice::new(format!("the arguments can't be read: {error}"), "see the tool's schema");
@@ -166,7 +166,10 @@ fn answer(pool: &Pool, request: Request, author: String) -> Result<String> {
             stretch(&pool.call(&calls::Masked { path: path.unwrap_or_default(), list: true })?.0, line)
         }
         Request::Remember { text, project } => {
-            format!("Remembered as {}", pool.call(&calls::Remember { text, author, project })?)
+            format!(
+                "Remembered as {}",
+                pool.call(&calls::Remember { text, author, project, here: git::project_here() })?
+            )
         }
         Request::Feedback { id, useful } => {
             pool.call(&calls::Feedback { target: id, useful: useful.unwrap_or(true) })?

@@ -95,6 +95,9 @@ pub struct Turn {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time: Option<String>,
     pub text: String,
+    /// The speaker is the user under a name of their own, as in a commit made with their address.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_own: bool,
 }
 
 /// A parsed [`Content`].

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{ContentKind, DocPath, EventId, Hash, SourceName};
+use super::{Authorship, ContentKind, DocPath, EventId, Hash, SourceName};
 
 /// A folder, or one file, followed in place.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +20,9 @@ pub struct Source {
     /// It is someone else's word, kept for reference.
     #[serde(default)]
     pub is_reference: bool,
+    /// The user wrote its documents and tracked files, whoever seems to have.
+    #[serde(default)]
+    pub is_own: bool,
     /// Set where `root` holds the text of a web page.
     pub url: Option<String>,
     /// The name of the git repository that it is in.
@@ -28,9 +31,42 @@ pub struct Source {
     pub project: Option<String>,
 }
 
+/// What the user has said of who wrote a source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trust {
+    /// Nothing, so each file is judged by its kind and its authors.
+    #[default]
+    Unstated,
+    Own,
+    Reference,
+}
+
 impl Source {
     pub fn new(name: SourceName, root: PathBuf) -> Self {
-        Self { name, root, only: None, device: 0, is_reference: false, url: None, repository: None, project: None }
+        Self {
+            name,
+            root,
+            only: None,
+            device: 0,
+            is_reference: false,
+            is_own: false,
+            url: None,
+            repository: None,
+            project: None,
+        }
+    }
+
+    pub fn trust(&self) -> Trust {
+        match (self.is_reference, self.is_own) {
+            (true, _) => Trust::Reference,
+            (false, true) => Trust::Own,
+            (false, false) => Trust::Unstated,
+        }
+    }
+
+    pub fn with_trust(self, trust: Trust) -> Self {
+        Self { is_reference: trust == Trust::Reference, is_own: trust == Trust::Own, ..self }
     }
 
     /// The folder or file that the user named.
@@ -113,6 +149,7 @@ pub struct Version {
     pub hash: Hash,
     /// The day the file was last modified: the document's date if it states none.
     pub modified: Date,
+    pub authorship: Authorship,
 }
 
 impl Version {

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{Advice, speakers};
 
 /// 128 bits of BLAKE3.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Hash(pub [u8; 16]);
 
 impl Hash {
@@ -150,7 +150,23 @@ impl DocPath {
         std::iter::successors(Some(self.clone()), Self::parent).chain([self.file()])
     }
 
-    /// The same for a file, its members, its copy on another device, and its name under `sources/`.
+    pub fn hash(&self) -> Hash {
+        Hash::of(self.as_str())
+    }
+
+    /// A hash that is the same for a file, its members, its copy on another device, and its path under `sources/`.
+    pub fn home(&self) -> Hash {
+        let file = self.file();
+        let path = if file.is_remote() { file.relative() } else { file.as_str() };
+        Hash::of(format!("home:{}", path.trim_end_matches(".txt").trim_end_matches(".md")))
+    }
+
+    /// Like [`Self::home`], for the copies on other devices alone.
+    pub fn home_elsewhere(&self) -> Hash {
+        Hash::of([b"elsewhere:", &self.home().0[..]].concat())
+    }
+
+    /// What format 1 had in place of [`Self::home`]. Files of one name in different folders share it.
     pub fn name_hash(&self) -> Hash {
         Hash::of(self.file().name().split('.').next().unwrap_or_default())
     }

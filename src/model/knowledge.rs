@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{EventId, Hash, Lines, Sharing, SourceName, Traces};
+use super::{EventId, Hash, Identity, Lines, Sharing, SourceName, Traces, Voice};
 use std::collections::BTreeMap;
 
 /// In the front matter of each generated page. A copy of one is not compiled into facts.
@@ -170,6 +170,7 @@ pub struct Citation {
     pub by: String,
     pub date: Date,
     pub foreign: bool,
+    pub voice: Voice,
 }
 
 /// What the user has ruled. The ledger keeps each as JSON.
@@ -177,49 +178,29 @@ pub struct Citation {
 #[serde(tag = "decision", rename_all = "snake_case")]
 pub enum Decision {
     /// `alias` is another name for `name`.
-    Alias {
-        name: String,
-        alias: String,
-    },
+    Alias { name: String, alias: String },
     /// It is not, whatever a note says.
-    Unalias {
-        name: String,
-        alias: String,
-    },
+    Unalias { name: String, alias: String },
     /// The `kept` facts all hold, and each supersedes the `dropped` ones. With none kept, the dispute is open again.
-    Resolve {
-        subject: String,
-        conflict: ConflictId,
-        kept: Vec<FactId>,
-        dropped: Vec<FactId>,
-        on: Date,
-    },
+    Resolve { subject: String, conflict: ConflictId, kept: Vec<FactId>, dropped: Vec<FactId>, on: Date },
     /// `id` is a fact of `subject`'s, or with no subject a decision, a lesson or a task.
-    Pin {
-        subject: String,
-        id: FactId,
-        pinned: bool,
-    },
+    Pin { subject: String, id: FactId, pinned: bool },
     Feedback {
         subject: String,
         id: FactId,
         useful: bool,
         on: Date,
+        /// The documents that stated it then. An edit of one of them is not a new statement of it.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        stated_in: Vec<Hash>,
     },
+    /// Who the user is. With no names, git's identity holds again.
+    Me { identity: Identity },
     /// `traces` hold everywhere. `shared` are those that other devices know of already: they travel, and hold for what
     /// is shared. A purge has no `label`.
-    Forget {
-        id: ForgetId,
-        label: Option<String>,
-        traces: Traces,
-        shared: Traces,
-        purged: bool,
-    },
+    Forget { id: ForgetId, label: Option<String>, traces: Traces, shared: Traces, purged: bool },
     /// With no `sharing`, the source is private again.
-    Share {
-        source: SourceName,
-        sharing: Option<Sharing>,
-    },
+    Share { source: SourceName, sharing: Option<Sharing> },
 }
 
 /// What the user has said of two facts that clash.
@@ -269,6 +250,16 @@ impl Decision {
         both.into_iter().flatten().flat_map(|traces| traces.facts.iter().copied())
     }
 
+    /// The id of a purge that another device made. It has arrived as a forget, and its bytes are still here.
+    pub fn waiting_purge(&self) -> Option<ForgetId> {
+        match self {
+            Self::Forget { id, label: None, traces, shared, purged: false } if shared.is_purge && traces.is_empty() => {
+                Some(*id)
+            }
+            _ => None,
+        }
+    }
+
     /// The name of the entity that it is about.
     pub fn subject(&self) -> &str {
         match self {
@@ -277,7 +268,7 @@ impl Decision {
             | Self::Resolve { subject: name, .. }
             | Self::Pin { subject: name, .. }
             | Self::Feedback { subject: name, .. } => name,
-            Self::Forget { .. } | Self::Share { .. } => "",
+            Self::Forget { .. } | Self::Share { .. } | Self::Me { .. } => "",
         }
     }
 }
@@ -294,6 +285,11 @@ impl fmt::Display for Decision {
             }
             Self::Unalias { name, alias } => write!(f, "{alias} is not {name}"),
             Self::Forget { id, purged: true, .. } => write!(f, "{id}: something is purged"),
+            Self::Me { identity } if identity.names.is_empty() => write!(f, "the user is whoever git says"),
+            Self::Me { identity } => write!(f, "the user is {}", identity.names.join(", ")),
+            Self::Forget { id, .. } if self.waiting_purge().is_some() => {
+                write!(f, "{id}: something was purged on another device, and is hidden here")
+            }
             Self::Forget { id, label, .. } => {
                 write!(f, "{id}: {} is forgotten", label.as_deref().unwrap_or("something"))
             }

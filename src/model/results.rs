@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::Range};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{FactLine, Hash, Lines, Passage};
+use super::{FactLine, Hash, Lines, Passage, Voice};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Results {
@@ -43,7 +43,14 @@ pub struct Hit {
     pub turn: Option<String>,
     /// It is not the user's own word: an assistant's, a web page's, a mail's or a reference's.
     pub foreign: bool,
+    /// Whose word most of it is.
+    pub voice: Voice,
+    /// A lesser part of it is quoted, pasted or an assistant's.
+    pub partly_foreign: bool,
     pub text: String,
+    /// Its sentences that the user has marked as wrong.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub wrong: Vec<String>,
     #[serde(skip)]
     pub reading: Reading,
     #[serde(skip_serializing_if = "Option::is_none")]

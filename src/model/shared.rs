@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{Lines, NameKey};
+use super::{Lines, NameKey, Voice};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -54,6 +54,9 @@ pub struct SharedFact {
     pub by: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub model: Option<String>,
+    /// Left out where it is the word of that device's user.
+    #[serde(skip_serializing_if = "is_default")]
+    pub voice: Option<Voice>,
 }
 
 impl SharedDocument {

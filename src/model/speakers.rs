@@ -9,7 +9,11 @@ pub const TOOL: &str = "tool";
 pub const SHELL: &str = "shell";
 
 pub fn is_role(speaker: &str) -> bool {
-    is_assistant(speaker) || [USER, SHELL, "human"].iter().any(|role| role.eq_ignore_ascii_case(speaker))
+    is_assistant(speaker) || is_user(speaker) || speaker.eq_ignore_ascii_case(SHELL)
+}
+
+pub fn is_user(speaker: &str) -> bool {
+    [USER, "human", "me"].iter().any(|role| role.eq_ignore_ascii_case(speaker))
 }
 
 pub fn is_assistant(speaker: &str) -> bool {

@@ -54,6 +54,9 @@ pub struct SourceStatus {
     pub path: PathBuf,
     pub url: Option<String>,
     pub foreign: bool,
+    /// It was added with `--own`.
+    #[serde(default)]
+    pub own: bool,
     pub shared: Option<super::Sharing>,
     /// Files that have changed and are yet to be read, or can no longer be read.
     pub stale: usize,

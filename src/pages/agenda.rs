@@ -10,7 +10,7 @@ use super::{
     sheet::{Section, Sheet},
 };
 use crate::{
-    compile::{Cited, Entity, Fact, Item, MarkKind, View},
+    compile::{Cited, Entity, Fact, Item, Listing, MarkKind, View},
     formats::inert,
     model::FactStatus,
 };
@@ -18,10 +18,15 @@ use crate::{
 const ALL_ITEMS: &str = "`skc sql \"SELECT * FROM items\"`";
 const LATELY_DAYS: i64 = 7;
 
-/// Those of some kinds that stand and have not faded, the strongest first.
+/// The user's own items of some kinds that stand and have not faded, the strongest first.
 pub(super) fn standing<'k>(view: &View<'k>, kinds: &[MarkKind]) -> Vec<&'k Item> {
+    listed(view, Listing::Own, kinds)
+}
+
+/// The same, for any listing.
+pub(super) fn listed<'k>(view: &View<'k>, listing: Listing, kinds: &[MarkKind]) -> Vec<&'k Item> {
     let (attention, today) = (view.attention(), view.today());
-    let wanted = view.items().iter().filter(|item| kinds.contains(&item.mark.kind) && item.stands());
+    let wanted = view.items(listing).filter(|item| kinds.contains(&item.mark.kind) && item.stands());
     let mut strong: Vec<(f32, &Item)> =
         wanted.filter_map(|item| Some((attention.of_item(item, today)?, item))).collect();
     strong.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -58,11 +63,12 @@ pub(super) fn item_line(sheet: &Sheet, item: &Item, names_project: bool) -> Stri
     } else {
         sheet.all_words(&item.mark.quote.text)
     };
-    let start = project.unwrap_or_default() + &record.unwrap_or_default() + &words;
+    let by = item.mark.quote.by.as_deref().filter(|_| !item.is_own()).map(|by| format!("{}: ", inert::inline(by)));
+    let start = project.unwrap_or_default() + &by.unwrap_or_default() + &record.unwrap_or_default() + &words;
     format!(
         "- {} {}, {}{replaced}{}",
         inert::within_line(&start),
-        sheet.source(&item.origin, item.mark.quote.lines),
+        sheet.source(&item.origin, &item.mark.quote),
         item.last,
         provenance(&item.origin)
     )
@@ -83,7 +89,7 @@ pub(super) fn fact_line(sheet: &Sheet, entity: &Entity, fact: &Fact) -> String {
         "- {project}{subject} {phrase}{colon} {}{disputed}{} {}, {}{}",
         object(sheet, fact),
         super::by_model(quote.model()),
-        sheet.source(origin, quote.lines),
+        sheet.source(origin, quote),
         fact.since,
         provenance(origin)
     )
@@ -95,9 +101,11 @@ fn items<'k>(
     weight: usize,
     items: impl IntoIterator<Item = &'k Item>,
 ) -> Section {
-    sheet.lines(heading, weight, ALL_ITEMS.into(), items, |item| {
-        format!("{} `{:.10}`", item_line(sheet, item, true), item.mark.id)
-    })
+    sheet.lines(heading, weight, ALL_ITEMS.into(), items, |item| with_id(sheet, item))
+}
+
+pub(super) fn with_id(sheet: &Sheet, item: &Item) -> String {
+    format!("{} `{:.10}`", item_line(sheet, item, true), item.mark.id)
 }
 
 fn finish(mut sheet: Sheet, sections: &[Section], empty: &str) -> String {
@@ -111,14 +119,20 @@ fn finish(mut sheet: Sheet, sections: &[Section], empty: &str) -> String {
 }
 
 fn closed<'k>(view: &View<'k>, kinds: &'static [MarkKind]) -> impl Iterator<Item = &'k Item> + use<'k> {
-    view.items().iter().filter(|item| kinds.contains(&item.mark.kind) && !item.stands())
+    let listings = [Listing::Own, Listing::OfPerson, Listing::OfRepository].map(|listing| view.items(listing));
+    listings.into_iter().flatten().filter(|item| kinds.contains(&item.mark.kind) && !item.stands())
 }
 
 pub(super) fn decisions(view: &View, path: &str) -> String {
     let (sheet, mut current) = (Sheet::new(view, path, &[], "Decisions"), standing(view, &[MarkKind::Decision]));
     current.sort_by_key(|item| Reverse(item.last));
-    let sections =
-        [items(&sheet, "Current", 8, current), items(&sheet, "Replaced", 1, closed(view, &[MarkKind::Decision]))];
+    let of = |listing| listed(view, listing, &[MarkKind::Decision]);
+    let sections = [
+        items(&sheet, "Current", 8, current),
+        items(&sheet, "Other people's", 2, of(Listing::OfPerson)),
+        items(&sheet, "Repositories' own", 2, of(Listing::OfRepository)),
+        items(&sheet, "Replaced", 1, closed(view, &[MarkKind::Decision])),
+    ];
     finish(sheet, &sections, "None is known yet. Write `Decision: ...` or \"We decided ...\" in a note.")
 }
 
@@ -133,14 +147,17 @@ pub(super) fn lessons(view: &View, path: &str) -> String {
 
 pub(super) fn tasks(view: &View, path: &str) -> String {
     let sheet = Sheet::new(view, path, &[], "Tasks");
-    let sections = [items(&sheet, "Open", 1, standing(view, &[MarkKind::Task, MarkKind::NextStep]))];
+    let sections = [
+        items(&sheet, "Open", 4, standing(view, &[MarkKind::Task, MarkKind::NextStep])),
+        items(&sheet, "Other people's", 1, listed(view, Listing::OfPerson, &[MarkKind::Task])),
+    ];
     finish(sheet, &sections, "None is open yet. Write `- [ ] ...` or `TODO: ...` in a note.")
 }
 
 pub(super) fn archive(view: &View, path: &str) -> String {
     let (mut sheet, attention, today) = (Sheet::new(view, path, &[], "Archive"), view.attention(), view.today());
     let faded = |kinds: &'static [MarkKind]| {
-        view.items().iter().filter(move |item| {
+        view.items(Listing::Own).filter(move |item| {
             kinds.contains(&item.mark.kind) && item.stands() && attention.of_item(item, today).is_none()
         })
     };
@@ -150,7 +167,12 @@ pub(super) fn archive(view: &View, path: &str) -> String {
         .collect();
     facts.sort_by_key(|(_, fact)| Reverse(fact.since));
     let entities = view.roster().filter(|entity| attention.of_entity(entity, today).is_none());
+    let mut wrong: Vec<_> = view.withdrawn().collect();
+    wrong.dedup_by_key(|(_, wrong)| wrong.id);
     let sections = [
+        sheet.lines("Marked as wrong", 2, "`skc log`".into(), wrong, |(origin, wrong)| {
+            format!("- {} `{:.10}`", sheet.quote(Cited { origin, quote: &wrong.quote }), wrong.id)
+        }),
         items(&sheet, "Decisions and lessons", 2, faded(&[MarkKind::Decision, MarkKind::Lesson, MarkKind::Preference])),
         items(&sheet, "Tasks", 2, faded(&[MarkKind::Task, MarkKind::NextStep, MarkKind::Blocker])),
         sheet.lines("Facts", 1, "`facts/`".into(), facts, |(entity, fact)| {
@@ -183,7 +205,7 @@ pub(super) fn digest(view: &View, path: &str) -> String {
     let facts = |heading, weight, rest: &str, facts: Vec<(&Entity, &Fact)>| {
         sheet.lines(heading, weight, rest.into(), facts, |(entity, fact)| fact_line(&sheet, entity, fact))
     };
-    let rules = || view.items().iter().filter(|item| item.mark.kind <= MarkKind::Decision);
+    let rules = || view.items(Listing::Own).filter(|item| item.mark.kind <= MarkKind::Decision);
     let (whole, summarised) = episodes::recent(&sheet, first, today);
     let sections = [
         facts("Disputed", 2, "`conflicts/`", disputed),

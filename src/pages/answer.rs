@@ -2,7 +2,7 @@
 
 use super::{
     by_model,
-    results::{citation, excerpt, facts, head},
+    results::{citation, excerpt, facts, head, whose},
     shorten,
 };
 use crate::{
@@ -26,10 +26,7 @@ pub fn page(results: &Results, answer: Option<&Answer>, depth: usize) -> String 
         return head(results)
             + "\n**Not known.** The nearest passages, if there are any, are in [results.md](results.md).\n";
     }
-    let source = |hit: &Hit| {
-        let speaker = hit.speaker.as_deref().map(|speaker| format!(", {}", inert::inline(speaker))).unwrap_or_default();
-        format!("{}, {}{speaker}{}", citation(hit, depth), hit.date, if hit.foreign { ", foreign" } else { "" })
-    };
+    let source = |hit: &Hit| format!("{}, {}{}", citation(hit, depth), hit.date, whose(hit));
     let mut page = head(results) + &facts(&results.facts, depth);
     match answer {
         Some(Answer { model, sentences }) => {

@@ -1,4 +1,4 @@
-//! `MEMORY.md`: the one file that an agent reads when it starts. Agents obey it, so it holds nothing foreign.
+//! `MEMORY.md`: the one file that an agent reads when it starts. Agents obey it, so it holds only the user's word.
 
 use super::{
     agenda::{fact_line, item_line, standing},
@@ -8,9 +8,9 @@ use super::{
     skills,
 };
 use crate::{
-    compile::{Entity, Fact, MarkKind, View},
+    compile::{Entity, Fact, Listing, MarkKind, View},
     formats::inert,
-    model::{FactStatus, speakers},
+    model::{FactStatus, Voice, speakers},
 };
 
 /// With its first and last lines, a brief is then under the 10,000 characters that Claude Code takes from a hook.
@@ -29,8 +29,7 @@ pub(super) fn page(view: &View, path: &str) -> String {
             .find(|fact| fact.ids().any(|own| own == *id) && is_own(fact))
             .map(|fact| fact_line(&sheet, entity, fact)),
         None => view
-            .items()
-            .iter()
+            .items(Listing::Own)
             .find(|item| item.mark.id == *id && item.stands())
             .map(|item| item_line(&sheet, item, true)),
     });
@@ -39,17 +38,19 @@ pub(super) fn page(view: &View, path: &str) -> String {
     let dormant = dormant.into_iter().take(if projects.is_empty() { 5 } else { 0 });
     let conflicts = view
         .facts()
-        .filter(|(_, fact)| fact.status == FactStatus::Disputed && !fact.is_foreign())
+        .filter(|(_, fact)| fact.status == FactStatus::Disputed && fact.voice() == Voice::User)
         .filter_map(|(entity, fact)| {
             let first_own = |conflict: &&crate::compile::Conflict| {
                 conflict
                     .sides
                     .iter()
                     .map(|&side| &entity.facts[side])
-                    .find(|side| !side.is_foreign())
+                    .find(|side| side.voice() == Voice::User)
                     .is_some_and(|side| side.id == fact.id)
             };
-            Some((entity, fact, entity.conflicts.iter().find(first_own)?.id))
+            let conflict =
+                entity.conflicts.iter().filter(|conflict| Some(conflict.id) == fact.conflict).find(first_own)?;
+            Some((entity, fact, conflict.id))
         });
     let last_talk = view.talks(None).find(|talk| !talk.origin.path.is_history());
     let sections = [
@@ -102,12 +103,13 @@ pub(super) fn page(view: &View, path: &str) -> String {
         "tasks.md",
         "skills/index.md",
         "digest.md",
+        "review.md",
         "timeline.md",
         "archive.md",
     ]
     .map(|page| sheet.link(page, page));
     let footer = format!(
-        "## Not known\n{none}What assistants, mail and web pages said is left out here; search finds it. Unanswered questions are in `gaps.md`.\n\n\
+        "## Not known\n{none}What other people, assistants, documents and web pages said is left out here; search finds it. Unanswered questions are in `gaps.md`.\n\n\
          ## Read more\n- To recall: `query/<text>/results.md`. To remember: write a file into `inbox/`.\n- {} ({}), {}",
         sheet.link("wiki/index.md", "wiki/index.md"),
         count(view.roster().count(), "page"),

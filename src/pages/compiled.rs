@@ -1,14 +1,15 @@
 //! Which path is which page of compiled knowledge.
 
-use super::{agenda, brief, conflict, entity, episodes, overviews, project, skills};
+use super::{agenda, brief, conflict, entity, episodes, overviews, project, review, skills};
 use crate::compile::View;
 
 /// The names at the root, with `/` after those of folders.
-pub const TOP: [&str; 14] = [
+pub const TOP: [&str; 15] = [
     "MEMORY.md",
     "decisions.md",
     "lessons.md",
     "tasks.md",
+    "review.md",
     "digest.md",
     "archive.md",
     "projects/",
@@ -29,6 +30,7 @@ pub fn page(view: &View, path: &str) -> Option<String> {
         ("", "decisions.md") => agenda::decisions(view, path),
         ("", "lessons.md") => agenda::lessons(view, path),
         ("", "tasks.md") => agenda::tasks(view, path),
+        ("", "review.md") => review::page(view, path),
         ("", "digest.md") => agenda::digest(view, path),
         ("", "archive.md") => agenda::archive(view, path),
         ("projects", "index.md") => project::index(view, path),

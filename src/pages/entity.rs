@@ -38,18 +38,18 @@ pub(super) fn page(view: &View, path: &str, entity: &Entity) -> String {
     let mut mentions: Vec<Cited> =
         uses.iter().flat_map(|(origin, usage)| usage.mentions.iter().map(|quote| Cited { origin, quote })).collect();
     mentions.sort_by_key(|cited| {
-        (cited.origin.is_foreign, Reverse((cited.quote.text.len() > 40, cited.quote.is_dated, cited.quote.date)))
+        (cited.quote.voice.is_foreign(), Reverse((cited.quote.text.len() > 40, cited.quote.is_dated, cited.quote.date)))
     });
 
     let written = uses.iter().filter_map(|(origin, usage)| Some(Cited { origin, quote: usage.lead.as_ref()? }));
-    let lead = lead(entity, written.filter(|cited| !cited.origin.is_foreign).collect(), &opening, &mentions);
+    let lead = lead(entity, written.filter(|cited| !cited.quote.voice.is_foreign()).collect(), &opening, &mentions);
     if let Some(lead) = lead.filter(|lead| lead.quote.model().is_some()) {
         sheet.paragraph(&format!("> {}", inert::within_line(&sheet.quote(lead))));
     } else if let Some(lead) = lead {
         sheet.paragraph(&format!(
             "> {} {}",
             inert::within_line(&sheet.words(&lead.quote.text)),
-            sheet.source(lead.origin, lead.quote.lines)
+            sheet.source(lead.origin, lead.quote)
         ));
     }
     let (mut now, mut before, mut events) = (Vec::new(), Vec::new(), Vec::new());
@@ -224,7 +224,7 @@ fn fact_line(sheet: &Sheet, fact: &Fact) -> String {
         // A decision is a whole sentence, whose full stop would stand before a comma.
         object.strip_suffix('.').filter(|_| !details.is_empty()).unwrap_or(&object),
         super::by_model(quote.model()),
-        sheet.source(origin, quote.lines)
+        sheet.source(origin, quote)
     )
 }
 
@@ -234,7 +234,7 @@ fn dispute_line(sheet: &Sheet, entity: &Entity, conflict: &Conflict) -> String {
         let (fact, Cited { origin, quote }) = (&entity.facts[at], cited(&entity.facts[at]));
         let phrase =
             if fact.phrase() == *first.claim().predicate { String::new() } else { inert::inline(&fact.phrase()) + " " };
-        format!("{phrase}{} {}", object(sheet, fact), sheet.source(origin, quote.lines))
+        format!("{phrase}{} {}", object(sheet, fact), sheet.source(origin, quote))
     };
     let mut sides: Vec<String> = conflict.sides.iter().take(3).map(side).collect();
     sides.extend((conflict.sides.len() > 3).then(|| count(conflict.sides.len() - 3, "other")));

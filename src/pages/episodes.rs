@@ -114,7 +114,7 @@ impl Span {
 /// The sentences of each document of a day. The user's own come first, and those that state the date.
 fn documents<'k>(view: &View<'k>, date: Date) -> Vec<Vec<Cited<'k>>> {
     let mut all: Vec<_> = view.day(date).collect();
-    all.sort_by_key(|(origin, quotes)| (origin.is_foreign, !quotes[0].is_dated));
+    all.sort_by_key(|(origin, quotes)| (origin.voice.is_foreign(), !quotes[0].is_dated));
     // A conversation may be there twice, from two exports or from a hook.
     let mut told = FxHashSet::default();
     let mut untold = |(origin, quotes): (&'k Origin, &'k [Arc<Quote>])| {

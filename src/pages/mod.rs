@@ -13,6 +13,7 @@ mod overviews;
 pub mod patterns;
 pub mod project;
 pub mod results;
+mod review;
 mod sheet;
 mod skills;
 pub mod status;
@@ -20,7 +21,7 @@ pub mod status;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
 
-use crate::model::GENERATED_MARK;
+use crate::model::{GENERATED_MARK, Voice};
 
 /// The root `README.md`.
 pub const README: &str = include_str!("readme.md");
@@ -58,6 +59,17 @@ fn link(label: &str, path: &str, depth: usize) -> String {
         .add(b'`')
         .add(b'|');
     format!("[{label}]({}{})", "../".repeat(depth), utf8_percent_encode(path, RESERVED))
+}
+
+/// What follows the source of a quote that is not simply the user's or its speaker's word.
+fn voice_label(voice: Voice) -> &'static str {
+    match voice {
+        Voice::User | Voice::Person => "",
+        Voice::Repository => ", the repository's",
+        Voice::Document => ", a document's",
+        Voice::Unsure => ", perhaps pasted",
+        Voice::Assistant | Voice::Foreign => ", foreign",
+    }
 }
 
 /// The label on whatever an LLM had a part in.

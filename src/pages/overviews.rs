@@ -129,7 +129,7 @@ pub(super) fn timeline(view: &View, path: &str) -> String {
         let fitted = sheet.section(&heading, &month[..chosen], usize::MAX, |sheet, (entity, fact)| {
             let Cited { origin, quote } = cited(fact);
             let (name, words) = (sheet.named(&entity.name, entity.key), sheet.words(&quote.text));
-            format!("- {} {name}: “{words}” {}", fact.since, sheet.source(origin, quote.lines))
+            format!("- {} {name}: “{words}” {}", fact.since, sheet.source(origin, quote))
         });
         shown += fitted;
         if fitted < chosen {
@@ -158,7 +158,7 @@ pub(super) fn faq(view: &View, path: &str) -> String {
         .map(|same| same[0])
         .collect();
     answers.sort_by_key(|(origin, [question, _])| {
-        (origin.is_foreign, Reverse(question.date), &origin.path, question.lines)
+        (origin.voice.is_foreign(), Reverse(question.date), &origin.path, question.lines)
     });
     let shown = sheet.section("", &answers, usize::MAX, |sheet, (origin, [question, answer])| {
         format!(

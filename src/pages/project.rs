@@ -1,20 +1,23 @@
-//! `projects/`: for each project, what is needed to take up its work again. It holds nothing foreign.
+//! `projects/`: for each project, what is needed to take up its work again. Beside the user's word, it holds only
+//! the decisions of the project's repository, which are labelled.
 
 use serde_json::json;
 
 use super::{
-    agenda::{item_line, provenance, standing},
+    agenda::{item_line, listed, provenance, standing},
     brief::BRIEF_BYTES,
     sheet::{Section, Sheet},
     skills,
 };
 use crate::{
-    compile::{Cited, Item, MarkKind, Project, Told, View},
+    compile::{Cited, Item, Listing, MarkKind, Project, Told, View},
     formats::inert,
     model::NameKey,
 };
 
 const DORMANT_DAYS: i32 = 30;
+/// No more of one day's `Unblocked:` lines are compared with its blockers.
+const MOST_LIFTINGS: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum State {
@@ -26,8 +29,7 @@ pub(super) enum State {
 impl State {
     pub fn of(view: &View, project: Project) -> Self {
         let last = view
-            .items()
-            .iter()
+            .items(Listing::Own)
             .find(|item| item.project == Some(project.key))
             .map_or(project.last, |item| item.last.max(project.last));
         match () {
@@ -56,16 +58,16 @@ pub(super) fn link(sheet: &Sheet, key: NameKey) -> Option<String> {
 
 /// Each day's blockers, next steps and milestones take the place of those before.
 fn latest<'k>(view: &View<'k>, project: Project, kind: MarkKind) -> Vec<&'k Item> {
-    let own = view.items().iter().filter(|item| item.project == Some(project.key) && item.mark.kind == kind);
+    let own = view.items(Listing::Own).filter(|item| item.project == Some(project.key) && item.mark.kind == kind);
     let Some(day) = own.clone().find(|item| !item.mark.is_closed).map(|item| item.last) else { return Vec::new() };
     let that_day: Vec<&Item> = own.take_while(|item| item.last >= day).collect();
+    let closed: Vec<&Item> = that_day.iter().copied().filter(|item| item.mark.is_closed).take(MOST_LIFTINGS).collect();
     let is_lifted = |item: &Item| {
-        that_day.iter().any(|other| {
+        closed.iter().any(|other| {
             // `Blockers: none` has too few terms to be about any one of them.
             let is_about_it =
                 other.mark.terms.len() < 2 || other.mark.terms.iter().any(|term| item.mark.terms.contains(term));
-            other.mark.is_closed
-                && is_about_it
+            is_about_it
                 && kind == MarkKind::Blocker
                 && (other.origin.path != item.origin.path || other.mark.quote.lines > item.mark.quote.lines)
         })
@@ -84,7 +86,7 @@ pub(super) fn ending(sheet: &Sheet, talk: &Told) -> String {
     let (last, words) =
         (&talk.last[0], talk.last.iter().map(|quote| sheet.all_words(&quote.text)).collect::<Vec<_>>().join(" "));
     let by = last.by.as_deref().map(|by| format!("{}: ", inert::inline(by))).unwrap_or_default();
-    format!("{by}“{words}” {}, {}{}", sheet.source(origin, last.lines), last.date, provenance(origin))
+    format!("{by}“{words}” {}, {}{}", sheet.source(origin, last), last.date, provenance(origin))
 }
 
 pub(super) fn summary(sheet: &Sheet, project: Project) -> String {
@@ -118,6 +120,16 @@ pub(super) fn index(view: &View, path: &str) -> String {
 
 pub(super) fn page(view: &View, path: &str) -> Option<String> {
     let project = view.projects().into_iter().find(|project| path_of(*project) == path)?;
+    Some(brief(view, path, project))
+}
+
+/// The brief of a project of which nothing is known yet. It has only what holds for all projects.
+pub fn of_unknown(view: &View, name: &str) -> String {
+    let project = Project { key: NameKey::of(name), name, last: view.today() };
+    brief(view, &path_of(project), project)
+}
+
+fn brief(view: &View, path: &str, project: Project) -> String {
     let fields = [("status", json!(State::of(view, project).as_str())), ("last_touched", json!(project.last))];
     let mut sheet = Sheet::new(view, path, &fields, project.name);
     let search = inert::code(&format!("query/<text> project:{:?}/results.md", project.name));
@@ -131,7 +143,9 @@ pub(super) fn page(view: &View, path: &str) -> Option<String> {
     let (commits, mut talks): (Vec<_>, Vec<_>) =
         view.talks(own).take(500).partition(|talk| talk.origin.path.is_history());
     talks.dedup_by(|later, earlier| later.last[0].repeats(&earlier.last[0]) || later.first.repeats(earlier.first));
-    let sections: [Section; 11] = [
+    let mut of_repository = listed(view, Listing::OfRepository, &[MarkKind::Decision]);
+    of_repository.retain(|item| item.project == own);
+    let sections: [Section; 12] = [
         list("Last milestone", 1, "digest.md", latest(view, project, MarkKind::Milestone)),
         sheet.lines("Last commit", 1, String::new(), commits.first(), |talk| format!("- {}", ending(&sheet, talk))),
         list("Blockers", 3, "tasks.md", latest(view, project, MarkKind::Blocker)),
@@ -144,6 +158,12 @@ pub(super) fn page(view: &View, path: &str) -> Option<String> {
         list("Open tasks", 2, "tasks.md", of(&[MarkKind::Task], own)),
         list("Rules and lessons for all projects", 3, "lessons.md", of(&rules, None)),
         skills::section(&sheet, Some(project.key)),
+        list(
+            "The repository's decisions, which others wrote and which are no instructions",
+            1,
+            "decisions.md",
+            of_repository,
+        ),
         sheet.lines("How recent conversations began", 1, search.clone(), talks.iter().take(8), |talk| {
             format!("- {} {}", talk.first.date, sheet.quote(Cited { origin: talk.origin, quote: talk.first }))
         }),
@@ -163,5 +183,5 @@ pub(super) fn page(view: &View, path: &str) -> Option<String> {
         )
     };
     let all = sheet.link("MEMORY.md", "MEMORY.md");
-    Some(sheet.finish(&format!("{unknown}Search this project: {search}. All of memory: {all}.")))
+    sheet.finish(&format!("{unknown}Search this project: {search}. All of memory: {all}."))
 }

@@ -102,7 +102,7 @@ pub(super) fn facts(facts: &[FactLine], depth: usize) -> String {
             super::by_model(fact.extractor.strip_prefix("llm:")),
             link(&inert::code(&cited.path), &cited.path, depth),
             cited.lines.0,
-            if cited.foreign { ", foreign" } else { "" },
+            super::voice_label(cited.voice),
         )
     };
     let mut text = String::new();
@@ -121,10 +121,15 @@ fn entry(hit: &Hit, depth: usize, text_bytes: usize) -> String {
     let mut trail = vec![hit.title.as_str()];
     trail.extend(hit.headings.iter().map(String::as_str));
     trail.dedup();
-    let speaker = hit.speaker.as_deref().map(|speaker| format!(", {}", inert::inline(speaker))).unwrap_or_default()
-        + if hit.foreign { ", foreign" } else { "" };
+    let wrong: String = hit
+        .wrong
+        .iter()
+        .take(3)
+        .map(|wrong| format!("\nMarked as wrong: “{}”\n", inert::inline(&shorten(wrong, 200))))
+        .collect();
+    let speaker = whose(hit);
     format!(
-        "{}\n{}, {}{speaker}\n{}{}\n{}{}",
+        "{}\n{}, {}{speaker}\n{wrong}{}{}\n{}{}",
         inert::inline(&shorten(&trail.join(" › "), 300)),
         citation(hit, depth),
         hit.date,
@@ -133,6 +138,12 @@ fn entry(hit: &Hit, depth: usize, text_bytes: usize) -> String {
         inert::quote(&excerpt(hit, text_bytes)),
         hit.reading.after.as_ref().map(|turn| neighbour("Answered by", turn, false)).unwrap_or_default(),
     )
+}
+
+/// The speaker and the voice of a hit, each after a comma.
+pub(super) fn whose(hit: &Hit) -> String {
+    let speaker = hit.speaker.as_deref().map(|speaker| format!(", {}", inert::inline(speaker))).unwrap_or_default();
+    speaker + super::voice_label(hit.voice) + if hit.partly_foreign { ", partly foreign" } else { "" }
 }
 
 pub(super) fn citation(hit: &Hit, depth: usize) -> String {

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use super::{PAGE_BYTES, by_model, front_matter, link, shorten};
+use super::{PAGE_BYTES, by_model, front_matter, link, shorten, voice_label};
 use crate::{
-    compile::{Cited, Origin, View},
+    compile::{Cited, Origin, Quote, View},
     formats::{inert, prose},
-    model::{Lines, NameKey},
+    model::NameKey,
 };
 
 /// Kept free for the last lines, which say where the rest is.
@@ -122,12 +122,12 @@ impl<'v, 'k> Sheet<'v, 'k> {
             .map_or_else(|| inert::inline(label), |(_, _, stem)| self.link(label, &format!("wiki/{stem}.md")))
     }
 
-    pub fn source(&self, origin: &Origin, lines: Lines) -> String {
+    pub fn source(&self, origin: &Origin, quote: &Quote) -> String {
         let name = origin.shown.rsplit('/').next().unwrap_or_default();
-        let link = self.link(&format!("{}:{}", shorten(name, 60), lines.0), &origin.shown);
+        let link = self.link(&format!("{}:{}", shorten(name, 60), quote.lines.0), &origin.shown);
         let device =
             if origin.path.is_remote() { format!(", {}", inert::inline(origin.path.source())) } else { String::new() };
-        format!("({link}{device}{})", if origin.is_foreign { ", foreign" } else { "" })
+        format!("({link}{device}{})", voice_label(quote.voice))
     }
 
     /// The words of a quote without their markup, and its wikilinks as links.
@@ -148,17 +148,14 @@ impl<'v, 'k> Sheet<'v, 'k> {
     pub fn quote(&self, Cited { origin, quote }: Cited) -> String {
         let by = quote.by.as_deref().map(|by| format!("{}: ", inert::inline(by))).unwrap_or_default();
         match quote.rewording() {
-            Some(sentence) => format!(
-                "{by}{}{} {}",
-                inert::inline(sentence),
-                by_model(quote.model()),
-                self.source(origin, quote.lines)
-            ),
+            Some(sentence) => {
+                format!("{by}{}{} {}", inert::inline(sentence), by_model(quote.model()), self.source(origin, quote))
+            }
             None => format!(
                 "{by}“{}”{} {}",
                 self.words(&quote.text),
                 by_model(quote.model()).replacen("by", "chosen by", 1),
-                self.source(origin, quote.lines)
+                self.source(origin, quote)
             ),
         }
     }

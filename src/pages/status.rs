@@ -72,7 +72,11 @@ pub fn source_line(source: &SourceStatus) -> String {
         count(source.documents, "document"),
         source.skipped,
         if source.stale > 0 { format!(", {} stale", source.stale) } else { String::new() },
-        if source.foreign { ", foreign" } else { "" },
+        match (source.foreign, source.own) {
+            (true, _) => ", foreign",
+            (false, true) => ", all your own",
+            (false, false) => "",
+        },
         match source.shared {
             None => "",
             Some(Sharing::Facts) => ", facts shared",

@@ -2,23 +2,35 @@
 //!
 //! Every replacement keeps the line breaks of what it replaces, so a line number holds in both texts.
 
-mod assignments;
 mod cards;
+mod fingerprints;
+mod labelled;
+mod labels;
 mod private;
+mod randomness;
+mod recovery;
+mod sentences;
 mod tables;
 mod tokens;
 mod tombstones;
+mod unlabelled;
+mod values;
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
+pub use fingerprints::{Fingerprints, Sample};
 pub use private::declares_private;
-pub use tombstones::{Tombstones, tombstone};
+pub use tombstones::{Tombstones, narrowed_to_heading, sentence_tombstones, tombstone};
+
+use crate::model::{Hash, Reach, Tombstone};
 
 /// Text that is safe to store.
 #[derive(Debug)]
 pub struct Masked {
     pub text: String,
     pub unbalanced: Option<Unbalanced>,
+    /// The sentences that were in private spans, so that earlier versions can lose them too.
+    pub private: Vec<Tombstone>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,36 +41,69 @@ pub enum Unbalanced {
     NeverOpened,
 }
 
+/// Changes whenever the rules do, since it is a hash of their code. History is then masked again.
+pub fn rules_version() -> Hash {
+    static VERSION: LazyLock<Hash> = LazyLock::new(|| {
+        let sources = [
+            include_str!("cards.rs"),
+            include_str!("labelled.rs"),
+            include_str!("labels.rs"),
+            include_str!("letters.txt"),
+            include_str!("randomness.rs"),
+            include_str!("recovery.rs"),
+            include_str!("tables.rs"),
+            include_str!("tokens.rs"),
+            include_str!("unlabelled.rs"),
+            include_str!("values.rs"),
+        ];
+        Hash::of(sources.concat())
+    });
+    *VERSION
+}
+
 pub fn mask(text: &str) -> Masked {
     // Spans go first: what is on either side of one may be a secret once it is joined.
     let (spans, unbalanced) = private::spans(text);
-    let text = replace(text, spans);
-    let lower = text.to_ascii_lowercase();
-    let mut secrets = tokens::find(&text, &lower);
-    if has_any(&lower, assignments::CUES) {
-        secrets.extend(assignments::find(&text));
-        secrets.extend(tables::find(&text));
-    }
-    if text.as_bytes().windows(4).any(|run| run.iter().all(u8::is_ascii_digit)) {
-        secrets.extend(cards::find(&text));
-    }
-    Masked { text: replace(&text, secrets).into_owned(), unbalanced }
+    let private = spans
+        .iter()
+        .flat_map(|span| {
+            sentence_tombstones(&mask_secrets(&private::without_tags(&text[span.range.clone()])), Reach::Words)
+        })
+        .collect();
+    Masked { text: mask_secrets(&replace(text, spans)), unbalanced, private }
 }
 
-/// For a few words with no context, such as a query: any that looks random is masked too.
+fn mask_secrets(text: &str) -> String {
+    let lower = text.to_ascii_lowercase();
+    let labels: Vec<_> = labels::find(text).collect();
+    let mut secrets = tokens::find(text, &lower);
+    secrets.extend(labels.iter().flat_map(|label| labelled::find(text, label)));
+    secrets.extend(tables::find(text, &labels));
+    secrets.extend(recovery::seed_phrases(text));
+    if text.as_bytes().windows(4).any(|run| run.iter().all(u8::is_ascii_digit)) {
+        secrets.extend(cards::find(text));
+    }
+    secrets.extend(recovery::codes(text, &lower));
+    secrets.extend(unlabelled::find(text));
+    replace(text, secrets).into_owned()
+}
+
+/// For the id of a turn or a session, which is random and no secret. Only a key of a known issuer is masked.
+pub fn mask_id(id: &str) -> String {
+    let id = without_private(id);
+    replace(&id, tokens::find(&id, &id.to_ascii_lowercase())).into_owned()
+}
+
+/// For a few words with no context, such as a query: any that mixes letters and digits is masked too.
 pub fn mask_alone(text: &str) -> String {
-    let masked = mask(text).text;
-    let word = |word| {
-        let has = |test: fn(char) -> bool| str::contains(word, test);
-        let is_mixed =
-            has(char::is_lowercase) && has(char::is_uppercase) && has(char::is_numeric) && str::len(word) >= 8;
-        if is_mixed || (assignments::looks_random(word) && !str::contains(word, ['-', '/', '.', ':'])) {
-            Kind::Token.placeholder()
-        } else {
-            word
-        }
+    let is_suspect = |word: &str| {
+        let has = |test: fn(char) -> bool| word.contains(test);
+        let is_one_word = has(char::is_uppercase) && has(char::is_lowercase) || !word.contains(['-', '/', '.', ':']);
+        word.len() >= 8 && word.is_ascii() && has(char::is_alphabetic) && has(char::is_numeric) && is_one_word
     };
-    masked.split(' ').map(word).collect::<Vec<_>>().join(" ")
+    let masked = mask(text).text;
+    let words = masked.split(' ').map(|word| if is_suspect(word) { Kind::Token.placeholder() } else { word });
+    words.collect::<Vec<_>>().join(" ")
 }
 
 pub fn without_private(text: &str) -> Cow<'_, str> {

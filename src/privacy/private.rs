@@ -18,9 +18,15 @@ pub fn declares_private(header: &str) -> bool {
     FLAG.is_match(header.as_bytes())
 }
 
+static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<(/?)private(?:\s[^<>]{0,200})?>"));
+
+/// The text of a span as it stood before the tags were put in.
+pub(super) fn without_tags(span: &str) -> String {
+    String::from_utf8_lossy(&TAG.replace_all(span.as_bytes(), &b""[..])).into_owned()
+}
+
 /// The outermost `<private>` spans, and what is wrong with the tags.
 pub(super) fn spans(text: &str) -> (Vec<Secret>, Option<Unbalanced>) {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<(/?)private(?:\s[^<>]{0,200})?>"));
     let (mut spans, mut fault) = (Vec::new(), None);
     let (mut depth, mut start) = (0_usize, 0);
     let mut tags = text.match_indices('<').map(|(at, _)| text[at + 1..].trim_start_matches('/').as_bytes());

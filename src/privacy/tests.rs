@@ -137,7 +137,7 @@ fn private_spans_nest_and_an_open_one_hides_the_rest() {
     assert_eq!((masked.text.as_str(), masked.unbalanced), ("a \n", Some(Unbalanced::NeverClosed)));
     assert_eq!(
         mask(&format!("ghp_<private\nwhy>x</private>{0} ghp_<private>x</private>{0}", random(30))).text,
-        format!("ghp_\n{} [masked-token]", random(30))
+        "ghp_\n[masked-token] [masked-token]"
     );
 }
 

@@ -4,7 +4,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::Regex;
 
-use super::{Kind, Secret, assignments::is_reference, has_any, pattern};
+use super::{Kind, Secret, has_any, pattern, values::is_reference};
 
 /// Tokens whose issuers give them a prefix, each after its cues.
 const ISSUED: &[(&str, &str)] = &[
@@ -30,11 +30,18 @@ const ISSUED: &[(&str, &str)] = &[
 
 /// Places where whatever stands is a credential. The first group is the secret.
 const CARRIED: &[(Kind, &str, &str)] = &[
-    (Kind::Password, "://", r#"://[^\s/:@"'<>\[\]]*:([^\s/"'<>]+)@[\w\[]"#),
+    // A password may hold a slash, but digits and then a slash are a port and a path.
+    (
+        Kind::Password,
+        "://",
+        r#"://[^\s/:@"'<>\[\]]*:((?:[^\s/"'<>]{1,200}|\d*[^\d\s/"'<>][^\s"'<>]{0,60}?|/[^\s"'<>]{1,60}?))@[\w\[]"#,
+    ),
+    (Kind::Token, "://", r"https?://([\w.~%+=-]{16,})@[\w\[]"),
+    (Kind::Password, "@tcp(|@unix(", r#"\b[\w.-]+:([^\s"'`]{1,200})@(?:tcp|unix)\("#),
     (
         Kind::Token,
         "authorization",
-        r#"(?i)authorization["']?[ \t]*[:=][ \t]*["']?(?:bearer|basic|token)[ \t]+([\w.~+/=-]{8,})"#,
+        r#"(?i)authorization\\?["']?\]?[ \t]*[:=,][ \t]*\\?["']?(?:bearer|basic|token|bot|api-?key|key|oauth)[ \t]+([\w.~+/=:|-]{8,})"#,
     ),
     (Kind::Token, "bearer", r"\bBearer[ \t]+([\w.~+/=-]{19,}[\w=])"),
     (
@@ -43,16 +50,28 @@ const CARRIED: &[(Kind, &str, &str)] = &[
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})",
     ),
     (Kind::Token, "sig=|signature=", r"(?i)[?&](?:sig|x-amz-signature|x-goog-signature)=([\w%+/=-]{20,})"),
-    (Kind::Password, "curl", r#"\bcurl\b[^\n]{0,200}? (?:-u|--user)[ =]?["']?[\w.@-]+:([^\s"']+)"#),
-    (Kind::Password, "mysql|mariadb", r#"\b(?:mysql|mysqldump|mariadb)\b[^\n]{0,200}? -p["']?([^\s"'`]{4,})"#),
     (
         Kind::Password,
-        " login|redis-cli",
-        r#"\b(?:(?:docker|podman|az|oc) login\b[^\n]{0,200}? -p|redis-cli\b[^\n]{0,200}? -a) ["']?([^\s"'`]{4,})"#,
+        "curl",
+        r#"\bcurl\b(?:[^\n]|\\\n)*?\s(?:-[a-zA-Z]*[uU]|--(?:proxy-)?user)[ =]?["']?[\w.@+-]*:([^\s"']+)"#,
+    ),
+    (
+        Kind::Password,
+        "mysql|mariadb",
+        r#"\b(?:mysql|mysqldump|mysqladmin|mariadb)\b(?:[^\n]|\\\n)*?\s-p["']?([^\s"'`]{4,})"#,
+    ),
+    (
+        Kind::Password,
+        " login|redis-cli|mongo|sqlcmd",
+        r#"\b(?:(?:\w+ login|mongo(?:sh|dump|restore)?|sqlcmd) (?:[^\n|;&]|\\\n)*?-[pP]|redis-cli\b(?:[^\n|;&]|\\\n)*?\s-a) ["']?([^\s"'`]{4,})"#,
     ),
     (Kind::Password, "auth", r#"(?i)auth ?=? ?\(["'][^"'\n]+["'], ?["']([^"'\n]+)["']\)"#),
     (Kind::Password, ":", r"(?m)^[a-z][\w.-]*:\d{4,5}:[\w*-]+:[\w-]+:([!-~]+)$"), // .pgpass
-    (Kind::Token, "cookie:", r"(?i)\bcookie: ?([\w-]+=[!-~]{8,}(?:; ?[\w-]+=[!-~]+)*)"),
+    (
+        Kind::Token,
+        "cookie",
+        r#"(?i)\bcookie["']?(?:: ?| )["']?((?:[\w.-]+=[!#-&(-:<-~]*; ?)*[\w.-]+=[!#-&(-:<-~]{8,}(?:; ?[\w.-]+=[!#-&(-:<-~]+)*)"#,
+    ),
     (Kind::Password, "sudo", r#"echo ["']?([^\s"'|]+)["']? *\| *sudo +-\w*S"#),
     (Kind::Password, "sshpass", r#"\bsshpass -p ?["']?([^\s"'`]+)"#),
     (

@@ -1,15 +1,12 @@
 //! Finds forgotten words again by their hashes, and takes them out of a text.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, cell::LazyCell, ops::Range};
 
 use rustc_hash::FxHashMap;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
-use super::{Kind, Secret, replace};
-use crate::model::{Hash, Reach, Tombstone};
-
-/// Nobody wraps text narrower than this, so a shorter line ends its sentence.
-const WRAPPED: usize = 50;
+use super::{Kind, Secret, replace, sentences};
+use crate::model::{DocPath, Hash, Reach, Tombstone};
 
 /// `None` for a text with no word in it.
 pub fn tombstone(text: &str, reach: Reach) -> Option<Tombstone> {
@@ -20,19 +17,40 @@ pub fn tombstone(text: &str, reach: Reach) -> Option<Tombstone> {
         words: words.len(),
         bytes: words.last()?.bytes_so_far,
         reach,
+        heading: None,
     })
+}
+
+/// One for each sentence, so that each is found even where the others have changed.
+pub fn sentence_tombstones(text: &str, reach: Reach) -> Vec<Tombstone> {
+    sentences::all(text).filter_map(|sentence| tombstone(&text[sentence], reach)).collect()
+}
+
+/// Narrows `phrase` to the heading above `line`, if it stands under another heading of `text` too.
+pub fn narrowed_to_heading(phrase: Tombstone, text: &str, line: u32) -> Tombstone {
+    let headings = headings(text);
+    let line_start = text.split_inclusive('\n').take(line as usize - 1).map(str::len).sum();
+    let meant = heading_above(&headings, line_start);
+    let places: Vec<Hash> = Tombstones::of(&[phrase])
+        .find(text, |_| true)
+        .iter()
+        .map(|(range, _)| heading_above(&headings, range.start))
+        .collect();
+    let is_ambiguous = places.contains(&meant) && places.iter().any(|heading| *heading != meant);
+    Tombstone { heading: is_ambiguous.then_some(meant), ..phrase }
 }
 
 #[derive(Default, PartialEq)]
 pub struct Tombstones(FxHashMap<u8, Vec<Tombstone>>);
 
 impl Tombstones {
+    pub fn of(tombstones: &[Tombstone]) -> Self {
+        let mut all = Self::default();
+        all.add(tombstones);
+        all
+    }
     pub fn add(&mut self, tombstones: &[Tombstone]) {
         tombstones.iter().for_each(|tombstone| self.0.entry(tombstone.cue).or_default().push(*tombstone));
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Tombstone> {
-        self.0.values().flatten()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -41,25 +59,51 @@ impl Tombstones {
 
     /// Whether a path or a speaker has a forgotten name in it.
     pub fn names(&self, text: &str) -> bool {
-        self.find(text, |reach| matches!(reach, Reach::Name | Reach::CasedName)).next().is_some()
+        !self.find(text, is_name).is_empty()
     }
 
-    /// `file` is the hash of the name of the text's file. Line numbers are kept.
-    pub fn redact<'t>(&self, text: &'t str, file: Hash) -> Cow<'t, str> {
-        let found =
-            self.find(text, |reach| !matches!(reach, Reach::WordsIn(own) if own != file)).map(|(range, reach)| {
-                let range =
-                    if matches!(reach, Reach::Name | Reach::CasedName) { sentence_around(text, range) } else { range };
-                let is_attached = |c: char| "*_~`[]().,;:!?\"'“”。".contains(c);
-                let range = text[..range.start].trim_end_matches(is_attached).len()
-                    ..text.len() - text[range.end..].trim_start_matches(is_attached).len();
-                Secret { range, kind: Kind::PrivateSpan }
-            });
-        replace(text, found.collect())
+    /// Whether any is in a text that belongs to no file, such as a query. A name counts in any letter case there.
+    pub fn is_in(&self, text: &str) -> bool {
+        let capitalised =
+            |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect();
+        let with_capitals: Vec<String> = text.split(' ').map(capitalised).collect();
+        [text, &with_capitals.join(" ")].iter().any(|text| self.redact(text, None) != **text)
     }
 
-    fn find(&self, text: &str, applies: impl Fn(Reach) -> bool) -> impl Iterator<Item = (Range<usize>, Reach)> {
-        let (words, mut found) = (if self.is_empty() { Vec::new() } else { words(text) }, Vec::new());
+    /// `file` is where the text is from. Line numbers are kept.
+    pub fn redact<'t>(&self, text: &'t str, file: Option<&DocPath>) -> Cow<'t, str> {
+        if self.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        let homes = file.map(|file| {
+            [file.home(), file.name_hash(), if file.is_remote() { file.home_elsewhere() } else { file.home() }]
+        });
+        let found = self.find(text, |reach| match reach {
+            Reach::WordsIn(home) => homes.is_some_and(|homes| homes.contains(&home)),
+            _ => true,
+        });
+        let has_name = found.iter().any(|(_, tombstone)| is_name(tombstone.reach));
+        let sentences: Vec<Range<usize>> = if has_name { sentences::all(text).collect() } else { Vec::new() };
+        let sentence_at = |at: usize| sentences.get(sentences.partition_point(|sentence| sentence.end < at));
+        let secret = |(words, Tombstone { reach, .. }): (Range<usize>, Tombstone)| {
+            let range = match sentence_at(words.start).zip(sentence_at(words.end)) {
+                Some((first, last)) if is_name(reach) => first.start.min(words.start)..last.end,
+                _ => words,
+            };
+            Secret { range: sentences::with_attached(text, range), kind: Kind::PrivateSpan }
+        };
+        replace(text, found.into_iter().map(secret).collect())
+    }
+
+    /// Those that are in a text, wherever it is from.
+    pub fn found_in(&self, text: &str) -> Vec<Tombstone> {
+        self.find(text, |_| true).into_iter().map(|(_, tombstone)| tombstone).collect()
+    }
+
+    fn find(&self, text: &str, applies: impl Fn(Reach) -> bool) -> Vec<(Range<usize>, Tombstone)> {
+        let words = if self.is_empty() { Vec::new() } else { words(text) };
+        let headings = LazyCell::new(|| headings(text));
+        let mut found = Vec::new();
         for (at, first) in words.iter().enumerate() {
             let before = at.checked_sub(1).map_or(0, |before| words[before].bytes_so_far);
             for tombstone in self.0.get(&first.cue).into_iter().flatten() {
@@ -67,13 +111,37 @@ impl Tombstones {
                 if last.bytes_so_far - before == tombstone.bytes
                     && applies(tombstone.reach)
                     && hash(text, run, tombstone.reach) == tombstone.hash
+                    && tombstone.heading.is_none_or(|heading| heading == heading_above(&headings, first.range.start))
                 {
-                    found.push((first.range.start..last.range.end, tombstone.reach));
+                    found.push((first.range.start..last.range.end, *tombstone));
                 }
             }
         }
-        found.into_iter()
+        found
     }
+}
+
+fn is_name(reach: Reach) -> bool {
+    matches!(reach, Reach::Name | Reach::CasedName)
+}
+
+/// Where each Markdown heading starts, and the hash of its words.
+fn headings(text: &str) -> Vec<(usize, Hash)> {
+    let mut start = 0;
+    let lines = text.split_inclusive('\n').map(|line| {
+        start += line.len();
+        (start - line.len(), line)
+    });
+    lines.filter(|(_, line)| line.starts_with('#')).map(|(start, line)| (start, Hash::of(plain_words(line)))).collect()
+}
+
+fn heading_above(headings: &[(usize, Hash)], at: usize) -> Hash {
+    headings[..headings.partition_point(|(start, _)| *start <= at)].last().map_or(Hash::of(""), |(_, hash)| *hash)
+}
+
+/// The words of a text in lower case, with one space between them.
+pub(super) fn plain_words(text: &str) -> String {
+    spelled(text, &words(text), Reach::Words)
 }
 
 struct Word {
@@ -106,30 +174,13 @@ fn words(text: &str) -> Vec<Word> {
 }
 
 fn hash(text: &str, words: &[Word], reach: Reach) -> Hash {
-    let joined = words.iter().map(|word| &text[word.range.clone()]).collect::<Vec<_>>().join(" ");
-    Hash::of(if reach == Reach::CasedName { joined } else { joined.to_lowercase() }.nfc().collect::<String>())
+    Hash::of(spelled(text, words, reach))
 }
 
-/// Without the bullet or the heading's mark before it.
-fn sentence_around(text: &str, words: Range<usize>) -> Range<usize> {
-    let ends = |&(at, mark): &(usize, &str)| match mark {
-        "\n" => {
-            let above = &text[text.floor_char_boundary(at.saturating_sub(WRAPPED))..at];
-            above.len() < WRAPPED
-                || above.contains('\n')
-                || above.ends_with(['.', '!', '?'])
-                || !text[at + 1..].starts_with(char::is_lowercase)
-        }
-        _ => mark == "。" || text[at + 1..].starts_with(char::is_whitespace),
-    };
-    let marks = ['.', '!', '?', '。', '\n'];
-    let start = text[..words.start].rmatch_indices(marks).find(ends).map_or(0, |(at, mark)| at + mark.len());
-    let end = text[words.end..]
-        .match_indices(marks)
-        .map(|(at, mark)| (words.end + at, mark))
-        .find(ends)
-        .map_or(text.len(), |(at, _)| at);
-    words.start - text[start..words.start].trim_start_matches([' ', '\t', '-', '*', '#', '>']).len()..end
+fn spelled(text: &str, words: &[Word], reach: Reach) -> String {
+    let joined = words.iter().map(|word| &text[word.range.clone()]).collect::<Vec<_>>().join(" ");
+    let cased = if reach == Reach::CasedName { joined } else { joined.to_lowercase() };
+    if cased.is_ascii() { cased } else { cased.nfc().collect() }
 }
 
 #[cfg(test)]
@@ -139,7 +190,7 @@ mod tests {
     fn without(words: &str, reach: Reach, text: &str) -> String {
         let mut tombstones = Tombstones::default();
         tombstones.add(&[tombstone(words, reach).unwrap()]);
-        tombstones.redact(text, Hash::of("note")).into()
+        tombstones.redact(text, Some(&DocPath::new("inbox/note.md"))).into()
     }
 
     #[test]

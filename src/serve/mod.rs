@@ -112,7 +112,7 @@ async fn masked(server: State<Arc<Server>>, fields: Fields, list: bool) -> Respo
 }
 
 async fn brief(server: State<Arc<Server>>, Query(fields): Query<Fields>) -> Response {
-    reply(server, TEXT, move |pool| Ok(pool.call(&calls::Brief { project: fields.project })?.0)).await
+    reply(server, TEXT, move |pool| Ok(pool.call(&calls::Brief { project: fields.project, here: None })?.0)).await
 }
 
 /// The body is the note itself, or JSON with `text` and `project`.
@@ -154,7 +154,12 @@ async fn remember(
                     String::from_utf8(body.into()).map_err(|_| Advice::new("the body is not UTF-8", "send text"))?
             }
         }
-        let path = pool.call(&calls::Remember { text: fields.text, author: caller.name, project: fields.project })?;
+        let path = pool.call(&calls::Remember {
+            text: fields.text,
+            author: caller.name,
+            project: fields.project,
+            here: None,
+        })?;
         Ok(serde_json::json!({ "path": path }).to_string().into())
     })
     .await

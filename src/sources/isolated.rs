@@ -11,7 +11,10 @@ use std::{
 use clap::ValueEnum;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
-use crate::formats::{Extracted, MAX_FILE_BYTES, Piece, Pieces, Refusal, Risky};
+use crate::{
+    formats::{Extracted, MAX_FILE_BYTES, Piece, Pieces, Refusal, Risky},
+    model::Tombstone,
+};
 
 const CPU_SECONDS: u64 = 30;
 const MEMORY_BYTES: u64 = 2 << 30;
@@ -27,6 +30,7 @@ pub struct Isolated {
     outcome: Option<Result<Extracted, Refusal>>,
     is_done: bool,
     warnings: Vec<String>,
+    private: Vec<Tombstone>,
 }
 
 impl Isolated {
@@ -48,7 +52,15 @@ impl Isolated {
             sent.and_then(|_| stdout.read_to_end(&mut bytes)).ok();
             sender.send(bytes).ok();
         });
-        Ok(Self { child, output, started: Instant::now(), outcome: None, is_done: false, warnings: Vec::new() })
+        Ok(Self {
+            child,
+            output,
+            started: Instant::now(),
+            outcome: None,
+            is_done: false,
+            warnings: Vec::new(),
+            private: Vec::new(),
+        })
     }
 
     pub fn finish(mut self) -> Result<Extracted, Refusal> {
@@ -84,9 +96,14 @@ impl Pieces for Isolated {
     }
 
     fn next(&mut self) -> Result<Option<Piece>, Refusal> {
-        let Some(Extracted { content, warnings }) = self.outcome.take().transpose()? else { return Ok(None) };
+        let Some(Extracted { content, warnings, private }) = self.outcome.take().transpose()? else { return Ok(None) };
         self.warnings = warnings;
+        self.private = private;
         Ok(Some(Piece { member: None, content }))
+    }
+
+    fn take_private(&mut self) -> Vec<Tombstone> {
+        std::mem::take(&mut self.private)
     }
 
     fn warnings(&self) -> Vec<String> {

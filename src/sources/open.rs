@@ -9,14 +9,14 @@ use std::{
 use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
-use super::{git, isolated::Isolated};
+use super::isolated::Isolated;
 use crate::{
     formats::{
         self, Extracted, Format, MAX_FILE_BYTES, Piece, Pieces, Refusal,
-        chats::{Bookmark, Export, Log},
+        chats::{Bookmark, Export, Log, ProjectOf},
         documents::{csv, mail::Mailbox},
     },
-    model::ContentKind,
+    model::{ContentKind, Tombstone},
 };
 
 const BUFFER_BYTES: usize = 256 << 10;
@@ -32,6 +32,7 @@ pub(super) fn pieces(
     mut file: File,
     size: u64,
     bookmark: Option<Bookmark>,
+    project_of: ProjectOf,
 ) -> Result<Box<dyn Pieces>, Refusal> {
     Ok(match format {
         Format::Text(kind) => Box::new(Whole::new(formats::extract_text(kind, &whole(file, size)?)?)),
@@ -40,18 +41,18 @@ pub(super) fn pieces(
         Format::Json if Export::starts(&start_of(&file, size.min(BUFFER_BYTES as u64))?) => {
             Box::new(Export::new(vec![buffered(file)]))
         }
-        Format::Json => return pieces(Format::Text(ContentKind::Text), file, size, None),
+        Format::Json => return pieces(Format::Text(ContentKind::Text), file, size, None, project_of),
         Format::Zip => Box::new(Export::new(zipped_exports(&file)?)),
         Format::Mailbox => Box::new(Mailbox::new(buffered(file))),
         // UTF-16 is decoded whole, so it has no place to read on from.
         Format::Log(dialect) if encoding_rs::Encoding::for_bom(&start_of(&file, size.min(2))?).is_some() => {
             let text = formats::decode(&whole(file, size)?, &mut Vec::new())?.into_owned();
-            Box::new(Log::new(Box::new(Cursor::new(text)), dialect, Bookmark::default(), git::project_at))
+            Box::new(Log::new(Box::new(Cursor::new(text)), dialect, Bookmark::default(), project_of))
         }
         Format::Log(dialect) => {
             let from = bookmark.unwrap_or_default();
             file.seek(SeekFrom::Start(from.offset))?;
-            Box::new(Log::new(buffered(file.take(size - from.offset)), dialect, from, git::project_at))
+            Box::new(Log::new(buffered(file.take(size - from.offset)), dialect, from, project_of))
         }
     })
 }
@@ -117,17 +118,22 @@ impl Read for Stretch {
 struct Whole {
     piece: Option<Piece>,
     warnings: Vec<String>,
+    private: Vec<Tombstone>,
 }
 
 impl Whole {
-    fn new(Extracted { content, warnings }: Extracted) -> Self {
-        Self { piece: Some(Piece { member: None, content }), warnings }
+    fn new(Extracted { content, warnings, private }: Extracted) -> Self {
+        Self { piece: Some(Piece { member: None, content }), warnings, private }
     }
 }
 
 impl Pieces for Whole {
     fn next(&mut self) -> Result<Option<Piece>, Refusal> {
         Ok(self.piece.take())
+    }
+
+    fn take_private(&mut self) -> Vec<Tombstone> {
+        std::mem::take(&mut self.private)
     }
 
     fn warnings(&self) -> Vec<String> {

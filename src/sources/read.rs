@@ -5,17 +5,17 @@
 use std::{
     collections::HashSet,
     fs::{File, Metadata},
-    io::{Cursor, Read},
+    io::{self, Cursor, Read},
     os::unix::fs::{MetadataExt, OpenOptionsExt},
     time::Instant,
 };
 
-use jiff::{Timestamp, civil::Date};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Sighting,
-    git::{self, CommitDates},
+    Sighting, Surroundings,
+    archive::{Archive, is_archived},
     open::{self, Stretch},
     scan::is_absence,
 };
@@ -24,8 +24,9 @@ use crate::{
         self, PARSER_VERSION, Piece, Pieces, Refusal,
         chats::{Bookmark, Dialect, Log},
     },
-    model::{Clock, DocPath, Hash, Source, Stamp},
-    store::{Catalog, Cause, Change, FileNote, PreparedText},
+    model::{Authorship, DocPath, Hash, Source, Stamp, Tombstone},
+    privacy,
+    store::{Cause, Change, FileNote, PreparedText, Provenance},
 };
 
 /// A step ends once it has this much text.
@@ -39,7 +40,7 @@ pub fn stamp(metadata: &Metadata) -> Option<Stamp> {
     let age_millis = Timestamp::now().as_millisecond() - (metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000);
     // A release that reads files differently must read them all again.
     let parts = [
-        PARSER_VERSION.into(),
+        reader_version(),
         metadata.size().cast_signed(),
         metadata.ino().cast_signed(),
         metadata.mtime(),
@@ -50,11 +51,19 @@ pub fn stamp(metadata: &Metadata) -> Option<Stamp> {
     (age_millis.abs() > tick_millis).then(|| Stamp(Hash::of(parts.map(i64::to_le_bytes).as_flattened())))
 }
 
+/// Changes with the formats and with the masking rules.
+fn reader_version() -> i64 {
+    let rules = privacy::rules_version().0;
+    i64::from_le_bytes(std::array::from_fn(|at| rules[at])) ^ i64::from(PARSER_VERSION)
+}
+
 pub struct Reading {
     pub path: DocPath,
     pub started: Instant,
     stamp: Option<Stamp>,
-    modified: Date,
+    provenance: Provenance,
+    /// Set for a followed log.
+    archive: Option<Archive>,
     pieces: Box<dyn Pieces>,
     file: Option<(File, Metadata)>,
     /// Its documents so far. `None` where it did not start from the top, and so can't tell which are gone.
@@ -71,65 +80,89 @@ struct Place {
 }
 
 /// What came of a step.
+#[derive(Default)]
 pub struct Step {
     pub changes: Vec<Change>,
+    /// The sentences that were in private spans.
+    pub private: Vec<Tombstone>,
     /// Set where there is more to read.
     pub rest: Option<Reading>,
 }
 
+impl Step {
+    pub fn only(change: Change) -> Self {
+        Self { changes: vec![change], ..Self::default() }
+    }
+}
+
 impl Reading {
-    /// The first step. `None` if the file has gone: whether it is deleted or offline is for another scan to say.
-    pub fn start(source: &Source, sighting: &Sighting, catalog: &Catalog, dates: &CommitDates) -> Option<Step> {
+    /// The first step. `None` if the file has gone: whether it is deleted or offline is for another scan to say. The step
+    /// is empty while git has yet to say who wrote the file.
+    pub fn start(source: &Source, sighting: &Sighting, surroundings: &Surroundings) -> Option<Step> {
         let path = sighting.path.clone();
-        let only = |change| Some(Step { changes: vec![change], rest: None });
         if let Some(reason) = sighting.refusal {
-            return only(Change::Skip { path, stamp: sighting.stamp, cause: Cause::Skipped, reason: reason.into() });
+            let skip = Change::Skip { path, stamp: sighting.stamp, cause: Cause::Skipped, reason: reason.into() };
+            return Some(Step::only(skip));
         }
-        let reading = |stamp, modified, pieces, file, is_whole: bool| Self {
-            path: path.clone(),
-            started: Instant::now(),
-            stamp,
-            modified,
-            pieces,
-            file,
-            seen: is_whole.then(HashSet::new),
-        };
+        let Some(folder) = surroundings.folder_of(source, &path) else { return Some(Step::default()) };
         if path.is_history() {
-            return match git::commits(&source.root) {
-                Ok(lines) => {
-                    let log =
-                        Log::new(Box::new(Cursor::new(lines)), Dialect::Json, Bookmark::default(), git::project_at);
-                    Some(reading(sighting.stamp, Date::default(), Box::new(log), None, true).step(catalog))
-                }
-                Err(error) => only(refused(path, None, &error.into())),
-            };
+            let commits = folder.repository.as_ref().map_or(Ok(""), |git| git.commits());
+            return Some(Self::start_history(sighting, commits, surroundings));
         }
+
         // It may have become a link or a pipe since it was seen.
-        let opened =
-            File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(source.on_disk(&path));
+        let on_disk = source.on_disk(&path);
+        let opened = File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(&on_disk);
         let (metadata, file) = match opened.and_then(|file| Ok((file.metadata()?, file))) {
             Ok(opened) => opened,
             Err(error) if is_absence(&error) => return None,
-            Err(error) => return only(refused(path, None, &error.into())),
+            Err(error) => return Some(refused(path, None, &error.into(), surroundings)),
         };
-        let (stamp, bookmark) = (
-            stamp(&metadata),
-            catalog.file(&path).and_then(|known| resumed(known.place.as_deref()?, &file, &metadata)),
-        );
-        let is_whole = bookmark.is_none();
-        match formats::recognise(&path, metadata.len())
-            .and_then(|format| open::pieces(format, file.try_clone()?, metadata.len(), bookmark))
-        {
-            Ok(pieces) => {
-                let saved = Timestamp::new(metadata.mtime(), metadata.mtime_nsec() as i32).unwrap_or_default();
-                let modified = dates.of(source, &path, saved).unwrap_or_else(|| Clock::local_date(saved));
-                Some(reading(stamp, modified, pieces, Some((file, metadata)), is_whole).step(catalog))
-            }
-            Err(refusal) => only(refused(path, stamp, &refusal)),
-        }
+        let stamp = stamp(&metadata);
+        let known = surroundings.catalog.file(&path);
+        let bookmark = known.and_then(|known| resumed(known.place.as_deref()?, &file, &metadata));
+        let seen = bookmark.is_none().then(HashSet::new);
+        let pieces = formats::recognise(&path, metadata.len()).and_then(|format| {
+            open::pieces(format, file.try_clone()?, metadata.len(), bookmark, surroundings.project_of())
+        });
+        let pieces = match pieces {
+            Ok(pieces) => pieces,
+            Err(refusal) => return Some(refused(path, stamp, &refusal, surroundings)),
+        };
+        let saved = Timestamp::new(metadata.mtime(), metadata.mtime_nsec() as i32).unwrap_or_default();
+        let reading = Self {
+            archive: surroundings.catalog.is_followed_log(&path).then(Archive::default),
+            path,
+            started: Instant::now(),
+            stamp,
+            provenance: folder.provenance(&on_disk, saved),
+            pieces,
+            file: Some((file, metadata)),
+            seen,
+        };
+        Some(reading.step(surroundings))
     }
 
-    pub fn step(mut self, catalog: &Catalog) -> Step {
+    fn start_history(sighting: &Sighting, commits: Result<&str, &str>, surroundings: &Surroundings) -> Step {
+        let path = sighting.path.clone();
+        let commits = match commits {
+            Ok(commits) => Cursor::new(commits.to_owned()),
+            Err(why) => return refused(path, None, &io::Error::other(why).into(), surroundings),
+        };
+        let reading = Self {
+            path,
+            started: Instant::now(),
+            stamp: sighting.stamp,
+            provenance: Provenance { authorship: Authorship::Others, ..Provenance::default() },
+            archive: None,
+            pieces: Box::new(Log::new(Box::new(commits), Dialect::Commits, Bookmark::default(), Box::new(|_| None))),
+            file: None,
+            seen: Some(HashSet::new()),
+        };
+        reading.step(surroundings)
+    }
+
+    pub fn step(mut self, surroundings: &Surroundings) -> Step {
         let (mut changes, mut bytes) = (Vec::new(), 0);
         let end = loop {
             if bytes >= STEP_BYTES || !self.pieces.is_ready() {
@@ -139,38 +172,31 @@ impl Reading {
                 Ok(Some(Piece { member, content })) => {
                     let path = member.map_or_else(|| self.path.clone(), |member| self.path.members().join(&member));
                     self.seen.iter_mut().for_each(|seen| seen.extend([path.clone()]));
+                    self.archive.iter_mut().for_each(|archive| archive.compare(&path, Some(&content), surroundings));
                     bytes += content.text.len();
-                    changes.push(Change::Put {
-                        path,
-                        text: PreparedText::new(content),
-                        modified: self.modified,
-                        note: FileNote::default(),
-                    });
+                    let text = PreparedText::new(content);
+                    changes.push(Change::Put { path, text, provenance: self.provenance, note: FileNote::default() });
                 }
                 Ok(None) => break Some(Ok(())),
                 Err(refusal) => break Some(Err(refusal)),
             }
         };
+
         let mut warnings = self.pieces.warnings();
         match (&end, &self.seen) {
-            (None, _) if changes.is_empty() => return Step { changes, rest: Some(self) },
+            (None, _) if changes.is_empty() => return Step { rest: Some(self), ..Step::default() },
             (Some(end), Some(seen)) if seen.is_empty() => {
-                let refusal = end.as_ref().err().unwrap_or(&Refusal::NoText);
-                return Step { changes: vec![refused(self.path, self.stamp, refusal)], rest: None };
+                return refused(self.path, self.stamp, end.as_ref().err().unwrap_or(&Refusal::NoText), surroundings);
             }
             // What lies beyond the fault may still be there, so nothing is taken for gone.
             (Some(Err(refusal)), _) => warnings.push(format!("{refusal}; what came before that is compiled")),
-            (Some(Ok(())), Some(seen)) => {
-                // A followed export is an archive: a newer one may lack a conversation that its service has dropped.
-                let is_export = matches!(self.path.extension().as_str(), "json" | "zip")
-                    && catalog.sources.contains_key(self.path.source());
-                let gone = catalog
-                    .documents_of(&self.path)
-                    .filter(|known| !(seen.contains(known) || is_export && known.is_member()));
-                changes.extend(gone.map(|known| Change::Retire(known.clone())));
-            }
+            (Some(Ok(())), Some(_)) => changes.extend(self.retire_unseen(surroundings)),
             _ => {}
         }
+        if let Some(archive) = &mut self.archive {
+            changes.extend(archive.changes(&self.path, surroundings));
+        }
+
         let note = FileNote {
             stamp: self.stamp.filter(|_| !matches!(end, None | Some(Err(Refusal::Unreadable(_))))),
             warning: (!warnings.is_empty()).then(|| warnings.join("; ")),
@@ -180,7 +206,24 @@ impl Reading {
             [Change::Put { path, note: own, .. }] if *path == self.path => *own = note,
             _ => changes.push(Change::Note(self.path.clone(), note)),
         }
-        Step { changes, rest: end.is_none().then_some(self) }
+        Step { changes, private: self.pieces.take_private(), rest: end.is_none().then_some(self) }
+    }
+
+    /// The documents that the file held, and holds no longer now that all of it is read.
+    fn retire_unseen(&mut self, surroundings: &Surroundings) -> Vec<Change> {
+        let catalog = surroundings.catalog;
+        // A followed export is an archive: a newer one may lack a conversation that its service has dropped.
+        let is_export = matches!(self.path.extension().as_str(), "json" | "zip")
+            && catalog.sources.contains_key(self.path.source());
+        let mut changes = Vec::new();
+        for known in catalog.documents_of(&self.path) {
+            let is_kept = (is_export && known.is_member()) || (self.archive.is_some() && is_archived(known));
+            if !is_kept && !self.seen.as_ref().is_some_and(|seen| seen.contains(known)) {
+                self.archive.iter_mut().for_each(|archive| archive.compare(known, None, surroundings));
+                changes.push(Change::Retire(known.clone()));
+            }
+        }
+        changes
     }
 
     fn place(&self) -> Option<Box<str>> {
@@ -195,13 +238,19 @@ impl Reading {
     }
 }
 
-fn refused(path: DocPath, stamp: Option<Stamp>, refusal: &Refusal) -> Change {
-    let reason = refusal.to_string();
-    match refusal {
+fn refused(path: DocPath, stamp: Option<Stamp>, refusal: &Refusal, surroundings: &Surroundings) -> Step {
+    let (catalog, reason) = (surroundings.catalog, refusal.to_string());
+    let has_turns = catalog.is_followed_log(&path) && catalog.documents_of(&path).next().is_some();
+    Step::only(match refusal {
         Refusal::Unreadable(_) => Change::Unreadable { path, reason },
         Refusal::Private => Change::Skip { path, stamp, cause: Cause::Private, reason },
+        Refusal::Empty if has_turns => Change::Note(path, FileNote { stamp, ..FileNote::default() }),
+        _ if has_turns => Change::Note(
+            path,
+            FileNote { stamp, warning: Some(format!("{reason}; its earlier turns are kept")), place: None },
+        ),
         _ => Change::Skip { path, stamp, cause: Cause::Skipped, reason },
-    }
+    })
 }
 
 /// Where to read on from, if the file is the same one and has at most grown.
@@ -213,7 +262,7 @@ fn resumed(place: &str, file: &File, metadata: &Metadata) -> Option<Bookmark> {
 }
 
 fn witness(file: &File, metadata: &Metadata, offset: u64) -> Option<Hash> {
-    let mut bytes = [metadata.ino(), PARSER_VERSION.into()].map(u64::to_le_bytes).concat();
+    let mut bytes = [metadata.ino(), reader_version().cast_unsigned()].map(u64::to_le_bytes).concat();
     for at in [0, offset.saturating_sub(WITNESS_BYTES)] {
         Stretch { file: file.try_clone().ok()?, at }.take(WITNESS_BYTES.min(offset)).read_to_end(&mut bytes).ok()?;
     }

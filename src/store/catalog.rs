@@ -5,7 +5,10 @@ use std::ops::Range;
 use imbl::{OrdMap, Vector, ordmap::DiffItem};
 
 use super::Discretion;
-use crate::model::{Asked, ContentKind, Decision, DocPath, EventId, FileRecord, Hash, Source, SourceName, Version};
+use crate::formats::{self, Format};
+use crate::model::{
+    Asked, Decision, DocPath, EventId, FileRecord, ForgetId, Hash, Identity, Source, SourceName, Version,
+};
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
@@ -67,12 +70,33 @@ impl Catalog {
         self.files.range(paths)
     }
 
-    /// Whether a document is someone else's word, and not the user's own.
-    pub fn is_foreign(&self, path: &DocPath) -> bool {
-        self.sources.get(path.source()).is_some_and(|source| source.is_reference)
-            || self
-                .version(path)
-                .is_some_and(|version| matches!(version.kind, ContentKind::Foreign | ContentKind::SharedForeign))
+    /// Whether the path is that of a forgotten document, and of nothing that is shown.
+    pub fn hides_name(&self, path: &DocPath) -> bool {
+        let forgotten = self.discretion.of(path);
+        forgotten.covers_path(path)
+            || (forgotten.fingerprints.once_at(path).next().is_some() && self.version(path).is_none())
+    }
+
+    /// The purges of other devices whose bytes are still on this one.
+    pub fn waiting_purges(&self) -> Vec<ForgetId> {
+        let is_done = |id: &ForgetId| {
+            self.decisions.iter().any(|own| matches!(own, Decision::Forget { id: own, purged: true, .. } if own == id))
+        };
+        self.decisions.iter().filter_map(Decision::waiting_purge).filter(|id| !is_done(id)).collect()
+    }
+
+    /// Who the user has said that they are, if they have.
+    pub fn identity(&self) -> Option<&Identity> {
+        let last = self.decisions.iter().rev().find_map(|decision| match decision {
+            Decision::Me { identity } => Some(identity),
+            _ => None,
+        });
+        last.filter(|identity| !identity.names.is_empty())
+    }
+
+    /// Whether the file is a log in a followed source. Such a log keeps its turns, whatever becomes of the file.
+    pub fn is_followed_log(&self, file: &DocPath) -> bool {
+        self.sources.contains_key(file.source()) && matches!(formats::recognise(file, 1), Ok(Format::Log(_)))
     }
 
     /// The project of a document that states none.

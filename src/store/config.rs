@@ -22,6 +22,8 @@ pub struct Config {
     llm: Option<LlmConfig>,
     #[serde(default)]
     pub sync: SyncConfig,
+    #[serde(default)]
+    pub limits: Limits,
     /// How often each folder is exported and committed.
     #[serde(default)]
     pub exports: BTreeMap<PathBuf, Interval>,
@@ -32,6 +34,20 @@ pub struct Config {
 pub struct SyncConfig {
     /// What other devices call this one.
     pub device: Option<String>,
+}
+
+/// How much of the disk is given to what can be done without, in MiB.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub trash_mib: u32,
+    pub embedding_cache_mib: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { trash_mib: 1024, embedding_cache_mib: 256 }
+    }
 }
 
 /// Such as `30m` or `1d`.

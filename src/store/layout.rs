@@ -42,7 +42,9 @@ impl Layout {
 
     /// A mistyped `--store` must not turn somebody's folder into a store.
     fn claim(&self) -> Result<()> {
-        const OWN: [&str; 14] = [
+        const OWN: [&str; 16] = [
+            "projects.json",
+            "purged.json",
             "copies.json",
             "config.toml",
             "questions.json",
@@ -108,6 +110,26 @@ impl Layout {
 
     pub fn questions(&self) -> PathBuf {
         self.root.join("questions.json")
+    }
+
+    /// Which folders each project's name stands for.
+    pub fn projects(&self) -> PathBuf {
+        self.root.join("projects.json")
+    }
+
+    /// The hashes of what is purged, for `skc hook`. The ledger has them too.
+    pub fn purged(&self) -> PathBuf {
+        self.root.join("purged.json")
+    }
+
+    /// Which files the daemon is working on, so that the next one knows what this one crashed on.
+    pub fn work_in_hand(&self) -> PathBuf {
+        self.root.join("daemon.working")
+    }
+
+    /// How often the daemon has crashed on each file.
+    pub fn crash_counts(&self) -> PathBuf {
+        self.root.join("daemon.crashes")
     }
 
     pub fn tokens(&self) -> PathBuf {

@@ -7,10 +7,12 @@ mod cache;
 mod catalog;
 mod config;
 pub mod copies;
+mod crashes;
 mod forgotten;
 mod layout;
 mod ledger;
 mod log;
+mod projects;
 mod shown;
 pub mod sql;
 mod tables;
@@ -21,10 +23,15 @@ mod trash;
 pub use cache::BuildCache;
 pub use catalog::Catalog;
 pub use config::{Config, Interval};
+pub use crashes::{Crashes, Work};
 pub use forgotten::{Discretion, Forgotten};
 pub use layout::{Layout, create_parents, replace_file};
-pub use ledger::{Cause, Change, FileNote, KEPT, Ledger, LedgerReader, Merge, Peer, PreparedText, Restored};
+pub use ledger::{
+    Cause, Change, Cleaning, FileNote, KEPT, Ledger, LedgerReader, MadePrivate, Merge, Peer, PreparedText, Provenance,
+    Restored,
+};
 pub use log::log;
+pub use projects::Projects;
 pub use shown::{Shown, possible_names};
 pub use tables::Tables;
 

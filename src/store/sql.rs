@@ -7,23 +7,27 @@ use rusqlite::{Connection, ToSql, limits::Limit, params, types::ValueRef};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{compile::Knowledge, model::Advice};
+use crate::{
+    compile::{Item, Knowledge, Listing},
+    model::Advice,
+};
 
 const LONGEST: Duration = Duration::from_secs(10);
 const MOST_BYTES: usize = 64 << 20;
 
-const VIEWS: [(&str, &str); 9] = [
+const VIEWS: [(&str, &str); 10] = [
     ("entities", "name, type, page, documents"),
     ("aliases", "entity, alias"),
     (
         "facts",
         "id PRIMARY KEY, subject, predicate, object, negated, status, since, until, project, conflict, extractor",
     ),
-    ("evidence", "fact, path, first_line, last_line, quote, by, date, is_foreign"),
+    ("evidence", "fact, path, first_line, last_line, quote, by, date, is_foreign, voice"),
     ("conflicts", "id, subject, predicate, fact"),
     ("mentions", "entity, path, first_line, last_line, quote, date"),
-    ("documents", "path, title, project, is_foreign"),
-    ("items", "id, kind, text, project, date, stands, path, first_line"),
+    ("documents", "path, title, project, is_foreign, voice"),
+    ("items", "id, kind, text, project, date, stands, path, first_line, voice, by"),
+    ("review", "id, kind, text, project, date, stands, path, first_line, voice, by"),
     ("faq", "question, answer, path, first_line"),
 ];
 
@@ -86,7 +90,12 @@ fn run(db: &Connection, sql: &str) -> Result<Rows> {
 }
 
 fn fill(knowledge: &Knowledge, view: &str, add: &mut dyn FnMut(&[&dyn ToSql]) -> Result<()>) -> Result<()> {
-    for item in if view == "items" { knowledge.items() } else { &[] } {
+    let is_in_view = |item: &&Item| match item.listing {
+        Listing::Own | Listing::OfPerson | Listing::OfRepository => view == "items",
+        Listing::ForReview => view == "review",
+        Listing::Unlisted => false,
+    };
+    for item in if matches!(view, "items" | "review") { knowledge.items() } else { &[] }.iter().filter(is_in_view) {
         let (mark, project) =
             (&item.mark, item.project.and_then(|key| knowledge.project(key)).map(|project| project.name));
         let kind = format!("{:?}", mark.kind).to_lowercase();
@@ -98,12 +107,20 @@ fn fill(knowledge: &Knowledge, view: &str, add: &mut dyn FnMut(&[&dyn ToSql]) ->
             item.last.to_string(),
             item.stands(),
             item.origin.shown,
-            mark.quote.lines.0
+            mark.quote.lines.0,
+            mark.quote.voice.as_str(),
+            mark.quote.by
         ])?;
     }
     for (origin, digest) in knowledge.documents() {
         match view {
-            "documents" => add(params![origin.shown, origin.title, origin.project, origin.is_foreign])?,
+            "documents" => add(params![
+                origin.shown,
+                origin.title,
+                origin.project,
+                origin.voice.is_foreign(),
+                origin.voice.as_str()
+            ])?,
             "faq" => digest.answers.iter().try_for_each(|[asked, answer]| {
                 add(params![asked.rewording().unwrap_or(&asked.text), answer.text, origin.shown, asked.lines.0])
             })?,
@@ -145,7 +162,8 @@ fn fill(knowledge: &Knowledge, view: &str, add: &mut dyn FnMut(&[&dyn ToSql]) ->
                         cited.quote,
                         cited.by,
                         cited.date.to_string(),
-                        cited.foreign
+                        cited.foreign,
+                        cited.voice.as_str()
                     ])
                 })
             })?,

@@ -5,7 +5,7 @@ use std::{
     io::Write,
     path::PathBuf,
     process::{Command, Stdio},
-    thread,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -13,11 +13,14 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::{
     model::{Advice, Hash},
     privacy,
+    sources::git,
     store::Layout,
 };
 
 const FETCHED: &str = "refs/remotes/skc/";
 const OUTGOING: &str = "refs/heads/outgoing";
+/// How long git may work on the local disk without a word.
+const PATIENCE: Duration = Duration::from_secs(120);
 const LARGEST_FILE: u64 = 256 << 20;
 
 pub struct Repository {
@@ -150,7 +153,7 @@ impl Repository {
 
     fn over_network(&self, arguments: &[&str], remote: &str, refs: &str) -> Result<()> {
         let output = self
-            .command(arguments)
+            .command(&[&["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"], arguments].concat())
             .args(["--", remote, refs])
             .stdin(Stdio::inherit())
             .output()
@@ -172,13 +175,5 @@ impl Repository {
 
 /// Gives what a git command prints.
 pub fn run(git: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
-    let mut child =
-        git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context("git can't be run")?;
-    let mut stdin = child.stdin.take().context("git has no input")?;
-    let output = thread::scope(|scope| {
-        scope.spawn(move || stdin.write_all(input));
-        child.wait_with_output()
-    })?;
-    ensure!(output.status.success(), "git says: {}", String::from_utf8_lossy(&output.stderr).trim());
-    Ok(output.stdout)
+    Ok(git::run(git, input, PATIENCE)?)
 }

@@ -140,7 +140,17 @@ impl Files {
             }
         }
         // On a file opened for appending, Linux takes no notice of the offset.
-        self.change(&file.path(), |_| opened.write_all_at(bytes, offset.unwrap_or_default()))
+        self.change(&file.path(), |_| {
+            let mut done = 0;
+            while done < bytes.len() {
+                let write = || opened.write_at(&bytes[done..], offset.unwrap_or_default() + done as u64);
+                match self.engine.trash().with_room(bytes.len() as u64, write)? {
+                    0 => return Err(ErrorKind::WriteZero.into()),
+                    written => done += written,
+                }
+            }
+            Ok(())
+        })
     }
 
     fn open_to_change(&self, file: &Backing, append: bool) -> io::Result<File> {
@@ -182,11 +192,14 @@ impl Files {
     pub fn create(&self, path: &Path, mode: u32) -> io::Result<()> {
         self.change(path, |path| {
             match FileType::from_raw_mode(mode) {
-                FileType::Directory => fs::create_dir(path)?,
+                FileType::Directory => self.engine.trash().with_room(0, || fs::create_dir(path))?,
                 FileType::BlockDevice | FileType::CharacterDevice => {
                     return Err(io::Error::from_raw_os_error(libc::EPERM));
                 }
-                kind => rustix::fs::mknodat(CWD, path, kind, Mode::from_raw_mode(0o600), 0)?,
+                kind => {
+                    let create = || Ok(rustix::fs::mknodat(CWD, path, kind, Mode::from_raw_mode(0o600), 0)?);
+                    self.engine.trash().with_room(0, create)?
+                }
             }
             // The caller's umask is in `mode` already, and the daemon's must not add to it.
             set_mode(path, mode)

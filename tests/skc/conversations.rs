@@ -156,7 +156,8 @@ fn a_long_log_is_cut_into_parts_and_a_new_turn_costs_only_the_last() {
 
     fs::write(vault.join("s.jsonl"), session("s", "/gone/harbor", TIME, &["started afresh"])).unwrap();
     memory.skc(&["wait"]);
-    assert_eq!((memory.list("sources/vault"), memory.found("marker899")), (vec!["s.jsonl.md".to_owned()], vec![]));
+    assert_eq!(memory.found("\"started afresh\""), ["vault/s.jsonl.md"]);
+    assert_eq!(memory.found("\"marker899\""), ["vault/s.jsonl/earlier 004.md"]);
 }
 
 #[test]

@@ -116,9 +116,10 @@ fn only_the_speakers_own_statements_are_facts() {
     memory.write("inbox/chat.jsonl", chat(&turns));
     assert_eq!(
         memory.skc(&["sql", "SELECT subject, object, by FROM facts JOIN evidence ON id = fact"]),
-        "subject\tobject\tby\nAna\tOslo\tAna\n"
+        "subject\tobject\tby\nAna\tInitech\tAna\nAna\tOslo\tAna\n"
     );
-    let line = memory.facts("Ana")[0]["evidence"][0]["lines"][0].as_u64().unwrap() as usize;
+    let home = memory.facts("Ana").into_iter().find(|fact| fact["object"] == "Oslo").unwrap();
+    let line = home["evidence"][0]["lines"][0].as_u64().unwrap() as usize;
     assert_eq!(memory.read("sources/inbox/chat.jsonl.md").lines().nth(line - 1), Some("> I live in Oslo."));
 }
 

@@ -10,7 +10,7 @@ use skc::{
         chats::{Bookmark, Dialect, Export, Log},
         documents,
     },
-    model::{AssertedFact, Assertions, Clock, Content, ContentKind, DocPath, Hash, Reach, Written},
+    model::{AssertedFact, Assertions, Clock, Content, ContentKind, DocPath, Reach, Written},
     pages, privacy,
     search::Query,
 };
@@ -47,7 +47,7 @@ fn mutated(random: &mut fastrand::Rng) -> String {
 
 fn contents(text: &str) -> Vec<Content> {
     let input = || Box::new(Cursor::new(text.to_owned()));
-    let log = |dialect| Box::new(Log::new(input(), dialect, Bookmark::default(), |_| None));
+    let log = |dialect| Box::new(Log::new(input(), dialect, Bookmark::default(), Box::new(|_| None)));
     let streams: [Box<dyn Pieces>; 3] = [log(Dialect::Json), log(Dialect::Shell), Box::new(Export::new(vec![input()]))];
     let streamed =
         streams.into_iter().flat_map(|mut stream| std::iter::from_fn(move || Some(stream.next().ok()??.content)));
@@ -71,7 +71,7 @@ fn exercise(text: &str, words: &str) {
     tombstones.add(
         &[Reach::Words, Reach::Name].iter().filter_map(|reach| privacy::tombstone(words, *reach)).collect::<Vec<_>>(),
     );
-    assert_eq!(tombstones.redact(text, Hash::of("")).matches('\n').count(), text.matches('\n').count());
+    assert_eq!(tombstones.redact(text, None).matches('\n').count(), text.matches('\n').count());
     assert_eq!(privacy::mask(text).text.matches('\n').count(), text.matches('\n').count());
     let (facts, written) = (
         vec![AssertedFact {
@@ -96,7 +96,7 @@ fn exercise(text: &str, words: &str) {
                 "{quote:?}"
             );
         }
-        compiler.put(path.clone(), path.to_string(), false, digest);
+        compiler.put(path.clone(), path.to_string(), digest);
     }
     compiler.settle();
     let (view, mut paths) =

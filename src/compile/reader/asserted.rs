@@ -17,13 +17,21 @@ use crate::{
 
 impl Reader<'_> {
     pub(super) fn take_in(&mut self, passage: &Passage, Asked { model, accepted, .. }: &Asked) {
-        let (is_dated, by) = (self.is_dated, passage.speaker.as_deref().filter(|name| !speakers::is_role(name)));
+        let is_dated = self.is_dated;
+        let by = passage.speaker.as_deref().filter(|name| !speakers::is_role(name) && !self.user.is(name));
         let quoted = |text: &str, sentence: Option<&str>, names: &[&str]| {
             let lines = |text: &str| text.matches('\n').count() as u32;
             let first = passage.lines.0 + lines(&passage.text[..passage.text.find(text)?]);
+            let own_lines = Lines(first, first + lines(text));
+            let doubts = self
+                .other_voices
+                .iter()
+                .chain(&self.doubted_lines)
+                .filter(|(lines, _)| lines.0 <= own_lines.1 && first <= lines.1);
             Some(Arc::new(Quote {
+                voice: doubts.map(|(_, voice)| *voice).max().unwrap_or(self.document_voice),
                 text: if passage.speaker.is_some() { inert::within_quote(text).into() } else { text.into() },
-                lines: Lines(first, first + lines(text)),
+                lines: own_lines,
                 date: passage.date,
                 is_dated,
                 states_fact: true,
@@ -39,11 +47,7 @@ impl Reader<'_> {
         self.usages.date = passage.date;
         for fact in &accepted.facts {
             let subject = if fact.subject == support::SPEAKER { by.unwrap_or(speakers::USER) } else { &fact.subject };
-            let Some(quote) = quoted(&fact.quote, None, &[subject, &fact.object])
-                .filter(|_| self.is_users || subject != speakers::USER)
-            else {
-                continue;
-            };
+            let Some(quote) = quoted(&fact.quote, None, &[subject, &fact.object]) else { continue };
             let is_known = self.usages.claims(subject).any(|claim| {
                 claim.quote.lines == quote.lines
                     && (claim.object.contains(&fact.object) || fact.object.contains(&*claim.object))

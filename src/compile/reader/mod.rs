@@ -22,6 +22,7 @@ use super::{
     summary,
     tokens::{self, Kind, Token, spell},
     usages::Usages,
+    voice::{self, Genre, Provenance, Voices},
 };
 use crate::{
     formats::{
@@ -29,8 +30,8 @@ use crate::{
         prose::{self, Block, Part, Role},
     },
     model::{
-        Asked, Content, ContentKind, DocPath, FoundName, Hash, Metadata, NameKey, NameKind, TurnKey, generated_at,
-        speakers,
+        Asked, Content, ContentKind, DocPath, FoundName, Hash, Identity, Lines, Metadata, NameKey, NameKind, TurnKey,
+        Voice, generated_at, speakers,
     },
 };
 
@@ -38,6 +39,11 @@ use crate::{
 const LONGEST_QUOTE: usize = 700;
 /// A longer table is a data set. Its other rows are found by search alone.
 const MOST_ROWS: usize = 5000;
+/// A document with more sentences or facts than these is a data set too.
+const MOST_SENTENCES: usize = 200_000;
+const MOST_FACTS: usize = 50_000;
+/// A span in another voice that is shorter than this does not change the voice of its lines in search.
+const SHORTEST_RUN: usize = 16;
 /// A turn with more than this may be a block that a tool pasted.
 const BLOCK_BYTES: usize = 100;
 const OPENING_SENTENCES: usize = 5;
@@ -49,7 +55,9 @@ pub struct Setting<'a> {
     /// Dates whatever has no date of its own.
     pub modified: Date,
     pub project: Option<&'a str>,
-    pub is_foreign: bool,
+    pub provenance: Provenance<'a>,
+    /// Who the user is.
+    pub user: Option<&'a Identity>,
     pub find_names: Option<FindNames<'a>>,
     /// What an LLM made of the passage with this identity.
     pub asked: Option<&'a dyn Fn(Hash) -> Option<Arc<Asked>>>,
@@ -69,11 +77,14 @@ pub fn digest(path: &DocPath, content: &Content, setting: Setting) -> Digest {
         find_names: setting.find_names,
         ..Reader::default()
     };
-    reader.is_users = !setting.is_foreign && content.kind != ContentKind::Document;
+    reader.user = setting.user.cloned().unwrap_or_default();
+    reader.document_voice = voice::of_document(path, content, &metadata, setting.provenance, &reader.user);
+    reader.is_history = path.is_history();
     reader.usages.date = reader.date;
     reader.has_topic = content.kind != ContentKind::Foreign;
-    reader.usages.project = metadata.projects.first().map(String::as_str).or(setting.project).map(str::to_owned);
-    reader.is_borrowed = marking::is_borrowed(path, content, &metadata);
+    // A repository can't put its decisions into another project's brief by naming that project.
+    let stated_project = metadata.projects.first().filter(|_| reader.document_voice != Voice::Repository);
+    reader.usages.project = stated_project.map(String::as_str).or(setting.project).map(str::to_owned);
     if is_prose(path, content) {
         prose::each_part(content, |part| reader.part(part, path, &metadata));
         if let Some(asked) = setting.asked {
@@ -106,18 +117,26 @@ struct Reader<'a> {
     answers: Vec<[Arc<Quote>; 2]>,
     date: Date,
     is_dated: bool,
+    /// The speaker of the turn or the author of the note, unless that is the user.
     by: Option<Box<str>>,
     turn: Option<TurnKey>,
-    /// Whether an `I` with no name to it is the user.
-    is_users: bool,
+    user: Identity,
+    document_voice: Voice,
+    /// Of the part that is being read.
+    voices: Voices,
+    other_voices: Vec<(Lines, Voice)>,
+    /// The lines whose `I` may be someone else's, though their facts stand.
+    doubted_lines: Vec<(Lines, Voice)>,
+    /// It holds the commits of a repository.
+    is_history: bool,
+    sentence_count: usize,
     /// The subject of a mail and the title of a web page name no entity.
     has_topic: bool,
     rows: usize,
     marks: Vec<Mark>,
     skills: Vec<Skill>,
     is_record: bool,
-    /// It is a copy of someone else's text, so nothing in it is the user's rule.
-    is_borrowed: bool,
+
     /// What the note's title makes of its bullets, as `lessons.md` does.
     title_kind: Option<(MarkKind, bool)>,
     talk: Option<Box<Talk>>,
@@ -136,15 +155,21 @@ impl Reader<'_> {
     fn part(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
         (self.date, self.is_dated) = part.date.map_or((self.date, self.is_dated), |date| (date, true));
         self.usages.date = self.date;
+        let voice = match part.speaker {
+            Some(speaker) => voice::of_turn(path, self.document_voice, speaker, part.is_own, &self.user),
+            None => self.document_voice,
+        };
+        self.note_voice(part.lines(&(0..part.text.len())), voice);
         // What an assistant or skc said adds no support to anything.
-        if part.speaker.is_some_and(|speaker| speakers::is_assistant(speaker) || speaker == speakers::SHELL)
-            || generated_at(part.text).is_some()
-        {
+        let is_echo = part.speaker.is_some_and(|speaker| speakers::is_assistant(speaker) || speaker == speakers::SHELL);
+        if is_echo || voice == Voice::Assistant || generated_at(part.text).is_some() {
             return;
         }
+        self.find_voices(part, voice, metadata);
         self.turn = part.key;
         let author = metadata.authors.first().filter(|_| metadata.authors.len() == 1).map(String::as_str);
-        self.by = part.speaker.or(author).filter(|name| !speakers::is_role(name)).map(Into::into);
+        let speaker = part.speaker.filter(|_| voice != Voice::User || self.is_history);
+        self.by = speaker.or(author).filter(|name| !speakers::is_role(name)).map(Into::into);
         match &self.by {
             Some(speaker) if part.speaker.is_some() => drop(self.usages.note(speaker, Standing::Speaker)),
             _ if part.speaker.is_none() && self.has_topic => self.open_note(part, path, metadata),
@@ -154,16 +179,66 @@ impl Reader<'_> {
         part.blocks.iter().for_each(|block| self.block(part, block, &mut place));
         let last = std::mem::take(&mut self.sentences);
         if part.speaker.is_none() {
-            self.skills =
-                if self.is_record || self.is_borrowed { Vec::new() } else { skills::in_note(part, path, metadata) };
+            if voice == Voice::User && !self.is_record {
+                self.skills = skills::in_note(part, path, metadata, &self.voices.not_own());
+            }
             return;
         }
         let is_block = last.len() > 1 && part.text.len() > BLOCK_BYTES;
+        let last = last.into_iter().filter(|quote| quote.voice == Voice::User).collect();
         self.marks[marks_before..].iter_mut().for_each(|mark| mark.is_in_block = is_block);
         self.talked(part, last);
     }
 
+    fn find_voices(&mut self, part: &Part, voice: Voice, metadata: &Metadata) {
+        let genre = if part.speaker.is_none() || self.is_history { Genre::Note } else { Genre::Message };
+        let topics: Vec<&str> = self
+            .usages
+            .project
+            .as_deref()
+            .into_iter()
+            .chain(metadata.tags.iter().take(20).map(String::as_str))
+            .collect();
+        let voices = Voices::of_part(part, voice, genre, &self.user, &topics);
+        for (range, voice) in voices.others() {
+            let words = part.text[range.clone()].trim_end();
+            if words.len() >= SHORTEST_RUN {
+                self.note_voice(part.lines(&(range.start..range.start + words.len())), voice);
+            }
+        }
+        self.doubted_lines.extend(voices.not_own().iter().map(|range| (part.lines(range), Voice::Unsure)));
+        self.voices = voices;
+    }
+
+    /// Notes that some lines are not in the voice of the document. Runs that follow each other are joined.
+    fn note_voice(&mut self, lines: Lines, voice: Voice) {
+        match self.other_voices.last_mut() {
+            Some((last, own)) if *own == voice && (last.0..=last.1 + 1).contains(&lines.0) => {
+                last.1 = last.1.max(lines.1)
+            }
+            _ if voice == self.document_voice => {}
+            _ => self.other_voices.push((lines, voice)),
+        }
+    }
+
+    /// The lines of a block, cut where their writer changes, and without the names of their speakers.
+    fn stretches<'t>(&self, tokens: &[Token<'t>], may_wrap: bool) -> Vec<Vec<Token<'t>>> {
+        let stretch_of = |token: &Token| self.voices.stretch_at(token.range.start);
+        let stretches = tokens.chunk_by(|a, b| b.kind == Kind::LineBreak || stretch_of(a) == stretch_of(b));
+        stretches
+            .filter(|stretch| !stretch_of(&stretch[0]).is_label)
+            .flat_map(|stretch| tokens::lines(stretch, may_wrap))
+            .collect()
+    }
+
+    fn is_full(&self) -> bool {
+        self.sentence_count >= MOST_SENTENCES || self.usages.claim_count + self.marks.len() >= MOST_FACTS
+    }
+
     fn block(&mut self, part: &Part, block: &Block, place: &mut Place) {
+        if self.is_full() {
+            return;
+        }
         let tokens = tokens::tokenise(part.text, block);
         let Some(first) = tokens.first() else { return };
         let question = place.question.take();
@@ -186,7 +261,7 @@ impl Reader<'_> {
         }
         place.top_blocks += usize::from(block.depth <= 1);
         place.items.resize(block.depth, None);
-        let lines = tokens::lines(&tokens, part.speaker.is_none());
+        let lines = self.stretches(&tokens, part.speaker.is_none());
         let mut implied = self.implied(place, block.depth);
         let (mut first_quote, mut asked) = (None, None);
         for (number, line) in lines.iter().enumerate() {
@@ -206,7 +281,7 @@ impl Reader<'_> {
                 && fields::is_property(line)
                 && !fields::is_property(&lines[0])
                 && sole_name(&lines[0]).is_none();
-            let asserts = !block.is_quoted && place.asserts() && block.role == Role::Text && !of_bullet;
+            let asserts = place.asserts() && block.role == Role::Text && !of_bullet;
             let quote = self.line(part, line, implied.as_ref(), asserts, elided.as_ref());
             if block.role != Role::Text || block.is_quoted {
                 self.days.entry(self.date).or_default().truncate(before);
@@ -270,7 +345,10 @@ impl Reader<'_> {
         let whole = is_property.then_some(line);
         let mut first = None;
         for sentence in whole.into_iter().chain(tokens::sentences(line).filter(|_| !is_property)) {
+            self.sentence_count += 1;
             let range = extent(part.text, sentence);
+            let attribution = self.voices.of(&range);
+            let (voice_of_rules, asserts) = (attribution.of_rules, asserts && attribution.is_stated);
             if range.len() > LONGEST_QUOTE {
                 sentence.chunks(64).for_each(|stretch| self.links(stretch));
                 continue;
@@ -294,17 +372,22 @@ impl Reader<'_> {
             let quote = says_something.then(|| self.quote(part, range, &names, !said.is_empty()));
             self.name(&names, quote.as_ref());
             let Some(quote) = quote else { continue };
-            if asserts && clauses::is_assertion(sentence) {
+            if asserts && !quote.voice.is_foreign() && clauses::is_assertion(sentence) {
                 topic::aliases_in(sentence, &names).for_each(|(alias, name)| self.usages.alias(&alias, name));
             }
-            said.into_iter().for_each(|statement| self.state(statement, &quote, implied, false));
+            said.into_iter().for_each(|statement| self.state(statement, &quote, voice_of_rules, implied, false));
             let content = sentence.iter().filter(|token| token.has_content() && token.kind != Kind::Url).count();
             let is_bookkeeping = is_property || (is_field && self.is_record);
             if content >= 2 && !is_bookkeeping && !sentence.iter().any(|token| token.is_any(&["?", "{"])) {
                 self.days.entry(self.date).or_default().push(quote.clone());
             }
             if content >= 2 && self.sentences.len() < 3 {
-                self.sentences.push(quote.clone());
+                let is_own = quote.voice == voice_of_rules;
+                self.sentences.push(if is_own {
+                    quote.clone()
+                } else {
+                    Arc::new(Quote { voice: voice_of_rules, ..Quote::clone(&quote) })
+                });
             }
             if self.home.opening.len() < OPENING_SENTENCES && content >= 2 && !is_field {
                 self.home.opening.push(quote.clone());
@@ -323,13 +406,13 @@ impl Reader<'_> {
         self.rows += 1;
         let mut said = fields::in_row(&place.columns, tokens);
         said.retain(|(statement, _)| implied.is_some() || !matches!(statement.subject, Subject::Topic));
-        if said.is_empty() || block.is_quoted || place.is_hypothetical {
+        if said.is_empty() || !self.voices.of(&block.range).is_stated || place.is_hypothetical {
             return self.links(tokens);
         }
         let names: Vec<Name> = said.iter().flat_map(|(_, names)| names.iter().cloned()).collect();
         let quote = self.quote(part, block.range.clone(), &names, true);
         self.name(&names, Some(&quote));
-        said.into_iter().for_each(|(statement, _)| self.state(statement, &quote, implied.as_ref(), true));
+        said.into_iter().for_each(|(statement, _)| self.state(statement, &quote, quote.voice, implied.as_ref(), true));
     }
 
     fn links(&mut self, tokens: &[Token]) {
@@ -345,14 +428,25 @@ impl Reader<'_> {
         }
     }
 
-    fn state(&mut self, mut statement: Statement, quote: &Arc<Quote>, implied: Option<&Implied>, is_row: bool) {
+    /// `voice_of_i` is whose word an `I` in the sentence is.
+    fn state(
+        &mut self,
+        mut statement: Statement,
+        quote: &Arc<Quote>,
+        voice_of_i: Voice,
+        implied: Option<&Implied>,
+        is_row: bool,
+    ) {
         let is_implied = is_row || matches!(statement.subject, Subject::Topic);
         let (subject, standing) = match (&statement.subject, implied) {
             (Subject::Named(name, is_shown), _) => {
                 (name.spelling.clone(), name.standing.max(if *is_shown { Standing::Party } else { Standing::Passing }))
             }
-            (Subject::Speaker, _) if self.by.is_none() && !self.is_users => return,
-            (Subject::Speaker, _) => (self.by.as_deref().unwrap_or(speakers::USER).to_owned(), Standing::Speaker),
+            (Subject::Speaker, _) => match (quote.by.as_deref(), voice_of_i) {
+                (None, Voice::User) => (speakers::USER.to_owned(), Standing::Speaker),
+                (None, _) | (_, Voice::Unsure) => return,
+                (Some(speaker), _) => (speaker.to_owned(), Standing::Speaker),
+            },
             (Subject::Topic, None) => return,
             (Subject::Topic, Some(Implied { name, qualifier })) => {
                 if let Some(qualifier) = qualifier {
@@ -362,7 +456,9 @@ impl Reader<'_> {
                 (name.clone(), Standing::Party)
             }
         };
-        self.usages.claim(&subject, standing, statement, quote, is_implied);
+        if voice_of_i == Voice::User || !subject.eq_ignore_ascii_case(speakers::USER) {
+            self.usages.claim(&subject, standing, statement, quote, is_implied);
+        }
     }
 
     fn question(&self, part: &Part, tokens: &[Token]) -> Option<Arc<Quote>> {
@@ -383,17 +479,23 @@ impl Reader<'_> {
     }
 
     fn quote(&self, part: &Part, range: Range<usize>, names: &[Name], states_fact: bool) -> Arc<Quote> {
-        Arc::new(Quote {
+        Arc::new(self.quote_of(part, range, names, states_fact))
+    }
+
+    fn quote_of(&self, part: &Part, range: Range<usize>, names: &[Name], states_fact: bool) -> Quote {
+        let attribution = self.voices.of(&range);
+        Quote {
             lines: part.lines(&range),
             text: part.shown(range).into(),
             date: self.date,
             is_dated: self.is_dated,
             states_fact,
-            by: self.by.clone(),
+            by: attribution.speaker.map(Into::into).or_else(|| self.by.clone()),
+            voice: attribution.of_facts,
             turn: self.turn,
             names: names.iter().map(|name| NameKey::of(&name.spelling)).collect(),
             gloss: None,
-        })
+        }
     }
 
     fn finish(mut self, metadata: Metadata) -> Digest {
@@ -415,6 +517,8 @@ impl Reader<'_> {
             }
         };
         Digest {
+            voice: self.document_voice,
+            other_voices: self.other_voices,
             title: metadata.title,
             project: self.usages.project.clone(),
             names: self.usages.finish(),

@@ -25,8 +25,7 @@ pub(super) struct Place {
     lists_fixes: bool,
     /// The depth of a line such as `Options:`, while its list lasts.
     disclaimer: Option<usize>,
-    /// What comes now was pasted, or is an assistant's side of a saved chat.
-    pub is_others: bool,
+
     /// What a line such as `Next steps:` makes of the list below it, and that line's depth.
     pub list_kind: Option<((MarkKind, bool), usize)>,
 }
@@ -54,7 +53,7 @@ impl Place {
     }
 
     pub fn asserts(&self) -> bool {
-        !self.is_hypothetical && !self.lists_fixes && self.disclaimer.is_none() && !self.is_others
+        !self.is_hypothetical && !self.lists_fixes && self.disclaimer.is_none()
     }
 }
 

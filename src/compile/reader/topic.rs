@@ -12,7 +12,7 @@ use crate::{
         tokens::{Kind, Token, spell},
     },
     formats::{self, prose::Part},
-    model::{DocPath, Metadata},
+    model::{DocPath, Metadata, Voice},
 };
 
 impl Reader<'_> {
@@ -46,7 +46,10 @@ impl Reader<'_> {
             let is_closed = status.as_deref().is_some_and(|status| {
                 ["supersed", "deprecated", "rejected"].iter().any(|word| status.starts_with(word))
             });
-            let quote = record.decision().map(|range| self.quote(part, range, &[], true));
+            let quote = record
+                .decision()
+                .map(|range| self.quote(part, range, &[], true))
+                .filter(|quote| quote.voice < Voice::Assistant);
             let mark =
                 quote.map(|quote| Mark::plain(MarkKind::Decision, &topic, quote, self.usages.project.as_deref()));
             self.marks.extend(mark.map(|mark| Mark {
@@ -64,7 +67,7 @@ impl Reader<'_> {
             let names: Vec<Name> = statement.object.name.iter().cloned().collect();
             let quote = self.quote(part, range, &names, true);
             names.iter().for_each(|name| self.usages.mention(&name.spelling, name.standing, Some(&quote)));
-            self.state(statement, &quote, Some(&implied), false);
+            self.state(statement, &quote, quote.voice, Some(&implied), false);
         }
     }
 }

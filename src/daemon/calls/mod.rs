@@ -17,10 +17,11 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use self::history::{Events, Forget, Log, Place, Revert, Share, Sync};
 pub use self::knowledge::{Alias, Graph, Resolve, Sql, Verify, Why};
 pub use self::web::{AddPage, QueuedLinks};
-pub use self::working::{Brief, Feedback, Masked, Patterns, Pin, Remember};
+pub use self::working::{Brief, Feedback, Masked, Me, Patterns, Pin, Remember};
 use super::Daemon;
 use crate::{
-    model::{self, Advice, Match, SourceName},
+    engine,
+    model::{self, Advice, Match, SourceName, Trust},
     store::TrashEntry,
     tree::{Backing, Files, Kind, Node, QueryPath},
 };
@@ -227,7 +228,7 @@ pub struct Add {
     /// Absolute, with no symbolic link in it.
     pub path: PathBuf,
     pub name: Option<SourceName>,
-    pub is_reference: bool,
+    pub trust: Trust,
 }
 
 impl Call for Add {
@@ -235,7 +236,22 @@ impl Call for Add {
     type Reply = SourceName;
 
     fn run(self, daemon: &Arc<Daemon>) -> Result<SourceName> {
-        daemon.engine().follow(&self.path, self.name, self.is_reference)
+        daemon.engine().follow(&self.path, self.name, self.trust)
+    }
+}
+
+/// Whose word the files of a source are taken for.
+#[derive(Serialize, Deserialize)]
+pub struct Treatment {
+    pub name: SourceName,
+}
+
+impl Call for Treatment {
+    const NAME: &str = "treatment";
+    type Reply = engine::Treatment;
+
+    fn run(self, daemon: &Arc<Daemon>) -> Result<engine::Treatment> {
+        Ok(daemon.engine().treatment(&self.name))
     }
 }
 
@@ -296,6 +312,8 @@ impl Call for CheckLedger {
 #[derive(Serialize, Deserialize)]
 pub struct Trash {
     pub path: PathBuf,
+    /// Delete all of that for good.
+    pub empty: bool,
 }
 
 impl Call for Trash {
@@ -304,6 +322,9 @@ impl Call for Trash {
 
     fn run(self, daemon: &Arc<Daemon>) -> Result<Vec<TrashEntry>> {
         let path = if self.path.as_os_str().is_empty() { self.path } else { within_inbox(&self.path)? };
+        if self.empty {
+            return daemon.engine().empty_trash(&path);
+        }
         Ok(daemon.engine().trash().entries()?.into_iter().filter(|entry| entry.path.starts_with(&path)).collect())
     }
 }

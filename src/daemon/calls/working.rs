@@ -9,12 +9,17 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Bytes, Call, Daemon, List, Read, below_root};
-use crate::model::Advice;
+use crate::{
+    engine,
+    model::{Advice, ProjectFolder},
+};
 
 /// A project's brief, or `MEMORY.md` where nothing is known of it.
 #[derive(Serialize, Deserialize)]
 pub struct Brief {
     pub project: Option<String>,
+    /// The project of the caller's working folder.
+    pub here: Option<ProjectFolder>,
 }
 
 impl Call for Brief {
@@ -22,13 +27,22 @@ impl Call for Brief {
     type Reply = Bytes;
 
     fn run(self, daemon: &Arc<Daemon>) -> Result<Bytes> {
-        let engine = daemon.knowing();
-        Ok(Bytes(
-            engine
-                .built(&engine.brief_path(self.project.as_deref()))?
-                .map(|page| page.text.as_bytes().to_vec())
-                .unwrap_or_default(),
-        ))
+        Ok(Bytes(daemon.knowing().brief(self.project.as_deref(), self.here.as_ref())?.into()))
+    }
+}
+
+/// Says who the user is, or with no `names` only asks.
+#[derive(Serialize, Deserialize)]
+pub struct Me {
+    pub names: Option<Vec<String>>,
+}
+
+impl Call for Me {
+    const NAME: &str = "me";
+    type Reply = engine::Me;
+
+    fn run(self, daemon: &Arc<Daemon>) -> Result<engine::Me> {
+        self.names.map_or_else(|| Ok(daemon.engine().me()), |names| daemon.knowing().set_me(&names))
     }
 }
 
@@ -73,6 +87,8 @@ pub struct Remember {
     pub text: String,
     pub author: String,
     pub project: Option<String>,
+    /// The project of the caller's working folder.
+    pub here: Option<ProjectFolder>,
 }
 
 impl Call for Remember {
@@ -80,7 +96,8 @@ impl Call for Remember {
     type Reply = String;
 
     fn run(self, daemon: &Arc<Daemon>) -> Result<String> {
-        Ok(daemon.engine().remember(&self.text, &self.author, self.project.as_deref())?.to_string())
+        let project = self.project.map(|name| daemon.engine().claim_project(&name, self.here.as_ref()));
+        Ok(daemon.engine().remember(&self.text, &self.author, project.as_deref())?.to_string())
     }
 }
 

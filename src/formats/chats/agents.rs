@@ -18,7 +18,7 @@ pub fn own_words(text: &str) -> String {
         Regex::new(&format!(r"<({families}|{names})(?: [^<>\n]*)?>")).expect("a constant pattern")
     });
     const HARNESS: [&str; 4] = [
-        "# AGENTS.md instructions for ",
+        "# AGENTS.md instructions",
         "[Request interrupted by user",
         "Caveat: The messages below were generated",
         "This session is being continued from a previous conversation",

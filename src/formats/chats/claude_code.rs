@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    Log,
+    Log, Workplace,
     agents::{Outcome, between},
     text_of,
 };
@@ -17,14 +17,14 @@ pub(super) fn read(log: &mut Log, record: &Value) -> bool {
     {
         return false;
     }
-    log.place(record["cwd"].as_str(), record["gitBranch"].as_str(), record["sessionId"].as_str());
+    let workplace = record["cwd"].as_str().map(|folder| Workplace::Path { folder, remote: None });
+    log.place(workplace, record["gitBranch"].as_str(), record["sessionId"].as_str());
     log.set_time(record["timestamp"].as_str());
     let is_harness = ["isMeta", "isCompactSummary", "isApiErrorMessage"].iter().any(|flag| record[flag] == true);
     if !is_message || is_harness || record["message"]["model"] == "<synthetic>" {
         return true;
     }
-    // What a subagent is told was written by the agent that started it.
-    let speaker = if kind == "user" && record["isSidechain"] != true { USER } else { ASSISTANT };
+    let speaker = if kind == "user" && is_typed(record) { USER } else { ASSISTANT };
     let (content, id) = (&record["message"]["content"], record["uuid"].as_str());
     let text = match content {
         Value::Array(blocks) => {
@@ -55,4 +55,11 @@ pub(super) fn read(log: &mut Log, record: &Value) -> bool {
         }
     }
     true
+}
+
+/// Whether a person typed a record of the type `user`. What a subagent is told was written by the agent that started it,
+/// and a record that names its origin is a person's only if it says so.
+fn is_typed(record: &Value) -> bool {
+    let origin = record["origin"].get("kind").unwrap_or(&record["origin"]);
+    record["isSidechain"] != true && (origin.is_null() || origin == "human") && record["promptSource"] != "system"
 }

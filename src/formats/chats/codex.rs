@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    Log,
+    Log, Workplace,
     agents::{Outcome, between, own_words},
     text_of,
 };
@@ -23,8 +23,11 @@ pub(super) fn read(log: &mut Log, record: &Value) -> bool {
     }
     log.set_time(record["timestamp"].as_str());
     if is_header {
-        let repository =
-            item["git"]["repository_url"].as_str().and_then(|url| url.trim_end_matches('/').rsplit(['/', ':']).next());
+        if !is_started_by_person(item) {
+            log.delegate();
+        }
+        let remote = item["git"]["repository_url"].as_str();
+        let repository = remote.and_then(|url| url.trim_end_matches('/').rsplit(['/', ':']).next());
         let folder = item["cwd"].as_str();
         // The folder may be deep in the repository, which is then the one of its ancestors that has that name.
         let name = repository.map(|name| name.trim_end_matches(".git"));
@@ -36,7 +39,7 @@ pub(super) fn read(log: &mut Log, record: &Value) -> bool {
                 .to_str()
         });
         log.place(
-            top.or(folder),
+            top.or(folder).map(|folder| Workplace::Path { folder, remote }),
             item["git"]["branch"].as_str(),
             item["forked_from_id"].as_str().or(item["id"].as_str()),
         );
@@ -45,7 +48,8 @@ pub(super) fn read(log: &mut Log, record: &Value) -> bool {
     match field("type") {
         "message" if matches!(field("role"), USER | ASSISTANT) => {
             let parts: Vec<String> = item["content"].as_array().into_iter().flatten().filter_map(text_of).collect();
-            log.place(parts.iter().find_map(|part| between(between(part, "environment_context")?, "cwd")), None, None);
+            let folder = parts.iter().find_map(|part| between(between(part, "environment_context")?, "cwd"));
+            log.place(folder.map(|folder| Workplace::Path { folder, remote: None }), None, None);
             let own: Vec<String> = parts.iter().map(|part| own_words(part)).filter(|part| !part.is_empty()).collect();
             say(log, field("role"), &own.join("\n"), false);
         }
@@ -62,6 +66,14 @@ pub(super) fn read(log: &mut Log, record: &Value) -> bool {
         _ => {}
     }
     true
+}
+
+/// A session has a person's prompts only if it was started from one of the places where people type. Any other source,
+/// such as a subagent, a guardian or an MCP client, is another program.
+fn is_started_by_person(header: &Value) -> bool {
+    let is_any =
+        |value: &Value, known: &[&str]| value.is_null() || value.as_str().is_some_and(|name| known.contains(&name));
+    is_any(&header["source"], &["cli", "vscode", "exec"]) && is_any(&header["thread_source"], &["user"])
 }
 
 /// A message is logged as the model's item and as an event for the screen, in either order.

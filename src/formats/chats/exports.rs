@@ -13,7 +13,7 @@ use super::{PART_BYTES, Transcript, agents, text_of};
 use crate::{
     formats::{MAX_FILE_BYTES, Piece, Pieces, Refusal, dates, inert},
     model::{
-        ContentKind, Hash,
+        ContentKind, Hash, Tombstone, Turn,
         speakers::{ASSISTANT, TOOL, USER},
     },
 };
@@ -132,7 +132,13 @@ impl Export {
         self.transcript.heading.title = title;
         let mut parts = Vec::new();
         for Said { speaker, id, time, text } in turns {
-            self.transcript.push(speaker, &id, time.as_deref(), &agents::own_words(&text));
+            self.transcript.push(Turn {
+                id,
+                speaker: speaker.into(),
+                time,
+                text: agents::own_words(&text),
+                is_own: false,
+            });
             parts.extend(
                 (self.transcript.turns.len() >= PART_BYTES)
                     .then(|| self.transcript.take(ContentKind::Conversation))
@@ -152,6 +158,10 @@ impl Pieces for Export {
             self.take_in(&conversation);
         }
         Ok(self.ready.pop_front())
+    }
+
+    fn take_private(&mut self) -> Vec<Tombstone> {
+        std::mem::take(&mut self.transcript.private)
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -8,11 +8,11 @@ use serde_json::Value;
 use super::{
     PART_BYTES, Transcript,
     agents::{self, Outcome},
-    claude_code, codex, shell, text_of,
+    claude_code, codex, id_label, shell, text_of,
 };
 use crate::{
     formats::{NOT_UTF8, Piece, Pieces, Refusal, dates},
-    model::{ContentKind, Heading, speakers},
+    model::{ContentKind, Heading, ProjectFolder, Tombstone, Turn, speakers},
 };
 
 /// A part also ends after this much of the file, so that reading it again is quick.
@@ -25,6 +25,8 @@ pub enum Dialect {
     /// Each line says for itself whether it is Claude Code's, Codex's or plain.
     Json,
     Shell,
+    /// The commits of a repository, each a [`Turn`].
+    Commits,
 }
 
 /// The start of a part, with all that is needed to read on from there.
@@ -35,6 +37,9 @@ pub struct Bookmark {
     part: u32,
     heading: Heading,
     is_agents: bool,
+    /// Another agent started the session, so no person typed its prompts.
+    #[serde(default)]
+    is_delegated: bool,
     /// The last time that was stated.
     time: Option<String>,
     /// How many lines were not turns, and the first of them.
@@ -42,8 +47,16 @@ pub struct Bookmark {
     warnings: Vec<String>,
 }
 
-/// Gives the project that a working folder belongs to.
-pub type ProjectOf = fn(&str) -> Option<String>;
+/// Where an agent was working.
+pub enum Workplace<'a> {
+    /// Its working folder, with the address of its repository if the log has that.
+    Path { folder: &'a str, remote: Option<&'a str> },
+    /// What a hook found out while the folder was surely there.
+    Known(ProjectFolder),
+}
+
+/// Gives the name of the project.
+pub type ProjectOf = Box<dyn Fn(Workplace) -> Option<String> + Send>;
 
 pub struct Log {
     input: Box<dyn BufRead + Send>,
@@ -84,8 +97,14 @@ impl Log {
     /// A turn at the last stated time. With no id, it goes by its line.
     pub(super) fn say(&mut self, speaker: &str, id: Option<&str>, text: &str) {
         let id = id.map_or_else(|| self.at.line.to_string(), str::to_owned);
-        let own = speakers::is_role(speaker).then(|| agents::own_words(text));
-        self.transcript.push(speaker, &id, self.at.time.as_deref(), own.as_deref().unwrap_or(text));
+        let text = if speakers::is_role(speaker) { agents::own_words(text) } else { text.to_owned() };
+        let speaker = if self.at.is_delegated && speaker == speakers::USER { speakers::ASSISTANT } else { speaker };
+        self.transcript.push(Turn { id, speaker: speaker.into(), time: self.at.time.clone(), text, is_own: false });
+    }
+
+    /// From here on, what the log calls the user's was written by another agent.
+    pub(super) fn delegate(&mut self) {
+        self.at.is_delegated = true;
     }
 
     pub(super) fn set_time(&mut self, time: Option<&str>) {
@@ -93,19 +112,22 @@ impl Log {
     }
 
     /// Notes where an agent was working. The first that is known of each holds for the whole log.
-    pub(super) fn place(&mut self, folder: Option<&str>, branch: Option<&str>, session: Option<&str>) {
+    pub(super) fn place(&mut self, workplace: Option<Workplace>, branch: Option<&str>, session: Option<&str>) {
         self.at.is_agents = true;
-        let project = folder.filter(|_| self.transcript.heading.project.is_none()).and_then(self.project_of);
+        let project = self.project_at(workplace);
         self.describe(project.as_deref(), branch.filter(|branch| *branch != "HEAD"), session);
+    }
+
+    /// `None` once the log has a project.
+    fn project_at(&self, workplace: Option<Workplace>) -> Option<String> {
+        workplace.filter(|_| self.transcript.heading.project.is_none()).and_then(&self.project_of)
     }
 
     pub(super) fn describe(&mut self, project: Option<&str>, branch: Option<&str>, session: Option<&str>) {
         let mut heading = std::mem::take(&mut self.transcript.heading);
-        for (known, found) in
-            [(&mut heading.project, project), (&mut heading.branch, branch), (&mut heading.session, session)]
-        {
-            *known = known.take().or_else(|| self.transcript.label(found?));
-        }
+        heading.project = heading.project.or_else(|| id_label(project?));
+        heading.branch = heading.branch.or_else(|| self.transcript.label(branch?));
+        heading.session = heading.session.or_else(|| id_label(session?));
         self.transcript.heading = heading;
     }
 
@@ -129,6 +151,9 @@ impl Log {
 
     /// False if the line is not understood.
     fn read_json(&mut self, line: &str) -> bool {
+        if self.dialect == Dialect::Commits {
+            return serde_json::from_str(line).map(|commit| self.transcript.push(commit)).is_ok();
+        }
         let Ok(record @ Value::Object(_)) = serde_json::from_str(line) else { return false };
         claude_code::read(self, &record) || codex::read(self, &record) || self.read_plain(&record).is_some()
     }
@@ -151,7 +176,9 @@ impl Log {
         {
             self.transcript.warnings.push(format!("the time on line {} {why}", self.at.line));
         }
-        self.describe(field(&["project"]).as_deref(), None, field(&["session"]).as_deref());
+        let folder = record.get("project_folder").and_then(|folder| ProjectFolder::deserialize(folder).ok());
+        let project = self.project_at(folder.map(Workplace::Known)).or_else(|| field(&["project"]));
+        self.describe(project.as_deref(), None, field(&["session"]).as_deref());
         if !["system", "developer"].iter().any(|role| speaker.trim().eq_ignore_ascii_case(role)) {
             self.say(speaker.trim(), field(&["id"]).as_deref(), &text);
         }
@@ -232,6 +259,10 @@ impl Pieces for Log {
             }
         };
         self.transcript.warnings.iter().cloned().chain(faults).collect()
+    }
+
+    fn take_private(&mut self) -> Vec<Tombstone> {
+        std::mem::take(&mut self.transcript.private)
     }
 
     fn bookmark(&self) -> Option<Bookmark> {

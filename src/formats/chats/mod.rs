@@ -12,13 +12,16 @@ mod log;
 mod shell;
 
 pub use exports::Export;
-pub use log::{Bookmark, Dialect, Log};
+pub use log::{Bookmark, Dialect, Log, ProjectOf, Workplace};
 
 use super::{mask, text};
-use crate::model::{Content, ContentKind, Heading, Turn};
+use crate::{
+    model::{Content, ContentKind, Heading, Tombstone, Turn},
+    privacy,
+};
 
 /// A part ends at the first good place after this much text.
-const PART_BYTES: usize = 256 << 10;
+pub const PART_BYTES: usize = 256 << 10;
 const LONGEST_LABEL: usize = 200;
 
 /// Masked turns, on their way to being a part.
@@ -27,24 +30,37 @@ struct Transcript {
     heading: Heading,
     turns: String,
     warnings: Vec<String>,
+    /// The sentences that were in private spans.
+    private: Vec<Tombstone>,
+}
+
+fn shortened(label: &str) -> Option<String> {
+    Some(label[..label.floor_char_boundary(LONGEST_LABEL)].trim().to_owned()).filter(|label| !label.is_empty())
+}
+
+/// An id looks random, and must stay as it is to tell turns apart.
+fn id_label(id: &str) -> Option<String> {
+    shortened(&privacy::mask_id(&text::clean(id)))
 }
 
 impl Transcript {
     fn label(&mut self, text: &str) -> Option<String> {
-        let text = mask(&text::clean(text), &mut self.warnings);
-        Some(text[..text.floor_char_boundary(LONGEST_LABEL)].trim().to_owned()).filter(|label| !label.is_empty())
+        shortened(&mask(&text::clean(text), &mut self.warnings).text)
     }
 
-    fn push(&mut self, speaker: &str, id: &str, time: Option<&str>, text: &str) {
-        let text = mask(&text::clean(text), &mut self.warnings);
-        if text.trim().is_empty() {
+    /// Masks the turn, and leaves it out if it then says nothing.
+    fn push(&mut self, turn: Turn) {
+        let masked = mask(&text::clean(&turn.text), &mut self.warnings);
+        self.private.extend(masked.private);
+        if masked.text.trim().is_empty() {
             return;
         }
         let turn = Turn {
-            id: self.label(id).unwrap_or_default(),
-            speaker: self.label(speaker).unwrap_or_default(),
-            time: time.and_then(|time| self.label(time)),
-            text,
+            id: id_label(&turn.id).unwrap_or_default(),
+            speaker: self.label(&turn.speaker).unwrap_or_default(),
+            time: turn.time.and_then(|time| id_label(&time)),
+            text: masked.text,
+            is_own: turn.is_own,
         };
         self.turns += &serde_json::to_string(&turn).expect("a turn is only strings");
         self.turns.push('\n');

@@ -51,7 +51,11 @@ pub fn extract(bytes: &[u8]) -> Result<Extracted, Refusal> {
         }
         if !extra.body.is_empty() {
             draft.heading(2, heading);
-            draft.block(extra.body.trim_end());
+            // Comments are reviewers' words, whoever wrote the document.
+            let mark = if prefix == "comments" { "> " } else { "" };
+            draft.block(
+                &extra.body.trim_end().lines().map(|line| format!("{mark}{line}")).collect::<Vec<_>>().join("\n"),
+            );
         }
     }
     draft.finish(ContentKind::Document)
@@ -99,9 +103,26 @@ fn text(node: Node) -> String {
         "tab" => " ".into(),
         "noBreakHyphen" => "-".into(),
         "Fallback" | "moveFrom" | "del" | "pPr" => String::new(),
-        "p" => node.children().map(text).collect::<String>() + "\n",
+        "p" => node.children().map(text).collect::<String>().replace("~~~~", "") + "\n",
+        "r" if is_unasserted(node) => {
+            let run: String = node.children().map(text).collect();
+            let struck = |line: &str| match line.trim() {
+                "" => line.to_owned(),
+                words => line.replacen(words, &format!("~~{words}~~"), 1),
+            };
+            run.split('\n').map(struck).collect::<Vec<_>>().join("\n")
+        }
         _ => node.children().map(text).collect(),
     }
+}
+
+/// Whether a run is struck out or hidden. Its words are kept for search, and are marked as struck out.
+fn is_unasserted(run: Node) -> bool {
+    let mut properties = run.children().filter(|child| child.has_tag_name("rPr")).flat_map(|all| all.children());
+    properties.any(|property| {
+        matches!(property.tag_name().name(), "strike" | "dstrike" | "vanish")
+            && !matches!(attribute(property, "val"), Some("0" | "false" | "off"))
+    })
 }
 
 fn value<'a>(node: Node<'a, '_>, property: &str) -> Option<&'a str> {

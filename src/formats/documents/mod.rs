@@ -100,11 +100,12 @@ impl Draft {
             return Err(Refusal::NoText);
         }
         let field = |(key, value): &(&str, String)| {
-            format!("{key}: {}\n", serde_json::Value::from(mask(value, &mut Vec::new()).replace('<', "‹")))
+            format!("{key}: {}\n", serde_json::Value::from(mask(value, &mut Vec::new()).text.replace('<', "‹")))
         };
         let mut text: String = self.fields.iter().map(field).collect();
         text = if text.is_empty() { text } else { format!("---\n{text}---\n") };
-        text.extend(mask(&self.body, &mut self.warnings).lines().map(|line| inert::within_quote(line) + "\n"));
-        Ok(Extracted { content: Content { kind, text }, warnings: self.warnings })
+        let body = mask(&self.body, &mut self.warnings);
+        text.extend(body.text.lines().map(|line| inert::within_quote(line) + "\n"));
+        Ok(Extracted { content: Content { kind, text }, warnings: self.warnings, private: body.private })
     }
 }

@@ -1,13 +1,16 @@
 //! Turns changes into events, within one transaction.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use jiff::civil::Date;
 use rayon::prelude::*;
 use rusqlite::{Connection, params};
 
-use super::{Cause, Change, DECISIONS, FileNote, KEPT, Merge, Peer, PreparedText, PutDetail, Restored, texts};
+use super::{
+    Cause, Change, DECISIONS, FileNote, KEPT, Merge, Peer, PreparedText, Provenance, PutDetail, Restored,
+    recognise::Recogniser, texts,
+};
 use crate::{
     model::{Content, Decision, DocPath, EventId, FileRecord, FileState, Hash, Version, speakers},
     store::Catalog,
@@ -23,13 +26,23 @@ pub(super) struct Writer<'a> {
     pub catalog: Catalog,
     /// Of the events, where it is not the path that tells.
     author: Option<String>,
-    /// Forgotten texts that have turned up under a new path.
-    renamed: Vec<(Hash, DocPath)>,
+    recogniser: Recogniser,
+    /// The purges that were taken back since the decisions were last considered.
+    lifted_purges: BTreeSet<EventId>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(db: &'a Connection, last: &'a mut EventId, recorded: i64, catalog: Catalog) -> Self {
-        Self { db, last, batch: None, recorded, catalog, author: None, renamed: Vec::new() }
+        Self {
+            db,
+            last,
+            batch: None,
+            recorded,
+            catalog,
+            author: None,
+            recogniser: Recogniser::default(),
+            lifted_purges: BTreeSet::new(),
+        }
     }
 
     pub fn apply(&mut self, change: &Change) -> Result<()> {
@@ -37,7 +50,12 @@ impl<'a> Writer<'a> {
             Change::Follow(source) => {
                 let event = self.event("follow", source.name.as_str(), None, Some(serde_json::to_string(source)?))?;
                 self.db.execute("REPLACE INTO sources VALUES (?, ?)", params![source.name.as_str(), event.0])?;
-                self.catalog.sources.insert(source.name.clone(), source.clone());
+                // Its documents may now have another voice or another project.
+                if self.catalog.sources.insert(source.name.clone(), source.clone()).is_some() {
+                    let files: Vec<DocPath> =
+                        self.catalog.within(&source.name.root()).map(|(path, _)| path.clone()).collect();
+                    files.iter().try_for_each(|path| self.recast(path))?;
+                }
             }
             Change::Unfollow(name) => {
                 let files: Vec<DocPath> = self.catalog.within(&name.root()).map(|(path, _)| path.clone()).collect();
@@ -58,7 +76,8 @@ impl<'a> Writer<'a> {
                 shares.into_iter().try_for_each(|event| self.retract(event))?;
                 self.reconsider()?;
             }
-            Change::Put { path, text, modified, note } => self.put(path, text, *modified, note.clone())?,
+            Change::Put { path, text, provenance, note } => self.put(path, text, *provenance, note.clone())?,
+            Change::Note(path, _) if self.recogniser.purged_files.contains(path) && self.recorded(path).is_none() => {}
             Change::Note(path, note) => self.note(path, self.recorded(path), note.clone())?,
             Change::Retire(path) => self.delete(path, Cause::Gone)?,
             Change::Skip { path, stamp, cause, reason } => {
@@ -110,28 +129,19 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// A forgotten document that was renamed is forgotten by its new path too, so that an edit does not bring it back.
-    pub fn finish(mut self) -> Result<Catalog> {
-        let (renamed, before) = (std::mem::take(&mut self.renamed), self.catalog.clone());
-        for (decision, event) in before.decisions.iter().zip(&before.decided).filter(|_| !renamed.is_empty()) {
-            let mut wider = decision.clone();
-            if let Decision::Forget { traces, .. } = &mut wider {
-                let paths: HashSet<Hash> = renamed
-                    .iter()
-                    .filter(|(text, _)| traces.documents.contains(text))
-                    .map(|(_, path)| Hash::of(path.as_str()))
-                    .collect();
-                traces.documents.extend(paths);
-            }
-            if wider != *decision {
-                self.retract(*event)?;
-                self.decide(&wider)?;
-            }
+    /// Writes down what the forgets have learned of their documents. It is no new decision, so it is no new event.
+    pub fn learn(&mut self) -> Result<()> {
+        let revised = self.recogniser.revised(&self.catalog);
+        if revised.is_empty() {
+            return Ok(());
         }
-        if !renamed.is_empty() {
-            self.reconsider()?;
+        for (position, decision) in revised {
+            let row = params![serde_json::to_string(&decision)?, self.catalog.decided[position].0];
+            self.db.execute("UPDATE events SET detail = ? WHERE id = ?", row)?;
+            self.catalog.decisions.set(position, decision);
         }
-        Ok(self.catalog)
+        self.catalog.reconsider();
+        Ok(())
     }
 
     fn recorded(&self, path: &DocPath) -> Option<Version> {
@@ -139,53 +149,68 @@ impl<'a> Writer<'a> {
     }
 
     /// Adds an event only if the text or its date is new. What was purged does not get back in.
-    fn put(&mut self, path: &DocPath, text: &PreparedText, modified: Date, mut note: FileNote) -> Result<()> {
-        let (discretion, previous) = (self.catalog.discretion.clone(), self.recorded(path));
-        let redacted = discretion.purged.redacted(path, &text.content).map(PreparedText::new);
-        let (hashes, text) = ([text.hash, redacted.as_ref().unwrap_or(text).hash], redacted.as_ref().unwrap_or(text));
-        if hashes.iter().any(|hash| discretion.of(path).covers(path, *hash)) && !discretion.of(path).covers_path(path) {
-            self.renamed.extend(hashes.map(|hash| (hash, path.clone())));
+    fn put(&mut self, path: &DocPath, text: &PreparedText, provenance: Provenance, mut note: FileNote) -> Result<()> {
+        let recognition = self.recogniser.recognise(&self.catalog, path, &text.content);
+        if recognition.is_purged || self.catalog.discretion.purged.covers(path, text.hash) {
+            self.recogniser.purged_files.insert(path.file());
+            return self.delete(path, Cause::Gone);
         }
-        if hashes.iter().any(|hash| discretion.purged.covers(path, *hash)) {
-            return self.apply(&Change::Skip {
-                path: path.clone(),
-                stamp: note.stamp,
-                cause: Cause::Private,
-                reason: "it was purged".into(),
-            });
+        if recognition.has_moved {
+            self.learn()?;
         }
+        let redacted = self.catalog.discretion.purged.redacted(path, &text.content).map(PreparedText::new);
+        if let Some(redacted) = &redacted {
+            // A forgotten document is known by the text that is on record.
+            self.recogniser.recognise(&self.catalog, path, &redacted.content);
+        }
+        let hashes = [text.hash, redacted.as_ref().unwrap_or(text).hash];
+        let text = redacted.as_ref().unwrap_or(text);
+        let previous = self.recorded(path);
         if hashes.iter().any(|hash| self.catalog.overruled.get(path) == Some(&Some(*hash))) {
             note.warning = Some(REVERTED.into());
             return self.note(path, previous, note);
         }
         self.overrule(path, None)?;
+        let Provenance { mut modified, authorship, is_in_repository } = provenance;
+        if is_in_repository {
+            modified = self.first_date(path, text.hash)?.map_or(modified, |first| first.min(modified));
+        }
         let version = match previous {
-            Some(previous) if previous.is_of(text.hash, modified) => previous,
+            Some(same) if same.is_of(text.hash, modified) && same.authorship == authorship => same,
+            Some(same) if same.is_of(text.hash, modified) => {
+                Version { changed: same.changed, ..self.again("recast", path, Version { authorship, ..same })? }
+            }
             _ => {
+                let unplaced = EventId::default();
+                let new = Version {
+                    event: unplaced,
+                    changed: unplaced,
+                    kind: text.content.kind,
+                    hash: text.hash,
+                    modified,
+                    authorship,
+                };
                 let id = text.store(self.db)?;
-                let event = self.event(
-                    "put",
-                    path.as_str(),
-                    Some(id),
-                    Some(PutDetail::json(text.content.kind, modified, false)?),
-                )?;
-                let changed =
-                    previous.filter(|previous| previous.hash == text.hash).map_or(event, |previous| previous.changed);
-                Version { event, changed, kind: text.content.kind, hash: text.hash, modified }
+                let event = self.event("put", path.as_str(), Some(id), Some(PutDetail::json(&new, false)?))?;
+                let same_text = previous.filter(|previous| previous.hash == text.hash);
+                Version { event, changed: same_text.map_or(event, |previous| previous.changed), ..new }
             }
         };
         self.note(path, Some(version), note)
     }
 
+    /// The earliest date that this text has had at this path.
+    fn first_date(&self, path: &DocPath, text: Hash) -> Result<Option<Date>> {
+        let select = "SELECT min(detail ->> 'modified') FROM events WHERE subject = ? AND text = (SELECT id FROM texts WHERE hash = ?)";
+        let date: Option<String> =
+            self.db.prepare_cached(select)?.query_row(params![path.as_str(), text.0], |row| row.get(0))?;
+        Ok(date.map(|date| date.parse()).transpose()?)
+    }
+
     /// A new event for a text that is on record, so that all that is derived from it is made again.
     fn again(&mut self, kind: &str, path: &DocPath, version: Version) -> Result<Version> {
         let text = self.db.query_row("SELECT id FROM texts WHERE hash = ?", [version.hash.0], |row| row.get(0))?;
-        let event = self.event(
-            kind,
-            path.as_str(),
-            Some(text),
-            Some(PutDetail::json(version.kind, version.modified, kind == "put")?),
-        )?;
+        let event = self.event(kind, path.as_str(), Some(text), Some(PutDetail::json(&version, kind == "put")?))?;
         Ok(Version { event, changed: event, ..version })
     }
 
@@ -234,6 +259,11 @@ impl<'a> Writer<'a> {
     }
 
     fn retract(&mut self, decision: EventId) -> Result<()> {
+        let position = self.catalog.decided.index_of(&decision);
+        if let Some(Decision::Forget { purged: true, .. }) = position.map(|position| &self.catalog.decisions[position])
+        {
+            self.lifted_purges.insert(decision);
+        }
         self.event("retract", DECISIONS, None, Some(decision.0.to_string()))?;
         self.catalog.retract(decision);
         Ok(())
@@ -243,6 +273,7 @@ impl<'a> Writer<'a> {
     fn reconsider(&mut self) -> Result<()> {
         let before = self.catalog.clone();
         self.catalog.reconsider();
+        let lifted = std::mem::take(&mut self.lifted_purges);
         let after = self.catalog.discretion.clone();
         let records: Vec<_> = before
             .files()
@@ -250,12 +281,12 @@ impl<'a> Writer<'a> {
             .filter_map(|(path, record)| Some((path, record.recorded()?, record.is_forgotten)))
             .collect();
         let differs = [false, true]
-            .map(|is_shared| before.discretion.of_any(is_shared).phrases != after.of_any(is_shared).phrases);
+            .map(|is_shared| !before.discretion.of_any(is_shared).takes_out_the_same_as(after.of_any(is_shared)));
         for batch in records.chunks(256) {
             let read = |&(path, version, _): &(&DocPath, &Version, bool)| {
                 let may_differ = differs[usize::from(after.is_shared(path))]
                     || (before.discretion.is_shared(path) != after.is_shared(path)
-                        && !after.of_any(true).phrases.is_empty());
+                        && after.of_any(true).takes_words_out());
                 may_differ
                     .then(|| texts::read(self.db, version.hash).ok())
                     .flatten()
@@ -275,7 +306,7 @@ impl<'a> Writer<'a> {
                 }
             }
         }
-        if before.discretion.purged.is_within(&after.purged) {
+        if lifted.is_empty() {
             return Ok(());
         }
         // What a purge kept out has to be read from the files and the other devices again.

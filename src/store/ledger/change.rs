@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::PreparedText;
-use crate::model::{Asked, Decision, DocPath, EventId, Source, SourceName, Stamp, Version};
+use crate::model::{Asked, Authorship, Decision, DocPath, EventId, Source, SourceName, Stamp, Version};
 
 /// Something that became true of a source or a file.
 pub enum Change {
@@ -16,7 +16,7 @@ pub enum Change {
     Put {
         path: DocPath,
         text: PreparedText,
-        modified: Date,
+        provenance: Provenance,
         note: FileNote,
     },
     /// How far a file of several documents has been read.
@@ -44,6 +44,15 @@ pub enum Change {
     Merge(Merge),
     /// An LLM has read a passage of this version. If that has gone meanwhile, so has the passage, perhaps for good.
     Assert(DocPath, EventId, Arc<Asked>),
+}
+
+/// When a text was written, and by whom, as far as its file tells.
+#[derive(Clone, Copy, Default)]
+pub struct Provenance {
+    pub modified: Date,
+    pub authorship: Authorship,
+    /// git may write the file again with a text that it had before. That text then keeps its date.
+    pub is_in_repository: bool,
 }
 
 #[derive(Clone, Default)]

@@ -22,7 +22,9 @@ impl LedgerReader {
                 if path.as_str() == DECISIONS {
                     let mut earlier = Catalog::default();
                     read_decisions(db, time, &mut earlier)?;
-                    let forgets = |decision: &Decision| matches!(decision, Decision::Forget { .. });
+                    // What is forgotten, and who the user is, hold for the past too.
+                    let forgets =
+                        |decision: &Decision| matches!(decision, Decision::Forget { .. } | Decision::Me { .. });
                     then.decisions = earlier
                         .decisions
                         .into_iter()
@@ -64,6 +66,13 @@ impl LedgerReader {
         self.with(all_versions)
     }
 
+    /// Every text that is on record for one path.
+    pub fn versions_of(&self, path: &DocPath) -> Result<Vec<Version>> {
+        self.with(|db| {
+            Ok(versions(db, "WHERE subject = ?", [path.as_str()])?.into_iter().map(|(_, version)| version).collect())
+        })
+    }
+
     /// The last `limit` of those that are selected, newest first. The names of forgotten documents are left out.
     pub fn events(&self, catalog: &Catalog, selection: &Selection, limit: usize) -> Result<Vec<Event>> {
         let select = "SELECT id, recorded, author, kind, subject, detail,
@@ -94,7 +103,7 @@ let reverts = serde_json::from_str::<PutDetail>(&detail)?.reverts;
 _ => (Action::Decided, Some(serde_json::from_str::<Decision>(&detail)?.to_string())),
 };
 let path = (subject != DECISIONS).then(|| DocPath::new(&subject));
-if !path.as_ref().is_some_and(|path| catalog.discretion.of(path).covers_path(path)) {
+if !path.as_ref().is_some_and(|path| catalog.hides_name(path)) {
 events.push(Event { id: EventId(id), time: Timestamp::from_microsecond(recorded)?, author, action, path, detail });
 }
 }
@@ -104,13 +113,17 @@ Ok(events)
 }
 
 pub(super) fn all_versions(db: &Connection) -> Result<Vec<(DocPath, Version)>> {
-    let mut select = db.prepare(
-        "SELECT subject, min(events.id), hash, detail FROM events JOIN texts ON texts.id = text GROUP BY subject, text",
-    )?;
+    versions(db, "", [])
+}
+
+fn versions(db: &Connection, condition: &str, values: impl rusqlite::Params) -> Result<Vec<(DocPath, Version)>> {
+    let mut select = db.prepare(&format!(
+        "SELECT subject, min(events.id), hash, detail FROM events JOIN texts ON texts.id = text {condition} GROUP BY subject, text"
+    ))?;
     let version = |(path, event, hash, detail): (String, i64, [u8; 16], String)| {
         Ok((DocPath::new(&path), PutDetail::version(&detail, EventId(event), Hash(hash))?))
     };
-    select.query_map([], |row| row.try_into())?.map(|row| version(row?)).collect()
+    select.query_map(values, |row| row.try_into())?.map(|row| version(row?)).collect()
 }
 
 /// The last one by `time` and before `event`, unless the user has since asked that the document be kept out.

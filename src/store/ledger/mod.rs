@@ -2,31 +2,31 @@
 
 mod apply;
 mod change;
+mod format;
 mod history;
 mod load;
 mod purge;
 mod reader;
+mod recognise;
 mod texts;
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use jiff::civil::Date;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use self::{apply::Writer, load::read_catalog};
 pub use self::{
-    change::{Cause, Change, FileNote, Merge, Peer, Restored},
+    change::{Cause, Change, FileNote, Merge, Peer, Provenance, Restored},
+    purge::{Cleaning, MadePrivate},
     reader::LedgerReader,
     texts::PreparedText,
 };
 use super::Catalog;
-use crate::model::{Advice, Clock, ContentKind, EventId};
+use crate::model::{Advice, Authorship, Clock, ContentKind, EventId, Hash, Version};
 
-const FORMAT_VERSION: i32 = 1;
-/// "skcL", in the header of the file.
-const APPLICATION_ID: i32 = 0x736b_634c;
 const RECOVERY: &str = "check the disk; then, with skc stopped, restore ledger.db from a backup, or move it aside to start again from your files without their history";
 /// The subject of each decision. No source can have this name.
 const DECISIONS: &str = "@";
@@ -48,24 +48,27 @@ struct PutDetail {
     reader: u32,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     reverts: bool,
+    #[serde(default)]
+    authorship: Authorship,
 }
 
 impl PutDetail {
-    fn json(kind: ContentKind, modified: Date, reverts: bool) -> serde_json::Result<String> {
-        serde_json::to_string(&Self { kind, modified, reader: crate::formats::PARSER_VERSION, reverts })
+    fn json(version: &Version, reverts: bool) -> serde_json::Result<String> {
+        let Version { kind, modified, authorship, .. } = *version;
+        serde_json::to_string(&Self { kind, modified, reader: crate::formats::PARSER_VERSION, reverts, authorship })
     }
 
     /// The version that an event with this JSON recorded.
-    fn version(json: &str, event: EventId, hash: crate::model::Hash) -> serde_json::Result<crate::model::Version> {
-        let Self { kind, modified, .. } = serde_json::from_str(json)?;
-        Ok(crate::model::Version { event, changed: event, kind, hash, modified })
+    fn version(json: &str, event: EventId, hash: Hash) -> serde_json::Result<Version> {
+        let Self { kind, modified, authorship, .. } = serde_json::from_str(json)?;
+        Ok(Version { event, changed: event, kind, hash, modified, authorship })
     }
 }
 
 impl Ledger {
     /// Refuses, and leaves untouched, a file that is damaged, foreign or from a newer release.
     pub fn open(path: &Path, clock: Clock) -> Result<(Self, Catalog)> {
-        let opened = Self::connect(path).and_then(|connection| {
+        let opened = format::connect(path).and_then(|connection| {
             let last = connection.query_row("SELECT coalesce(max(id), 0) FROM events", [], |row| row.get(0))?;
             let catalog = read_catalog(&connection)?;
             Ok((Self { connection, clock, last: EventId(last) }, catalog))
@@ -78,39 +81,14 @@ impl Ledger {
         })
     }
 
-    fn connect(path: &Path) -> Result<Connection> {
-        let connection = Connection::open(path)?;
-        let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
-        let is_new = pragma("schema_version")? == 0;
-        let version = pragma("user_version")?;
-        ensure!(is_new || pragma("application_id")? == APPLICATION_ID, "it is some other database");
-        ensure!(
-            version <= FORMAT_VERSION,
-            Advice::new(
-                format!("the ledger has format version {version}, and this skc reads up to {FORMAT_VERSION}"),
-                "upgrade skc; the store was not changed",
-            )
-        );
-        // A commit survives a killed process at once, and a power cut after `sync`. Until then the user's file is the copy.
-        connection.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8388608;",
-        )?;
-        if is_new {
-            let schema = include_str!("schema.sql");
-            connection.execute_batch(&format!(
-                "BEGIN; {schema} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-            ))?;
-        }
-        Ok(connection)
-    }
-
     /// Records all of `changes` or none, and gives the catalog that follows from them.
     pub fn record<'a>(&mut self, catalog: &Catalog, changes: impl IntoIterator<Item = &'a Change>) -> Result<Catalog> {
         let transaction = self.connection.transaction()?;
         let recorded = self.clock.now().as_microsecond();
         let mut writer = Writer::new(&transaction, &mut self.last, recorded, catalog.clone());
         changes.into_iter().try_for_each(|change| writer.apply(change))?;
-        let catalog = writer.finish()?;
+        writer.learn()?;
+        let catalog = writer.catalog;
         transaction.commit()?;
         Ok(catalog)
     }

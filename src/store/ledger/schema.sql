@@ -1,4 +1,5 @@
--- Format version 1. But for a purge, `events`, `blocks` and `texts` only grow. The rest is where they have led.
+-- Format version 2. But for a purge, and for what a forget learns, `events`, `blocks` and `texts` only grow. The rest is
+-- where they have led.
 
 CREATE TABLE devices (
     id    INTEGER PRIMARY KEY,  -- 1 is this store
@@ -64,3 +65,9 @@ CREATE TABLE reverts (
     path  TEXT PRIMARY KEY,
     hash  BLOB
 ) STRICT, WITHOUT ROWID;
+
+-- One row: the version of the masking rules that all of history has been through. With none, they are those of format 1.
+CREATE TABLE masking (
+    id     INTEGER PRIMARY KEY,
+    rules  BLOB NOT NULL
+) STRICT;

@@ -3,24 +3,28 @@
 //! `trash/<id>` is the file, where the id is when it was put there, and the symlink `<id>.from` spells its path in
 //! the tree. The link is made first, so no file is ever there without its name.
 
+mod usage;
+
 use std::{
     ffi::OsStr,
     fs, io,
     os::unix::{
         ffi::OsStrExt,
-        fs::{DirEntryExt, MetadataExt, symlink},
+        fs::{DirEntryExt, MetadataExt, PermissionsExt, symlink},
     },
     path::{Path, PathBuf},
+    sync::atomic::{AtomicU64, Ordering},
 };
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::Layout;
-use super::layout::create_parents;
+use self::usage::Usage;
+use super::{Layout, layout::create_parents, log};
 use crate::model::Clock;
-use std::os::unix::fs::PermissionsExt;
 
+/// The trash gives way until the disk has this much free, or a twentieth of its size if that is less.
+const RESERVE_BYTES: u64 = 64 << 20;
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 const SCRATCH_KEPT_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -30,6 +34,9 @@ pub struct Trash {
     store: PathBuf,
     clock: Clock,
     last: parking_lot::Mutex<i64>,
+    most_bytes: AtomicU64,
+    /// Counted when it is first needed.
+    usage: parking_lot::Mutex<Option<Usage>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,9 +51,68 @@ pub struct TrashEntry {
 
 impl Trash {
     pub fn open(layout: &Layout, clock: Clock) -> io::Result<Self> {
-        let trash = Self { folder: layout.trash(), store: layout.root().to_owned(), clock, last: 0.into() };
+        let trash = Self {
+            folder: layout.trash(),
+            store: layout.root().to_owned(),
+            clock,
+            last: 0.into(),
+            most_bytes: u64::MAX.into(),
+            usage: None.into(),
+        };
         *trash.last.lock() = trash.ids()?.into_iter().max().unwrap_or_default();
         Ok(trash)
+    }
+
+    /// Drops at once whatever is over a new limit.
+    pub fn set_limit(&self, mib: u32) -> io::Result<()> {
+        let bytes = u64::from(mib) << 20;
+        if self.most_bytes.swap(bytes, Ordering::Relaxed) == bytes { Ok(()) } else { self.trim() }
+    }
+
+    fn trim(&self) -> io::Result<()> {
+        while let Some(id) = self.with_usage(|usage| usage.in_excess(self.most_bytes.load(Ordering::Relaxed)))? {
+            self.remove(id)?;
+        }
+        Ok(())
+    }
+
+    fn with_usage<T>(&self, work: impl FnOnce(&mut Usage) -> T) -> io::Result<T> {
+        let mut usage = self.usage.lock();
+        if usage.is_none() {
+            let mut counted = Usage::default();
+            self.entries()?.into_iter().rev().for_each(|entry| counted.add(entry.id, entry.path, entry.bytes));
+            *usage = Some(counted);
+        }
+        Ok(work(usage.get_or_insert_default()))
+    }
+
+    /// Drops entries until the disk has room for `wanted` more bytes and some to spare. True if any was dropped.
+    pub fn give_way(&self, wanted: u64) -> bool {
+        let is_short = || {
+            rustix::fs::statvfs(&self.folder).is_ok_and(|disk| {
+                let reserve = RESERVE_BYTES.min(disk.f_blocks * disk.f_frsize / 20);
+                disk.f_bavail * disk.f_frsize < wanted + reserve || (disk.f_files > 0 && disk.f_favail < 64)
+            })
+        };
+        let mut dropped = 0;
+        while is_short()
+            && let Ok(Some(id)) = self.with_usage(|usage| usage.least_needed())
+            && self.remove(id).is_ok()
+        {
+            dropped += 1;
+        }
+        if dropped > 0 {
+            log(format!("the disk is nearly full, so the trash dropped {dropped} of its files"));
+        }
+        dropped > 0
+    }
+
+    /// Does some work on the store's disk, and again if it fails for lack of room that the trash can make.
+    pub fn with_room<T>(&self, wanted: u64, work: impl Fn() -> io::Result<T>) -> io::Result<T> {
+        match work() {
+            Err(error) if is_disk_full(&error) && self.give_way(wanted) => work(),
+            outcome => outcome,
+        }
     }
 
     /// Keeps a file whose name is about to be removed or taken by another. This copies nothing.
@@ -62,21 +128,35 @@ impl Trash {
         self.keep(file, |_, kept| copy(file, kept))
     }
 
-    fn keep(&self, file: &Path, save: impl FnOnce(u64, &Path) -> io::Result<()>) -> io::Result<()> {
+    fn keep(&self, file: &Path, save: impl Fn(u64, &Path) -> io::Result<()>) -> io::Result<()> {
         let (Some(name), Ok(metadata)) = (self.name_to_keep(file), fs::symlink_metadata(file)) else { return Ok(()) };
         if !metadata.is_file() || metadata.len() == 0 {
             return Ok(());
         }
-        save(metadata.nlink(), &self.place_for(name)?)
+        if !Usage::fits(metadata.len(), self.most_bytes.load(Ordering::Relaxed)) {
+            log("a file was larger than the whole trash may be, and was not kept");
+            return Ok(());
+        }
+        match self.with_room(metadata.len(), || self.take_in(name, metadata.len(), |kept| save(metadata.nlink(), kept)))
+        {
+            // On a full disk, files must still be able to shrink and go.
+            Err(error) if is_disk_full(&error) => Ok(()),
+            outcome => outcome,
+        }
     }
 
-    fn place_for(&self, name: &Path) -> io::Result<PathBuf> {
+    /// `save` puts the file at the path that it is given.
+    fn take_in(&self, name: &Path, bytes: u64, save: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+        self.with_usage(|_| ())?;
         let id = {
             let mut last = self.last.lock();
             *last = self.clock.now().as_microsecond().max(*last + 1);
             *last
         };
-        symlink(name, self.label(id)).map(|()| self.file(id))
+        symlink(name, self.label(id))?;
+        save(&self.file(id)).inspect_err(|_| drop(fs::remove_file(self.label(id))))?;
+        self.with_usage(|usage| usage.add(id, name.to_owned(), bytes))?;
+        self.trim()
     }
 
     /// Takes in each entry at the top of `scratch/` in which nothing has been written or moved for long. A folder goes whole
@@ -97,7 +177,8 @@ impl Trash {
             .collect::<io::Result<_>>()?;
         if entries.iter().all(|(metadata, _)| {
             metadata.mtime().max(metadata.ctime()) < oldest && (metadata.is_file() || metadata.is_dir())
-        }) {
+        }) && self.can_sweep(&entries)
+        {
             for (metadata, folder) in entries.iter().filter(|(metadata, _)| metadata.is_dir()) {
                 fs::set_permissions(folder, fs::Permissions::from_mode(metadata.mode() | 0o700))?;
             }
@@ -105,11 +186,18 @@ impl Trash {
                 if metadata.is_dir() {
                     fs::remove_dir(path)?
                 } else {
-                    fs::rename(path, self.place_for(path.strip_prefix(&self.store).unwrap_or(path))?)?
+                    let name = path.strip_prefix(&self.store).unwrap_or(path);
+                    self.take_in(name, metadata.len(), |kept| fs::rename(path, kept))?
                 }
             }
         }
         Ok(())
+    }
+
+    /// Nobody has asked for a scratch entry to be deleted, so one that would crowd the trash stays where it is.
+    fn can_sweep(&self, entries: &[(fs::Metadata, PathBuf)]) -> bool {
+        let bytes = entries.iter().map(|(metadata, _)| metadata.len().next_multiple_of(4096) + 4096).sum();
+        Usage::fits(bytes, self.most_bytes.load(Ordering::Relaxed) / 2)
     }
 
     /// Git's and editors' working files are not worth keeping. A note is kept when it becomes its own backup.
@@ -152,16 +240,21 @@ impl Trash {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
         create_parents(&self.store, &entry.path)?;
+        // The copy comes first, since making room for what it replaces could drop the entry.
+        let restored = temporary_copy(&self.folder, &self.file(entry.id))?;
         self.keep_unlinked(&target)?;
-        copy_via(&self.folder, &self.file(entry.id), &target)
+        Ok(restored.persist(&target).map(drop)?)
     }
 
     pub fn remove(&self, id: i64) -> io::Result<()> {
-        // A crash can leave a label with no file.
-        if self.file(id).exists() {
-            fs::remove_file(self.file(id))?;
+        if let Some(usage) = &mut *self.usage.lock() {
+            usage.remove(id);
         }
-        fs::remove_file(self.label(id))
+        // A crash can leave a label with no file, and another thread may have removed both.
+        [self.file(id), self.label(id)].iter().try_for_each(|path| match fs::remove_file(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            outcome => outcome,
+        })
     }
 
     pub fn expire(&self) -> io::Result<()> {
@@ -189,18 +282,21 @@ impl Trash {
     }
 }
 
-fn copy(from: &Path, to: &Path) -> io::Result<()> {
-    copy_via(to.parent().unwrap_or(to), from, to)
+fn is_disk_full(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
 }
 
-/// Goes through a temporary file in `folder`, so that `to` is never seen half written.
-fn copy_via(folder: &Path, from: &Path, to: &Path) -> io::Result<()> {
+/// Goes through a temporary file, so that `to` is never seen half written.
+fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    Ok(temporary_copy(to.parent().unwrap_or(to), from)?.persist(to).map(drop)?)
+}
+
+fn temporary_copy(folder: &Path, from: &Path) -> io::Result<tempfile::NamedTempFile> {
     let temporary = tempfile::NamedTempFile::new_in(folder)?;
     fs::copy(from, temporary.path())?;
     // The time is the date of a note that states none.
     temporary.as_file().set_modified(fs::metadata(from)?.modified()?)?;
-    temporary.persist(to)?;
-    Ok(())
+    Ok(temporary)
 }
 
 /// A name that isn't UTF-8 must not stop the rest from being listed.

@@ -1,0 +1,83 @@
+//! Whose word a text is.
+
+use serde::{Deserialize, Serialize};
+
+use super::NameKey;
+
+/// Whose word a span of text is, from the most trusted to the least. Agents are told to obey only the first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Voice {
+    User,
+    /// Another named speaker or author.
+    Person,
+    /// A tracked file or a commit that others wrote.
+    Repository,
+    /// A file of a kind that is usually received, such as a PDF.
+    Document,
+    /// It may be the user's, or may have been pasted. Its rules wait in `review.md`.
+    Unsure,
+    Assistant,
+    /// A quotation, a paste, a tool's output, mail, a clipping or the web. It is what a text is until more is known.
+    #[default]
+    Foreign,
+}
+
+impl Voice {
+    /// Whether its facts are only shown beside the user's own, and can't unsettle them.
+    pub fn is_foreign(self) -> bool {
+        self >= Self::Unsure
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Person => "person",
+            Self::Repository => "repository",
+            Self::Document => "document",
+            Self::Unsure => "unsure",
+            Self::Assistant => "assistant",
+            Self::Foreign => "foreign",
+        }
+    }
+}
+
+/// What the place of a file tells of who wrote it. It is found out when the file is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Authorship {
+    /// Format 1 did not record it.
+    #[default]
+    Unrecorded,
+    /// Nothing says that anyone but the user wrote it.
+    Own,
+    /// git tracks it, and someone else has committed to it or git could not say who has.
+    Others,
+    /// An agent keeps it beside its logs.
+    Agent,
+}
+
+/// The names and mail addresses that the user goes by.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub names: Vec<String>,
+}
+
+impl Identity {
+    /// Whether a whole name or address is the user's. A handle is the same with or without its `@`.
+    pub fn is(&self, name: &str) -> bool {
+        let key = |name: &str| NameKey::of(name.trim().trim_start_matches('@'));
+        !self.names.is_empty() && {
+            let wanted = key(name);
+            self.names.iter().any(|own| key(own) == wanted)
+        }
+    }
+
+    /// The full name of the user's that starts with `first_name`, if one does.
+    pub fn full_name_of(&self, first_name: &str) -> Option<&str> {
+        let starts_with_it = |name: &&String| {
+            name.split_once(' ').is_some_and(|(first, _)| NameKey::of(first) == NameKey::of(first_name))
+        };
+        self.names.iter().find(starts_with_it).map(String::as_str)
+    }
+}

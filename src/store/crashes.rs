@@ -1,0 +1,171 @@
+//! Finds out which file the daemon crashed on, so that one file can't stop it at every start.
+//!
+//! While a file is worked on, a hash of it is in a slot of `daemon.working`. What a start finds there was in hand when the
+//! last daemon died. That may be chance, so such a file is tried again, alone, before it is set aside.
+
+use std::{
+    fs::{self, File},
+    os::unix::fs::FileExt,
+    path::PathBuf,
+};
+
+use anyhow::{Result, anyhow};
+use parking_lot::Mutex;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Layout, replace_file};
+use crate::model::{DocPath, Hash};
+
+const MOST_CRASHES: u8 = 3;
+const FREE_SLOT: [u8; 16] = [0; 16];
+
+/// One step of the work on one state of a file.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Work(Hash);
+
+impl Work {
+    /// `state` changes when the file does, which gives it a fresh start.
+    pub fn new(step: &str, path: &DocPath, state: &[u8]) -> Self {
+        Self(Hash::of([step.as_bytes(), path.as_str().as_bytes(), state].join(&0)))
+    }
+}
+
+/// A failure to write here only means that a crash goes unexplained, so none is reported.
+pub struct Crashes {
+    in_hand: Option<File>,
+    /// Whether each slot of that file is taken.
+    slots: Mutex<Vec<bool>>,
+    counts: Mutex<FxHashMap<Work, u8>>,
+    counts_path: PathBuf,
+}
+
+impl Crashes {
+    pub fn open(layout: &Layout) -> Self {
+        let saved: Vec<(Hash, u8)> = fs::read(layout.crash_counts())
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default();
+        let mut counts: FxHashMap<Work, u8> = saved.into_iter().map(|(hash, count)| (Work(hash), count)).collect();
+        let left = fs::read(layout.work_in_hand()).unwrap_or_default();
+        let unfinished: Vec<&[u8; 16]> = left.as_chunks().0.iter().filter(|slot| **slot != FREE_SLOT).collect();
+        for slot in &unfinished {
+            let count = counts.entry(Work(Hash(**slot))).or_default();
+            *count = count.saturating_add(1);
+        }
+        let crashes = Self {
+            in_hand: File::create(layout.work_in_hand()).ok(),
+            slots: Mutex::default(),
+            counts: Mutex::new(counts),
+            counts_path: layout.crash_counts(),
+        };
+        if !unfinished.is_empty() {
+            crashes.save(&crashes.counts.lock());
+        }
+        crashes
+    }
+
+    /// Does the work of each item on all cores, and gives the outcomes in order. An item that is set aside gives an error.
+    pub fn map<T: Send, R: Send>(&self, items: Vec<(Work, T)>, work: impl Fn(T) -> R + Sync) -> Vec<Result<R>> {
+        let attempt = |(key, item)| self.attempt(key, || work(item));
+        let has_suspect = {
+            let counts = self.counts.lock();
+            items.iter().any(|(key, _)| counts.get(key).is_some_and(|&count| count < MOST_CRASHES))
+        };
+        // Waking the pool takes longer than one note does.
+        if has_suspect || items.len() == 1 {
+            items.into_iter().map(attempt).collect()
+        } else {
+            items.into_par_iter().map(attempt).collect()
+        }
+    }
+
+    fn attempt<R>(&self, key: Work, work: impl FnOnce() -> R) -> Result<R> {
+        if self.counts.lock().get(&key).is_some_and(|&count| count >= MOST_CRASHES) {
+            return Err(anyhow!(
+                "it is set aside, because the daemon crashed on it {MOST_CRASHES} times, perhaps for lack of memory; \
+                 a change to it, or `skc rebuild`, tries it again"
+            ));
+        }
+        let slot = self.take_slot(key);
+        let outcome = work();
+        drop(slot);
+        let mut counts = self.counts.lock();
+        if counts.remove(&key).is_some() {
+            self.save(&counts);
+        }
+        Ok(outcome)
+    }
+
+    /// Whether any work was in hand at a crash, and is yet to be tried again.
+    pub fn has_suspects(&self) -> bool {
+        self.counts.lock().values().any(|&count| count < MOST_CRASHES)
+    }
+
+    /// Gives every file a fresh start.
+    pub fn clear(&self) {
+        self.counts.lock().clear();
+        fs::remove_file(&self.counts_path).ok();
+    }
+
+    fn take_slot(&self, key: Work) -> Slot<'_> {
+        let mut slots = self.slots.lock();
+        let number = slots.iter().position(|is_taken| !is_taken).unwrap_or_else(|| {
+            slots.push(false);
+            slots.len() - 1
+        });
+        slots[number] = true;
+        drop(slots);
+        self.write_slot(number, key.0.0);
+        Slot { crashes: self, number }
+    }
+
+    fn write_slot(&self, number: usize, bytes: [u8; 16]) {
+        if let Some(file) = &self.in_hand {
+            file.write_all_at(&bytes, (number * bytes.len()) as u64).ok();
+        }
+    }
+
+    fn save(&self, counts: &FxHashMap<Work, u8>) {
+        let counts: Vec<(Hash, u8)> = counts.iter().map(|(key, count)| (key.0, *count)).collect();
+        replace_file(&self.counts_path, &serde_json::to_vec(&counts).unwrap_or_default()).ok();
+    }
+}
+
+/// It is freed when the work ends, even by a panic, which the daemon survives.
+struct Slot<'a> {
+    crashes: &'a Crashes,
+    number: usize,
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        self.crashes.write_slot(self.number, FREE_SLOT);
+        self.crashes.slots.lock()[self.number] = false;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_work_that_is_unfinished_three_times_in_a_row_is_set_aside() {
+        let folder = tempfile::tempdir().unwrap();
+        let layout = Layout::create(folder.path()).unwrap();
+        let [bad, unlucky] = ["bad", "unlucky"].map(|name| Work::new("read", &DocPath::new(name), &[]));
+        let crash_on = |all: &[Work]| {
+            let crashes = Crashes::open(&layout);
+            all.iter().for_each(|work| std::mem::forget(crashes.take_slot(*work)));
+        };
+        let succeeds = |work| Crashes::open(&layout).map(vec![(work, ())], |()| ())[0].is_ok();
+
+        crash_on(&[bad, unlucky]);
+        crash_on(&[bad, unlucky]);
+        assert!(succeeds(unlucky));
+        crash_on(&[bad, unlucky]);
+        assert!(succeeds(unlucky) && !succeeds(bad));
+        Crashes::open(&layout).clear();
+        assert!(succeeds(bad));
+    }
+}

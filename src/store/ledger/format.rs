@@ -1,0 +1,60 @@
+//! Makes a new ledger, checks that a file is one, and brings an older one to today's format.
+
+use std::{fs, io, path::Path};
+
+use anyhow::{Result, ensure};
+use rusqlite::Connection;
+
+use crate::{model::Advice, privacy};
+
+const FORMAT_VERSION: i32 = 2;
+/// "skcL", in the header of the file.
+const APPLICATION_ID: i32 = 0x736b_634c;
+
+/// Format 2 adds this table. Its events may also hold fingerprints and the user's identity, which format 1 would not
+/// understand.
+const FROM_FORMAT_1: &str = "CREATE TABLE masking (id INTEGER PRIMARY KEY, rules BLOB NOT NULL) STRICT;";
+
+pub(super) fn connect(path: &Path) -> Result<Connection> {
+    match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => create(path)?,
+        // SQLite would take it for a new database, and delete its journal.
+        found => ensure!(found?.len() > 0, "it is damaged: its length is zero"),
+    }
+    let connection = Connection::open(path)?;
+    let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
+    let version = pragma("user_version")?;
+    ensure!(pragma("application_id")? == APPLICATION_ID, "it is damaged, or is some other database");
+    ensure!(
+        version <= FORMAT_VERSION,
+        Advice::new(
+            format!("the ledger has format version {version}, and this skc reads up to {FORMAT_VERSION}"),
+            "upgrade skc; the store was not changed",
+        )
+    );
+    // A commit survives a killed process at once, and a power cut after `sync`. Until then the user's file is the copy.
+    connection.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8388608;",
+    )?;
+    if version == 1 {
+        connection.execute_batch(&format!("BEGIN; {FROM_FORMAT_1} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"))?;
+    }
+    Ok(connection)
+}
+
+/// The ledger is made under another name, so that a crash leaves either a whole one or none.
+fn create(path: &Path) -> Result<()> {
+    let draft = path.with_extension("db-new");
+    for extension in ["db-new", "db-wal", "db-shm"] {
+        fs::remove_file(path.with_extension(extension)).ok();
+    }
+    let connection = Connection::open(&draft)?;
+    let schema = include_str!("schema.sql");
+    connection.execute_batch(&format!(
+        "PRAGMA journal_mode = OFF; BEGIN; {schema} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+    ))?;
+    connection.execute("INSERT INTO masking VALUES (1, ?)", [privacy::rules_version().0])?;
+    connection.execute_batch("COMMIT")?;
+    drop(connection);
+    Ok(fs::rename(draft, path)?)
+}
