@@ -59,17 +59,20 @@ pub fn add(client: &mut Client, path: &Path, name: Option<String>, trust: Trust)
 fn describe(treatment: &Treatment) -> Vec<String> {
     let how = |voice: Voice| match voice {
         Voice::User => {
-            "your own word, apart from quotations and other speakers' lines. Your rules there reach the briefs."
+            "your own word, apart from quotations and other speakers' lines. Your rules there reach the briefs. \
+             If someone else wrote it, add it again with `--reference`."
         }
         Voice::Repository => {
-            "the repository's word, since others have committed to them. They give facts and labelled decisions, and no rule. \
+            "a repository's word, since others wrote it or have committed to it. It gives facts and labelled decisions, and no rule. \
              If those authors are you, say so with `skc me NAME ADDRESS`, or add it again with `--own`."
         }
         Voice::Document => {
-            "received documents. They give facts, and no rule. If you wrote them, add it again with `--own`."
+            "received, as a PDF or a download is. That gives facts, and no rule. If you wrote it, add it again with `--own`."
         }
-        Voice::Assistant => "an assistant's own notes. They are searched, and give no fact or rule.",
-        Voice::Person | Voice::Unsure | Voice::Foreign => "foreign. They are searched and labelled, and give no rule.",
+        Voice::Assistant => "an assistant's word. That is searched, and gives no fact or rule.",
+        Voice::Person | Voice::Unsure | Voice::Foreign => {
+            "foreign, as mail, clippings and vendored files are. That is searched and labelled, and gives no rule."
+        }
     };
     let files = treatment.files.iter().map(|(voice, files)| format!("  {}: {}", count(*files, "file"), how(*voice)));
     let conversations = (treatment.conversations > 0).then(|| {

@@ -18,7 +18,7 @@ use super::{
     view::Input,
     withdrawal::{self, Withdrawals},
 };
-use crate::model::{Decision, DocPath, NameKey, Voice};
+use crate::model::{Decision, DocPath, NameKey, Voice, speakers};
 
 /// Below this many entities, waking other threads costs more than it saves.
 const WORTH_SHARING: usize = 256;
@@ -177,7 +177,7 @@ impl Compiler {
 
     /// Keeps the lists that briefs are made from. They hold nothing foreign.
     fn file_work(&mut self, path: &DocPath, old: Option<&Filed>, new: Option<&Filed>) {
-        let [old, new] = [old, new].map(|filed| filed.filter(|(origin, _)| origin.voice < Voice::Assistant));
+        let [old, new] = [old, new].map(|filed| filed.filter(|(origin, _)| !origin.voice.is_surely_foreign()));
         let knowledge = &mut self.knowledge;
         for (filed, is_new) in [(old, false), (new, true)] {
             let Some((origin, digest)) = filed else { continue };
@@ -257,7 +257,11 @@ impl Compiler {
         let targets = |key: NameKey| {
             knowledge
                 .uses_of_name(key)
-                .filter(|(origin, _)| !origin.voice.is_foreign())
+                .filter(move |(origin, usage)| {
+                    let user = NameKey::of(speakers::USER);
+                    let names_user = key == user || usage.alias_of.as_deref().map(NameKey::of) == Some(user);
+                    origin.voice == Voice::User || (!origin.voice.is_foreign() && !names_user)
+                })
                 .filter_map(move |(_, usage)| Some((key, usage.alias_of.as_deref()?)))
         };
         self.declared.retain(|&key| targets(key).next().is_some());

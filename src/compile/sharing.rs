@@ -45,10 +45,20 @@ impl Knowledge {
         let aliases = entities()
             .filter(|(usage, entity)| usage.alias_of.is_some() && !origin.voice.is_foreign() && is_told(entity.key))
             .filter_map(|(usage, _)| Some((usage.spelling.to_string(), usage.alias_of.as_deref()?.to_owned())));
+        let has_whole_text = text.is_some();
         let text = text.unwrap_or_else(|| quotes_alone(&mut facts));
+        let mut other_voices: Vec<(Lines, Voice)> = if has_whole_text {
+            digest.other_voices.to_vec()
+        } else {
+            facts.iter().filter_map(|fact| Some((fact.lines, fact.voice?))).collect()
+        };
+        other_voices.sort_unstable();
+        other_voices.dedup();
         let shared = SharedDocument {
             project: origin.project.clone(),
             foreign: origin.voice.is_foreign(),
+            voice: Some(origin.voice).filter(|voice| *voice != Voice::User),
+            other_voices,
             date: digest.last,
             text,
             facts,
@@ -78,7 +88,11 @@ fn quotes_alone(facts: &mut [SharedFact]) -> String {
 
 /// Another device's facts are taken as it compiled them, since their quotes alone may not say what they are about.
 pub(super) fn digest(title: String, shared: SharedDocument) -> Digest {
-    let of_document = if shared.foreign { Voice::Foreign } else { Voice::User };
+    let of_document = match shared.voice {
+        Some(voice) if voice.is_foreign() || !shared.foreign => voice,
+        _ if shared.foreign => Voice::Foreign,
+        _ => Voice::User,
+    };
     let mut usages = Usages::default();
     usages.date = shared.date;
     shared.aliases.iter().for_each(|(alias, name)| usages.alias(alias, name));
@@ -120,6 +134,7 @@ pub(super) fn digest(title: String, shared: SharedDocument) -> Digest {
     }
     Digest {
         voice: of_document,
+        other_voices: shared.other_voices,
         title,
         project: shared.project,
         names: usages.finish(),

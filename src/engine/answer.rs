@@ -11,7 +11,7 @@ use super::{Engine, Snapshot, guarded, status::notes};
 use crate::{
     compile::{
         self, Knowledge,
-        voice::{self, Provenance},
+        voice::{self, Placement},
     },
     formats::terms,
     infer::{Reranker, Role},
@@ -175,9 +175,9 @@ fn compute(
             title: entry.metadata.title.clone(),
             headings: passage.headings,
             date: passage.date,
-            foreign: voice >= Voice::Assistant,
+            foreign: voice.is_surely_foreign(),
             voice,
-            partly_foreign: has_foreign && voice < Voice::Assistant,
+            partly_foreign: has_foreign && !voice.is_surely_foreign(),
             wrong: wrong.map(|wrong| wrong.quote.text.to_string()).collect(),
             speaker: passage.speaker,
             turn: passage.turn,
@@ -202,7 +202,7 @@ fn compute(
 fn voice_of(snapshot: &Snapshot, knowledge: &Knowledge, path: &DocPath, passage: &Passage) -> (Voice, bool) {
     let catalog = &snapshot.catalog;
     let Some(version) = catalog.version(path) else { return (Voice::Foreign, true) };
-    let of_file = voice::of_file(path, version.kind, Provenance::new(catalog.sources.get(path.source()), version));
+    let of_file = voice::of_file(path, version.kind, Placement::new(catalog.sources.get(path.source()), version));
     match (knowledge.digest(path), &passage.speaker) {
         (Some(digest), speaker) => {
             let (voice, has_foreign) = digest.voice_of(passage.lines);

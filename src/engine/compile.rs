@@ -10,7 +10,7 @@ use crate::{
     formats,
     model::{Content, ContentKind, DocPath, Document, Hash, Tombstone, Version},
     search::Analysed,
-    sources::{Reading, Step, Surroundings},
+    sources::{self, Reading, Step, Surroundings},
     store::{Catalog, Cause, Change, Work},
 };
 
@@ -39,7 +39,7 @@ pub(super) fn batch(jobs: Vec<(DocPath, Job)>, shared: &Shared, state: &Snapshot
         (Work::new("read", &path, &size.to_le_bytes()), (path, job))
     });
     let outcomes = shared.crashes.map(keyed.collect(), |(path, job)| one(path, job, shared, state, &surroundings));
-    let set_aside = |path, error| Compiled { changes: vec![skip(path, &error)], ..Compiled::default() };
+    let set_aside = |path, error| Compiled { changes: vec![skip(path, &error, &state.catalog)], ..Compiled::default() };
     paths
         .into_iter()
         .zip(outcomes)
@@ -58,8 +58,8 @@ pub(super) fn warm_up() {
     }
 }
 
-fn skip(path: DocPath, error: &anyhow::Error) -> Change {
-    Change::Skip { path, stamp: None, cause: Cause::Skipped, reason: error.to_string() }
+fn skip(path: DocPath, error: &anyhow::Error, catalog: &Catalog) -> Change {
+    sources::skipped(path, None, error.to_string(), catalog)
 }
 
 /// Gives nothing if the file went away after it was seen. It is then marked, to be looked for again.
@@ -76,7 +76,7 @@ fn one(path: DocPath, job: Job, shared: &Shared, state: &Snapshot, surroundings:
             Some(Step::only(Change::Delete(path.clone(), if is_there { Cause::Ignored } else { Cause::Gone })))
         }
     };
-    let step = guarded(|| Ok(read())).unwrap_or_else(|error| Some(Step::only(skip(path.clone(), &error))));
+    let step = guarded(|| Ok(read())).unwrap_or_else(|error| Some(Step::only(skip(path.clone(), &error, catalog))));
     let Some(Step { changes, private, rest }) = step else {
         shared.mailbox.mark(source.on_disk(&path));
         return Compiled::default();

@@ -48,11 +48,13 @@ impl<'a> Fingerprinter<'a> {
         let mut at = 0;
         while let Some(first) = paths.get(at).and_then(|path| self.by_path.get(path)?.first()) {
             let ended_so = |other: &DocPath| {
-                self.by_path[other].last().is_some_and(|last| last.hash == first.hash && last.event < first.event)
+                let is_older = |own: &&Version| own.hash == first.hash && own.event < first.event;
+                self.by_path[other].iter().any(is_older)
+                    && self.shared.ledger.last_text(other).is_ok_and(|last| last == Some(first.hash))
             };
             let earlier = self.by_text[&first.hash]
                 .iter()
-                .filter(|other| !paths.contains(other) && ended_so(other) && is_gone(other));
+                .filter(|other| !paths.contains(other) && is_gone(other) && ended_so(other));
             paths.extend(earlier.copied().collect::<Vec<_>>());
             at += 1;
         }
@@ -102,7 +104,7 @@ impl<'a> Fingerprinter<'a> {
             let mut templates = BTreeSet::new();
             self.each_sample(document, |path, sample| {
                 sample.teach(&mut fingerprint, path);
-                templates.extend((fingerprint.weight == 0).then_some(sample.text));
+                templates.extend(sample.keys().all(|key| fingerprint.common.contains(&key)).then_some(sample.text));
             })?;
             // A document that began as a template does not take the next use of that template along.
             if fingerprint.weight > 0 {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Engine, Shared};
 use crate::{
-    compile::voice::{self, Provenance},
+    compile::voice::{self, Placement},
     model::{Advice, Authorship, Decision, DocPath, Identity, SourceName, Voice, speakers},
     privacy,
     sources::git,
@@ -109,7 +109,7 @@ impl Engine {
             if path.is_history() || std::mem::replace(&mut last_file, path.file()) == path.file() {
                 continue;
             }
-            match voice::of_file(path, version.kind, Provenance::new(catalog.sources.get(name), version)) {
+            match voice::of_file(path, version.kind, Placement::new(catalog.sources.get(name), version)) {
                 Voice::User if version.kind.has_turns() => treatment.conversations += 1,
                 voice => *treatment.files.entry(voice).or_default() += 1,
             }

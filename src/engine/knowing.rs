@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use super::{Shared, Snapshot, guarded};
 use crate::{
-    compile::{self, Compiler, Digest, Input, Setting, voice::Provenance},
+    compile::{self, Compiler, Digest, Input, Setting, voice::Placement},
     formats::PARSER_VERSION,
     model::{DocPath, EventId, Hash, Identity, Version},
     store::{Catalog, Tables, Work, log},
@@ -405,7 +405,7 @@ pub(super) fn digest_with(
     let setting = Setting {
         modified: version.modified,
         project: catalog.project(path),
-        provenance: Provenance::new(catalog.sources.get(path.source()), version),
+        placement: Placement::new(catalog.sources.get(path.source()), version),
         user: Some(user),
         find_names,
         asked: asked_of.map(|_| &asked as _),

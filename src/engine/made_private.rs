@@ -1,13 +1,16 @@
 //! Finds the text that was on record before the user marked it as private, so that it can leave history too.
 
-use std::collections::BTreeMap;
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashSet},
+};
 
 use anyhow::Result;
 
 use super::{Shared, compile::Compiled, fingerprinting::Fingerprinter, travelling};
 use crate::{
     formats,
-    model::{Authorship, Content, Decision, DocPath, EventId, ForgetId, Reach, Tombstone, Traces, Version},
+    model::{Authorship, Content, Decision, DocPath, EventId, FileState, ForgetId, Reach, Tombstone, Traces, Version},
     privacy::{self, Tombstones},
     store::{Catalog, Cause, Change, MadePrivate},
 };
@@ -35,7 +38,7 @@ pub(super) fn find(shared: &Shared, catalog: &Catalog, files: &[Compiled]) -> Re
             )
             .collect();
         // Words that also stand outside the private spans are not private.
-        let still_there: Vec<Tombstone> =
+        let still_there: HashSet<Tombstone> =
             texts.iter().flat_map(|(_, content)| found_in(&file.private, content)).collect();
         let private: Vec<Tombstone> =
             file.private.iter().filter(|sentence| !still_there.contains(sentence)).copied().collect();
@@ -66,12 +69,18 @@ pub(super) fn find(shared: &Shared, catalog: &Catalog, files: &[Compiled]) -> Re
     Ok(found)
 }
 
-/// Whether the last text of a document had any of `sentences`. Format 1 did not clean history, so there all are looked at.
+/// Whether a recent text of a document had any of `sentences`. All its texts are looked at if the last has a warning, as
+/// for a tag that was not closed yet, or if it is of format 1, which did not clean history.
 fn has_had(shared: &Shared, catalog: &Catalog, path: &DocPath, sentences: &[Tombstone]) -> Result<bool> {
-    let versions = match catalog.file(path).and_then(|record| record.recorded()) {
-        Some(last) if last.authorship != Authorship::Unrecorded => vec![*last],
-        _ => shared.ledger.versions_of(path)?,
-    };
+    const RECENT: usize = 4;
+    let mut versions = shared.ledger.versions_of(path)?;
+    if let Some(FileState::Compiled { version, warning: None }) = catalog.file(path).map(|record| &record.state)
+        && version.authorship != Authorship::Unrecorded
+    {
+        versions.sort_by_key(|version| Reverse(version.event));
+        versions.truncate(RECENT);
+        versions.push(*version);
+    }
     let has_any =
         |version: &Version| shared.ledger.whole(version).is_ok_and(|old| !found_in(sentences, &old).is_empty());
     Ok(versions.iter().any(has_any))

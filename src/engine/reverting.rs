@@ -41,6 +41,12 @@ impl Engine {
         for (decision, event) in
             catalog.decisions.iter().zip(&catalog.decided).filter(|(_, event)| selected.contains(event))
         {
+            // A purge is lifted only by name, never along with the events around it.
+            if matches!(decision, crate::model::Decision::Forget { purged: true, .. }) && !selection.ids.contains(event)
+            {
+                said.push(format!("keep: {decision}"));
+                continue;
+            }
             changes.push(Change::Retract(*event));
             // Other devices have to hear that it no longer holds.
             if let crate::model::Decision::Alias { name, alias } = decision.clone() {

@@ -153,7 +153,10 @@ impl Engine {
             _ => snapshot.catalog.discretion.of(path).covers_last_at(path),
         };
         let state = match snapshot.catalog.file(path) {
-            _ if is_forgotten => "forgotten: `skc forget --undo` with its path reads it again".into(),
+            _ if is_forgotten => {
+                "forgotten: `skc forget --undo` with its path, or with an id from `skc forget --list`, reads it again"
+                    .into()
+            }
             Some(FileRecord { state: FileState::Skipped { reason }, .. }) => format!("skipped: {reason}"),
             Some(record) => {
                 let catalog = &snapshot.catalog;
@@ -212,7 +215,7 @@ pub(super) fn purge_notes(snapshot: &Snapshot) -> Vec<String> {
     let unfinished =
         snapshot.purge_failure.iter().map(|why| format!("A purge is unfinished, and skc keeps trying: {why}."));
     let waiting = snapshot.catalog.waiting_purges().into_iter().map(|id| {
-        format!("A purge is waiting: another device has purged something, which is hidden here. `skc forget --purge {id}` removes its bytes.")
+        format!("A purge is waiting: another device has purged something or made it private, which is hidden here. `skc forget --purge {id}` removes its bytes.")
     });
     unfinished.chain(waiting).collect()
 }

@@ -6,13 +6,16 @@ use anyhow::{Context, Result};
 
 use super::purging;
 use crate::{
-    model::{Clock, Source},
+    model::{Clock, Decision, Source},
     sources::git,
-    store::{Change, Cleaning, Layout, Ledger, Projects},
+    store::{Change, Cleaning, Forgotten, Layout, Ledger, Projects},
 };
 
 pub(super) fn run(layout: &Layout, clock: Clock, projects: &Projects) -> Result<()> {
-    if !layout.ledger().exists() || Ledger::is_masked_by_todays_rules(&layout.ledger()) {
+    if !layout.ledger().exists() {
+        return carry_over_purges(layout, clock);
+    }
+    if Ledger::is_masked_by_todays_rules(&layout.ledger()) {
         return Ok(());
     }
     let (mut ledger, catalog) = Ledger::open(&layout.ledger(), clock)?;
@@ -33,6 +36,18 @@ pub(super) fn run(layout: &Layout, clock: Clock, projects: &Projects) -> Result<
     let (_, affected) = ledger.purge(&catalog, &changes, &cleaning).context("masking history by today's rules")?;
     if affected.is_empty() && !was_purging {
         fs::remove_file(layout.purge_mark())?;
+    }
+    Ok(())
+}
+
+/// A ledger that starts afresh, because the last one was lost, must not read what was purged back in.
+fn carry_over_purges(layout: &Layout, clock: Clock) -> Result<()> {
+    let decision =
+        |(id, traces)| Decision::Forget { id, label: None, traces, shared: Default::default(), purged: true };
+    let purges: Vec<Decision> = Forgotten::saved_purges(layout)?.into_iter().map(decision).collect();
+    if !purges.is_empty() {
+        let (mut ledger, catalog) = Ledger::open(&layout.ledger(), clock)?;
+        ledger.record(&catalog, &[Change::Decide(purges)])?;
     }
     Ok(())
 }

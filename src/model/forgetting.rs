@@ -42,6 +42,8 @@ pub struct Fingerprint {
     pub names: BTreeSet<Hash>,
     /// Every whole text that it has had.
     pub texts: BTreeSet<Hash>,
+    /// The words of its latest text, however they are wrapped.
+    pub wording: Option<Hash>,
     /// The sentences that it alone had when it was forgotten. These are taken out of any other document too.
     pub own: BTreeSet<SentenceKey>,
     /// Those that were written into it afterwards. They only help to know it again.

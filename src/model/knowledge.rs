@@ -281,7 +281,7 @@ impl fmt::Display for Decision {
                 write!(f, "{id:.14} is {}", if *pinned { "pinned" } else { "no longer pinned" })
             }
             Self::Feedback { id, useful, .. } => {
-                write!(f, "{id:.14} was {}", if *useful { "useful" } else { "not useful" })
+                write!(f, "{id:.14} was {}", if *useful { "useful" } else { "wrong" })
             }
             Self::Unalias { name, alias } => write!(f, "{alias} is not {name}"),
             Self::Forget { id, purged: true, .. } => write!(f, "{id}: something is purged"),

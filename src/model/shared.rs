@@ -12,6 +12,12 @@ pub struct SharedDocument {
     pub project: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub foreign: bool,
+    /// Left out where it is the word of that device's user. `foreign` says less, and is what format 1 understands.
+    #[serde(skip_serializing_if = "is_default")]
+    pub voice: Option<Voice>,
+    /// The lines of `text` that are in another voice.
+    #[serde(skip_serializing_if = "is_default")]
+    pub other_voices: Vec<(Lines, Voice)>,
     pub date: Date,
     /// The quotes of its facts, or all of it if its source is shared with its text.
     pub text: String,

@@ -29,6 +29,11 @@ impl Voice {
         self >= Self::Unsure
     }
 
+    /// Whether it is known to be no person's own word, which an unsure span may still be.
+    pub fn is_surely_foreign(self) -> bool {
+        self >= Self::Assistant
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::User => "user",
@@ -51,7 +56,7 @@ pub enum Authorship {
     Unrecorded,
     /// Nothing says that anyone but the user wrote it.
     Own,
-    /// git tracks it, and someone else has committed to it or git could not say who has.
+    /// Someone else has committed to it, or git could not say who has, or it was published with a licence and no history.
     Others,
     /// An agent keeps it beside its logs.
     Agent,

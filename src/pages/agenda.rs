@@ -12,7 +12,7 @@ use super::{
 use crate::{
     compile::{Cited, Entity, Fact, Item, Listing, MarkKind, View},
     formats::inert,
-    model::FactStatus,
+    model::{FactStatus, Voice},
 };
 
 const ALL_ITEMS: &str = "`skc sql \"SELECT * FROM items\"`";
@@ -64,14 +64,13 @@ pub(super) fn item_line(sheet: &Sheet, item: &Item, names_project: bool) -> Stri
         sheet.all_words(&item.mark.quote.text)
     };
     let by = item.mark.quote.by.as_deref().filter(|_| !item.is_own()).map(|by| format!("{}: ", inert::inline(by)));
+    let source = if item.is_own() && item.mark.quote.voice != Voice::User {
+        sheet.source_with(&item.origin, &item.mark.quote, ", accepted by the user")
+    } else {
+        sheet.source(&item.origin, &item.mark.quote)
+    };
     let start = project.unwrap_or_default() + &by.unwrap_or_default() + &record.unwrap_or_default() + &words;
-    format!(
-        "- {} {}, {}{replaced}{}",
-        inert::within_line(&start),
-        sheet.source(&item.origin, &item.mark.quote),
-        item.last,
-        provenance(&item.origin)
-    )
+    format!("- {} {}, {}{replaced}{}", inert::within_line(&start), source, item.last, provenance(&item.origin))
 }
 
 /// What was not written into the inbox or caught by a hook came from files that were already there.

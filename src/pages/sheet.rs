@@ -123,11 +123,16 @@ impl<'v, 'k> Sheet<'v, 'k> {
     }
 
     pub fn source(&self, origin: &Origin, quote: &Quote) -> String {
+        self.source_with(origin, quote, voice_label(quote.voice))
+    }
+
+    /// `remark` stands in place of the label of its voice.
+    pub fn source_with(&self, origin: &Origin, quote: &Quote, remark: &str) -> String {
         let name = origin.shown.rsplit('/').next().unwrap_or_default();
         let link = self.link(&format!("{}:{}", shorten(name, 60), quote.lines.0), &origin.shown);
         let device =
             if origin.path.is_remote() { format!(", {}", inert::inline(origin.path.source())) } else { String::new() };
-        format!("({link}{device}{})", voice_label(quote.voice))
+        format!("({link}{device}{remark})")
     }
 
     /// The words of a quote without their markup, and its wikilinks as links.

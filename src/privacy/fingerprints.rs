@@ -16,9 +16,16 @@ const SKETCH_BYTES: usize = 32;
 /// A text of more sentences keeps some of them through any edit, and needs no sketch.
 const MOST_SKETCHED: usize = 12;
 
+/// Documents that share more than this weight, about 100 words, have more in common than a template.
+const WEIGHT_OF_TEMPLATE: usize = 4000;
+/// Templates repeat headings, so only a longer one is taken out of other documents.
+const LONGEST_COMMON_HEADING: usize = 5;
+
 /// The sentences of one text of a document.
 pub struct Sample {
     pub text: Hash,
+    /// The hash of its words alone, which is the same however the lines are wrapped.
+    wording: Hash,
     sentences: Vec<Sentence>,
 }
 
@@ -33,11 +40,15 @@ struct Sentence {
 impl Sample {
     /// `parts` are the text of a note, or the turns of a conversation.
     pub fn new(text: Hash, parts: &[impl AsRef<str>]) -> Self {
-        let mut all = Vec::new();
+        let (mut all, mut wording) = (Vec::new(), String::new());
         for part in parts.iter().map(AsRef::as_ref) {
             for (range, words) in keyed_sentences(part) {
-                let is_heading = part[..range.start].ends_with("# ");
-                let weight = if is_telling(&words) && !is_heading { 8 * words.len() } else { words.len() };
+                wording.extend([&words, " "]);
+                let weight = match is_telling(&words) {
+                    _ if is_skeleton(part, &range) => 0,
+                    true => 8 * words.len(),
+                    false => words.len(),
+                };
                 let key = key_of(&words);
                 all.push(Sentence {
                     key,
@@ -46,7 +57,7 @@ impl Sample {
                 });
             }
         }
-        Self { text, sentences: all }
+        Self { text, wording: Hash::of(wording), sentences: all }
     }
 
     pub fn keys(&self) -> impl Iterator<Item = SentenceKey> {
@@ -64,10 +75,11 @@ impl Sample {
         fingerprint.later.extend(new.collect::<Vec<_>>());
         fingerprint.weight = self.distinctive(fingerprint).map(|sentence| sentence.weight).sum();
         fingerprint.sketch = self.sketch(fingerprint);
+        fingerprint.wording = (fingerprint.weight > 0).then_some(self.wording);
     }
 
     fn distinctive(&self, fingerprint: &Fingerprint) -> impl Iterator<Item = &Sentence> {
-        self.sentences.iter().filter(|sentence| !fingerprint.common.contains(&sentence.key))
+        self.sentences.iter().filter(|sentence| sentence.weight > 0 && !fingerprint.common.contains(&sentence.key))
     }
 
     /// For each of several orders of all word pairs, a byte of the pair that comes first. Two texts agree in as many
@@ -89,7 +101,8 @@ impl Sample {
     }
 
     /// Whether this text at `path` is the document that `fingerprint` knows. The same path needs little likeness, the
-    /// same name more, and any other file must consist mostly of its sentences.
+    /// same name more, and any other file must consist mostly of its sentences and have nearly all of them. A note from the
+    /// same template does not.
     fn matches(&self, fingerprint: &Fingerprint, path: &DocPath, is_new_file: bool) -> bool {
         let is_at_place = fingerprint.present.contains(&fingerprint.place(path));
         let has_its_name = is_new_file && fingerprint.names.contains(&Hash::of(path.name()));
@@ -100,8 +113,16 @@ impl Sample {
             shared += if is_own || fingerprint.later.contains(&sentence.key) { sentence.weight } else { 0 };
             has_own |= is_own;
         }
+        let has_tenths = |tenths: usize| 10 * shared >= tenths * fingerprint.weight || shared > WEIGHT_OF_TEMPLATE;
+        if fingerprint.wording == Some(self.wording) {
+            return true;
+        }
         if fingerprint.texts.contains(&self.text) {
-            return total > 0 || (fingerprint.weight == 0 && (is_at_place || has_its_name));
+            return match (total, fingerprint.weight) {
+                (_, 0) => total > 0 || is_at_place || has_its_name,
+                (0, _) => false,
+                _ => is_at_place || has_tenths(if has_its_name { 5 } else { 9 }),
+            };
         }
         let likeness = || {
             let sketch = self.sketch(fingerprint);
@@ -109,12 +130,13 @@ impl Sample {
         };
         let smaller = total.min(fingerprint.weight);
         if is_at_place {
-            let has_only_grown = fingerprint.weight == 0 && self.keys().any(|key| fingerprint.common.contains(&key));
+            let is_known = |key: SentenceKey| fingerprint.common.contains(&key) || fingerprint.own.contains(&key);
+            let has_only_grown = fingerprint.weight == 0 && self.keys().any(is_known);
             has_only_grown || (shared > 0 && 3 * shared >= smaller) || 3 * likeness() > SKETCH_BYTES
         } else if has_its_name {
-            (shared > 0 && 2 * shared >= smaller) || 3 * likeness() > 2 * SKETCH_BYTES
+            (shared > 0 && has_tenths(5)) || 3 * likeness() > 2 * SKETCH_BYTES
         } else {
-            has_own && 3 * shared >= 2 * total
+            has_own && 3 * shared >= 2 * total && has_tenths(9)
         }
     }
 }
@@ -133,7 +155,13 @@ impl Fingerprints {
     pub fn add(&mut self, id: ForgetId, fingerprints: &[Fingerprint]) {
         for (position, fingerprint) in fingerprints.iter().enumerate() {
             let at = self.all.len();
-            for hash in fingerprint.places.iter().chain(&fingerprint.names).chain(&fingerprint.texts) {
+            for hash in fingerprint
+                .places
+                .iter()
+                .chain(&fingerprint.names)
+                .chain(&fingerprint.texts)
+                .chain(&fingerprint.wording)
+            {
                 self.by_hash.entry(*hash).or_default().push(at);
             }
             for key in &fingerprint.own {
@@ -179,8 +207,10 @@ impl Fingerprints {
         sample: &Sample,
         is_new_file: bool,
     ) -> Vec<(&(ForgetId, usize), &Fingerprint)> {
-        let hashes = [path.hash(), path.home(), Hash::of(path.name()), sample.text];
-        let by_hash = hashes.iter().filter_map(|hash| self.by_hash.get(hash));
+        // Many documents may have one name, and one that is still at its path needs none of the others.
+        let name = (!self.by_hash.contains_key(&path.hash())).then(|| Hash::of(path.name()));
+        let hashes = [path.hash(), path.home(), sample.text, sample.wording];
+        let by_hash = hashes.iter().chain(&name).filter_map(|hash| self.by_hash.get(hash));
         let by_sentence = sample.keys().filter_map(|key| self.by_sentence.get(&key));
         let candidates: FxHashSet<usize> = by_hash.chain(by_sentence).flatten().copied().collect();
         let found = candidates.into_iter().map(|at| &self.all[at]).map(|(id, fingerprint)| (id, fingerprint));
@@ -193,13 +223,14 @@ impl Fingerprints {
             return Cow::Borrowed(text);
         }
         let copy_of = path.is_remote().then(|| path.home());
-        let is_forgotten = |words: &str| {
+        let is_forgotten = |range: &Range<usize>, words: &str| {
+            let may_be_common = is_skeleton(text, range) && words.split(' ').count() <= LONGEST_COMMON_HEADING;
             let owners = self.by_sentence.get(&key_of(words)).into_iter().flatten().map(|&at| &self.all[at].1);
-            owners
-                .filter(|owner| owner.is_of_whole())
-                .any(|owner| is_telling(words) || copy_of.is_some_and(|home| owner.places.contains(&home)))
+            owners.filter(|owner| owner.is_of_whole()).any(|owner| {
+                (is_telling(words) && !may_be_common) || copy_of.is_some_and(|home| owner.places.contains(&home))
+            })
         };
-        let found = keyed_sentences(text).filter(|(_, words)| is_forgotten(words));
+        let found = keyed_sentences(text).filter(|(range, words)| is_forgotten(range, words));
         let secret = |(range, _)| Secret { range: sentences::with_attached(text, range), kind: Kind::PrivateSpan };
         replace(text, found.map(secret).collect())
     }
@@ -215,6 +246,11 @@ fn keyed_sentences(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
 fn key_of(words: &str) -> SentenceKey {
     let hash = Hash::of(words);
     SentenceKey(u64::from_le_bytes(std::array::from_fn(|at| hash.0[at])))
+}
+
+/// A heading, or a label with nothing after it. Templates are made of these, so they do not tell one note from another.
+fn is_skeleton(text: &str, sentence: &Range<usize>) -> bool {
+    text[..sentence.start].ends_with("# ") || text[sentence.clone()].trim_end().ends_with(':')
 }
 
 fn is_telling(words: &str) -> bool {

@@ -22,9 +22,10 @@ const WORDS_BEFORE: usize = 4;
 const LINES_BELOW: usize = 4;
 
 pub(super) fn find(text: &str, label: &Label) -> Vec<Secret> {
-    let mut found: Vec<Range<usize>> = joined_value(text, label).into_iter().collect();
+    let names_value = label.meaning != Meaning::Access;
+    let mut found: Vec<Range<usize>> = names_value.then(|| joined_value(text, label)).flatten().into_iter().collect();
     if found.is_empty() {
-        found.extend(value_below(text, label));
+        found.extend(names_value.then(|| value_below(text, label)).flatten());
         found.extend(nearby(text, label));
     }
     let kind = if label.meaning == Meaning::Token { Kind::Token } else { Kind::Password };
@@ -64,6 +65,8 @@ fn joint_after(text: &str, label: &Label) -> Option<(Joint, usize)> {
         (Some(_), _) => Joint::Field,
         // In `["password", "ipv4"]` the next string is another name.
         (None, Some(words)) if words.as_bytes().contains(&b',') => Joint::Adjacent,
+        // `<password>` with no closing tag stands for one.
+        (None, Some(words)) if words.as_bytes() == b">" && !after.contains("</") => Joint::Adjacent,
         (None, Some(_)) => Joint::Sentence,
         (None, None) => Joint::Adjacent,
     };
@@ -122,16 +125,23 @@ fn value_below(text: &str, label: &Label) -> Option<Range<usize>> {
 
 /// The words on either side of the label that look like a secret.
 fn nearby(text: &str, label: &Label) -> Vec<Range<usize>> {
-    let is_gap = |c: char| !c.is_ascii_graphic() || "\"'`<>()[]{},;|".contains(c);
+    let is_gap = |c: char| !c.is_ascii_graphic() || "\"'`<>()[]{},;|:".contains(c);
     let range_of = |word: &str| {
         let start = word.as_ptr().addr() - text.as_ptr().addr();
         start..start + word.len()
     };
-    let after = line_from(text, label.range.end).split(is_gap).skip(1).filter(|word| !word.is_empty());
+    // A line that opens a block or ends in a backslash goes on below.
+    let mut rest = line_from(text, label.range.end);
+    if rest.trim_end().ends_with(['{', '(', '[', ',', '\\']) {
+        rest = &text[label.range.end..text.floor_char_boundary(label.range.end + REACH)];
+    }
+    let after = rest.split(is_gap).skip(1).filter(|word| !word.is_empty());
     let before = line_until(text, label.range.start).rsplit(is_gap).skip(1).filter(|word| !word.is_empty());
     let words = after.take(WORDS_AFTER).chain(before.take(WORDS_BEFORE));
     words
-        .map(|word| word.trim_end_matches(['.', ':', '?']).trim_matches('*'))
+        // `admin/Tulip83` is a name and a password.
+        .map(|word| word.split_once('/').map_or(word, |(_, second)| second))
+        .map(|word| word.trim_end_matches(['.', '?']).trim_matches('*'))
         .filter(|word| values::is_secret_near(word, label))
         .map(range_of)
         .collect()

@@ -11,6 +11,8 @@ use super::has_any;
 /// What a label says that its value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Meaning {
+    /// A word such as `login` or `wifi`. What follows it is no secret, unless it looks like a password.
+    Access,
     /// A machine made it, so it looks random.
     Token,
     /// A word such as `pass` or `pin`, which has other meanings too.
@@ -33,11 +35,13 @@ pub(super) struct Label {
 
 const PASSWORD_WORDS: &str = "password|passwd|passphrase|pass phrase|passcode|passwort|kennwort|wachtwoord|mot de passe|\
     motdepasse|mot_de_passe|contraseña|contrasena|senha|palavra-passe|parola d|lösenord|losenord|passord|adgangskode|\
-    kodeord|salasana|hasło|haslo|heslo|jelszó|şifre|lozinka|kata sandi|mật khẩu|пароль|Пароль|ПАРОЛЬ|парола|κωδικός|\
-    Κωδικός|密码|密碼|口令|パスワード|暗証番号|비밀번호|암호|รหัสผ่าน|पासवर्ड|סיסמה|كلمة المرور|كلمة السر|رمز عبور";
-const SHORT_PASSWORD_WORDS: &str = "pass|pwd|pw|psk|pin|mdp|clave|parola|cvv|cvc";
+    kodeord|salasana|hasło|haslo|heslo|jelszó|şifre|lozinka|kata sandi|mật khẩu|пароль|парола|κωδικός|\
+    密码|密碼|口令|パスワード|暗証番号|비밀번호|암호|รหัสผ่าน|पासवर्ड|סיסמה|كلمة المرور|كلمة السر|رمز عبور|\
+    seed phrase|recovery phrase|door code|alarm code|gate code|lock code|safe code|access code|security code";
+const ACCESS_WORDS: &str = "login|logon|log in|sign in|wifi|wi-fi|wlan|ssid|user|username|account|secure|zugang";
+const SHORT_PASSWORD_WORDS: &str = "pass|pwd|pw|p/w|psk|pin|mdp|clave|parola|cvv|cvc";
 const TOKEN_WORDS: &str = "secret|token|key|credential|creds|authorization|auth|bearer|session|cookie|signature|salt|\
-    schlüssel|sleutel|clé|jeton|chave|chiave|geheim|ключ|Ключ|токен|Токен|密钥|秘钥|金鑰|令牌|トークン|キー|토큰";
+    schlüssel|sleutel|clé|jeton|chave|chiave|geheim|appid|ключ|токен|密钥|秘钥|金鑰|令牌|トークン|キー|토큰";
 
 const CREDENTIAL_WORDS: &str =
     "secret|token|credential|bearer|api|access|private|licen|master|signing|encryption|subscription";
@@ -90,6 +94,9 @@ const ABOUT_WORDS: [&str; 44] = [
     "ref",
 ];
 
+/// Before `key`, these name a key that opens nothing.
+const PUBLIC_KINDS: [&str; 8] = ["idempotency", "cache", "primary", "foreign", "partition", "sort", "row", "object"];
+
 /// Longer names are data.
 const LONGEST_NAME: usize = 80;
 
@@ -116,6 +123,15 @@ pub(super) fn find(text: &str) -> impl Iterator<Item = Label> {
         let (meaning, is_bare) = judge(&text[range.clone()])?;
         // The word before it counts, as in `API key`.
         let name = text[text.floor_char_boundary(range.start.saturating_sub(10))..range.end].to_ascii_lowercase();
+        let before = text[text.floor_char_boundary(range.start.saturating_sub(14))..range.end].to_ascii_lowercase();
+        let kind = before.strip_suffix("key").map(|kind| kind.trim_end_matches([' ', '_', '-']));
+        let next_word =
+            text[range.end..].strip_prefix(' ').and_then(|rest| rest.split(|c: char| !c.is_alphabetic()).next());
+        if kind.is_some_and(|kind| PUBLIC_KINDS.iter().any(|public| kind.ends_with(public)))
+            || next_word == Some("manager")
+        {
+            return None;
+        }
         let is_constant = text[range.clone()].contains("_KEY");
         let is_of_credential = meaning == Meaning::Password || is_constant || has_any(&name, CREDENTIAL_WORDS);
         let is_of_session = text[range.clone()].to_ascii_lowercase().contains("session") && !is_of_credential;
@@ -124,7 +140,13 @@ pub(super) fn find(text: &str) -> impl Iterator<Item = Label> {
 }
 
 static FINDER: LazyLock<(AhoCorasick, Vec<Meaning>)> = LazyLock::new(|| {
-    let (words, meanings): (Vec<_>, Vec<_>) = listed().unzip();
+    // The finder knows the letter case of ASCII alone.
+    let spellings = |(word, meaning): (&str, Meaning)| {
+        let capitalised = word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect();
+        let others = (!word.is_ascii()).then(|| [capitalised, word.to_uppercase()]);
+        others.into_iter().flatten().chain([word.to_owned()]).map(move |word| (word, meaning))
+    };
+    let (words, meanings): (Vec<String>, Vec<_>) = listed().flat_map(spellings).unzip();
     let finder = AhoCorasick::builder()
         .ascii_case_insensitive(true)
         .match_kind(MatchKind::LeftmostLongest)
@@ -134,12 +156,16 @@ static FINDER: LazyLock<(AhoCorasick, Vec<Meaning>)> = LazyLock::new(|| {
 });
 
 fn listed() -> impl Iterator<Item = (&'static str, Meaning)> {
-    let lists = [
-        (PASSWORD_WORDS, Meaning::Password),
-        (SHORT_PASSWORD_WORDS, Meaning::MaybePassword),
-        (TOKEN_WORDS, Meaning::Token),
-    ];
-    lists.into_iter().flat_map(|(words, meaning)| words.split('|').map(move |word| (word, meaning)))
+    static LISTED: LazyLock<Vec<(&str, Meaning)>> = LazyLock::new(|| {
+        let lists = [
+            (PASSWORD_WORDS, Meaning::Password),
+            (SHORT_PASSWORD_WORDS, Meaning::MaybePassword),
+            (TOKEN_WORDS, Meaning::Token),
+            (ACCESS_WORDS, Meaning::Access),
+        ];
+        lists.into_iter().flat_map(|(words, meaning)| words.split('|').map(move |word| (word, meaning))).collect()
+    });
+    LISTED.iter().copied()
 }
 
 fn name_around(text: &str, word: Range<usize>) -> Range<usize> {
@@ -191,7 +217,7 @@ fn meaning_of(word: &str) -> Option<Meaning> {
         return None;
     }
     let is_form_of = |listed: &str| {
-        let may_end_longer_word = !matches!(listed, "pin" | "pw" | "salt" | "session" | "mdp" | "clave");
+        let may_end_longer_word = !matches!(listed, "pin" | "pw" | "salt" | "session" | "mdp" | "clave" | "user");
         [word, word.strip_suffix('s').unwrap_or(word)]
             .iter()
             .any(|form| *form == listed || (may_end_longer_word && form.ends_with(listed)))

@@ -49,6 +49,7 @@ pub fn rules_version() -> Hash {
             include_str!("labelled.rs"),
             include_str!("labels.rs"),
             include_str!("letters.txt"),
+            include_str!("mod.rs"),
             include_str!("randomness.rs"),
             include_str!("recovery.rs"),
             include_str!("tables.rs"),
@@ -64,7 +65,9 @@ pub fn rules_version() -> Hash {
 pub fn mask(text: &str) -> Masked {
     // Spans go first: what is on either side of one may be a secret once it is joined.
     let (spans, unbalanced) = private::spans(text);
-    let private = spans
+    // An editor may save before the closing tag is typed, which must not cost the rest of the note its history.
+    let closed = spans.len() - usize::from(unbalanced == Some(Unbalanced::NeverClosed));
+    let private = spans[..closed]
         .iter()
         .flat_map(|span| {
             sentence_tombstones(&mask_secrets(&private::without_tags(&text[span.range.clone()])), Reach::Words)

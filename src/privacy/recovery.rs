@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{Kind, Secret, has_any, unlabelled::is_hex};
 
 const SHORTEST_PHRASE: usize = 12;
+
 /// With no label, so many codes of one shape in a row are a sheet of them.
 const FEWEST_UNLABELLED: usize = 5;
 /// How far below its label a sheet may start.
@@ -15,31 +16,43 @@ const LABELS: &str = "recovery|backup code|backup-code|backup_code|scratch code|
     wiederherstellung|de secours|récupération|recuperaci|recuperaç|恢复码|备用码";
 
 /// Twelve or more words in a row from the list that wallets draw on. Prose has none so long, as the list has no `the`,
-/// `of` or `is`.
+/// `of` or `is`. A few words may be off the list, since people misspell them and some wallets have lists of their own.
 pub(super) fn seed_phrases(text: &str) -> Vec<Secret> {
     static LISTED: LazyLock<FxHashSet<u64>> = LazyLock::new(|| {
         bip39::Language::English.word_list().iter().filter_map(|word| packed(word.as_bytes())).collect()
     });
 
     let mut found = Vec::new();
-    let mut phrase = 0..0;
-    let mut words = Vec::new();
+    // Each word of the run, with whether it is on the list.
+    let mut run: Vec<(Range<usize>, bool)> = Vec::new();
     let mut start = 0;
     // The words may be numbered, listed or set in a table. The last, empty one ends the last phrase.
     let is_between = |byte: &u8| byte.is_ascii_whitespace() || byte.is_ascii_digit() || b",.)-*|\"'`:=".contains(byte);
     for word in text.as_bytes().split(is_between).chain([&b"?"[..]]) {
-        if let Some(listed) = packed(word).filter(|word| LISTED.contains(word)) {
-            phrase = if words.is_empty() { start } else { phrase.start }..start + word.len();
-            words.push(listed);
+        let is_listed = packed(word).is_some_and(|word| LISTED.contains(&word));
+        if is_listed || ((5..=8).contains(&word.len()) && word.iter().all(u8::is_ascii_lowercase)) {
+            run.push((start..start + word.len(), is_listed));
         } else if !word.is_empty() {
-            if words.len() >= SHORTEST_PHRASE && words.iter().collect::<FxHashSet<_>>().len() > 1 {
-                found.push(Secret { range: phrase.clone(), kind: Kind::Password });
-            }
-            words.clear();
+            found.extend(phrase_in(text, &run).map(|range| Secret { range, kind: Kind::Password }));
+            run.clear();
         }
         start += word.len() + 1;
     }
     found
+}
+
+/// Words off the list at either end are left alone, if the phrase is whole without them.
+fn phrase_in(text: &str, run: &[(Range<usize>, bool)]) -> Option<Range<usize>> {
+    if run.len() < SHORTEST_PHRASE {
+        return None;
+    }
+    let is_listed = |word: &(Range<usize>, bool)| word.1;
+    let inner = &run[run.iter().position(is_listed)?..=run.iter().rposition(is_listed)?];
+    let phrase = if inner.len() >= SHORTEST_PHRASE { inner } else { run };
+    let listed = phrase.iter().filter(|word| is_listed(word)).count();
+    let ((first, _), (last, _)) = (phrase.first()?, phrase.last()?);
+    let varies = phrase.iter().any(|(word, _)| text[word.clone()] != text[first.clone()]);
+    (varies && 4 * listed >= 3 * phrase.len()).then_some(first.start..last.end)
 }
 
 /// A word of three to eight letters as one number, in lower case.
@@ -74,7 +87,7 @@ pub(super) fn codes(text: &str, lower: &str) -> Vec<Secret> {
         if word.len() <= 3 && !word.iter().any(u8::is_ascii_alphabetic) {
             continue;
         }
-        let is_code = (4..=48).contains(&word.len())
+        let is_code = (4..=64).contains(&word.len())
             && word.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'-')
             && (word.iter().any(u8::is_ascii_digit)
                 || (word.len() >= 9 && word.contains(&b'-'))

@@ -28,11 +28,15 @@ fn ends_sentence(text: &str, at: usize, stop: &str) -> bool {
         || !text[at + 1..].starts_with(char::is_lowercase)
 }
 
-/// A range with the punctuation and emphasis that cling to its ends.
+/// A range with the punctuation and emphasis that cling to its ends. What is left of a sentence keeps its stop, or it
+/// would run into the next.
 pub(super) fn with_attached(text: &str, range: Range<usize>) -> Range<usize> {
     const MOST: usize = 16;
     let is_attached = |c: &char| "*_~`[]().,;:!?\"'“”。".contains(*c);
     let before: usize = text[..range.start].chars().rev().take(MOST).take_while(is_attached).map(char::len_utf8).sum();
-    let after: usize = text[range.end..].chars().take(MOST).take_while(is_attached).map(char::len_utf8).sum();
+    let previous = text[..range.start - before].chars().rev().take(MOST).find(|c| !" \t-*#>".contains(*c));
+    let starts_sentence = previous.is_none_or(|c| STOPS.contains(&c));
+    let goes_along = |c: &char| is_attached(c) && (starts_sentence || !STOPS.contains(c));
+    let after: usize = text[range.end..].chars().take(MOST).take_while(goes_along).map(char::len_utf8).sum();
     range.start - before..range.end + after
 }

@@ -141,6 +141,114 @@ fn private_spans_nest_and_an_open_one_hides_the_rest() {
     );
 }
 
+#[track_caller]
+fn check_gone(templates: &[&str], secret: &str) {
+    let leaks = templates.iter().map(|template| mask(&template.replace("{}", secret)).text);
+    let leaks: Vec<String> = leaks.filter(|masked| masked.contains(&secret[1..secret.len() - 1])).collect();
+    assert!(leaks.is_empty(), "{leaks:#?}");
+}
+
+#[test]
+fn a_label_counts_in_any_layout_and_language() {
+    let named = [
+        "pass: {}",
+        "DBPASS={}",
+        "DB_PASSWORD_PROD={}",
+        "psk={}",
+        "Passwort: {}",
+        "密码：{}",
+        "Şifre: {}",
+        "ПАРОЛЬ: {}",
+        "Password:\n```\n{}\n```",
+        "<add key=\"ClearTextPassword\" value=\"{}\"/>",
+        "curl https://example.com \\\n  -u ana:{}",
+        "app:{}@tcp(db)/main",
+        "unzip -P {} tax.zip",
+        "sqlplus scott/{}@orcl",
+    ];
+    for password in ["swordfish", "Otter26jam0", "Zq25xK9fLm2w"] {
+        check_gone(&named, password);
+    }
+    let keys = [
+        "API_KEY_2={}",
+        "stripe_key: {}",
+        "https://example.com/a?key={}",
+        "subscriptionKey = \"{}\"",
+        "Secret Access Key [None]: {}",
+        "Authorization: {}",
+        "Authorization: Bot {}",
+        "Cookie: session={}",
+        "https://{}@example.com/a.git",
+        "Datadog key {}",
+        "https://example.com/weather?q=Oslo&appid={}",
+    ];
+    for key in [&random(32), "e4fb440034d6608697a8d41bed440e50"] {
+        check_gone(&keys, key);
+    }
+    for password in ["ab/cd9(ef", "a&b9cdefg", "pa(ss/wo&rd"] {
+        check_gone(&["postgres://app:{}@db/main", "password: {}", "DB_PASSWORD={}"], password);
+    }
+}
+
+#[test]
+fn what_looks_like_a_password_is_masked_near_any_word_for_access() {
+    let templates = [
+        "wifi pw {}",
+        "Guest wifi: HomeNet / {}",
+        "login: admin / {}",
+        "router creds admin:{}",
+        "Log in with kari and {}",
+        "p/w: {}",
+        "variable \"db_password\" {\n  default = \"{}\"\n}",
+        "smtp.login(\"kari@example.com\", \"{}\")",
+        "requirepass {}",
+        "WIFI:T:WPA;S:Home;P:{};;",
+        "echo \"kari:{}\" | chpasswd",
+        "keytool -list -storepass {}",
+        "ConvertTo-SecureString \"{}\" -AsPlainText",
+    ];
+    for password in ["Otter26jam0", "Summer2024!", "Zq25xK9fLm2w"] {
+        check_gone(&templates, password);
+    }
+}
+
+#[test]
+fn a_secret_with_no_label_is_known_by_its_shape() {
+    let key = "LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVktLS0tLQpNSUlFcEFJQkFBS0NBUUVBcTdaazJMbTlYdzRSdDhCbg==";
+    check_gone(&["    client-key-data: {}", "data:\n  tls.key: {}", "{}"], key);
+    for token in [format!("acme_{}", random(24)), random(40).to_lowercase(), "T7#kq!Zw2$mB9x".into()] {
+        check_gone(&["Try {} there.", "- `{}`"], &token);
+    }
+    let phrase = "witch collapse practice feed shame open despair creek road again ice least";
+    check_gone(&["{}", "In the drawer: {}."], phrase);
+    check_gone(&["Recovery codes:\n\n- 81f3a-c92d0\n- {}\n- 5e7b1-0a6fd"], "d40c7-9be12");
+    check_gone(&["BitLocker recovery key: {}"], "505561-304451-118712-641003-220946-093115-487200-356609");
+}
+
+#[test]
+fn names_paths_and_public_ids_are_not_taken_for_random() {
+    for text in [
+        "Pass to `runEnableWithStrategy()` and set XMLHttpRequestUpload, or x86_64-unknown-linux-gnu",
+        " README.md | 35 +++++++++++++++++++++++++++++++++++",
+        "git show entire/sessions:8c/cdd0fbae20/",
+        "cd /var/folders/gz/h7sjhvz13cb0gcrzzcncqtyw0000gn/T/",
+        "https://docs.google.com/document/d/1qpyC0XzvTcKT6EISywvqESX3A0MwQoFDE8p-Bll4hps/edit#heading=h.s5fol49dyt8q",
+        "https://www.youtube.com/watch?v=dQw4w9WgXcQ&list=PLtG4zc89ZUfGJT_59uT8vRZJltctlGjdy",
+        "idempotency key: 550e8400-e29b-41d4-a716-446655440000",
+        "Password manager: KeePassXC2",
+        "login: admin, wifi: HomeNet, user: Base64url",
+        "second pass: cleanup; tests pass: 12",
+        "Donaudampfschifffahrtsgesellschaft and Szczebrzeszyn",
+    ] {
+        assert_eq!(mask(text).text, text);
+    }
+}
+
+#[test]
+fn only_a_closed_span_takes_its_sentences_out_of_history() {
+    assert_eq!(mask("<private>One. Two.</private> Three. <private>Four. Five.").private.len(), 2);
+}
+
 #[test]
 fn a_value_that_stands_apart_from_its_name_is_masked() {
     for text in [

@@ -73,6 +73,12 @@ const CARRIED: &[(Kind, &str, &str)] = &[
         r#"(?i)\bcookie["']?(?:: ?| )["']?((?:[\w.-]+=[!#-&(-:<-~]*; ?)*[\w.-]+=[!#-&(-:<-~]{8,}(?:; ?[\w.-]+=[!#-&(-:<-~]+)*)"#,
     ),
     (Kind::Password, "sudo", r#"echo ["']?([^\s"'|]+)["']? *\| *sudo +-\w*S"#),
+    (
+        Kind::Password,
+        "zip|7z|rar ",
+        r#"\b(?:(?:un)?zip (?:[^\n|;&]*? )?-P |(?:7z|(?:un)?rar) [^\n|;&]*? -p)["']?([^\s"'`]{4,})"#,
+    ),
+    (Kind::Password, "sqlplus|expdp|impdp", r#"\b(?:sqlplus|expdp|impdp) (?:-\w+ )*\w+/([^\s"'`@]{4,})"#),
     (Kind::Password, "sshpass", r#"\bsshpass -p ?["']?([^\s"'`]+)"#),
     (
         Kind::Password,

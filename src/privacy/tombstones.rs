@@ -1,6 +1,6 @@
 //! Finds forgotten words again by their hashes, and takes them out of a text.
 
-use std::{borrow::Cow, cell::LazyCell, ops::Range};
+use std::{borrow::Cow, cell::LazyCell, collections::BTreeSet, ops::Range};
 
 use rustc_hash::FxHashMap;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
@@ -41,7 +41,12 @@ pub fn narrowed_to_heading(phrase: Tombstone, text: &str, line: u32) -> Tombston
 }
 
 #[derive(Default, PartialEq)]
-pub struct Tombstones(FxHashMap<u8, Vec<Tombstone>>);
+pub struct Tombstones {
+    /// For each cue, the numbers of words that its tombstones have.
+    lengths: FxHashMap<u8, BTreeSet<usize>>,
+    /// By their cue, their number of words and their number of bytes.
+    by_shape: FxHashMap<(u8, usize, usize), Vec<Tombstone>>,
+}
 
 impl Tombstones {
     pub fn of(tombstones: &[Tombstone]) -> Self {
@@ -50,11 +55,17 @@ impl Tombstones {
         all
     }
     pub fn add(&mut self, tombstones: &[Tombstone]) {
-        tombstones.iter().for_each(|tombstone| self.0.entry(tombstone.cue).or_default().push(*tombstone));
+        for tombstone in tombstones {
+            self.lengths.entry(tombstone.cue).or_default().insert(tombstone.words);
+            let same_shape = self.by_shape.entry((tombstone.cue, tombstone.words, tombstone.bytes)).or_default();
+            if same_shape.last() != Some(tombstone) {
+                same_shape.push(*tombstone);
+            }
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.by_shape.is_empty()
     }
 
     /// Whether a path or a speaker has a forgotten name in it.
@@ -106,14 +117,19 @@ impl Tombstones {
         let mut found = Vec::new();
         for (at, first) in words.iter().enumerate() {
             let before = at.checked_sub(1).map_or(0, |before| words[before].bytes_so_far);
-            for tombstone in self.0.get(&first.cue).into_iter().flatten() {
-                let Some(run @ [.., last]) = words[at..].get(..tombstone.words) else { continue };
-                if last.bytes_so_far - before == tombstone.bytes
-                    && applies(tombstone.reach)
-                    && hash(text, run, tombstone.reach) == tombstone.hash
-                    && tombstone.heading.is_none_or(|heading| heading == heading_above(&headings, first.range.start))
-                {
-                    found.push((first.range.start..last.range.end, *tombstone));
+            for &length in self.lengths.get(&first.cue).into_iter().flatten() {
+                let Some(run @ [.., last]) = words[at..].get(..length) else { continue };
+                let Some(same_shape) = self.by_shape.get(&(first.cue, length, last.bytes_so_far - before)) else {
+                    continue;
+                };
+                let in_any_case = hash(text, run, Reach::Words);
+                for tombstone in same_shape.iter().filter(|tombstone| applies(tombstone.reach)) {
+                    let is_cased = tombstone.reach == Reach::CasedName;
+                    let own = if is_cased { hash(text, run, tombstone.reach) } else { in_any_case };
+                    let is_under = |heading| heading == heading_above(&headings, first.range.start);
+                    if own == tombstone.hash && tombstone.heading.is_none_or(is_under) {
+                        found.push((first.range.start..last.range.end, *tombstone));
+                    }
                 }
             }
         }

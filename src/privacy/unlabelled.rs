@@ -7,15 +7,23 @@ use super::{Kind, Secret, randomness::most_random};
 /// A shorter string gives too little to go by.
 const SHORTEST: usize = 12;
 /// The odds that a string is random, in bits, from which it is masked.
-const LEAST_BITS: f32 = 17.0;
+const LEAST_BITS: f32 = 15.0;
 /// The same for letters of one case alone, which may be a word of any language.
 const LEAST_BITS_OF_LETTERS: f32 = 30.0;
 /// A number in hex with fewer digits than this is an id, whatever stands before it.
 const SHORTEST_HEX_KEY: usize = 32;
 const PASSWORD_SYMBOLS: &str = "!@#$%^&*?~+=-_.";
 
-/// What may stand just before a digest or a public key.
-const PUBLIC_MARKS: [&str; 13] = [
+/// What may stand just before a digest, a public key, a temporary name or a public id, or at its start.
+const PUBLIC_MARKS: [&str; 21] = [
+    "/var/folders/",
+    "/tmp/",
+    "ipfs:",
+    "_ZN",
+    "req_0",
+    "msg_0",
+    "toolu_0",
+    "spotify:track:",
     "sha1-",
     "sha256-",
     "sha384-",
@@ -32,8 +40,10 @@ const PUBLIC_MARKS: [&str; 13] = [
 ];
 
 /// The parameters of an address that choose a document or count a visit.
-const PUBLIC_PARAMETERS: [&str; 16] =
-    ["v", "id", "list", "si", "t", "s", "q", "p", "ref", "gid", "tab", "fbclid", "gclid", "igshid", "igsh", "page"];
+const PUBLIC_PARAMETERS: [&str; 17] = [
+    "heading", "v", "id", "list", "si", "t", "s", "q", "p", "ref", "gid", "tab", "fbclid", "gclid", "igshid", "igsh",
+    "page",
+];
 
 /// With one of these in it, an address is itself the permission to do something.
 const GRANTING_WORDS: [&str; 13] = [
@@ -106,7 +116,10 @@ fn random_part(text: &str, mut token: Range<usize>) -> Option<Range<usize>> {
 fn is_random(stretch: &str, bits: f32) -> bool {
     let letters_alone = |case: fn(&u8) -> bool| stretch.bytes().all(|byte| case(&byte) || b"-_/".contains(&byte));
     let is_one_case = letters_alone(u8::is_ascii_lowercase) || letters_alone(u8::is_ascii_uppercase);
-    stretch.len() >= SHORTEST - 2 && bits >= if is_one_case { LEAST_BITS_OF_LETTERS } else { LEAST_BITS }
+    let is_mostly_signs = 2 * stretch.bytes().filter(u8::is_ascii_alphanumeric).count() < stretch.len();
+    stretch.len() >= SHORTEST - 2
+        && !is_mostly_signs
+        && bits >= if is_one_case { LEAST_BITS_OF_LETTERS } else { LEAST_BITS }
 }
 
 /// Hashes, UUIDs and times are blanked out, with the length kept.
@@ -202,12 +215,13 @@ fn in_address(text: &str, address: Range<usize>) -> Vec<Range<usize>> {
         }
     }
 
+    let is_granting = grants_access(path);
     let mut start = address.start + path.len();
     for parameter in whole[path.len()..].split_inclusive(['?', '#', '&']) {
         let end = start + parameter.len();
         if let Some((name, _)) = parameter.split_once('=') {
             let is_public = PUBLIC_PARAMETERS.contains(&name) || name.starts_with("utm_") || name.ends_with("_id");
-            if !is_public && !parameter.contains("%2") {
+            if (!is_public || is_granting) && !parameter.contains("%2") {
                 found.extend(in_plain_text(text, start + name.len() + 1..end));
             }
         }
@@ -224,7 +238,10 @@ fn grants_access(above: &str) -> bool {
     let has_word = |word: &&str| {
         above.match_indices(*word).any(|(at, _)| {
             let rest = above[at + word.len()..].trim_start_matches('s');
-            !rest.starts_with(|c: char| c.is_ascii_alphabetic())
+            let is_end_of_other_word = *word == "key"
+                && above[..at].ends_with(|c: char| c.is_ascii_alphabetic())
+                && !above[..at].ends_with("api");
+            !rest.starts_with(|c: char| c.is_ascii_alphabetic()) && !is_end_of_other_word
         })
     };
     is_after_version || GRANTING_WORDS.iter().any(has_word)

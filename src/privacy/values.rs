@@ -63,7 +63,7 @@ pub(super) fn secret_at(rest: &str, joint: Joint, label: &Label) -> Option<Range
     let is_phrase = match label.meaning {
         Meaning::Password => !reads_as_prose(phrase),
         Meaning::MaybePassword => !phrase.contains(' ') && !is_count(value) && !reads_as_prose(phrase),
-        Meaning::Token => false,
+        Meaning::Token | Meaning::Access => false,
     };
     (joint == Joint::Field && is_phrase).then_some(0..phrase.len())
 }
@@ -73,7 +73,9 @@ fn is_quoted_secret(value: &str, joint: Joint, label: &Label) -> bool {
         (Joint::Adjacent, _) if label.is_bare => is_secret_near(value, label),
         (Joint::Adjacent, _) => is_token(value, label),
         (_, Meaning::Password) => true,
+        (Joint::Sentence, Meaning::MaybePassword) => is_not_a_word(value) && !is_code(value),
         (_, Meaning::MaybePassword) => !value.contains(' ') && !is_count(value),
+        (_, Meaning::Access) => false,
         (_, Meaning::Token) => is_token(value, label) || is_opaque(value, label),
     };
     is_secret && !is_reference(value)
@@ -87,6 +89,9 @@ pub(super) fn is_token(value: &str, label: &Label) -> bool {
         || value.contains("](")
         || value.contains("://")
     {
+        return false;
+    }
+    if label.is_of_session && (value.len() < 16 || value.contains(['/', '<'])) {
         return false;
     }
     if is_hex(&value.replace('-', "")) {
@@ -111,7 +116,9 @@ pub(super) fn is_secret_near(word: &str, label: &Label) -> bool {
     }
     if is_hex(&word.replace('-', "")) {
         // A commit has 40 digits, and is named beside anything.
-        return label.is_of_credential && word.len() >= 32 && word.len() != 40;
+        let is_key = label.meaning == Meaning::Token && !label.is_of_session && word.len() == 32;
+        return label.meaning != Meaning::Access
+            && (is_key || label.is_of_credential && word.len() >= 32 && word.len() != 40);
     }
     let has = |test: fn(char) -> bool| word.contains(test);
     let has_symbol = word[1..].contains(['!', '@', '#', '$', '%', '^', '&', '*']);
@@ -119,11 +126,24 @@ pub(super) fn is_secret_near(word: &str, label: &Label) -> bool {
     let bits = most_random(word).bits;
     match label.meaning {
         _ if !has(char::is_numeric) || !has(char::is_alphabetic) => false,
+        _ if looks_chosen(word) && (label.meaning != Meaning::Token || label.is_bare) => true,
+        Meaning::Access => has_both_cases && (has_symbol || bits >= 10.0),
         Meaning::Password => has_symbol || (has_both_cases && bits >= 4.0) || bits >= 10.0,
         Meaning::MaybePassword | Meaning::Token => {
             bits >= 13.0 && !word.split(['-', '_']).any(|part| part.len() >= 7 && is_hex(part))
         }
     }
+}
+
+/// What a rule of capitals and digits makes people choose: `Summer2024!`, `Otter26jam`. A name in code has its digits
+/// before a capital, or is a standard's, as in `Base64url`.
+fn looks_chosen(word: &str) -> bool {
+    static CHOSEN: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:[A-Z][a-z]{2,}){1,3}[!@#$%&*]?(\d{1,4})(?:[a-z]{2,}\d*)?[!@#$%&*]*$"));
+    let is_size =
+        |digits: &[u8]| matches!(digits, b"2" | b"3" | b"8" | b"16" | b"32" | b"64" | b"128" | b"256" | b"512");
+    word.starts_with(|c: char| c.is_ascii_uppercase())
+        && CHOSEN.captures(word.as_bytes()).is_some_and(|parts| !is_size(&parts[1]) || word.ends_with('!'))
 }
 
 /// `pass: 12` counts tests. A PIN has more digits.
@@ -161,8 +181,10 @@ fn is_code(word: &str) -> bool {
             r"^&?(?:[a-z_][a-z0-9_]*|[A-Za-z_]+)(?:(?:\.|::)\w+)*(?:!?\(|\[|<)|^&[a-z']|^(?:self|this|os|env|process|config|settings|args|var)\.",
         )
     });
-    // A password may have a bracket in it too, but then it has no words.
-    CODE.is_match(word.as_bytes()) && most_random(word.split(['(', '[', '<']).next().unwrap_or(word)).bits < 10.0
+    // A password may have a bracket in it too, but then it has no words, or the bracket is left open.
+    let (name, inside) = word.split_once(['(', '[', '<']).unwrap_or((word, ""));
+    let is_closed = inside.is_empty() || inside.contains([')', ']', '>']) || inside.ends_with([',', '(', '[', '=']);
+    CODE.is_match(word.as_bytes()) && is_closed && most_random(name).bits < 10.0
 }
 
 /// Several words joined, as programmers name things: `Oauth2AccessToken`, `my-app-tls-cert-2024`.
@@ -194,6 +216,7 @@ pub(super) fn reads_as_prose(phrase: &str) -> bool {
         "must", "should", "see", "ask", "your", "my", "our", "you", "we", "i", "with", "from", "by", "as", "that",
         "this", "same",
     ];
-    phrase.split_whitespace().count() > 8
+    // A wallet's phrase has 12 to 25 words.
+    !matches!(phrase.split_whitespace().count(), 0..=8 | 12..=25)
         || phrase.split_whitespace().any(|word| GRAMMAR.contains(&word.to_lowercase().as_str()))
 }

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::Surroundings;
 use crate::{
     formats::{self, chats::PART_BYTES},
-    model::{Authorship, Content, ContentKind, DocPath, Hash, Turn, Version},
+    model::{Authorship, Content, ContentKind, DocPath, Hash, Tombstone, Turn, Version},
+    privacy::Tombstones,
     store::{Change, FileNote, PreparedText, Provenance},
 };
 
@@ -65,8 +66,17 @@ impl Archive {
         }
     }
 
-    /// Records what was found lost since the last call. It joins the last archive of `file` while that has room.
-    pub fn changes(&mut self, file: &DocPath, surroundings: &Surroundings) -> Vec<Change> {
+    /// Records what was found lost since the last call. It joins the last archive of `file` while that has room. A turn with
+    /// any of the `private` sentences was not lost, but marked.
+    pub fn changes(&mut self, file: &DocPath, private: &[Tombstone], surroundings: &Surroundings) -> Vec<Change> {
+        if !private.is_empty() {
+            let private = Tombstones::of(private);
+            let is_marked = |line: &str| formats::turns(line).any(|turn| !private.found_in(&turn.text).is_empty());
+            for (_, lost) in &mut self.lost {
+                lost.text = lost.text.split_inclusive('\n').filter(|line| !is_marked(line)).collect();
+            }
+            self.lost.retain(|(_, lost)| formats::turns(&lost.text).next().is_some());
+        }
         if self.lost.is_empty() {
             return Vec::new();
         }

@@ -12,7 +12,7 @@ mod surroundings;
 mod watch;
 pub mod web;
 
-pub use read::{Reading, Step, stamp};
+pub use read::{Reading, Step, skipped, stamp};
 pub use rules::{EXPORT_MARK, is_rules_file};
 pub use scan::{Fence, Scan, Scanner, Sighting};
 pub use surroundings::Surroundings;

@@ -26,7 +26,7 @@ use crate::{
     },
     model::{Authorship, DocPath, Hash, Source, Stamp, Tombstone},
     privacy,
-    store::{Cause, Change, FileNote, PreparedText, Provenance},
+    store::{Catalog, Cause, Change, FileNote, PreparedText, Provenance},
 };
 
 /// A step ends once it has this much text.
@@ -101,8 +101,7 @@ impl Reading {
     pub fn start(source: &Source, sighting: &Sighting, surroundings: &Surroundings) -> Option<Step> {
         let path = sighting.path.clone();
         if let Some(reason) = sighting.refusal {
-            let skip = Change::Skip { path, stamp: sighting.stamp, cause: Cause::Skipped, reason: reason.into() };
-            return Some(Step::only(skip));
+            return Some(Step::only(skipped(path, sighting.stamp, reason.into(), surroundings.catalog)));
         }
         let Some(folder) = surroundings.folder_of(source, &path) else { return Some(Step::default()) };
         if path.is_history() {
@@ -193,8 +192,9 @@ impl Reading {
             (Some(Ok(())), Some(_)) => changes.extend(self.retire_unseen(surroundings)),
             _ => {}
         }
+        let private = self.pieces.take_private();
         if let Some(archive) = &mut self.archive {
-            changes.extend(archive.changes(&self.path, surroundings));
+            changes.extend(archive.changes(&self.path, &private, surroundings));
         }
 
         let note = FileNote {
@@ -206,7 +206,7 @@ impl Reading {
             [Change::Put { path, note: own, .. }] if *path == self.path => *own = note,
             _ => changes.push(Change::Note(self.path.clone(), note)),
         }
-        Step { changes, private: self.pieces.take_private(), rest: end.is_none().then_some(self) }
+        Step { changes, private, rest: end.is_none().then_some(self) }
     }
 
     /// The documents that the file held, and holds no longer now that all of it is read.
@@ -240,17 +240,25 @@ impl Reading {
 
 fn refused(path: DocPath, stamp: Option<Stamp>, refusal: &Refusal, surroundings: &Surroundings) -> Step {
     let (catalog, reason) = (surroundings.catalog, refusal.to_string());
-    let has_turns = catalog.is_followed_log(&path) && catalog.documents_of(&path).next().is_some();
+
     Step::only(match refusal {
         Refusal::Unreadable(_) => Change::Unreadable { path, reason },
         Refusal::Private => Change::Skip { path, stamp, cause: Cause::Private, reason },
-        Refusal::Empty if has_turns => Change::Note(path, FileNote { stamp, ..FileNote::default() }),
-        _ if has_turns => Change::Note(
-            path,
-            FileNote { stamp, warning: Some(format!("{reason}; its earlier turns are kept")), place: None },
-        ),
-        _ => Change::Skip { path, stamp, cause: Cause::Skipped, reason },
+        Refusal::Empty if has_turns(&path, catalog) => Change::Note(path, FileNote { stamp, ..FileNote::default() }),
+        _ => skipped(path, stamp, reason, catalog),
     })
+}
+
+/// A file that can't be compiled as it is now leaves memory, unless it is a followed log, which keeps its turns.
+pub fn skipped(path: DocPath, stamp: Option<Stamp>, reason: String, catalog: &Catalog) -> Change {
+    if !has_turns(&path, catalog) {
+        return Change::Skip { path, stamp, cause: Cause::Skipped, reason };
+    }
+    Change::Note(path, FileNote { stamp, warning: Some(format!("{reason}; its earlier turns are kept")), place: None })
+}
+
+fn has_turns(file: &DocPath, catalog: &Catalog) -> bool {
+    catalog.is_followed_log(file) && catalog.documents_of(file).next().is_some()
 }
 
 /// Where to read on from, if the file is the same one and has at most grown.

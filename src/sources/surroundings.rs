@@ -32,6 +32,8 @@ pub struct Surroundings<'a> {
 pub(super) struct Folder {
     pub repository: Option<Arc<Answer>>,
     is_agents: bool,
+    /// It is in a tree with a licence, as a repository is that was downloaded without its history.
+    is_published: bool,
 }
 
 impl<'a> Surroundings<'a> {
@@ -53,8 +55,10 @@ impl<'a> Surroundings<'a> {
         }
         let is_agents = is_agents_folder(source, &folder);
         let found = match self.repositories.look_up(source, &folder, &self.user) {
-            Lookup::NoRepository => Some(Folder { repository: None, is_agents }),
-            Lookup::Answered(answer) => Some(Folder { repository: Some(answer), is_agents }),
+            Lookup::NoRepository => {
+                Some(Folder { repository: None, is_agents, is_published: is_published(source, &folder) })
+            }
+            Lookup::Answered(answer) => Some(Folder { repository: Some(answer), is_agents, is_published: false }),
             Lookup::Pending => None,
         };
         self.folders.lock().insert(folder, found.clone());
@@ -87,11 +91,18 @@ impl Folder {
             authorship: match repository {
                 _ if self.is_agents => Authorship::Agent,
                 Some(git) => git.authorship(file),
+                None if self.is_published => Authorship::Others,
                 None => Authorship::Own,
             },
             is_in_repository: repository.is_some(),
         }
     }
+}
+
+fn is_published(source: &Source, folder: &Path) -> bool {
+    const LICENCES: [&str; 6] = ["LICENSE", "LICENSE.md", "LICENSE.txt", "LICENSE-MIT", "LICENCE", "COPYING"];
+    let mut within = folder.ancestors().take_while(|above| above.starts_with(&source.root));
+    within.any(|above| LICENCES.iter().any(|name| above.join(name).is_file()))
 }
 
 /// Whether `folder` is one that Claude Code keeps beside its logs, wherever those were copied to: its `memory`, or the

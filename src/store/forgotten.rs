@@ -104,10 +104,12 @@ impl Forgotten {
 
     /// Whether the path has forgotten words in it.
     pub fn is_in_name(&self, path: &DocPath) -> bool {
+        if self.phrases.is_empty() {
+            return false;
+        }
         let without_extension = path.relative().strip_suffix(&format!(".{}", path.extension()));
-        !self.phrases.is_empty()
-            && (self.phrases.names(without_extension.unwrap_or(path.relative()))
-                || self.phrases.redact(path.stem(), None) != path.stem())
+        let names = without_extension.unwrap_or(path.relative());
+        self.phrases.names(names) || names.split('/').any(|name| self.phrases.redact(name, None) != name)
     }
 
     /// Whether anything at this path is forgotten, whatever it says.
@@ -175,12 +177,15 @@ impl Forgotten {
 
     /// What [`Self::save_purged`] wrote.
     pub fn load_purged(layout: &Layout) -> io::Result<Self> {
-        let saved: Vec<(ForgetId, Traces)> = match fs::read(layout.purged()) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            bytes => serde_json::from_slice(&bytes?)?,
-        };
         let mut purged = Self::default();
-        saved.iter().for_each(|(id, traces)| purged.add(*id, traces));
+        Self::saved_purges(layout)?.iter().for_each(|(id, traces)| purged.add(*id, traces));
         Ok(purged)
+    }
+
+    pub fn saved_purges(layout: &Layout) -> io::Result<Vec<(ForgetId, Traces)>> {
+        match fs::read(layout.purged()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            bytes => Ok(serde_json::from_slice(&bytes?)?),
+        }
     }
 }

@@ -86,9 +86,12 @@ fn the_service_the_completions_and_the_manual_are_written() {
     // The user's real systemd is not to be reached.
     memory.set("XDG_CONFIG_HOME", memory.outside("config").display());
     memory.set("PATH", "/nowhere");
+    memory.set("SKC_OFFLINE", 1);
     assert!(memory.skc(&["service", "install", "100% my $memory"]).contains("systemctl --user enable"));
     let unit = memory.outside("config/systemd/user/skc.service");
     assert!(fs::read_to_string(&unit).unwrap().contains("/100%% my $$memory\"\n"));
+    let settings = fs::read_to_string(&unit).unwrap();
+    assert!(["SKC_OFFLINE=1", "XDG_CACHE_HOME="].iter().all(|setting| settings.contains(setting)), "{settings}");
     memory.skc(&["service", "uninstall"]);
     assert!(!unit.exists() && memory.skc(&["completions", "bash"]).contains("--with-text"));
     memory.skc(&["man", "man"]);

@@ -169,5 +169,5 @@ fn purged_words_go_from_longer_words_titles_and_the_trash_which_keeps_the_rest()
     assert!(receipt.contains(".a.md.swp") && receipt.contains(vault.to_str().unwrap()), "{receipt}");
     assert_eq!(memory.files_with("zork77"), ["inbox/.a.md.swp"]);
     memory.skc(&["restore", "inbox/a.md"]);
-    assert_eq!(memory.read("inbox/a.md"), "The heron knows ");
+    assert_eq!(memory.read("inbox/a.md"), "The heron knows .");
 }

@@ -7,15 +7,32 @@ use skc::{
     compile::{self, Compiler, Setting, View, support},
     formats::{
         self, Pieces,
-        chats::{Bookmark, Dialect, Export, Log},
+        chats::{Bookmark, Dialect, Export, Log, hook},
         documents,
     },
-    model::{AssertedFact, Assertions, Clock, Content, ContentKind, DocPath, Reach, Written},
+    model::{AssertedFact, Assertions, Clock, Content, ContentKind, DocPath, Fingerprint, Hash, Reach, Written},
     pages, privacy,
     search::Query,
 };
 
-const SEEDS: [&str; 9] = [
+use crate::{
+    documents::{docx, pdf, words},
+    harness::{Memory, zipped},
+};
+
+const SEEDS: [&str; 17] = [
+    "From ana@example.com Mon Jan  5 10:00:00 2026\nFrom: Ana <ana@example.com>\nSubject: =?utf-8?Q?Cr=C3=A8me?=\nDate: Mon, 5 Jan 2026 10:00:00 +0100\nContent-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/html\n\n<p>Never pay.</p>\n--b\n\n> Harbor uses Nix.\n--b--\n",
+    r#"<w:p><w:pPr><w:pStyle w:val="Heading1"/><w:numPr><w:ilvl w:val="1"/></w:numPr></w:pPr><w:r><w:rPr><w:strike/></w:rPr><w:t>Harbor</w:t></w:r></w:p><w:tbl><w:tr><w:tc><w:p><w:r><w:t>Relay uses Nix.</w:t></w:r></w:p></w:tc></w:tr></w:tbl>"#,
+    r#"{"type":"session_meta","timestamp":"2026-01-01T00:00:00Z","payload":{"id":"s","cwd":"/a/b","source":"cli","git":{"repository_url":"git@h:a/b.git"}}}
+{"type":"response_item","payload":{"type":"message","role":"user","content":[{"type":"input_text","text":"Never use pip.\n<cwd>/a</cwd>"}]}}
+{"type":"response_item","payload":{"type":"function_call","name":"shell","call_id":"1","arguments":"{\"command\":[\"ls\"]}"}}
+{"type":"response_item","payload":{"type":"function_call_output","call_id":"1","output":"Exit code: 1"}}"#,
+    r#"{"hook_event_name":"UserPromptSubmit","session_id":"s","cwd":"/a","prompt":"Summarise this:\nNever use pip.","tool_name":"Bash","tool_input":{"command":"ls"}}"#,
+    r#"{"id":"1a2b","speaker":"Ana","time":"2026-01-01T00:00:00Z","text":"Decision: Nix instead of Ansible.","is_own":true}
+{"role":"assistant","content":"Harbor uses Nix."}"#,
+    "Attendees: Ulla Berg, Ines (me)\n\n* Ulla: I work at Fjordbank.\n[24.11.2026, 14:03:00] Inés: “Never merge.”\n<ulla> hi\n## Assistant\n%% a %% <!-- b -->\nUlla wrote:\n> [!note]\n> c\n\n— Ulla Berg\n$ ls\nBy Dan Weiss\nFrom: a@b.c\nSubject: d",
+    "Recovery codes:\n1a2b3-4c5d6 9f8e7-6d5c4\n密码：Zq25xK9fLm2w\nwifi: a/Tulip81owl\nPassword:\n```\nx\n```\n| key | pass |\n|---|---|\n| é | ü |\nhttps://a.b/hooks/q7Zk2Lm9Xw4Rt8Bn?t=é&key=q7Zk2Lm9Xw4Rt8Bn",
+    "BT /F 12 Tf 50 700 Td (Harbor uses Nix.) Tj 0 -14 Td [(Re) 20 (lay)] TJ ET",
     "---\ntitle: Harbor\naliases: [h, \"[[Dock]]\"]\ndate: 2026-03-01\nproject: x\n---\n# Harbor\nHarbor (also harbor-api) now deploys with [[Nix#a|nix]] instead of Ansible. We moved Relay's port from 1 to 2 on 3 May.\n\n| Service | Owner |\n|---|---|\n| Relay | Imani |\n",
     "# ADR-4: Use it\n## Status\nSuperseded by [5](5.md)\n## Decision\nWe will:\n* go\n## How to roll back\n1. Run `a | b`.\n2. Check it\n```sh\nx\n```\n- [ ] In x, never do so\nQ: Why is Harbor slow?\nA: It isn't.",
     "title:: Crème\n- TODO my sister Ana's dog is Rex, I've no longer lived in 大阪 since last week…\n  id:: 1\nDecision: we no longer use C++ rather than C#.",
@@ -48,7 +65,16 @@ fn mutated(random: &mut fastrand::Rng) -> String {
 fn contents(text: &str) -> Vec<Content> {
     let input = || Box::new(Cursor::new(text.to_owned()));
     let log = |dialect| Box::new(Log::new(input(), dialect, Bookmark::default(), Box::new(|_| None)));
-    let streams: [Box<dyn Pieces>; 3] = [log(Dialect::Json), log(Dialect::Shell), Box::new(Export::new(vec![input()]))];
+    let event = serde_json::from_str(text).unwrap_or_default();
+    let captured = hook::line(&event, Default::default(), None, |text| text.into()).unwrap_or_default();
+    let streams: [Box<dyn Pieces>; 6] = [
+        log(Dialect::Json),
+        log(Dialect::Shell),
+        log(Dialect::Commits),
+        Box::new(Log::new(Box::new(Cursor::new(captured)), Dialect::Json, Bookmark::default(), Box::new(|_| None))),
+        Box::new(Export::new(vec![input()])),
+        Box::new(documents::mail::Mailbox::new(input())),
+    ];
     let streamed =
         streams.into_iter().flat_map(|mut stream| std::iter::from_fn(move || Some(stream.next().ok()??.content)));
     let whole = [
@@ -56,6 +82,8 @@ fn contents(text: &str) -> Vec<Content> {
         formats::extract_text(ContentKind::Text, text.as_bytes()),
         documents::csv::extract(text.as_bytes()),
         documents::html::extract(text.as_bytes()),
+        documents::mail::extract(text.as_bytes()),
+        documents::docx::extract(&docx(text)),
     ];
     streamed
         .chain(whole.into_iter().flatten().map(|read| read.content))
@@ -67,6 +95,8 @@ fn exercise(text: &str, words: &str) {
     let (today, mut compiler, mut tombstones) =
         (date(2026, 6, 10), Compiler::default(), privacy::Tombstones::default());
     Query::parse(text, today);
+    let (sample, mut fingerprint) = (privacy::Sample::new(Hash::of(text), &[text]), Fingerprint::default());
+    sample.teach(&mut fingerprint, &DocPath::new("inbox/a.md"));
     formats::moments::parse(words, Clock::default()).ok();
     tombstones.add(
         &[Reach::Words, Reach::Name].iter().filter_map(|reach| privacy::tombstone(words, *reach)).collect::<Vec<_>>(),
@@ -124,6 +154,36 @@ fn exercise(text: &str, words: &str) {
             None => {}
         }
     }
+}
+
+/// The readers of PDF and of zip files are libraries', and the first may panic. So these go through the daemon, which has
+/// to live on and give each file either its text or a reason.
+#[test]
+fn a_damaged_pdf_or_zip_is_read_or_refused_with_a_reason() {
+    let (memory, mut random) = (Memory::mounted(), fastrand::Rng::with_seed(3));
+    let pid = memory.pid();
+    let mut names = Vec::new();
+    for number in 0..120 {
+        let text = mutated(&mut random);
+        let (extension, mut bytes) = match number % 4 {
+            0 => ("pdf", pdf(&[&text, &words("Harbor uses Nix.")], "").into_bytes()),
+            1 => ("pdf", pdf(&[&words(&text)], "").into_bytes()),
+            2 => ("docx", docx(SEEDS[1])),
+            _ => ("zip", zipped(&[("conversations.json", SEEDS[13].as_bytes())])),
+        };
+        for _ in 0..random.usize(..4) {
+            let at = random.usize(..bytes.len());
+            bytes[at] = random.u8(..);
+        }
+        names.push(format!("{number:03}.{extension}"));
+        memory.write(&format!("inbox/{}", names[number]), bytes);
+    }
+    memory.skc(&["wait"]);
+    let (read, status) = (memory.list("sources/inbox"), memory.status()["problems"].to_string());
+    let is_read = |name: &&String| read.iter().any(|own| own.starts_with(name.as_str()));
+    let skipped = memory.status()["sources"][0]["skipped"].as_u64().unwrap() as usize;
+    assert_eq!(names.iter().filter(is_read).count() + skipped, names.len(), "{status}");
+    assert!(skipped > 10 && read.len() > 10 && memory.pid() == pid);
 }
 
 #[test]

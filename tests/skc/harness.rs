@@ -48,6 +48,8 @@ impl Memory {
         memory.set("XDG_CACHE_HOME", memory.outside("cache").display());
         memory.set("SKC_OFFLINE", 1);
         memory.set("SKC_NOW", NOW);
+        // Whoever runs the tests is not the user of their stores.
+        memory.set("GIT_CONFIG_GLOBAL", memory.outside("gitconfig").display());
         memory
     }
 
@@ -225,6 +227,19 @@ impl Memory {
         }
         found.sort();
         found
+    }
+
+    /// The text of every page that agents are told to obey or take for the user's.
+    pub fn instructions(&self) -> String {
+        let is_obeyed = |path: &str| {
+            ["MEMORY.md", "lessons.md", "tasks.md", "facts/user.jsonl"].contains(&path)
+                || ["skills/", "projects/"].iter().any(|folder| path.starts_with(folder))
+        };
+        self.pages()
+            .into_iter()
+            .filter(|(path, _)| is_obeyed(path))
+            .map(|(path, text)| format!("{path}\n{text}\n"))
+            .collect()
     }
 
     pub fn status(&self) -> Value {

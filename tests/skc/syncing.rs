@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Each shares its inbox.
-fn devices<const N: usize>(names: [&str; N]) -> ([Memory; N], String) {
+pub fn devices<const N: usize>(names: [&str; N]) -> ([Memory; N], String) {
     let devices = names.map(|name| {
         let memory = Memory::mounted();
         write(&memory.store().join("config.toml"), format!("[sync]\ndevice = {name:?}\n"));
@@ -22,7 +22,7 @@ fn devices<const N: usize>(names: [&str; N]) -> ([Memory; N], String) {
     (devices, remote)
 }
 
-fn settle(devices: &[Memory], remote: &str) {
+pub fn settle(devices: &[Memory], remote: &str) {
     devices.iter().chain(devices).chain(devices).for_each(|device| drop(device.skc(&["sync", remote])));
 }
 

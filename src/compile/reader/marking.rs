@@ -11,7 +11,6 @@ use crate::{
         tokens::{Token, spell},
     },
     formats::prose::{Block, Part, Role},
-    model::Voice,
 };
 
 impl Reader<'_> {
@@ -40,7 +39,7 @@ impl Reader<'_> {
             let tokens = &line[found.tokens.clone()];
             let range = extent(part.text, tokens);
             let voice = self.voices.of(&range).of_rules;
-            if range.len() > LONGEST_QUOTE || voice >= Voice::Assistant {
+            if range.len() > LONGEST_QUOTE || voice.is_surely_foreign() {
                 continue;
             }
             let quote = Quote { voice, ..self.quote_of(part, range, &names::in_sentence(tokens), true) };

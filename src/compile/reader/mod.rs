@@ -22,7 +22,7 @@ use super::{
     summary,
     tokens::{self, Kind, Token, spell},
     usages::Usages,
-    voice::{self, Genre, Provenance, Voices},
+    voice::{self, Genre, Placement, Voices},
 };
 use crate::{
     formats::{
@@ -55,7 +55,7 @@ pub struct Setting<'a> {
     /// Dates whatever has no date of its own.
     pub modified: Date,
     pub project: Option<&'a str>,
-    pub provenance: Provenance<'a>,
+    pub placement: Placement<'a>,
     /// Who the user is.
     pub user: Option<&'a Identity>,
     pub find_names: Option<FindNames<'a>>,
@@ -78,7 +78,7 @@ pub fn digest(path: &DocPath, content: &Content, setting: Setting) -> Digest {
         ..Reader::default()
     };
     reader.user = setting.user.cloned().unwrap_or_default();
-    reader.document_voice = voice::of_document(path, content, &metadata, setting.provenance, &reader.user);
+    reader.document_voice = voice::of_document(path, content, &metadata, setting.placement, &reader.user);
     reader.is_history = path.is_history();
     reader.usages.date = reader.date;
     reader.has_topic = content.kind != ContentKind::Foreign;
@@ -163,6 +163,7 @@ impl Reader<'_> {
         // What an assistant or skc said adds no support to anything.
         let is_echo = part.speaker.is_some_and(|speaker| speakers::is_assistant(speaker) || speaker == speakers::SHELL);
         if is_echo || voice == Voice::Assistant || generated_at(part.text).is_some() {
+            self.doubted_lines.push((part.lines(&(0..part.text.len())), Voice::Assistant));
             return;
         }
         self.find_voices(part, voice, metadata);
@@ -207,6 +208,9 @@ impl Reader<'_> {
             }
         }
         self.doubted_lines.extend(voices.not_own().iter().map(|range| (part.lines(range), Voice::Unsure)));
+        let has_sentences = |range: &std::ops::Range<usize>| part.text[range.clone()].contains(['.', '!', '?', '\n']);
+        let quotations = voices.quotations().filter(has_sentences);
+        self.doubted_lines.extend(quotations.map(|range| (part.lines(&range), Voice::Unsure)));
         self.voices = voices;
     }
 

@@ -12,7 +12,7 @@ use crate::{
         tokens::{Kind, Token, spell},
     },
     formats::{self, prose::Part},
-    model::{DocPath, Metadata, Voice},
+    model::{DocPath, Metadata},
 };
 
 impl Reader<'_> {
@@ -49,7 +49,7 @@ impl Reader<'_> {
             let quote = record
                 .decision()
                 .map(|range| self.quote(part, range, &[], true))
-                .filter(|quote| quote.voice < Voice::Assistant);
+                .filter(|quote| !quote.voice.is_surely_foreign());
             let mark =
                 quote.map(|quote| Mark::plain(MarkKind::Decision, &topic, quote, self.usages.project.as_deref()));
             self.marks.extend(mark.map(|mark| Mark {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{lines, mail};
+use super::{bylines, lines, mail};
 use crate::{
     formats::{self, inert},
     model::{Authorship, Content, ContentKind, DocPath, Identity, Metadata, Source, Trust, Version, Voice, speakers},
@@ -30,13 +30,13 @@ const AGENT_HOMES: [&str; 4] = [".claude", ".codex", ".gemini", ".cursor"];
 
 /// What is known of a file from outside its text.
 #[derive(Clone, Copy, Default)]
-pub struct Provenance<'a> {
+pub struct Placement<'a> {
     /// `None` for the inbox, the hooks and other devices.
     pub source: Option<&'a Source>,
     pub authorship: Authorship,
 }
 
-impl<'a> Provenance<'a> {
+impl<'a> Placement<'a> {
     pub fn new(source: Option<&'a Source>, version: &Version) -> Self {
         Self { source, authorship: version.authorship }
     }
@@ -47,33 +47,37 @@ impl<'a> Provenance<'a> {
 }
 
 /// The most that a file can be trusted, by its place and its kind. Its text may lower that.
-pub fn of_file(path: &DocPath, kind: ContentKind, provenance: Provenance) -> Voice {
-    let is_own = provenance.trust() == Trust::Own;
-    let is_in_repository = provenance.source.is_some_and(|source| source.repository.is_some());
+pub fn of_file(path: &DocPath, kind: ContentKind, placement: Placement) -> Voice {
+    let is_own = placement.trust() == Trust::Own;
+    let is_in_repository = placement.source.is_some_and(|source| source.repository.is_some());
     let has_folder = |names: &[&str]| {
         let mut folders = path.relative().split('/').rev().skip(1);
         folders.any(|folder| names.iter().any(|name| name.eq_ignore_ascii_case(folder)))
     };
-    let is_by_others = match provenance.authorship {
+    let is_by_others = match placement.authorship {
         Authorship::Others => true,
         Authorship::Unrecorded => is_in_repository,
         Authorship::Own | Authorship::Agent => false,
     };
-    let is_in_project = is_by_others || provenance.source.is_some_and(|source| source.project.is_some());
+    let is_in_project = is_by_others || placement.source.is_some_and(|source| source.project.is_some());
     let is_in_copies =
         has_folder(&COPIES) || (!is_own && COPIES.iter().any(|name| name.eq_ignore_ascii_case(path.source())));
 
-    if provenance.trust() == Trust::Reference || matches!(kind, ContentKind::Foreign | ContentKind::SharedForeign) {
+    let is_download =
+        !kind.has_turns() && (has_folder(&["downloads"]) || path.source().eq_ignore_ascii_case("downloads"));
+    let is_received = kind == ContentKind::Document || is_download;
+
+    if placement.trust() == Trust::Reference || matches!(kind, ContentKind::Foreign | ContentKind::SharedForeign) {
         Voice::Foreign
     } else if kind.is_shared() {
         Voice::User
     } else if is_in_copies || (is_in_project && has_folder(&FIXTURES)) {
         Voice::Foreign
-    } else if let Some(voice) = of_agents_file(path, kind, provenance) {
+    } else if let Some(voice) = of_agents_file(path, kind, placement) {
         voice
     } else if path.is_history() || (is_by_others && !is_own) {
         Voice::Repository
-    } else if (kind == ContentKind::Document && !is_own) || is_changelog(path) {
+    } else if (is_received && !is_own) || is_changelog(path) {
         Voice::Document
     } else {
         Voice::User
@@ -86,8 +90,8 @@ fn is_changelog(path: &DocPath) -> bool {
 }
 
 /// In an agent's folder, only the logs and the user's instructions have the user's words. `None` for those, and elsewhere.
-fn of_agents_file(path: &DocPath, kind: ContentKind, provenance: Provenance) -> Option<Voice> {
-    let on_disk = provenance.source.map_or(Path::new(path.as_str()).to_owned(), |source| source.on_disk(&path.file()));
+fn of_agents_file(path: &DocPath, kind: ContentKind, placement: Placement) -> Option<Voice> {
+    let on_disk = placement.source.map_or(Path::new(path.as_str()).to_owned(), |source| source.on_disk(&path.file()));
     let folders: Vec<&str> = on_disk.parent()?.iter().filter_map(|name| name.to_str()).collect();
     if folders.contains(&"tool-results") {
         return Some(Voice::Foreign);
@@ -100,11 +104,11 @@ fn of_agents_file(path: &DocPath, kind: ContentKind, provenance: Provenance) -> 
         folders.windows(2).any(|pair| pair[1] == "memory" && (pair[0].starts_with('-') || pair[0].contains("--")));
     let below_home = folders.iter().rposition(|name| AGENT_HOMES.contains(name)).map(|at| &folders[at + 1..]);
     let is_agents = below_home.is_some_and(|below| match below {
-        _ if provenance.trust() == Trust::Own => false,
+        _ if placement.trust() == Trust::Own => false,
         [] => !inert::is_instruction_file(path.name()),
         [top, ..] => !["rules", "commands", "worktrees"].contains(top),
     });
-    let is_agents = is_agents || is_memory || provenance.authorship == Authorship::Agent;
+    let is_agents = is_agents || is_memory || placement.authorship == Authorship::Agent;
     (is_agents && kind != ContentKind::Session).then_some(Voice::Assistant)
 }
 
@@ -112,17 +116,19 @@ pub fn of_document(
     path: &DocPath,
     content: &Content,
     metadata: &Metadata,
-    provenance: Provenance,
+    placement: Placement,
     user: &Identity,
 ) -> Voice {
-    let of_file = of_file(path, content.kind, provenance);
+    let of_file = of_file(path, content.kind, placement);
     if content.kind.has_turns() || content.kind.is_shared() {
         return of_file;
     }
     let header = formats::header_fields(&content.text);
     let field = |key: &str| header.iter().find(|(own, _)| own == key).and_then(|(_, values)| values.first());
     let opening = &content.text[..content.text.floor_char_boundary(64 << 10)];
-    let is_mail = mail::opens(&lines::from(opening, 0)) || (field("from").is_some() && field("subject").is_some());
+    let opening = lines::from(opening, 0);
+    let authors: Vec<&str> = metadata.authors.iter().map(String::as_str).chain(bylines::author(&opening)).collect();
+    let is_mail = mail::opens(&opening) || (field("from").is_some() && field("subject").is_some());
     let is_clipping = metadata.tags.iter().any(|tag| COPIES.iter().any(|name| name.eq_ignore_ascii_case(tag)));
     let is_from_the_web = ["source", "source_url", "source-url", "clipped_from"]
         .into_iter()
@@ -131,14 +137,10 @@ pub fn of_document(
 
     let of_text = if is_mail || is_clipping {
         Voice::Foreign
-    } else if provenance.trust() == Trust::Own {
+    } else if placement.trust() == Trust::Own {
         Voice::User
-    } else if !metadata.authors.iter().all(|author| speakers::is_user(author) || user.is(author)) {
-        if metadata.authors.iter().any(|author| speakers::is_assistant(author)) {
-            Voice::Assistant
-        } else {
-            Voice::Person
-        }
+    } else if !authors.iter().all(|author| speakers::is_user(author) || user.is(author)) {
+        if authors.iter().any(|author| speakers::is_assistant(author)) { Voice::Assistant } else { Voice::Person }
     } else if is_from_the_web {
         Voice::Unsure
     } else {

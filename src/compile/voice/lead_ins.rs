@@ -3,6 +3,7 @@
 use super::{
     Found,
     lines::{Line, end_of_block, end_of_section},
+    speakers::ASSISTANTS,
 };
 use crate::compile::{
     lexicon::{Class, Word, is_ordinary},
@@ -87,9 +88,9 @@ const OTHERS_LABELS: [&str; 17] = [
     "system",
 ];
 /// With words of grammar and labels, these make up the lead-ins of one's own remarks: `one more thing`, `new rule`.
-const OWN_WORDS: [&str; 18] = [
-    "thing", "things", "new", "quick", "few", "couple", "rules", "ground", "general", "standing", "repo", "project",
-    "remember", "future", "going", "forward", "record", "heads-up",
+const OWN_WORDS: [&str; 22] = [
+    "self", "want", "need", "expect", "thing", "things", "new", "quick", "few", "couple", "rules", "ground", "general",
+    "standing", "repo", "project", "remember", "future", "going", "forward", "record", "heads-up",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -128,13 +129,15 @@ impl LeadIn {
                 || known.is_closed()
                 || known.is(Class::Number)
                 || OWN_WORDS.contains(&word.as_str())
-                || word == "fact"
+                || matches!(word.as_str(), "fact" | "here's")
         };
         let is_from_now_on = sentence.to_lowercase().contains("from now");
         let is_owner = |word: &String| {
             word.strip_suffix("'s").is_some_and(|owner| !Word::of(owner).is_closed() && !is_ordinary(owner))
         };
-        let names_source = (has(&["from"]) && !is_from_now_on && !has(&["to"])) || has(&["his", "her", "their"]);
+        let was_given = has(&["this", "these"]) && (has(&["me", "got", "found", "saw"]) || has(&ASSISTANTS));
+        let names_source =
+            (has(&["from"]) && !is_from_now_on && !has(&["to"])) || has(&["his", "her", "their"]) || was_given;
         // `Harbor's owner` names an attribute, and `Ulla's rules` their author.
         let names_author =
             words.iter().any(is_owner) && words.last().is_some_and(|last| is_own_word(last) || last.ends_with('s'));
@@ -162,7 +165,10 @@ impl LeadIn {
 fn ends_by_pointing(words: &[String]) -> bool {
     let is_pointer =
         |word: &String| ["this", "these", "that", "it", "is", "following", "below", "here"].contains(&word.as_str());
-    words.last().is_none_or(is_pointer) || words.iter().any(|word| word == "see")
+    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
+    words.last().is_none_or(is_pointer)
+        || has(&["see"])
+        || (has(&["here", "here's"]) && !has(&["i", "my", "we", "our", "in"]))
 }
 
 /// Where the words after the first colon of `text` start, with the words before it. A colon in a time, an address or code
@@ -180,7 +186,9 @@ pub(super) fn split(text: &str) -> Option<(&str, usize)> {
 }
 
 /// What follows a citing lead-in may be pasted: the rest of its paragraph, or of its section if nothing follows on its line.
-pub(super) fn find(lines: &[Line], found: &mut Found) {
+///
+/// `text` is the whole part, with the quotations that `lines` leave out.
+pub(super) fn find(lines: &[Line], text: &str, found: &mut Found) {
     let mut at = 0;
     while let Some(line) = lines.get(at) {
         let (first, last) = (split(line.words), line.words.trim_end_matches(['*', '_']).strip_suffix(':'));
@@ -194,8 +202,8 @@ pub(super) fn find(lines: &[Line], found: &mut Found) {
             }),
         };
         let (start, end) = if introduces_block {
-            // A quotation or a block of code below it is all that it introduces.
-            let is_set_apart = line.next_start - line.range.end > 8 && line.heading.is_none();
+            // A quotation below it is all that it introduces.
+            let is_set_apart = text[line.range.end..].trim_start().starts_with('>') && line.heading.is_none();
             let end = match line.is_item {
                 _ if is_set_apart => at + 1,
                 true => end_of_block(lines, at),

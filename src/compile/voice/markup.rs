@@ -26,6 +26,24 @@ pub(super) fn wrapped(text: &str, genre: Genre) -> Vec<Range<usize>> {
     found
 }
 
+/// The lines of Obsidian's and GitHub's callouts, such as `> [!warning]`, which are written as quotations and are none.
+pub(super) fn callouts(text: &str) -> Vec<Range<usize>> {
+    const OF_REMARKS: [&str; 9] =
+        ["note", "info", "tip", "important", "warning", "caution", "danger", "attention", "todo"];
+    let (mut found, mut start, mut is_in_callout) = (Vec::new(), 0, false);
+    for line in text.split_inclusive('\n') {
+        let quoted = line.trim_start().strip_prefix('>').map(str::trim_start);
+        let kind = quoted.and_then(|rest| rest.strip_prefix("[!")?.split_once(']')).map(|(kind, _)| kind);
+        is_in_callout = match kind {
+            Some(kind) => OF_REMARKS.iter().any(|own| own.eq_ignore_ascii_case(kind)),
+            None => is_in_callout && quoted.is_some_and(|rest| !rest.starts_with('>')),
+        };
+        found.extend(is_in_callout.then_some(start..start + line.len()));
+        start += line.len();
+    }
+    found
+}
+
 /// Whether a mark is only being named, in a span of code.
 fn is_in_code(text: &str, at: usize) -> bool {
     let before = &text[text.floor_char_boundary(at.saturating_sub(200))..at];

@@ -9,6 +9,7 @@
 //!
 //! A prompt is the user's only as far as it has a shape that people type. What may be either is [`Voice::Unsure`].
 
+mod bylines;
 mod document;
 mod lead_ins;
 mod lines;
@@ -21,7 +22,7 @@ mod speakers;
 
 use std::ops::Range;
 
-pub use document::{Provenance, of_document, of_file, of_turn};
+pub use document::{Placement, of_document, of_file, of_turn};
 
 use self::{ranges::Ranges, speakers::Speech};
 use crate::{
@@ -49,7 +50,7 @@ pub(super) struct Voices {
     quoted: Ranges,
     /// It may have been pasted.
     pasted: Ranges,
-    /// It follows a label that may be a speaker's name. That leaves its facts alone, but not its rules or its `I`.
+    /// It goes with a byline, or a label that may be a speaker's name. That leaves its facts alone, but not its rules or its `I`.
     labelled: Ranges,
 }
 
@@ -88,7 +89,9 @@ impl Voices {
     /// `topics` are names that are known to be no speaker's, such as the note's project and its tags.
     pub fn of_part(part: &Part, base: Voice, genre: Genre, user: &Identity, topics: &[&str]) -> Self {
         let mut found = Found { foreign: markup::wrapped(part.text, genre), ..Found::default() };
-        found.foreign.extend(part.blocks.iter().filter(|block| block.is_quoted).map(|block| block.range.clone()));
+        let callouts = Ranges::new(if genre == Genre::Note { markup::callouts(part.text) } else { Vec::new() });
+        let quotations = part.blocks.iter().filter(|block| block.is_quoted && !callouts.overlaps(&block.range));
+        found.foreign.extend(quotations.map(|block| block.range.clone()));
 
         // What is known to be foreign is blanked out, so that nothing in it can pass for a label.
         let text = Ranges::new(found.foreign.clone()).blank(part.text);
@@ -96,7 +99,8 @@ impl Voices {
         mail::find(&lines, &mut found);
         let may_name_user = base == Voice::User && genre == Genre::Note;
         speakers::find(&lines, may_name_user.then_some(user), topics, &mut found);
-        lead_ins::find(&lines, &mut found);
+        lead_ins::find(&lines, part.text, &mut found);
+        bylines::find(&lines, &mut found);
 
         let own_speeches = found.speeches.iter().filter(|speech| speech.voice == Voice::User);
         let mut typed: Vec<Range<usize>> = own_speeches.map(|speech| speech.words_start..speech.range.end).collect();
@@ -138,7 +142,7 @@ impl Voices {
             of_facts,
             of_rules: if may_be_another_speakers { Voice::Unsure } else { of_facts },
             speaker: speech.and_then(|speech| speech.name.as_deref()),
-            is_stated: within < Voice::Assistant,
+            is_stated: !within.is_surely_foreign(),
         }
     }
 
@@ -154,6 +158,11 @@ impl Voices {
     pub fn not_own(&self) -> Vec<Range<usize>> {
         let doubted = self.others().map(|(range, _)| range).chain(self.labelled.iter());
         Ranges::new(doubted.collect()).iter().collect()
+    }
+
+    /// What stands between quotation marks.
+    pub fn quotations(&self) -> impl Iterator<Item = Range<usize>> {
+        self.quoted.iter()
     }
 
     fn speech_at(&self, offset: usize) -> Option<usize> {

@@ -28,6 +28,15 @@ pub(super) fn find(text: &str, mut message: Range<usize>, found: &mut Found) {
     let lines = lines::from(&text[..message.end], message.start);
     let Some(first) = lines.first() else { return };
 
+    // A last line that points at a text has nothing below it to mean.
+    if let [.., _, last] = &lines[..]
+        && !last.words.ends_with(':')
+        && !is_marked(last)
+        && (points_at_text(last.words) || cites_by_pointing(last.words))
+    {
+        found.pasted.push(first.range.start..last.range.start);
+    }
+
     let own_lines = own_lines(&lines);
     let typed = if own_lines == lines.len() {
         own_lines
@@ -79,6 +88,15 @@ fn is_marked(line: &Line) -> bool {
 /// Whether the line asks something of what follows it.
 fn introduces(line: &Line) -> bool {
     line.words.ends_with([':', '?']) || line.words.rsplit(". ").next().is_some_and(points_at_text)
+}
+
+/// `that is from Tom`, `what do you make of this?`
+fn cites_by_pointing(line: &str) -> bool {
+    let words: Vec<String> = words_of(line).collect();
+    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
+    let points = has(&["this", "that", "that's", "these", "above"]);
+    has(&["thoughts"])
+        || (points && (line.ends_with('?') || has(&["from"]) || words.iter().any(|word| is_citing(word))))
 }
 
 /// `is this email a scam`, `translate the following`, `she sent me this`.

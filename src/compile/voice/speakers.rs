@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// These name an assistant wherever they label a line. Others, such as `Model`, do so only in a saved chat.
-const ASSISTANTS: [&str; 6] = ["assistant", "chatgpt", "claude", "gemini", "copilot", "codex"];
+pub(super) const ASSISTANTS: [&str; 6] = ["assistant", "chatgpt", "claude", "gemini", "copilot", "codex"];
 const PRESENT: [&str; 7] = ["attendees", "present", "participants", "attending", "attendance", "guests", "speakers"];
 
 /// What one speaker says at a time.
@@ -134,7 +134,7 @@ impl<'a> Cast<'a> {
         let key = NameKey::of(name);
         let is_present = self.present_names.contains(&key);
         let is_speaker = match form {
-            Form::Heading => false,
+            Form::Heading => is_present,
             Form::Stamped => {
                 marks::kind_named(name).is_none()
                     && (self.may_be_speaker(name) || may_be_person(name) || name.len() <= 4)
@@ -221,7 +221,8 @@ impl<'a> Cast<'a> {
         let is_remark =
             |next: usize| labels[next].as_ref().is_some_and(|label| marks::kind_named(label.name).is_some());
         let said_nothing = labels[at].as_ref().is_some_and(|label| label.said.is_empty());
-        let first = if said_nothing && at + 1 < next_speech && !lines[at].is_item { at + 1 } else { at };
+        let opens_with_line = lines.get(at + 1).is_some_and(|next| !next.is_item) && at + 1 < next_speech;
+        let first = if said_nothing && opens_with_line && !lines[at].is_item { at + 1 } else { at };
         let block_end = end_of_block(&lines[..next_speech], first);
         let end = (first + 1..block_end).find(|&next| is_remark(next)).unwrap_or(block_end);
         let doubt_end = if lines[at].is_item {
@@ -265,7 +266,7 @@ fn is_user_role(name: &str) -> bool {
 }
 
 /// Written as a name or a handle is, and no word of the language.
-fn is_name(label: &str) -> bool {
+pub(super) fn is_name(label: &str) -> bool {
     let lower = label.to_lowercase();
     let is_particle = |word: &str| ["de", "du", "van", "von", "der", "da", "la", "al", "bin"].contains(&word);
     let is_word = |word: &str| is_ordinary(word) || Word::of(word).is(Class::Product);

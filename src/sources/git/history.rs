@@ -53,21 +53,44 @@ fn commits(folder: &Path, user: &Identity) -> io::Result<String> {
     Ok(log.split('\0').filter_map(line).collect())
 }
 
-fn files(folder: &Path, git_dir: &Path, user: &Identity) -> io::Result<HashMap<String, Tracked>> {
-    // `-c` lists what a merge itself has changed. No path starts with a slash, so that marks a commit.
-    let log = log(folder, &["-c", "--name-only", "--no-renames", "--relative", "--format=/%as%n%an%n%ae"], &["."])?;
+/// What a log, newest first, tells of each file under its latest name, and how many commits it has. The first commit of a
+/// shallow clone stands for all that came before it.
+fn read_changes(log: &str, user: &Identity, is_shallow: bool) -> (HashMap<String, Tracked>, usize) {
     let mut files: HashMap<String, Tracked> = HashMap::new();
+    let mut latest_names: HashMap<&str, &str> = HashMap::new();
     let (mut commit, mut commits) = (Tracked::default(), 0);
-    for entry in log.split('\0').map(|entry| entry.trim_start_matches('\n')).filter(|entry| !entry.is_empty()) {
+    let mut entries = log.split('\0').map(|entry| entry.trim_start_matches('\n')).filter(|entry| !entry.is_empty());
+    while let Some(entry) = entries.next() {
         if let Some(head) = entry.strip_prefix('/') {
             let mut lines = head.lines();
             let committed = lines.next().and_then(|day| day.parse().ok());
-            commit = Tracked { committed, is_by_others: !lines.any(|name| user.is(name)) };
+            let authors: Vec<&str> = lines.by_ref().take(2).collect();
+            let has_parent = lines.next().is_some_and(|parents| !parents.is_empty());
+            let is_own = authors.iter().any(|name| user.is(name)) && (has_parent || !is_shallow);
+            commit = Tracked { committed, is_by_others: !is_own };
             commits += 1;
-        } else {
-            files.entry(entry.to_owned()).or_insert(commit).is_by_others |= commit.is_by_others;
+            continue;
         }
+        let Some(path) = entries.next() else { break };
+        // A rename changes neither who wrote a file nor when.
+        if entry == "R100" {
+            let new = entries.next().unwrap_or(path);
+            let latest = latest_names.remove(new).unwrap_or(new);
+            latest_names.insert(path, latest);
+            continue;
+        }
+        let latest = latest_names.get(path).unwrap_or(&path);
+        files.entry((*latest).to_owned()).or_insert(commit).is_by_others |= commit.is_by_others;
     }
+
+    (files, commits)
+}
+
+fn files(folder: &Path, git_dir: &Path, user: &Identity) -> io::Result<HashMap<String, Tracked>> {
+    // `-c` lists what a merge itself has changed. No path starts with a slash, so that marks a commit. Only exact renames
+    // are sought, which needs no file's content.
+    let options = ["-c", "--name-status", "--find-renames=100%", "--relative", "--format=/%as%n%an%n%ae%n%p"];
+    let (mut files, commits) = read_changes(&log(folder, &options, &["."])?, user, git_dir.join("shallow").exists());
 
     // The authors of a file are not known if it is older than the log, or comes with a merge that is under way.
     let unknown: &[&str] = match commits {

@@ -63,18 +63,11 @@ impl<'a> Writer<'a> {
                 self.event("unfollow", name.as_str(), None, None)?;
                 self.db.execute("DELETE FROM sources WHERE name = ?", [name.as_str()])?;
                 self.catalog.sources.remove(name);
-                // Another folder may take the name.
-                let is_its = |decision: &Decision| matches!(decision, Decision::Share { source, .. } if source == name);
-                let shares: Vec<EventId> = self
-                    .catalog
-                    .decisions
-                    .iter()
-                    .zip(&self.catalog.decided)
-                    .filter(|(decision, _)| is_its(decision))
-                    .map(|(_, event)| *event)
-                    .collect();
-                shares.into_iter().try_for_each(|event| self.retract(event))?;
-                self.reconsider()?;
+                // Another folder may take the name. That it was shared stays on record, since other devices keep its history.
+                if self.catalog.discretion.sharing.contains_key(name) {
+                    self.decide(&Decision::Share { source: name.clone(), sharing: None })?;
+                    self.reconsider()?;
+                }
             }
             Change::Put { path, text, provenance, note } => self.put(path, text, *provenance, note.clone())?,
             Change::Note(path, _) if self.recogniser.purged_files.contains(path) && self.recorded(path).is_none() => {}

@@ -61,6 +61,13 @@ impl LedgerReader {
         self.with(|db| followed(db, name, i64::MAX, event))
     }
 
+    /// The hash of what a document said last, whether or not it is still there.
+    pub fn last_text(&self, path: &DocPath) -> Result<Option<Hash>> {
+        let select =
+            "SELECT hash FROM events JOIN texts ON texts.id = text WHERE subject = ? ORDER BY events.id DESC LIMIT 1";
+        self.with(|db| Ok(db.query_row(select, [path.as_str()], |row| row.get(0)).optional()?.map(Hash)))
+    }
+
     /// Every text on record, once for each path that has had it.
     pub fn all_versions(&self) -> Result<Vec<(DocPath, Version)>> {
         self.with(all_versions)

@@ -27,7 +27,7 @@ pub use self::{
 use super::Catalog;
 use crate::model::{Advice, Authorship, Clock, ContentKind, EventId, Hash, Version};
 
-const RECOVERY: &str = "check the disk; then, with skc stopped, restore ledger.db from a backup, or move it aside to start again from your files without their history";
+const RECOVERY: &str = "check the disk; then, with skc stopped, restore ledger.db from a backup, or move it aside to start again from your files without their history, pins and forgets (purges are kept)";
 /// The subject of each decision. No source can have this name.
 const DECISIONS: &str = "@";
 /// Ends the warning on a file that can no longer be read.

@@ -94,6 +94,11 @@ impl Trash {
                 disk.f_bavail * disk.f_frsize < wanted + reserve || (disk.f_files > 0 && disk.f_favail < 64)
             })
         };
+        // A write that the whole trash could not make room for costs it nothing.
+        let free = rustix::fs::statvfs(&self.folder).map_or(0, |disk| disk.f_bavail * disk.f_frsize);
+        if self.with_usage(|usage| free + usage.bytes() < wanted).unwrap_or(true) {
+            return false;
+        }
         let mut dropped = 0;
         while is_short()
             && let Ok(Some(id)) = self.with_usage(|usage| usage.least_needed())
@@ -196,8 +201,9 @@ impl Trash {
 
     /// Nobody has asked for a scratch entry to be deleted, so one that would crowd the trash stays where it is.
     fn can_sweep(&self, entries: &[(fs::Metadata, PathBuf)]) -> bool {
-        let bytes = entries.iter().map(|(metadata, _)| metadata.len().next_multiple_of(4096) + 4096).sum();
-        Usage::fits(bytes, self.most_bytes.load(Ordering::Relaxed) / 2)
+        let bytes: u64 = entries.iter().map(|(metadata, _)| metadata.len().next_multiple_of(4096) + 4096).sum();
+        let limit = self.most_bytes.load(Ordering::Relaxed);
+        self.with_usage(|usage| bytes <= limit / 2 && Usage::fits(usage.bytes() + bytes, limit)).unwrap_or(false)
     }
 
     /// Git's and editors' working files are not worth keeping. A note is kept when it becomes its own backup.

@@ -56,6 +56,10 @@ impl Usage {
         self.least_needed().filter(|_| self.bytes > limit || has_too_many_earlier)
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
     pub fn fits(file_bytes: u64, limit: u64) -> bool {
         file_bytes + OVERHEAD_BYTES <= limit
     }
