@@ -56,7 +56,7 @@ pub enum Command {
         /// It is someone else's word: searched and labelled, but never overruling your own
         #[arg(long)]
         reference: bool,
-        /// You wrote all of it, including its documents and the files that git says others wrote
+        /// You wrote its documents, and the files that git says others wrote. Mail, clippings and quotations stay foreign
         #[arg(long, conflicts_with = "reference")]
         own: bool,
     },

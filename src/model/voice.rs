@@ -56,7 +56,7 @@ pub enum Authorship {
     Unrecorded,
     /// Nothing says that anyone but the user wrote it.
     Own,
-    /// Someone else has committed to it, or git could not say who has, or it was published with a licence and no history.
+    /// Someone else has committed to it, or git could not say who has, or it is of a program that came with no history.
     Others,
     /// An agent keeps it beside its logs.
     Agent,

@@ -98,7 +98,10 @@ fn is_in_other_sense(text: &str, label: &Label) -> bool {
 fn value_below(text: &str, label: &Label) -> Option<Range<usize>> {
     let rest = line_from(text, label.range.end);
     let ends_with_sign = rest.trim_end_matches([' ', '*', '|', '\\']).ends_with([':', '：', '=']) && rest.len() <= 60;
-    let stands_alone = !rest.contains(char::is_alphanumeric) && line_until(text, label.range.start).len() <= 40;
+    // A name in code, such as `AuthenticationPassword`, stands in a list of others.
+    let is_heading = label.is_bare || !text[label.range.clone()].contains(char::is_lowercase);
+    let stands_alone =
+        is_heading && !rest.contains(char::is_alphanumeric) && line_until(text, label.range.start).len() <= 40;
     if !ends_with_sign && !stands_alone {
         return None;
     }
@@ -132,7 +135,7 @@ fn nearby(text: &str, label: &Label) -> Vec<Range<usize>> {
     };
     // A line that opens a block or ends in a backslash goes on below.
     let mut rest = line_from(text, label.range.end);
-    if rest.trim_end().ends_with(['{', '(', '[', ',', '\\']) {
+    if rest.trim_end().ends_with(['{', '(', '[', '\\']) {
         rest = &text[label.range.end..text.floor_char_boundary(label.range.end + REACH)];
     }
     let after = rest.split(is_gap).skip(1).filter(|word| !word.is_empty());

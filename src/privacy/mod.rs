@@ -163,10 +163,27 @@ impl Kind {
     }
 }
 
-/// Each pattern has *cues*, in lower case and with `|` between them, of which every match holds one. A text with none
-/// is not searched, so `skc hook` seldom has a pattern to compile.
-fn has_any(lower: &str, cues: &str) -> bool {
-    cues.split('|').any(|cue| lower.contains(cue))
+/// `words` are in lower case, with `|` between them.
+fn has_any(lower: &str, words: &str) -> bool {
+    words.split('|').any(|word| lower.contains(word))
+}
+
+/// A class of bytes that is quick to ask, for the scans that see every byte of a text.
+struct ByteSet([bool; 256]);
+
+impl ByteSet {
+    const fn of(bytes: &[u8]) -> Self {
+        let (mut set, mut at) = ([false; 256], 0);
+        while at < bytes.len() {
+            set[bytes[at] as usize] = true;
+            at += 1;
+        }
+        Self(set)
+    }
+
+    fn has(&self, byte: u8) -> bool {
+        self.0[usize::from(byte)]
+    }
 }
 
 /// Compiles a pattern that is part of the source code.

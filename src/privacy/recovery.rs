@@ -2,9 +2,10 @@
 
 use std::{ops::Range, sync::LazyLock};
 
+use aho_corasick::AhoCorasick;
 use rustc_hash::FxHashSet;
 
-use super::{Kind, Secret, has_any, unlabelled::is_hex};
+use super::{ByteSet, Kind, Secret, has_any, unlabelled::is_hex};
 
 const SHORTEST_PHRASE: usize = 12;
 
@@ -23,17 +24,20 @@ pub(super) fn seed_phrases(text: &str) -> Vec<Secret> {
     });
 
     let mut found = Vec::new();
+    let listed = &*LISTED;
     // Each word of the run, with whether it is on the list.
     let mut run: Vec<(Range<usize>, bool)> = Vec::new();
     let mut start = 0;
     // The words may be numbered, listed or set in a table. The last, empty one ends the last phrase.
-    let is_between = |byte: &u8| byte.is_ascii_whitespace() || byte.is_ascii_digit() || b",.)-*|\"'`:=".contains(byte);
-    for word in text.as_bytes().split(is_between).chain([&b"?"[..]]) {
-        let is_listed = packed(word).is_some_and(|word| LISTED.contains(&word));
+    static BETWEEN: ByteSet = ByteSet::of(b" \t\n\r0123456789,.)-*|\"'`:=");
+    for word in text.as_bytes().split(|&byte| BETWEEN.has(byte)).chain([&b"?"[..]]) {
+        let is_listed = packed(word).is_some_and(|word| listed.contains(&word));
         if is_listed || ((5..=8).contains(&word.len()) && word.iter().all(u8::is_ascii_lowercase)) {
             run.push((start..start + word.len(), is_listed));
         } else if !word.is_empty() {
-            found.extend(phrase_in(text, &run).map(|range| Secret { range, kind: Kind::Password }));
+            if run.len() >= SHORTEST_PHRASE {
+                found.extend(phrases_in(text, &run).map(|range| Secret { range, kind: Kind::Password }));
+            }
             run.clear();
         }
         start += word.len() + 1;
@@ -41,18 +45,17 @@ pub(super) fn seed_phrases(text: &str) -> Vec<Secret> {
     found
 }
 
-/// Words off the list at either end are left alone, if the phrase is whole without them.
-fn phrase_in(text: &str, run: &[(Range<usize>, bool)]) -> Option<Range<usize>> {
-    if run.len() < SHORTEST_PHRASE {
-        return None;
-    }
-    let is_listed = |word: &(Range<usize>, bool)| word.1;
-    let inner = &run[run.iter().position(is_listed)?..=run.iter().rposition(is_listed)?];
-    let phrase = if inner.len() >= SHORTEST_PHRASE { inner } else { run };
-    let listed = phrase.iter().filter(|word| is_listed(word)).count();
-    let ((first, _), (last, _)) = (phrase.first()?, phrase.last()?);
-    let varies = phrase.iter().any(|(word, _)| text[word.clone()] != text[first.clone()]);
-    (varies && 4 * listed >= 3 * phrase.len()).then_some(first.start..last.end)
+/// Prose is nearly on the list too. So a phrase with other words counts only if it is written just as a wallet shows one.
+fn phrases_in(text: &str, run: &[(Range<usize>, bool)]) -> impl Iterator<Item = Range<usize>> {
+    let extent = |words: &[(Range<usize>, bool)]| words[0].0.start..words[words.len() - 1].0.end;
+    let listed = run.iter().filter(|(_, is_listed)| *is_listed).count();
+    let is_as_shown = matches!(run.len(), 12 | 15 | 18 | 21 | 24)
+        && 4 * listed >= 3 * run.len()
+        && text[extent(run)].bytes().all(|byte| byte == b' ' || byte.is_ascii_lowercase());
+    let varies =
+        |words: &&[(Range<usize>, bool)]| words.iter().any(|(word, _)| text[word.clone()] != text[words[0].0.clone()]);
+    let phrases = run.split(move |(_, is_listed)| !is_listed && !is_as_shown);
+    phrases.filter(|words| words.len() >= SHORTEST_PHRASE).filter(varies).map(extent)
 }
 
 /// A word of three to eight letters as one number, in lower case.
@@ -63,11 +66,18 @@ fn packed(word: &[u8]) -> Option<u64> {
 
 /// Codes of one shape in a row, such as `a1b2c-3d4e5`. Plain numbers count only below a label.
 pub(super) fn codes(text: &str, lower: &str) -> Vec<Secret> {
-    let has_label = has_any(lower, LABELS);
+    static LABEL: LazyLock<AhoCorasick> =
+        LazyLock::new(|| AhoCorasick::new(LABELS.split('|')).expect("the words are constants"));
+    let has_label = LABEL.is_match(lower);
     let mut found = Vec::new();
+    // With no label, each code has a hyphen within it.
+    let is_inner = |&at: &usize| at > 0 && text.as_bytes()[at - 1].is_ascii_alphanumeric();
+    if !has_label && memchr::memchr_iter(b'-', text.as_bytes()).filter(is_inner).nth(FEWEST_UNLABELLED - 1).is_none() {
+        return found;
+    }
     let mut sheet: Vec<Range<usize>> = Vec::new();
     let mut close = |sheet: &mut Vec<Range<usize>>| {
-        if let Some(first) = sheet.first() {
+        if let Some(first) = sheet.first().filter(|_| has_label || sheet.len() >= FEWEST_UNLABELLED) {
             let above = &lower[lower.floor_char_boundary(first.start.saturating_sub(LABEL_REACH))..first.start];
             let codes: Vec<&str> = sheet.iter().map(|code| &text[code.clone()]).collect();
             if is_unlabelled_sheet(&codes) || (has_label && is_labelled_sheet(above, &codes)) {
@@ -78,7 +88,8 @@ pub(super) fn codes(text: &str, lower: &str) -> Vec<Secret> {
     };
 
     let mut start = 0;
-    for word in text.as_bytes().split(|byte| byte.is_ascii_whitespace() || b",;|`\"'".contains(byte)) {
+    static BETWEEN: ByteSet = ByteSet::of(b" \t\n\r,;|`\"'");
+    for word in text.as_bytes().split(|&byte| BETWEEN.has(byte)) {
         let word = word.strip_suffix(b".").map_or((word, 0), |word| (word, 1));
         let range = start..start + word.0.len();
         start = range.end + word.1 + 1;

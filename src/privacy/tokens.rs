@@ -2,9 +2,10 @@
 
 use std::sync::{LazyLock, OnceLock};
 
+use aho_corasick::AhoCorasick;
 use regex::bytes::Regex;
 
-use super::{Kind, Secret, has_any, pattern, values::is_reference};
+use super::{Kind, Secret, pattern, values::is_reference};
 
 /// Tokens whose issuers give them a prefix, each after its cues.
 const ISSUED: &[(&str, &str)] = &[
@@ -92,20 +93,37 @@ pub(super) fn find(text: &str, lower: &str) -> Vec<Secret> {
     static TOKENS: [OnceLock<Regex>; ISSUED.len()] = [const { OnceLock::new() }; ISSUED.len()];
     static CARRIERS: [OnceLock<Regex>; CARRIED.len()] = [const { OnceLock::new() }; CARRIED.len()];
 
+    let cued = cued(lower);
     let mut found = if lower.contains("-----begin ") { private_keys(text) } else { Vec::new() };
     let groups =
         |regex: &'static Regex| regex.captures_iter(text.as_bytes()).filter_map(|all| Some(all.get(1)?.range()));
-    for ((_, source), regex) in ISSUED.iter().zip(&TOKENS).filter(|((cues, _), _)| has_any(lower, cues)) {
+    for (((_, source), regex), _) in ISSUED.iter().zip(&TOKENS).zip(cued).filter(|(_, is_cued)| *is_cued) {
         let tokens = groups(regex.get_or_init(|| pattern(&format!(r"(?:\b|\\n|_)({source})"))));
         found.extend(
             tokens.filter(|range| !is_slug(&text[range.clone()])).map(|range| Secret { range, kind: Kind::Token }),
         );
     }
-    for (&(kind, _, source), regex) in CARRIED.iter().zip(&CARRIERS).filter(|((_, cues, _), _)| has_any(lower, cues)) {
+    let carriers = CARRIED.iter().zip(&CARRIERS).zip(&cued[ISSUED.len()..]);
+    for ((&(kind, _, source), regex), _) in carriers.filter(|(_, is_cued)| **is_cued) {
         let secrets = groups(regex.get_or_init(|| pattern(source))).filter(|range| !is_reference(&text[range.clone()]));
         found.extend(secrets.map(|range| Secret { range, kind }));
     }
     found
+}
+
+/// For each issued token and then each carrier, whether the text has one of its *cues*: words in lower case, with `|`
+/// between them, of which every match holds one. So `skc hook` seldom has a pattern to compile.
+fn cued(lower: &str) -> [bool; ISSUED.len() + CARRIED.len()] {
+    static CUES: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
+        let lists = ISSUED.iter().map(|(cues, _)| cues).chain(CARRIED.iter().map(|(_, cues, _)| cues));
+        let (cues, owners): (Vec<&str>, Vec<usize>) =
+            lists.enumerate().flat_map(|(owner, cues)| cues.split('|').map(move |cue| (cue, owner))).unzip();
+        (AhoCorasick::new(cues).expect("the cues are constants"), owners)
+    });
+    let (finder, owners) = &*CUES;
+    let mut cued = [false; _];
+    finder.find_overlapping_iter(lower).for_each(|cue| cued[owners[cue.pattern().as_usize()]] = true);
+    cued
 }
 
 /// `sk-learn-pipelines-in-practice` has a key's prefix, but is words.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Kind, Secret, randomness::most_random};
+use super::{ByteSet, Kind, Secret, randomness::most_random};
 
 /// A shorter string gives too little to go by.
 const SHORTEST: usize = 12;
@@ -53,7 +53,8 @@ const GRANTING_WORDS: [&str; 13] = [
 
 pub(super) fn find(text: &str) -> Vec<Secret> {
     let mut found = Vec::new();
-    let is_in_word = |byte: u8| byte.is_ascii_graphic() && !b"\"'`<>".contains(&byte);
+    static MARKS: ByteSet = ByteSet::of(b"\"'`<>");
+    let is_in_word = |byte: u8| byte.is_ascii_graphic() & !MARKS.has(byte);
     for word in runs(text, 0..text.len(), is_in_word) {
         match address_start(&text[word.clone()]) {
             Some(offset) => {
@@ -80,7 +81,8 @@ fn runs(text: &str, range: Range<usize>, belongs: impl Fn(u8) -> bool) -> impl I
 }
 
 fn is_in_token(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"_-+/".contains(&byte)
+    static IN_TOKEN: ByteSet = ByteSet::of(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/");
+    IN_TOKEN.has(byte)
 }
 
 fn in_plain_text(text: &str, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
@@ -93,15 +95,13 @@ fn random_part(text: &str, mut token: Range<usize>) -> Option<Range<usize>> {
     if text[..token.start].ends_with('\\') {
         token.start += 1;
     }
-    if is_marked_public(text, &token) || is_public_id(&text[token.clone()]) {
-        return None;
-    }
+    let is_public = || is_marked_public(text, &token) || is_public_id(&text[token.clone()]);
     if is_prefixed_hex_key(&text[token.clone()]) {
-        return Some(token);
+        return (!is_public()).then_some(token);
     }
     let judged = without_numbers(&text[token.clone()]);
     let stretch = most_random(&judged);
-    if !is_random(&judged[stretch.range.clone()], stretch.bits) {
+    if !is_random(&judged[stretch.range.clone()], stretch.bits) || is_public() {
         return None;
     }
     let (mut start, mut end) = (token.start, token.end);
@@ -145,9 +145,11 @@ pub(super) fn is_hex(text: &str) -> bool {
 fn is_prefixed_hex_key(token: &str) -> bool {
     const DIGEST_WORDS: [&str; 9] = ["0x", "sha", "md5", "hash", "git", "rev", "diff", "blob", "tree"];
     let prefix = token.trim_end_matches(|c: char| matches!(c, '0'..='9' | 'a'..='f'));
+    if token.len() - prefix.len() < SHORTEST_HEX_KEY {
+        return false;
+    }
     let first_word = prefix.split(['-', '_']).next().unwrap_or_default().to_ascii_lowercase();
-    token.len() - prefix.len() >= SHORTEST_HEX_KEY
-        && (2..=12).contains(&prefix.len())
+    (2..=12).contains(&prefix.len())
         && (1..=6).contains(&first_word.len())
         && !prefix.contains('/')
         && !["commit", "id", "uuid"].contains(&first_word.as_str())
@@ -189,6 +191,9 @@ fn password(text: &str, word: Range<usize>) -> Option<Range<usize>> {
 
 /// Where a web address starts in a word, with or without its scheme.
 fn address_start(word: &str) -> Option<usize> {
+    if !word.contains('/') {
+        return None;
+    }
     if let Some(at) = word.find("http://").into_iter().chain(word.find("https://")).min() {
         return Some(at);
     }

@@ -32,7 +32,7 @@ pub struct Surroundings<'a> {
 pub(super) struct Folder {
     pub repository: Option<Arc<Answer>>,
     is_agents: bool,
-    /// It is in a tree with a licence, as a repository is that was downloaded without its history.
+    /// It is in a tree with a licence and a build file, as a repository is that was downloaded without its history.
     is_published: bool,
 }
 
@@ -101,8 +101,21 @@ impl Folder {
 
 fn is_published(source: &Source, folder: &Path) -> bool {
     const LICENCES: [&str; 6] = ["LICENSE", "LICENSE.md", "LICENSE.txt", "LICENSE-MIT", "LICENCE", "COPYING"];
+    const BUILD_FILES: [&str; 10] = [
+        "package.json",
+        "Cargo.toml",
+        "pyproject.toml",
+        "setup.py",
+        "go.mod",
+        "pom.xml",
+        "build.gradle",
+        "Gemfile",
+        "CMakeLists.txt",
+        "Makefile",
+    ];
+    let has_any = |above: &Path, names: &[&str]| names.iter().any(|name| above.join(name).is_file());
     let mut within = folder.ancestors().take_while(|above| above.starts_with(&source.root));
-    within.any(|above| LICENCES.iter().any(|name| above.join(name).is_file()))
+    within.any(|above| has_any(above, &LICENCES) && has_any(above, &BUILD_FILES))
 }
 
 /// Whether `folder` is one that Claude Code keeps beside its logs, wherever those were copied to: its `memory`, or the

@@ -94,6 +94,7 @@ fn whole_files(number: usize, text: impl Fn() -> String) -> Vec<File> {
         ("node_modules/left-pad/README.md", text().into()),
         ("published/README.md", text().into()),
         ("published/LICENSE", "MIT".into()),
+        ("published/package.json", "{}".into()),
         ("by-another.md", format!("---\nauthor: Dan Weiss\n---\n{}", text()).into()),
         ("article.md", format!("# Ten rules\n\nBy Dan Weiss · 6 min read\n\n{}", text()).into()),
         ("clipped.md", format!("---\nsource: https://example.com/a\n---\n{}", text()).into()),

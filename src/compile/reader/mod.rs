@@ -3,7 +3,9 @@
 mod asserted;
 mod marking;
 mod place;
+mod sentences;
 mod topic;
+mod voices;
 
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
@@ -11,18 +13,17 @@ use jiff::civil::Date;
 
 use self::place::Place;
 use super::{
-    clauses,
     digest::{Digest, Home, Quote, Standing, Talk},
     fields,
-    lexicon::{Class, is_ordinary},
+    lexicon::is_ordinary,
     marks::{Mark, MarkKind},
     names::{self, Name},
     skills::{self, Skill},
-    statement::{Statement, Subject},
+    statement::Subject,
     summary,
     tokens::{self, Kind, Token, spell},
     usages::Usages,
-    voice::{self, Genre, Placement, Voices},
+    voice::{self, Placement, Voices},
 };
 use crate::{
     formats::{
@@ -30,8 +31,8 @@ use crate::{
         prose::{self, Block, Part, Role},
     },
     model::{
-        Asked, Content, ContentKind, DocPath, FoundName, Hash, Identity, Lines, Metadata, NameKey, NameKind, TurnKey,
-        Voice, generated_at, speakers,
+        Asked, Content, ContentKind, DocPath, FoundName, Hash, Identity, Lines, Metadata, NameKind, TurnKey, Voice,
+        generated_at, speakers,
     },
 };
 
@@ -42,8 +43,6 @@ const MOST_ROWS: usize = 5000;
 /// A document with more sentences or facts than these is a data set too.
 const MOST_SENTENCES: usize = 200_000;
 const MOST_FACTS: usize = 50_000;
-/// A span in another voice that is shorter than this does not change the voice of its lines in search.
-const SHORTEST_RUN: usize = 16;
 /// A turn with more than this may be a block that a tool pasted.
 const BLOCK_BYTES: usize = 100;
 const OPENING_SENTENCES: usize = 5;
@@ -191,50 +190,6 @@ impl Reader<'_> {
         self.talked(part, last);
     }
 
-    fn find_voices(&mut self, part: &Part, voice: Voice, metadata: &Metadata) {
-        let genre = if part.speaker.is_none() || self.is_history { Genre::Note } else { Genre::Message };
-        let topics: Vec<&str> = self
-            .usages
-            .project
-            .as_deref()
-            .into_iter()
-            .chain(metadata.tags.iter().take(20).map(String::as_str))
-            .collect();
-        let voices = Voices::of_part(part, voice, genre, &self.user, &topics);
-        for (range, voice) in voices.others() {
-            let words = part.text[range.clone()].trim_end();
-            if words.len() >= SHORTEST_RUN {
-                self.note_voice(part.lines(&(range.start..range.start + words.len())), voice);
-            }
-        }
-        self.doubted_lines.extend(voices.not_own().iter().map(|range| (part.lines(range), Voice::Unsure)));
-        let has_sentences = |range: &std::ops::Range<usize>| part.text[range.clone()].contains(['.', '!', '?', '\n']);
-        let quotations = voices.quotations().filter(has_sentences);
-        self.doubted_lines.extend(quotations.map(|range| (part.lines(&range), Voice::Unsure)));
-        self.voices = voices;
-    }
-
-    /// Notes that some lines are not in the voice of the document. Runs that follow each other are joined.
-    fn note_voice(&mut self, lines: Lines, voice: Voice) {
-        match self.other_voices.last_mut() {
-            Some((last, own)) if *own == voice && (last.0..=last.1 + 1).contains(&lines.0) => {
-                last.1 = last.1.max(lines.1)
-            }
-            _ if voice == self.document_voice => {}
-            _ => self.other_voices.push((lines, voice)),
-        }
-    }
-
-    /// The lines of a block, cut where their writer changes, and without the names of their speakers.
-    fn stretches<'t>(&self, tokens: &[Token<'t>], may_wrap: bool) -> Vec<Vec<Token<'t>>> {
-        let stretch_of = |token: &Token| self.voices.stretch_at(token.range.start);
-        let stretches = tokens.chunk_by(|a, b| b.kind == Kind::LineBreak || stretch_of(a) == stretch_of(b));
-        stretches
-            .filter(|stretch| !stretch_of(&stretch[0]).is_label)
-            .flat_map(|stretch| tokens::lines(stretch, may_wrap))
-            .collect()
-    }
-
     fn is_full(&self) -> bool {
         self.sentence_count >= MOST_SENTENCES || self.usages.claim_count + self.marks.len() >= MOST_FACTS
     }
@@ -333,172 +288,6 @@ impl Reader<'_> {
                 .split(' ')
                 .all(|word| !word.starts_with(char::is_lowercase) || !is_ordinary(word))
                 .then(|| named(heading)),
-        }
-    }
-
-    /// Gives the first sentence that says something.
-    fn line(
-        &mut self,
-        part: &Part,
-        line: &[Token],
-        implied: Option<&Implied>,
-        asserts: bool,
-        elided: Option<&Subject>,
-    ) -> Option<Arc<Quote>> {
-        let is_property = fields::is_property(line);
-        let whole = is_property.then_some(line);
-        let mut first = None;
-        for sentence in whole.into_iter().chain(tokens::sentences(line).filter(|_| !is_property)) {
-            self.sentence_count += 1;
-            let range = extent(part.text, sentence);
-            let attribution = self.voices.of(&range);
-            let (voice_of_rules, asserts) = (attribution.of_rules, asserts && attribution.is_stated);
-            if range.len() > LONGEST_QUOTE {
-                sentence.chunks(64).for_each(|stretch| self.links(stretch));
-                continue;
-            }
-            let (mut names, kinds) = names_in(sentence, self.find_names);
-            kinds.into_iter().for_each(|(name, kind)| self.usages.note(&name, Standing::Proper).kind = Some(kind));
-            let field = fields::in_line(sentence, &names);
-            let is_field = field.is_some();
-            let mut said = field.unwrap_or_else(|| {
-                if is_property { Vec::new() } else { clauses::statements(sentence, &names, elided) }
-            });
-            // A record's decision is read whole.
-            said.retain(|statement| !(self.is_record && statement.predicate == "chosen option"));
-            said.retain(|statement| asserts && (implied.is_some() || !matches!(statement.subject, Subject::Topic)));
-            // The first word has its capital anyway. It was tried as a subject, and is no mention.
-            names.retain(|name| !name.is_ordinary || name.tokens.start > 0);
-            let is_outside_names = |at: &usize| !names.iter().any(|name| name.tokens.contains(at));
-            let words =
-                (0..sentence.len()).filter(is_outside_names).filter(|&at| sentence[at].kind == Kind::Word).count();
-            let says_something = !said.is_empty() || (words > 0 && !is_property);
-            let quote = says_something.then(|| self.quote(part, range, &names, !said.is_empty()));
-            self.name(&names, quote.as_ref());
-            let Some(quote) = quote else { continue };
-            if asserts && !quote.voice.is_foreign() && clauses::is_assertion(sentence) {
-                topic::aliases_in(sentence, &names).for_each(|(alias, name)| self.usages.alias(&alias, name));
-            }
-            said.into_iter().for_each(|statement| self.state(statement, &quote, voice_of_rules, implied, false));
-            let content = sentence.iter().filter(|token| token.has_content() && token.kind != Kind::Url).count();
-            let is_bookkeeping = is_property || (is_field && self.is_record);
-            if content >= 2 && !is_bookkeeping && !sentence.iter().any(|token| token.is_any(&["?", "{"])) {
-                self.days.entry(self.date).or_default().push(quote.clone());
-            }
-            if content >= 2 && self.sentences.len() < 3 {
-                let is_own = quote.voice == voice_of_rules;
-                self.sentences.push(if is_own {
-                    quote.clone()
-                } else {
-                    Arc::new(Quote { voice: voice_of_rules, ..Quote::clone(&quote) })
-                });
-            }
-            if self.home.opening.len() < OPENING_SENTENCES && content >= 2 && !is_field {
-                self.home.opening.push(quote.clone());
-            }
-            first = first
-                .or(Some(quote).filter(|_| content >= 2 && !sentence.iter().any(|token| token.is_any(&["?", "{"]))));
-        }
-        first
-    }
-
-    fn row(&mut self, part: &Part, block: &Block, tokens: &[Token], place: &Place) {
-        if block.range.len() > LONGEST_QUOTE {
-            return tokens.chunks(64).for_each(|stretch| self.links(stretch));
-        }
-        let implied = self.implied(place, block.depth);
-        self.rows += 1;
-        let mut said = fields::in_row(&place.columns, tokens);
-        said.retain(|(statement, _)| implied.is_some() || !matches!(statement.subject, Subject::Topic));
-        if said.is_empty() || !self.voices.of(&block.range).is_stated || place.is_hypothetical {
-            return self.links(tokens);
-        }
-        let names: Vec<Name> = said.iter().flat_map(|(_, names)| names.iter().cloned()).collect();
-        let quote = self.quote(part, block.range.clone(), &names, true);
-        self.name(&names, Some(&quote));
-        said.into_iter().for_each(|(statement, _)| self.state(statement, &quote, quote.voice, implied.as_ref(), true));
-    }
-
-    fn links(&mut self, tokens: &[Token]) {
-        let mut names = names::in_sentence(tokens);
-        names.retain(|name| name.standing == Standing::Linked);
-        self.name(&names, None);
-    }
-
-    fn name(&mut self, names: &[Name], quote: Option<&Arc<Quote>>) {
-        for name in names {
-            self.usages.mention(&name.spelling, name.standing, quote);
-            self.home.links.extend((name.standing == Standing::Linked).then(|| NameKey::of(&name.spelling)));
-        }
-    }
-
-    /// `voice_of_i` is whose word an `I` in the sentence is.
-    fn state(
-        &mut self,
-        mut statement: Statement,
-        quote: &Arc<Quote>,
-        voice_of_i: Voice,
-        implied: Option<&Implied>,
-        is_row: bool,
-    ) {
-        let is_implied = is_row || matches!(statement.subject, Subject::Topic);
-        let (subject, standing) = match (&statement.subject, implied) {
-            (Subject::Named(name, is_shown), _) => {
-                (name.spelling.clone(), name.standing.max(if *is_shown { Standing::Party } else { Standing::Passing }))
-            }
-            (Subject::Speaker, _) => match (quote.by.as_deref(), voice_of_i) {
-                (None, Voice::User) => (speakers::USER.to_owned(), Standing::Speaker),
-                (None, _) | (_, Voice::Unsure) => return,
-                (Some(speaker), _) => (speaker.to_owned(), Standing::Speaker),
-            },
-            (Subject::Topic, None) => return,
-            (Subject::Topic, Some(Implied { name, qualifier })) => {
-                if let Some(qualifier) = qualifier {
-                    statement.predicate = format!("{qualifier} {}", statement.predicate);
-                    statement.slot = statement.slot.map(|_| statement.predicate.clone());
-                }
-                (name.clone(), Standing::Party)
-            }
-        };
-        if voice_of_i == Voice::User || !subject.eq_ignore_ascii_case(speakers::USER) {
-            self.usages.claim(&subject, standing, statement, quote, is_implied);
-        }
-    }
-
-    fn question(&self, part: &Part, tokens: &[Token]) -> Option<Arc<Quote>> {
-        let words = tokens.get(if tokens.get(1)?.is_any(&[":"]) { 2 } else { 0 }..)?;
-        // One in lower case, or about "you" or "this", was asked in passing.
-        let is_passing =
-            words.iter().any(|token| token.is_any(&["you", "your", "this", "these", "that", "their", "it"]))
-                || words.get(1)?.is_any(&["about", "if"]);
-        let opens = |first: &Token| {
-            (first.is(Class::Auxiliary) || first.is_any(&["what", "why", "how", "when", "where", "who", "which"]))
-                && (words.len() < tokens.len() || first.is_capitalised() && !is_passing)
-        };
-        let is_one = tokens::sentences(words).count() == 1
-            && words.last()?.is_any(&["?"])
-            && words.iter().filter(|token| token.has_content()).count() >= 2;
-        (part.speaker.is_none() && is_one && opens(&words[0]) && words.len() <= 30)
-            .then(|| self.quote(part, extent(part.text, words), &[], false))
-    }
-
-    fn quote(&self, part: &Part, range: Range<usize>, names: &[Name], states_fact: bool) -> Arc<Quote> {
-        Arc::new(self.quote_of(part, range, names, states_fact))
-    }
-
-    fn quote_of(&self, part: &Part, range: Range<usize>, names: &[Name], states_fact: bool) -> Quote {
-        let attribution = self.voices.of(&range);
-        Quote {
-            lines: part.lines(&range),
-            text: part.shown(range).into(),
-            date: self.date,
-            is_dated: self.is_dated,
-            states_fact,
-            by: attribution.speaker.map(Into::into).or_else(|| self.by.clone()),
-            voice: attribution.of_facts,
-            turn: self.turn,
-            names: names.iter().map(|name| NameKey::of(&name.spelling)).collect(),
-            gloss: None,
         }
     }
 
