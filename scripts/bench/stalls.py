@@ -30,7 +30,9 @@ class Input:
 
 
 INPUTS = [
-    Input('One-line JSON, `"token"` in each list', "a.json", 20_000, lambda n: f'["token","value {n}","and more words"],'),
+    Input(
+        'One-line JSON, `"token"` in each list', "a.json", 20_000, lambda n: f'["token","value {n}","and more words"],'
+    ),
     Input("Minified JavaScript", "a.js", 40_000, lambda n: f"var token{n}=a.key||b(password,{n});"),
     Input("One line of words", "a.txt", 2_000_000, lambda n: f"word{n % 90_000 + 10_000} "),
     Input("One line of sentences", "a.md", 740_000, lambda n: f"Harbor uses Tool{n % 900 + 100} today. "),
@@ -39,7 +41,9 @@ INPUTS = [
     Input("`Decision: … instead of …`", "a.md", 20_000, lambda n: f"Decision: use Tool{n + 1} instead of Tool{n}.\n\n"),
     Input("`k: v` on one line", "a.md", 20_000, lambda n: f"k{n}: v{n}, "),
     Input("Speakers' lines", "a.md", 20_000, lambda n: f"* Ulla{n % 50}: I never merge branch {n}.\n"),
-    Input("Lead-ins and bylines", "a.md", 20_000, lambda n: f"- Ulla wrote:\n- Source: https://example.com/{n}\n— Ulla\n"),
+    Input(
+        "Lead-ins and bylines", "a.md", 20_000, lambda n: f"- Ulla wrote:\n- Source: https://example.com/{n}\n— Ulla\n"
+    ),
     Input("Tags and quotes left open", "a.md", 40_000, lambda n: f'<tag{n % 99}> "Never {n} %% \n'),
     Input("Private spans", "a.md", 20_000, lambda n: f"Public {n}. <private>The secret is number {n}.</private>\n"),
 ]

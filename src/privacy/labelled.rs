@@ -27,6 +27,7 @@ pub(super) fn find(text: &str, label: &Label) -> Vec<Secret> {
     if found.is_empty() {
         found.extend(names_value.then(|| value_below(text, label)).flatten());
         found.extend(nearby(text, label));
+        found.extend(listed_below(text, label));
     }
     let kind = if label.meaning == Meaning::Token { Kind::Token } else { Kind::Password };
     found.into_iter().map(|range| Secret { range, kind }).collect()
@@ -124,6 +125,36 @@ fn value_below(text: &str, label: &Label) -> Option<Range<usize>> {
         start += line.len() + 1;
     }
     None
+}
+
+/// Below a line that says only `Passwords`, the last word of each line, unless it is a plain one. A heading ends the list.
+fn listed_below(text: &str, label: &Label) -> Vec<Range<usize>> {
+    const MOST_LINES: usize = 200;
+    let rest = line_from(text, label.range.end);
+    let is_title = label.is_bare
+        && text[label.range.clone()].ends_with('s')
+        && label.meaning == Meaning::Password
+        && !rest.contains(char::is_alphanumeric)
+        && line_until(text, label.range.start).split_whitespace().count() <= 2;
+    let mut start = label.range.end + rest.len() + 1;
+    let mut found = Vec::new();
+    for _ in 0..if is_title { MOST_LINES } else { 0 } {
+        if !text.is_char_boundary(start) {
+            break;
+        }
+        let line = line_from(text, start);
+        // Another title finds its own list, so no line is looked at twice.
+        if line.starts_with('#') || line.contains(&text[label.range.clone()]) {
+            break;
+        }
+        let words = line.trim_end();
+        let last = words.rsplit([' ', '\t']).next().unwrap_or(words);
+        if words.split(' ').count() <= WORDS_AFTER && values::is_listed_password(last) {
+            found.push(start + words.len() - last.len()..start + words.len());
+        }
+        start += line.len() + 1;
+    }
+    found
 }
 
 /// The words on either side of the label that look like a secret.

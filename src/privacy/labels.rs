@@ -37,8 +37,9 @@ const PASSWORD_WORDS: &str = "password|passwd|passphrase|pass phrase|passcode|pa
     motdepasse|mot_de_passe|contraseña|contrasena|senha|palavra-passe|parola d|lösenord|losenord|passord|adgangskode|\
     kodeord|salasana|hasło|haslo|heslo|jelszó|şifre|lozinka|kata sandi|mật khẩu|пароль|парола|κωδικός|\
     密码|密碼|口令|パスワード|暗証番号|비밀번호|암호|รหัสผ่าน|पासवर्ड|סיסמה|كلمة المرور|كلمة السر|رمز عبور|\
-    seed phrase|recovery phrase|door code|alarm code|gate code|lock code|safe code|access code|security code";
-const ACCESS_WORDS: &str = "login|logon|log in|sign in|wifi|wi-fi|wlan|ssid|user|username|account|secure|zugang";
+    seed phrase|recovery phrase|door code|alarm code|gate code|lock code|safe code|access code|security code|security answer";
+const ACCESS_WORDS: &str =
+    "login|logon|log in|sign in|wifi|wi-fi|wlan|ssid|user|username|account|secure|unlock|community|zugang";
 const SHORT_PASSWORD_WORDS: &str = "pass|pwd|pw|p/w|psk|pin|mdp|clave|parola|cvv|cvc";
 const TOKEN_WORDS: &str = "secret|token|key|credential|creds|authorization|auth|bearer|session|cookie|signature|salt|\
     schlüssel|sleutel|clé|jeton|chave|chiave|geheim|appid|ключ|токен|密钥|秘钥|金鑰|令牌|トークン|キー|토큰";

@@ -213,6 +213,17 @@ fn what_looks_like_a_password_is_masked_near_any_word_for_access() {
 }
 
 #[test]
+fn a_list_under_the_title_passwords_loses_its_values_and_keeps_its_names() {
+    assert_eq!(
+        mask(
+            "## Passwords\n\n- Netflix: popcorn!81\n- Bank: Vault#2291\n- Gym: ask Ana\n\n## Cars\n\n- Plate: AB-12345"
+        )
+        .text,
+        "## Passwords\n\n- Netflix: [masked-password]\n- Bank: [masked-password]\n- Gym: ask Ana\n\n## Cars\n\n- Plate: AB-12345"
+    );
+}
+
+#[test]
 fn a_secret_with_no_label_is_known_by_its_shape() {
     let key = "LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVktLS0tLQpNSUlFcEFJQkFBS0NBUUVBcTdaazJMbTlYdzRSdDhCbg==";
     check_gone(&["    client-key-data: {}", "data:\n  tls.key: {}", "{}"], key);
@@ -236,6 +247,8 @@ fn names_paths_and_public_ids_are_not_taken_for_random() {
         "https://www.youtube.com/watch?v=dQw4w9WgXcQ&list=PLtG4zc89ZUfGJT_59uT8vRZJltctlGjdy",
         "idempotency key: 550e8400-e29b-41d4-a716-446655440000",
         "Password manager: KeePassXC2",
+        "Passwords are hashed with Argon2id and PBKDF2-HMAC-SHA256.",
+        "Run `entire help` - verify help command still works\n- Run `entire help -t` - verify hidden tree flag still works",
         "login: admin, wifi: HomeNet, user: Base64url",
         "second pass: cleanup; tests pass: 12",
         "Donaudampfschifffahrtsgesellschaft and Szczebrzeszyn",

@@ -80,6 +80,9 @@ const CARRIED: &[(Kind, &str, &str)] = &[
         r#"\b(?:(?:un)?zip (?:[^\n|;&]*? )?-P |(?:7z|(?:un)?rar) [^\n|;&]*? -p)["']?([^\s"'`]{4,})"#,
     ),
     (Kind::Password, "sqlplus|expdp|impdp", r#"\b(?:sqlplus|expdp|impdp) (?:-\w+ )*\w+/([^\s"'`@]{4,})"#),
+    (Kind::Password, "smbclient|rpcclient", r#"\b(?:smb|rpc)client [^\n|;]*?-U ?["']?[\w.\\@-]+%([^\s"'`]+)"#),
+    (Kind::Password, "ldap", r#"\bldap[a-z]+ (?:[^\n|;]*? )?-w ["']?([^\s"'`]{4,})"#),
+    (Kind::Password, "wifi:", r"\bWIFI:(?:[^\n]{0,200}?;)?P:([^;\n]+)"),
     (Kind::Password, "sshpass", r#"\bsshpass -p ?["']?([^\s"'`]+)"#),
     (
         Kind::Password,

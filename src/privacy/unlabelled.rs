@@ -15,7 +15,8 @@ const SHORTEST_HEX_KEY: usize = 32;
 const PASSWORD_SYMBOLS: &str = "!@#$%^&*?~+=-_.";
 
 /// What may stand just before a digest, a public key, a temporary name or a public id, or at its start.
-const PUBLIC_MARKS: [&str; 21] = [
+const PUBLIC_MARKS: [&str; 22] = [
+    "GHSA-",
     "/var/folders/",
     "/tmp/",
     "ipfs:",

@@ -111,7 +111,7 @@ fn is_opaque(value: &str, label: &Label) -> bool {
 /// Whether a word that only stands near a label looks enough like a secret.
 pub(super) fn is_secret_near(word: &str, label: &Label) -> bool {
     let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_!@#$%^&*+~".contains(&byte));
-    if word.len() < 8 || !is_plain || is_reference(word) || reads_as_name(word) {
+    if word.len() < 8 || !is_plain || is_reference(word) || reads_as_name(word) || names_algorithm(word) {
         return false;
     }
     if is_hex(&word.replace('-', "")) {
@@ -121,13 +121,16 @@ pub(super) fn is_secret_near(word: &str, label: &Label) -> bool {
             && (is_key || label.is_of_credential && word.len() >= 32 && word.len() != 40);
     }
     let has = |test: fn(char) -> bool| word.contains(test);
-    let has_symbol = word[1..].contains(['!', '@', '#', '$', '%', '^', '&', '*']);
+    // `repo#12` is an issue, and `root@host1` a login.
+    let is_address = word.contains(['#', '@']) && !has(char::is_uppercase) && label.meaning != Meaning::Password;
+    let has_symbol = word[1..].contains(['!', '@', '#', '$', '%', '^', '&', '*']) && !is_address;
     let has_both_cases = has(char::is_lowercase) && has(char::is_uppercase);
     let bits = most_random(word).bits;
     match label.meaning {
         _ if !has(char::is_numeric) || !has(char::is_alphabetic) => false,
-        _ if looks_chosen(word) && (label.meaning != Meaning::Token || label.is_bare) => true,
-        Meaning::Access => has_both_cases && (has_symbol || bits >= 10.0),
+        _ if (looks_chosen(word) || has_symbol) && (label.meaning != Meaning::Token || label.is_bare) => true,
+        Meaning::Access => has_both_cases && bits >= 10.0,
+        Meaning::MaybePassword if is_word_and_number(&word.replace('_', "")) => true,
         Meaning::Password => has_symbol || (has_both_cases && bits >= 4.0) || bits >= 10.0,
         Meaning::MaybePassword | Meaning::Token => {
             bits >= 13.0 && !word.split(['-', '_']).any(|part| part.len() >= 7 && is_hex(part))
@@ -135,11 +138,25 @@ pub(super) fn is_secret_near(word: &str, label: &Label) -> bool {
     }
 }
 
+/// These are named beside passwords all the time.
+fn names_algorithm(word: &str) -> bool {
+    let lower = word.to_ascii_lowercase();
+    ["argon2", "pbkdf2", "hmac", "sha1", "sha2", "sha5", "sha-", "aes", "scram-", "chacha20", "ed25519", "wpa2", "wpa3"]
+        .iter()
+        .any(|name| lower.starts_with(name))
+}
+
+/// In a list of passwords, anything that is neither a word nor an address is one.
+pub(super) fn is_listed_password(word: &str) -> bool {
+    let is_address = word.contains("://") || word.contains('@') && word.contains('.');
+    word.len() >= 6 && is_not_a_word(word) && !is_address && !is_reference(word) && !names_algorithm(word)
+}
+
 /// What a rule of capitals and digits makes people choose: `Summer2024!`, `Otter26jam`. A name in code has its digits
 /// before a capital, or is a standard's, as in `Base64url`.
 fn looks_chosen(word: &str) -> bool {
     static CHOSEN: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^(?:[A-Z][a-z]{2,}){1,3}[!@#$%&*]?(\d{1,4})(?:[a-z]{2,}\d*)?[!@#$%&*]*$"));
+        LazyLock::new(|| pattern(r"^(?:[A-Z][a-z]{2,}){1,3}[!@#$%&*]?(\d{1,4})(?:[a-z]+\d*)?[!@#$%&*]*$"));
     let is_size =
         |digits: &[u8]| matches!(digits, b"2" | b"3" | b"8" | b"16" | b"32" | b"64" | b"128" | b"256" | b"512");
     word.starts_with(|c: char| c.is_ascii_uppercase())

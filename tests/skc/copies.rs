@@ -81,6 +81,41 @@ fn a_store_of_format_1_opens_whole() {
 }
 
 #[test]
+fn a_store_of_format_2_opens_whole() {
+    let memory = Memory::unmounted();
+    memory.skc(&["backup", "restore", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/store-2.tar.gz")]);
+    memory.mount();
+    memory.skc(&["doctor", "--verify"]);
+    assert_eq!(memory.statuses("user"), ["Oslo: current"], "who the user is");
+    assert_eq!(memory.statuses("Harbor"), ["Nix: current"], "a fact that is marked as wrong");
+    assert!(memory.read("lessons.md").contains("Always pay cash."), "a rule that was accepted");
+    assert_eq!(memory.found("ibis"), ["notes/talk.jsonl/earlier 001.md"]);
+    memory.shell("cd \"$M/inbox\"; echo More. | tee -a diary.md forgotten.md; mv diary.md a.md; mv forgotten.md b.md");
+    assert!(memory.found("Zanzibarium Quillfeather").is_empty());
+    memory.skc(&["forget", "--undo", "inbox/forgotten.md"]);
+    assert_eq!(memory.found("Quillfeather"), ["inbox/b.md"]);
+}
+
+#[test]
+fn the_first_start_after_an_upgrade_masks_history_by_the_new_rules() {
+    let mut memory = Memory::mounted();
+    let vault = memory.follow(&[("a.md", "heron")]);
+    memory.skc(&["stop"]);
+    // As an older release might have recorded it.
+    let text = "heron pass: hunter2x";
+    let (ledger, hash) =
+        (rusqlite::Connection::open(memory.store().join("ledger.db")).unwrap(), skc::model::Hash::of(text).0);
+    ledger.execute("UPDATE blocks SET text = ?, hash = ?", (text, hash)).unwrap();
+    ledger.execute("UPDATE texts SET hash = ?", [hash]).unwrap();
+    ledger.execute("UPDATE masking SET rules = zeroblob(16)", []).unwrap();
+    drop(ledger);
+    fs::write(vault.join("a.md"), "ibis").unwrap();
+    memory.travel_to("2026-06-11T12:00:00Z");
+    assert_eq!(memory.read("at/2026-06-10/sources/vault/a.md"), "heron pass: [masked-password]");
+    crate::harness::eventually(|| memory.files_with("hunter2x").is_empty());
+}
+
+#[test]
 fn the_service_the_completions_and_the_manual_are_written() {
     let mut memory = Memory::unmounted();
     // The user's real systemd is not to be reached.

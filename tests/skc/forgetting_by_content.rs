@@ -70,6 +70,15 @@ fn a_field_is_forgotten_in_its_own_file_and_not_in_a_namesake() {
 }
 
 #[test]
+fn a_document_is_forgotten_by_the_path_that_the_log_prints() {
+    let memory = Memory::mounted();
+    crate::harness::write(&memory.outside("far/notes/diary.md"), DIARY);
+    memory.skc(&["add", "far/notes"]);
+    memory.skc(&["forget", "notes/diary.md"]);
+    assert!(memory.found("zanzibarium").is_empty());
+}
+
+#[test]
 fn forgotten_words_leave_their_sentence_its_stop() {
     let memory = Memory::mounted();
     memory.write("inbox/a.md", "Zebulon Pike works at Quillmont. Harbor deploys with Nix.");

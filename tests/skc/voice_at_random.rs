@@ -37,7 +37,17 @@ const BLOCKS_IN_NOTES: [&str; 14] = [
     "octo-dan commented 3 days ago\n\n{}",
     "> any tips?\n\n⏺ Here are some.\n\n{}",
 ];
-const LINES_IN_NOTES: [&str; 13] = [
+const LINES_IN_NOTES: [&str; 23] = [
+    "Q: Any advice?\nA: {}",
+    "Marta Oyelaran\n  10:42\n{}",
+    "Oleg, [3 Mar 2026 at 18:02:11]:\n{}",
+    "Sam Ortiz @samortiz · 3h\n{}",
+    "octodev commented on Mar 3\n\n{}",
+    "Le 2 mars 2026 à 09:12, Luc Petit a écrit :\n\n{}",
+    "{}\n\nSource: Google SRE book, p. 112",
+    "{}\n\nBest regards,\nPriya Nair",
+    "## Interview with Hana Sato\n\n{}",
+    "## Advice from my uncle\n\n{}",
     "> {}",
     "> [!quote]\n> {}",
     "He said \"{}\"",

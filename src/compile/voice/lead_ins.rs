@@ -142,7 +142,8 @@ impl LeadIn {
         let names_author =
             words.iter().any(is_owner) && words.last().is_some_and(|last| is_own_word(last) || last.ends_with('s'));
 
-        if marks::kind_named(sentence).is_some() {
+        let is_own_writing = words.len() > 1 && words[0] == "i" && words[1] == "wrote";
+        if marks::kind_named(sentence).is_some() || is_own_writing {
             Self::Own
         } else if words.iter().any(|word| is_citing(word)) || names_source || names_author {
             Self::Citing
@@ -153,7 +154,7 @@ impl LeadIn {
             } else {
                 Self::Unknown
             }
-        } else if words.iter().all(is_own_word) && !ends_by_pointing(&words) {
+        } else if words.iter().all(is_own_word) && !ends_by_pointing(&words) && words != ["a"] {
             Self::Own
         } else {
             Self::Unknown

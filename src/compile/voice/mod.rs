@@ -100,7 +100,7 @@ impl Voices {
         let may_name_user = base == Voice::User && genre == Genre::Note;
         speakers::find(&lines, may_name_user.then_some(user), topics, &mut found);
         lead_ins::find(&lines, part.text, &mut found);
-        bylines::find(&lines, &mut found);
+        bylines::find(&lines, user, &mut found);
 
         let own_speeches = found.speeches.iter().filter(|speech| speech.voice == Voice::User);
         let mut typed: Vec<Range<usize>> = own_speeches.map(|speech| speech.words_start..speech.range.end).collect();

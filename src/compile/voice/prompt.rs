@@ -110,6 +110,10 @@ fn points_at_text(sentence: &str) -> bool {
     let is_of_received =
         words.iter().any(|word| is_text(word)) && (has(&["got", "from"]) || words.iter().any(|word| is_citing(word)));
     (0..words.len()).any(|at| is_pointer(&words[at]) && points_at(at))
+        || (has(&["that", "that's"])
+            && has(&["what"])
+            && !has(&["i", "we", "you"])
+            && words.iter().any(|word| is_citing(word)))
         || (words.iter().any(is_pointer) && (has(&["got"]) || words.iter().any(|word| is_citing(word))))
         || words.windows(2).any(|pair| pair[0] == "the" && ["following", "below", "above"].contains(&pair[1].as_str()))
         || works_on_text

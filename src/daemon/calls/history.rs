@@ -29,6 +29,13 @@ impl Place {
         self.on_disk.as_ref().and_then(|path| daemon.engine().locate(path)).or_else(in_tree)
     }
 
+    /// As [`Self::recorded`], but a single name is an entity's, even if a source has it too.
+    fn to_forget(&self, daemon: &Daemon) -> Option<DocPath> {
+        let is_below_source =
+            self.in_tree.iter().count() > 1 && !self.in_tree.starts_with("wiki") && !self.in_tree.starts_with("facts");
+        if is_below_source { self.recorded(daemon) } else { self.document(daemon) }
+    }
+
     /// `Vault/a.md` will do too, since that is how the log names it.
     fn recorded(&self, daemon: &Daemon) -> Option<DocPath> {
         self.document(daemon)
@@ -129,11 +136,11 @@ impl Call for Forget {
                 .map(Decision::to_string)
                 .collect()),
             Self::Undo(place) => {
-                Ok(vec![engine.remember_again(&place.in_tree.to_string_lossy(), place.document(daemon).as_ref())?])
+                Ok(vec![engine.remember_again(&place.in_tree.to_string_lossy(), place.to_forget(daemon).as_ref())?])
             }
             Self::Do { place, words, purge, dry_run } => {
                 let named =
-                    place.map(|place| Target::Named(place.in_tree.to_string_lossy().into(), place.document(daemon)));
+                    place.map(|place| Target::Named(place.in_tree.to_string_lossy().into(), place.to_forget(daemon)));
                 engine.forget(&named.or(words.map(Target::Words)).unwrap_or(Target::Secrets), purge, dry_run)
             }
         }
