@@ -32,7 +32,8 @@ pub(super) fn seed_phrases(text: &str) -> Vec<Secret> {
     static BETWEEN: ByteSet = ByteSet::of(b" \t\n\r0123456789,.)-*|\"'`:=");
     for word in text.as_bytes().split(|&byte| BETWEEN.has(byte)).chain([&b"?"[..]]) {
         let is_listed = packed(word).is_some_and(|word| listed.contains(&word));
-        if is_listed || ((5..=8).contains(&word.len()) && word.iter().all(u8::is_ascii_lowercase)) {
+        let is_label = text.as_bytes().get(start + word.len()) == Some(&b':');
+        if !is_label && (is_listed || (5..=8).contains(&word.len()) && word.iter().all(u8::is_ascii_lowercase)) {
             run.push((start..start + word.len(), is_listed));
         } else if !word.is_empty() {
             if run.len() >= SHORTEST_PHRASE {
@@ -45,12 +46,15 @@ pub(super) fn seed_phrases(text: &str) -> Vec<Secret> {
     found
 }
 
-/// Prose is nearly on the list too. So a phrase with other words counts only if it is written just as a wallet shows one.
+/// Prose is nearly on the list too. So a phrase with other words counts only if it is written just as a wallet shows one,
+/// with nothing else in its sentence.
 fn phrases_in(text: &str, run: &[(Range<usize>, bool)]) -> impl Iterator<Item = Range<usize>> {
     let extent = |words: &[(Range<usize>, bool)]| words[0].0.start..words[words.len() - 1].0.end;
     let listed = run.iter().filter(|(_, is_listed)| *is_listed).count();
     let is_as_shown = matches!(run.len(), 12 | 15 | 18 | 21 | 24)
-        && 4 * listed >= 3 * run.len()
+        && 2 * listed >= run.len()
+        && text[..extent(run).start].trim_end_matches(' ').chars().next_back().is_none_or(|c| "\n:=\"'`".contains(c))
+        && text[extent(run).end..].chars().next().is_none_or(|c| "\n.\"'`".contains(c))
         && text[extent(run)].bytes().all(|byte| byte == b' ' || byte.is_ascii_lowercase());
     let varies =
         |words: &&[(Range<usize>, bool)]| words.iter().any(|(word, _)| text[word.clone()] != text[words[0].0.clone()]);

@@ -1,6 +1,9 @@
 //! No input holds up the rest. What each costs is measured by `scripts/bench/run stalls`.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::{
+    fs,
+    os::unix::{fs::PermissionsExt, net::UnixStream},
+};
 
 use rustix::process::Signal;
 
@@ -54,7 +57,7 @@ fn a_file_that_the_daemon_keeps_dying_on_is_set_aside_with_the_reason() {
             fs::read(memory.store().join("daemon.working")).is_ok_and(|slots| slots.iter().any(|byte| *byte != 0))
         });
         signal(pid, Signal::KILL);
-        eventually(|| fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z ")));
+        eventually(|| UnixStream::connect(memory.store().join("daemon.sock")).is_err());
     }
     memory.mount();
     memory.write("inbox/note.md", "A heron came by.");
