@@ -136,7 +136,7 @@ impl Sample {
         } else if has_its_name {
             (shared > 0 && has_tenths(5)) || 3 * likeness() > 2 * SKETCH_BYTES
         } else {
-            has_own && 3 * shared >= 2 * total && has_tenths(9)
+            has_own && 5 * shared >= 3 * total && has_tenths(9)
         }
     }
 }
@@ -230,9 +230,14 @@ impl Fingerprints {
                 (is_telling(words) && !may_be_common) || copy_of.is_some_and(|home| owner.places.contains(&home))
             })
         };
-        let found = keyed_sentences(text).filter(|(range, words)| is_forgotten(range, words));
+        let (mut found, others): (Vec<_>, Vec<_>) =
+            keyed_sentences(text).partition(|(range, words)| is_forgotten(range, words));
+        // Other work at the same path may have the same headings, and nothing else.
+        if !others.is_empty() && found.iter().all(|(range, _)| is_skeleton(text, range)) {
+            found.retain(|(_, words)| words.split(' ').count() > LONGEST_COMMON_HEADING);
+        }
         let secret = |(range, _)| Secret { range: sentences::with_attached(text, range), kind: Kind::PrivateSpan };
-        replace(text, found.map(secret).collect())
+        replace(text, found.into_iter().map(secret).collect())
     }
 }
 

@@ -159,6 +159,14 @@ impl Forgotten {
         Some(formats::rewrite(content, |text| self.redact(text, path))).filter(|redacted| redacted != content)
     }
 
+    /// As [`Self::redacted`], but the sentences of forgotten documents stay. `None` if there are no such documents.
+    pub fn without_phrases(&self, path: &DocPath, content: &Content) -> Option<Content> {
+        if self.phrases.is_empty() || self.fingerprints.is_empty() {
+            return None;
+        }
+        Some(formats::rewrite(content, |text| self.phrases.redact(text, Some(path)))).filter(|rest| rest != content)
+    }
+
     /// Writes the hashes of what is purged beside the ledger, for `skc hook`, which runs without the daemon.
     pub fn save_purged<'a>(layout: &Layout, decisions: impl Iterator<Item = &'a Decision>) -> io::Result<()> {
         let purged: Vec<(&ForgetId, &Traces)> = decisions

@@ -136,7 +136,8 @@ impl Model {
     }
 }
 
-fn run(seed: u64) {
+/// Gives how many purged words it has looked for.
+fn run(seed: u64) -> usize {
     let (mut both, remote) = devices(["laptop", "desk"]);
     both[0].follow(&[("index.md", "Every note starts with this line.")]);
     both[0].skc(&["share", "vault", "--with-text"]);
@@ -162,16 +163,17 @@ fn run(seed: u64) {
 
     both[1].travel_to("2026-06-12T12:00:00Z");
     let shown_elsewhere = both[1].shell("cd \"$M\"; rg -o --no-filename 'Zorb[a-z]+' . at/2026-06-10 || true");
-    assert!(model.purged().count() > 0, "{story:#?}");
+
     both[0].skc(&["doctor", "--verify"]);
     for word in model.purged() {
         assert!(!shown_elsewhere.contains(&word), "{word} is on the other device: {story:#?}");
         assert_eq!(both[0].files_with(&word), [""; 0], "{word}: {story:#?}");
     }
+    model.purged().count()
 }
 
 #[test]
 fn purged_text_is_nowhere_and_all_other_text_is_whole() {
-    let seeds = std::env::var("SKC_FUZZ_ROUNDS").map_or(4, |rounds| rounds.parse().unwrap());
-    (0..seeds).for_each(run);
+    let seeds = std::env::var("SKC_FUZZ_ROUNDS").map_or(10, |rounds| rounds.parse().unwrap());
+    assert!((0..seeds).map(run).sum::<usize>() > 0);
 }

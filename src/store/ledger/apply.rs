@@ -144,7 +144,11 @@ impl<'a> Writer<'a> {
     /// Adds an event only if the text or its date is new. What was purged does not get back in.
     fn put(&mut self, path: &DocPath, text: &PreparedText, provenance: Provenance, mut note: FileNote) -> Result<()> {
         let recognition = self.recogniser.recognise(&self.catalog, path, &text.content);
-        if recognition.is_purged || self.catalog.discretion.purged.covers(path, text.hash) {
+        // The fingerprint of a document lacks the words that were purged before it was.
+        let without_words = self.catalog.discretion.purged.without_phrases(path, &text.content);
+        let is_purged = recognition.is_purged
+            || without_words.is_some_and(|content| self.recogniser.recognise(&self.catalog, path, &content).is_purged);
+        if is_purged || self.catalog.discretion.purged.covers(path, text.hash) {
             self.recogniser.purged_files.insert(path.file());
             return self.delete(path, Cause::Gone);
         }
