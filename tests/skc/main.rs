@@ -29,6 +29,7 @@ mod random_operations;
 mod repositories;
 mod right_state;
 mod search;
+mod snapshots;
 mod stalls;
 mod syncing;
 mod trash;
