@@ -1,40 +1,54 @@
 //! skc compiles notes, documents and conversations into memory, and shows that memory as files.
 //!
 //! The modules are layers, listed here from the bottom up: each imports only from those before it.
-//! `docs/architecture.md` is the tour.
+//! `docs/architecture.md` is the tour, and `docs/extending.md` shows how to add a format, a page or a command.
 
-pub mod model;
+#![warn(unreachable_pub)]
 
-pub mod platform;
+mod error;
 
-pub mod privacy;
+mod code_version;
 
-pub mod formats;
+mod model;
 
-pub mod compile;
+mod platform;
 
-pub mod pages;
+mod privacy;
 
-pub mod infer;
+mod formats;
 
-pub mod store;
+mod extract;
 
-pub mod search;
+mod knowledge;
 
-pub mod sources;
+mod pages;
 
-pub mod sync;
+mod inference;
 
-pub mod engine;
+mod store;
 
-pub mod tree;
+mod search;
 
-pub mod mount;
+mod sources;
 
-pub mod daemon;
+mod sync;
 
-pub mod mcp;
+mod engine;
 
-pub mod serve;
+mod ops;
 
-pub mod cli;
+mod tree;
+
+mod mount;
+
+mod daemon;
+
+mod frontends;
+
+#[doc(hidden)]
+pub mod internals;
+
+#[cfg(test)]
+mod tests;
+
+pub use self::{frontends::cli::main, inference::DISABLE_TELEMETRY};

@@ -4,6 +4,6 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     // SAFETY: no other thread exists yet.
-    unsafe { std::env::set_var(skc::infer::DISABLE_TELEMETRY, "1") };
-    skc::cli::main()
+    unsafe { std::env::set_var(skc::DISABLE_TELEMETRY, "1") };
+    skc::main()
 }

@@ -6,7 +6,7 @@ use std::{env, fs, path::Path, time::Instant};
 
 use anyhow::Result;
 use serde_json::Value;
-use skc::privacy;
+use skc::internals::mask;
 
 const ALPHABETS: [(&str, &str); 5] = [
     ("Letters and digits", "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"),
@@ -35,7 +35,7 @@ fn main() -> Result<()> {
 fn measure_folder(folder: &Path) -> Result<()> {
     let texts = texts_in(folder)?;
     let start = Instant::now();
-    let masked: Vec<String> = texts.iter().map(|text| privacy::mask(text).text).collect();
+    let masked: Vec<String> = texts.iter().map(|text| mask(text).text).collect();
     let megabytes = texts.iter().map(String::len).sum::<usize>() as f64 / 1e6;
     let speed = megabytes / start.elapsed().as_secs_f64();
 
@@ -89,7 +89,7 @@ fn share_found(alphabet: &[u8], length: usize) -> f64 {
     let mut random = fastrand::Rng::with_seed(1);
     let is_found = |_: &usize| {
         let key: String = (0..length).map(|_| char::from(alphabet[random.usize(..alphabet.len())])).collect();
-        !privacy::mask(&format!("Try {key} there.")).text.contains(&key[length / 4..length - length / 4])
+        !mask(&format!("Try {key} there.")).text.contains(&key[length / 4..length - length / 4])
     };
     (0..KEYS).filter(is_found).count() as f64 / KEYS as f64
 }

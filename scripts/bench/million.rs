@@ -7,13 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use fastrand::Rng;
 use jiff::civil::date;
-use skc::{
-    daemon::Settings,
-    formats,
-    infer::Vector,
-    model::{Content, ContentKind, DocPath, EventId},
-    search::{Analysed, IndexWriter, Meaning, Query, search},
-    store::Catalog,
+use skc::internals::{
+    Analysed, Catalog, Content, ContentKind, DocPath, EventId, IndexWriter, Query, SemanticModel, Settings, Vector,
+    parse, search,
 };
 
 const DOCUMENTS: i64 = 100_000;
@@ -22,7 +18,7 @@ const QUERIES: usize = 300;
 
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let meaning = Meaning::load(&Settings::load(Some(folder.path().join("store")))?.models)?;
+    let meaning = SemanticModel::load(&Settings::load(Some(folder.path().join("store")))?.models)?;
     let is_word = |word: &String| word.len() > 1 && word.chars().all(|letter| letter.is_ascii_lowercase());
     let words: Vec<String> = meaning.embedder.vocabulary().filter(is_word).collect();
     let (mut random, today) = (Rng::with_seed(1), date(2026, 1, 1));
@@ -34,7 +30,7 @@ fn main() -> Result<()> {
         let path = DocPath::new(&format!("notes/{}.md", event.0));
         let section = |_| format!("## {}\n{}\n", sentence(&words, &mut random, 2), sentence(&words, &mut random, 60));
         let content = Content { kind: ContentKind::Markdown, text: (0..SECTIONS).map(section).collect() };
-        writer.add(path.clone(), event, Analysed::new(formats::parse(&path, &content, today)))?;
+        writer.add(path.clone(), event, Analysed::new(parse(&path, &content, today)))?;
         for ordinal in 0..SECTIONS {
             let vector = Vector::quantise(&(0..width).map(|_| random.f32() - 0.5).collect::<Vec<_>>());
             writer.set_vector(meaning.embedder.identity, event, ordinal, &vector);

@@ -9,10 +9,9 @@ use std::{
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use skc::{
-    compile::{self, Compiler, FindNames, Setting},
-    infer::{ModelConfig, Models, NameFinder},
-    model::{Content, ContentKind, DocPath, NameKey},
+use skc::internals::{
+    Content, ContentKind, DocPath, DocumentContext, FindNames, KnowledgeBuilder, ModelConfig, Models, NameFinder,
+    NameKey, digest, name_spans,
 };
 
 /// Plain prose, with where its authors marked each name and as what.
@@ -53,14 +52,14 @@ fn measure(articles: &[Article], finder: Option<&NameFinder>) -> String {
     let read = |(number, article): (usize, &Article)| {
         let find = |words: &[&str]| finder?.find(words).ok();
         let (path, find_names) = (DocPath::new(&format!("wikigold/{number}.md")), finder.map(|_| &find as FindNames));
-        let digest = compile::digest(
+        let digest = digest(
             &path,
             &Content { kind: ContentKind::Markdown, text: article.text.clone() },
-            Setting { find_names, ..Setting::default() },
+            DocumentContext { find_names, ..DocumentContext::default() },
         );
-        (compile::name_spans(&article.text, find_names), path, digest)
+        (name_spans(&article.text, find_names), path, digest)
     };
-    let (mut compiler, mut found, mut right) = (Compiler::default(), 0, 0);
+    let (mut compiler, mut found, mut right) = (KnowledgeBuilder::default(), 0, 0);
     let mut labelled: BTreeMap<NameKey, Vec<&str>> = BTreeMap::new();
     for (article, (spans, path, digest)) in
         articles.iter().zip(articles.par_iter().enumerate().map(read).collect::<Vec<_>>())

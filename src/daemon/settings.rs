@@ -1,13 +1,13 @@
 //! What the environment and `config.toml` ask of a daemon.
 
-use std::{collections::BTreeMap, env, path::PathBuf};
+use std::{env, path::PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::Client;
 use crate::{
-    infer::Models,
-    model::{Advice, Clock, Hash},
+    error::Error,
+    inference::Models,
+    model::{Clock, Hash},
     store::{Config, Layout},
 };
 
@@ -19,11 +19,12 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Creates the store if need be.
+    /// Creates the store if need be. With no `store`, it is the default one.
     pub fn load(store: Option<PathBuf>) -> Result<Self> {
-        let (clock, layout) = (Self::clock()?, Self::layout(store)?);
+        let clock = Self::clock()?;
+        let layout = Self::layout(store)?;
         let models = Models {
-            cache: dirs::cache_dir().with_context(homeless)?.join("skc"),
+            cache: dirs::cache_dir().ok_or_else(no_home)?.join("skc"),
             offline: variable("SKC_OFFLINE").is_some_and(|value| value != "0" && value != "false"),
             config: Config::load(&layout)?.models(),
         };
@@ -31,45 +32,57 @@ impl Settings {
     }
 
     pub fn clock() -> Result<Clock> {
+        let Some(now) = variable("SKC_NOW") else { return Ok(Clock::default()) };
         let unreadable = |error| {
-            Advice::new(format!("SKC_NOW can't be read: {error}"), "write it in RFC 3339, such as 2026-03-14T09:30:00Z")
+            Error::invalid(
+                format!("SKC_NOW can't be read: {error}"),
+                "write it in RFC 3339, such as 2026-03-14T09:30:00Z",
+            )
         };
-        Ok(Clock { fixed: variable("SKC_NOW").map(|now| now.parse()).transpose().map_err(unreadable)? })
+        Ok(Clock { fixed: Some(now.parse().map_err(unreadable)?) })
     }
 
     /// The store alone, for what must work even when the other settings can't be read.
     pub fn layout(store: Option<PathBuf>) -> Result<Layout> {
-        Layout::create(&Self::store(store)?)
+        Layout::create(&Self::store_path(store)?)
     }
 
     /// Where the store is, or would be.
-    pub fn store(store: Option<PathBuf>) -> Result<PathBuf> {
-        store.or_else(|| Some(dirs::data_dir()?.join("skc"))).with_context(homeless)
+    pub fn store_path(store: Option<PathBuf>) -> Result<PathBuf> {
+        match store {
+            Some(store) => Ok(store),
+            None => Ok(dirs::data_dir().ok_or_else(no_home)?.join("skc")),
+        }
     }
 
-    /// A digest of each setting that a running daemon would not take up, as `name=digest` with commas between.
+    /// The settings that a running daemon would not take up, each as `name=hash`, with commas between them.
     pub(super) fn fingerprint(&self) -> String {
-        let settings = BTreeMap::from([
-            ("SKC_NOW", format!("{:?}", self.clock.fixed)),
+        self.hashed().map(|(name, hash)| format!("{name}={hash}")).join(",")
+    }
+
+    /// The names of the settings that are different in another `fingerprint`.
+    pub(super) fn differences(&self, fingerprint: &str) -> Vec<String> {
+        let differing =
+            self.hashed().into_iter().filter(|(name, hash)| !fingerprint.contains(&format!("{name}={hash}")));
+        differing.map(|(name, _)| name.to_owned()).collect()
+    }
+
+    fn hashed(&self) -> [(&'static str, String); 4] {
+        let settings = [
+            ("SKC_NOW", self.clock.fixed.map(|now| now.to_string()).unwrap_or_default()),
             ("SKC_OFFLINE", self.models.offline.to_string()),
             ("cache folder", self.models.cache.display().to_string()),
             ("version of skc", env!("CARGO_PKG_VERSION").to_owned()),
-        ]);
-        settings.iter().map(|(name, value)| format!("{name}={}", Hash::of(value).short())).collect::<Vec<_>>().join(",")
-    }
-
-    /// The names of the settings that differ from those of the daemon that `client` has called.
-    pub fn differences(&self, client: &Client) -> Vec<String> {
-        let own = self.fingerprint();
-        let differs = |setting: &&str| client.daemon_settings.as_ref().is_some_and(|theirs| !theirs.contains(setting));
-        own.split(',').filter(differs).filter_map(|setting| Some(setting.split_once('=')?.0.to_owned())).collect()
+        ];
+        settings.map(|(name, value)| (name, Hash::of(value).short()))
     }
 }
 
+/// An empty variable counts as unset.
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn homeless() -> Advice {
-    Advice::new("there is no home folder", "set HOME, or XDG_DATA_HOME and XDG_CACHE_HOME")
+fn no_home() -> Error {
+    Error::invalid("there is no home folder", "set HOME, or XDG_DATA_HOME and XDG_CACHE_HOME")
 }

@@ -1,279 +1,202 @@
-//! Keeps the ledger and the index in step with the user's files, and answers from snapshots of them.
+//! Keeps the ledger, the index and the knowledge in step with the user's files.
 //!
-//! One thread, the [`writer`], makes every change. Everyone else leaves it a note in the [`mailbox`], and reads the
-//! last [`Snapshot`] that it published.
+//! [`Engine`] starts the threads and stops them. Each of its fields is a handle to one part of the work, and an operation
+//! names the handles that it needs.
+//!
+//! - `ingest/` notices changed files and records them. Its one thread, the writer, makes every change to the ledger and the
+//!   index, and publishes a [`Snapshot`] after each.
+//! - `background/` follows the snapshots with slower work: knowledge, vectors, optional models and web pages.
+//! - `forgetting/` works out how to recognise forgotten text, for both `skc forget` and `<private>` spans.
+//!
+//! # The order of locks
+//!
+//! A thread that holds one of these locks may take only those that come after it.
+//!
+//! 1. [`Ingest::exclusive`], held by an operation from its checks until its change is recorded. No thread of the engine
+//!    takes it, so its holder may wait for any of them.
+//! 2. The lock in [`ConfigWatcher`], held while a new configuration is applied.
+//! 3. The lock on each of the [`Caches`], held while a missing value is computed.
+//! 4. The current knowledge in [`PageCache`], read while a page is built.
+//! 5. The list of recent documents in [`Embeddings`], and the answers in `Repositories`.
+//! 6. Every other lock. Each guards one value, and no other lock of the engine is taken while it is held.
 
-mod answer;
-mod asking;
-mod asserting;
-mod chores;
-mod compile;
-mod crawling;
-mod deciding;
-mod embedding;
-mod fingerprinting;
-mod following;
-mod forgetting;
-mod gaps;
-mod identity;
-mod knowing;
-mod library;
-mod made_private;
-mod mailbox;
-mod manage;
+mod background;
+mod caches;
+mod digests;
+pub(crate) mod forgetting;
+mod ingest;
 mod models;
-mod naming;
-mod pages;
-mod past;
-mod purging;
-mod reverting;
+mod observers;
+mod page_cache;
+mod panics;
 mod snapshot;
-mod status;
-mod survey;
-mod syncing;
-mod tracing;
-mod travelling;
 mod upgrade;
-mod working;
-mod writer;
+mod user;
+mod worker;
 
 use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    path::Path,
-    sync::{Arc, Weak},
-    thread::{self, JoinHandle},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-pub use answer::Depth;
-use anyhow::{Result, anyhow};
-pub use crawling::Queued;
-pub use deciding::Ruling;
-pub use forgetting::Target;
-pub use identity::{Me, Treatment};
-pub use library::{Built, Edition};
-use parking_lot::Mutex;
-pub use past::Past;
-pub use snapshot::{EmbedderState, Snapshot};
-pub use syncing::Synced;
-pub use working::LONGEST_NOTE;
+use anyhow::Result;
 
 use self::{
-    answer::Memo,
-    embedding::Lanes,
-    gaps::Questions,
-    knowing::{Knower, Pace},
-    library::Library,
-    mailbox::{Command, Mailbox},
-    writer::Writer,
+    background::{compiler_thread, name_pass::NamePass},
+    ingest::{Follower, Writer},
 };
 use crate::{
-    infer::Models,
-    model::{Clock, DocPath, Identity},
-    sources::{
-        Alert, Fence, Watcher,
-        git::{self, Repositories},
-    },
-    store::{Crashes, Layout, LedgerReader, Projects, Trash},
+    inference::Models,
+    model::{Clock, Identity},
+    store::{Layout, Store},
 };
 
-/// The longest that a read waits for the writes before it.
-const BARRIER: Duration = Duration::from_secs(2);
+pub(crate) use self::{
+    background::{
+        compiler::Compiler, config_watcher::ConfigWatcher, embeddings::Embeddings, llm_pass::LlmPass,
+        web_pages::WebPages,
+    },
+    caches::{Caches, Past},
+    digests::Digests,
+    ingest::{Ingest, Purge, is_plain_text, own_files_with},
+    models::ActiveModels,
+    observers::{Observer, Observers},
+    page_cache::{CachedPage, KnowledgeSnapshot, PageCache},
+    panics::catch_panic,
+    snapshot::{EmbedderState, Snapshot, Snapshots},
+    user::CurrentUser,
+};
 
-pub struct Engine {
-    shared: Arc<Shared>,
-    threads: Mutex<Vec<JoinHandle<()>>>,
-    memo: Memo,
-    pasts: past::Pasts,
-    last_answer: Mutex<Option<asking::LastAnswer>>,
-    /// Whether much of the text was not English, when there were so many passages.
-    other_languages: Mutex<(usize, bool)>,
-    /// Held from checking a change of sources until it is made.
-    managing: Mutex<()>,
-}
+/// How long a stop waits for threads that may be waiting for a server, or for a free core.
+const STOP_PATIENCE: Duration = Duration::from_secs(1);
 
-/// Something that keeps copies of what snapshots hold, as the kernel does for a mount.
-pub trait Observer: Send + Sync {
-    /// These documents or sources changed. Must not block.
-    fn changed(&self, paths: &[DocPath]);
-    /// These compiled pages are out of date. Must not block.
-    fn pages_changed(&self, paths: &[Arc<str>]);
-    /// Returns once no copy from before those changes can be seen.
-    fn settle(&self);
-}
-
-/// What the writer, the embedding threads and the readers all use.
-struct Shared {
-    layout: Layout,
-    clock: Clock,
-    models: Mutex<Arc<Models>>,
-    naming: naming::Naming,
-    asserting: asserting::Asserting,
-    reranker: crate::infer::OnDemand<crate::infer::Reranker>,
-    started: Instant,
-    snapshot: Mutex<Arc<Snapshot>>,
-    mailbox: Arc<Mailbox>,
-    lanes: Lanes,
-    questions: Questions,
-    pace: Pace,
-    library: Library,
-    watcher: Watcher,
-    fence: Fence,
-    repositories: Arc<Repositories>,
-    /// Who git says that the user is. It is asked when it is first needed.
-    git_identity: Mutex<Option<Identity>>,
-    projects: Arc<Projects>,
-    crashes: Crashes,
-    ledger: LedgerReader,
-    trash: Trash,
-    observers: Mutex<Vec<Weak<dyn Observer>>>,
-}
-
-impl Shared {
-    fn snapshot(&self) -> Arc<Snapshot> {
-        self.snapshot.lock().clone()
-    }
-
-    fn observers(&self) -> Vec<Arc<dyn Observer>> {
-        let mut observers = self.observers.lock();
-        observers.retain(|observer| observer.strong_count() > 0);
-        observers.iter().filter_map(Weak::upgrade).collect()
-    }
+pub(crate) struct Engine {
+    pub store: Arc<Store>,
+    pub snapshots: Arc<Snapshots>,
+    pub observers: Arc<Observers>,
+    pub user: Arc<CurrentUser>,
+    pub models: Arc<ActiveModels>,
+    pub ingest: Arc<Ingest>,
+    pub digests: Arc<Digests>,
+    pub compiler: Arc<Compiler>,
+    pub pages: Arc<PageCache>,
+    pub embeddings: Arc<Embeddings>,
+    pub name_pass: Arc<NamePass>,
+    pub llm_pass: Arc<LlmPass>,
+    pub web_pages: Arc<WebPages>,
+    pub config: Arc<ConfigWatcher>,
+    pub caches: Caches,
 }
 
 impl Engine {
-    /// Returns once all that the ledger holds can be searched. What changed on disk meanwhile follows.
-    pub fn open(layout: Layout, clock: Clock, models: Models) -> Result<Self> {
-        let projects = Arc::new(Projects::open(&layout)?);
-        upgrade::run(&layout, clock, &projects)?;
-        purging::drop_derived_if_unfinished(&layout)?;
-        let mailbox = Arc::new(Mailbox::default());
-        let watcher = Watcher::start(layout.derived().join("cookies"), {
-            let mailbox = mailbox.clone();
-            move |alert| match alert {
-                Alert::Changed(path) => mailbox.mark(path),
-                Alert::Overflow => mailbox.mark_everything(),
-            }
-        })?;
-        let shared = Arc::new(Shared {
-            started: Instant::now(),
-            snapshot: Mutex::new(Arc::new(Snapshot::empty(&layout))),
-            lanes: Lanes::default(),
-            questions: Questions::open(layout.questions()),
-            pace: Pace::default(),
-            library: Library::open(&layout, clock),
-            fence: Fence::new(layout.root()),
-            repositories: Repositories::new({
-                let mailbox = mailbox.clone();
-                move |folder| mailbox.mark(folder)
-            }),
-            git_identity: Mutex::default(),
-            projects,
-            crashes: Crashes::open(&layout),
-            ledger: LedgerReader::new(layout.ledger()),
-            trash: Trash::open(&layout, clock)?,
-            observers: Mutex::default(),
-            layout,
-            clock,
-            models: Mutex::new(Arc::new(models)),
-            naming: Default::default(),
-            asserting: Default::default(),
-            reranker: Default::default(),
-            mailbox,
-            watcher,
-        });
-        if shared.crashes.has_suspects() {
-            compile::warm_up();
-        }
-        embedding::load(&shared, false);
-        let writer = Writer::open(shared.clone())?;
-        shared.mailbox.mark_everything();
-        let writer = thread::Builder::new().name("writer".into()).spawn(move || writer.run())?;
-        crawling::keep_fresh(&shared);
-        naming::start(&shared);
-        asserting::start(&shared);
-        shared.pace.name_with(shared.name_finder());
-        let knower = thread::Builder::new().name("knowledge".into()).spawn({
-            let shared = shared.clone();
-            move || {
-                // The first query waits for the first scan, which needs the cores more.
-                shared.mailbox.flush(BARRIER);
-                Knower::new(shared).run();
-            }
-        })?;
+    /// Returns once all that the ledger holds can be searched. Whatever has changed on disk is read afterwards.
+    ///
+    /// `ask_git` says who the user is, for as long as they have not said so themselves.
+    pub(crate) fn start(layout: Layout, clock: Clock, models: Models, ask_git: fn() -> Identity) -> Result<Self> {
+        let store = Arc::new(Store::open(layout, clock)?);
+        upgrade::run(&store)?;
+        ingest::drop_derived_after_unfinished_purge(&store.layout)?;
+        let engine = Self::create_handles(store, models, ask_git)?;
+        engine.start_threads()?;
+        Ok(engine)
+    }
+
+    fn create_handles(store: Arc<Store>, models: Models, ask_git: fn() -> Identity) -> Result<Self> {
+        let snapshots = Arc::new(Snapshots::new(&store.layout));
+        let observers = Arc::new(Observers::default());
+        let user = Arc::new(CurrentUser::new(ask_git));
+        let models = Arc::new(ActiveModels::new(models));
+        let ingest = Arc::new(Ingest::new(&store.layout, observers.clone())?);
+        let digests = Arc::new(Digests::new(store.clone(), user.clone(), models.clone()));
+        let pages = Arc::new(PageCache::open(&store));
+        let compiler = Arc::new(Compiler::new(ingest.clone(), pages.clone()));
+        let embeddings = Arc::new(Embeddings::new(store.clone(), snapshots.clone(), models.clone(), ingest.clone()));
+        let name_pass = Arc::new(NamePass::new(snapshots.clone(), models.clone(), digests.clone(), compiler.clone()));
+        let llm_pass =
+            Arc::new(LlmPass::new(store.clone(), snapshots.clone(), models.clone(), ingest.clone(), compiler.clone()));
+        let web_pages = Arc::new(WebPages::new(store.clone(), snapshots.clone(), models.clone(), ingest.clone()));
+        let config = Arc::new(ConfigWatcher::new(
+            store.clone(),
+            models.clone(),
+            compiler.clone(),
+            embeddings.clone(),
+            name_pass.clone(),
+            llm_pass.clone(),
+        ));
+        let caches = Caches::default();
         Ok(Self {
-            shared,
-            threads: Mutex::new(vec![writer, knower]),
-            memo: Memo::default(),
-            pasts: Default::default(),
-            last_answer: Mutex::default(),
-            other_languages: Mutex::default(),
-            managing: Mutex::new(()),
+            store,
+            snapshots,
+            observers,
+            user,
+            models,
+            ingest,
+            digests,
+            compiler,
+            pages,
+            embeddings,
+            name_pass,
+            llm_pass,
+            web_pages,
+            config,
+            caches,
         })
     }
 
-    /// Saves what is unsaved. Nothing is lost without it, but the next start has more to do.
-    pub fn close(&self) {
-        self.shared.mailbox.send(Command::Stop);
-        self.shared.pace.stop();
-        self.shared.naming.chores.stop();
-        self.shared.asserting.chores.stop();
-        self.threads.lock().drain(..).for_each(|thread| drop(thread.join()));
-        git::end_all();
-        self.shared.questions.save();
-        self.shared.lanes.stop();
+    fn start_threads(&self) -> Result<()> {
+        // The embedder loads while the index is opened.
+        self.embeddings.start()?;
+        let followers: Vec<Arc<dyn Follower>> = vec![self.compiler.clone(), self.embeddings.clone()];
+        let writer = Writer::open(self, followers)?;
+        self.config.start(self.pages.clone())?;
+        self.ingest.rescan_everything();
+        // The first scan can lead to a purge, which needs the compiler to delete what it has saved.
+        compiler_thread::start(self)?;
+        writer.start()?;
+        self.name_pass.start()?;
+        self.llm_pass.start()?;
+        self.web_pages.start()
     }
 
-    pub fn snapshot(&self) -> Arc<Snapshot> {
-        self.shared.snapshot()
-    }
-
-    pub fn clock(&self) -> Clock {
-        self.shared.clock
-    }
-
-    pub fn layout(&self) -> &Layout {
-        &self.shared.layout
-    }
-
-    pub fn ledger(&self) -> &LedgerReader {
-        &self.shared.ledger
-    }
-
-    pub fn trash(&self) -> &Trash {
-        &self.shared.trash
-    }
-
-    pub fn fence(&self) -> &Fence {
-        &self.shared.fence
-    }
-
-    pub fn observe(&self, observer: Weak<dyn Observer>) {
-        self.shared.observers.lock().push(observer);
-    }
-
-    /// Notes a change that was just made at `path` on disk, so that every later query waits for it.
-    pub fn touched(&self, path: &Path) {
-        if path.starts_with(self.shared.layout.inbox()) {
-            self.shared.mailbox.mark(path.to_owned());
+    /// Stops every thread, and saves what is unsaved. Nothing is lost without this, but the next start has more to do.
+    pub(crate) fn stop(&self) {
+        // These are told first, so that they end while the writer and the compiler save.
+        let helpers = [
+            self.config.threads(),
+            self.embeddings.threads(),
+            self.name_pass.threads(),
+            self.llm_pass.threads(),
+            self.web_pages.threads(),
+        ]
+        .concat();
+        let savers = [self.ingest.threads(), self.compiler.threads()].concat();
+        for threads in helpers.iter().chain(&savers) {
+            threads.stop();
         }
+        for threads in savers {
+            threads.join(None);
+        }
+        let deadline = Instant::now() + STOP_PATIENCE;
+        for threads in helpers {
+            threads.join(Some(deadline));
+        }
+        self.store.questions.save();
+        self.pages.save_times();
     }
 
-    /// Notes every change made so far to files that were not reached through a mount.
-    pub fn look_for_changes(&self) {
-        self.shared.watcher.catch_up();
+    /// The latest snapshot. Taking it never waits for the writer.
+    pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
+        self.snapshots.latest()
     }
 
-    /// Waits until the writes noted so far can be read. False if that takes too long.
-    pub fn barrier(&self) -> bool {
-        let fresh = self.shared.mailbox.flush(BARRIER);
-        self.shared.observers().iter().for_each(|observer| observer.settle());
-        fresh
+    /// Waits until every write that was noticed so far can be read. It gives false if that takes too long.
+    pub(crate) fn barrier(&self) -> bool {
+        self.ingest.barrier()
     }
 }
 
-/// Makes a panic cost one piece of work, and not the thread that does it.
-fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(anyhow!("skc hit a bug, and daemon.log in the store has the details")))
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.stop();
+    }
 }

@@ -1,52 +1,54 @@
 //! Brings a store that an earlier release wrote up to today's rules, before anything in it is served.
 
-use std::fs;
+use std::{collections::BTreeSet, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 
-use super::purging;
+use super::ingest::note_unfinished_purge;
 use crate::{
-    model::{Clock, Decision, Source},
+    model::{Source, Traces, UserDecision},
     sources::git,
-    store::{Change, Cleaning, Forgotten, Layout, Ledger, Projects},
+    store::{Change, Cleanup, ForgetFilter, Ledger, Store},
 };
 
-pub(super) fn run(layout: &Layout, clock: Clock, projects: &Projects) -> Result<()> {
+pub(super) fn run(store: &Store) -> Result<()> {
+    let layout = &store.layout;
     if !layout.ledger().exists() {
-        return carry_over_purges(layout, clock);
+        return carry_over_purges(store);
     }
     if Ledger::is_masked_by_todays_rules(&layout.ledger()) {
         return Ok(());
     }
-    let (mut ledger, catalog) = Ledger::open(&layout.ledger(), clock)?;
+    let (mut ledger, catalog) = Ledger::open(&layout.ledger(), store.clock)?;
+    let renamed = catalog.sources.values().filter_map(|source| with_own_project(store, source));
+    let changes: Vec<Change> = renamed.map(Change::Follow).collect();
 
-    // Format 1 gave repositories of one name one project.
-    let renamed = |source: &Source| {
-        let project = projects.claim(&source.project.as_ref().and(git::repository_at(&source.root))?);
-        (source.project.as_ref() != Some(&project))
-            .then(|| Change::Follow(Source { project: Some(project), ..source.clone() }))
-    };
-    let changes: Vec<Change> = catalog.sources.values().filter_map(renamed).collect();
-
-    let was_purging = layout.purge_mark().exists();
+    let was_purging = layout.unfinished_purge().exists();
     if !was_purging {
-        purging::begin(layout, &Default::default())?;
+        note_unfinished_purge(layout, &BTreeSet::new())?;
     }
-    let cleaning = Cleaning { remask: true, ..Cleaning::default() };
-    let (_, affected) = ledger.purge(&catalog, &changes, &cleaning).context("masking history by today's rules")?;
+    let cleanup = Cleanup { remask: true, ..Cleanup::default() };
+    let (_, affected) = ledger.purge(&catalog, &changes, &cleanup).context("masking history by today's rules")?;
     if affected.is_empty() && !was_purging {
-        fs::remove_file(layout.purge_mark())?;
+        fs::remove_file(layout.unfinished_purge())?;
     }
     Ok(())
 }
 
+/// Format 1 made one project of all repositories with the same name. This gives the source again if its project must change.
+fn with_own_project(store: &Store, source: &Source) -> Option<Source> {
+    let old_project = source.project.as_ref()?;
+    let project = store.projects.claim(&git::repository_at(&source.root)?);
+    (project != *old_project).then(|| Source { project: Some(project), ..source.clone() })
+}
+
 /// A ledger that starts afresh, because the last one was lost, must not read what was purged back in.
-fn carry_over_purges(layout: &Layout, clock: Clock) -> Result<()> {
-    let decision =
-        |(id, traces)| Decision::Forget { id, label: None, traces, shared: Default::default(), purged: true };
-    let purges: Vec<Decision> = Forgotten::saved_purges(layout)?.into_iter().map(decision).collect();
+fn carry_over_purges(store: &Store) -> Result<()> {
+    let as_decision =
+        |(id, traces)| UserDecision::Forget { id, label: None, traces, shared: Traces::default(), purged: true };
+    let purges: Vec<UserDecision> = ForgetFilter::saved_purges(&store.layout)?.into_iter().map(as_decision).collect();
     if !purges.is_empty() {
-        let (mut ledger, catalog) = Ledger::open(&layout.ledger(), clock)?;
+        let (mut ledger, catalog) = Ledger::open(&store.layout.ledger(), store.clock)?;
         ledger.record(&catalog, &[Change::Decide(purges)])?;
     }
     Ok(())

@@ -93,6 +93,6 @@ fn heading(canonical: &str) -> Heading {
     canonical.lines().next().and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default()
 }
 
-pub fn turns(canonical: &str) -> impl Iterator<Item = Turn> {
+pub(crate) fn turns(canonical: &str) -> impl Iterator<Item = Turn> {
     canonical.lines().filter_map(|line| serde_json::from_str(line).ok())
 }

@@ -11,7 +11,7 @@ use regex::Regex;
 use crate::model::Clock;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Unreadable {
+pub(crate) enum Unreadable {
     #[error("could be day first or month first: write it as YYYY-MM-DD")]
     Ambiguous,
     #[error("is not a date that skc can read: write it as YYYY-MM-DD")]
@@ -19,7 +19,7 @@ pub enum Unreadable {
 }
 
 /// Reads a value that is meant to be a date, with or without a time after it.
-pub fn parse(value: &str) -> Result<Date, Unreadable> {
+pub(crate) fn parse(value: &str) -> Result<Date, Unreadable> {
     static YEAR_LAST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([0-9]{1,2})([./-])([0-9]{1,2})[./-]([0-9]{4})\b"));
     let value = value.trim();
     if let Some(date) = in_text(value).or_else(|| epoch(value)) {
@@ -42,12 +42,12 @@ pub(super) fn in_path(path: &str) -> Option<Date> {
 }
 
 /// The first whole date in `text` that can be read only one way.
-pub fn in_text(text: &str) -> Option<Date> {
+pub(crate) fn in_text(text: &str) -> Option<Date> {
     year_first(text).or_else(|| spelled(text))
 }
 
 /// The number of an English month, from its name or its usual abbreviation.
-pub fn month_number(word: &str) -> Option<i8> {
+pub(crate) fn month_number(word: &str) -> Option<i8> {
     const MONTHS: [&str; 12] = [
         "january",
         "february",
@@ -68,7 +68,7 @@ pub fn month_number(word: &str) -> Option<i8> {
 }
 
 /// The day that an English name in lower case, or its start, stands for.
-pub fn weekday(word: &str) -> Option<Weekday> {
+pub(crate) fn weekday(word: &str) -> Option<Weekday> {
     const DAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
     Weekday::from_monday_zero_offset(DAYS.iter().position(|day| word.len() >= 3 && day.starts_with(word))? as i8).ok()
 }

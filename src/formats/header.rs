@@ -18,7 +18,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub fn parse(text: &str) -> Self {
+    pub(crate) fn parse(text: &str) -> Self {
         match fence(text) {
             Fence::Closed { inside, end } => {
                 let yaml = &text[inside.clone()];
@@ -47,7 +47,7 @@ impl Header {
     }
 
     /// The values of the first of `keys` that has any.
-    pub fn values(&self, keys: &[&str]) -> &[String] {
+    pub(crate) fn values(&self, keys: &[&str]) -> &[String] {
         keys.iter()
             .find_map(|key| self.fields.iter().find(|(name, values)| name == key && !values.is_empty()))
             .map_or(&[], |(_, values)| values)

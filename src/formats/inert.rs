@@ -5,7 +5,7 @@
 use crate::model::Hash;
 
 /// A block quote with as many lines as `text`.
-pub fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     let mut quoted = String::with_capacity(text.len() + 16);
     for line in text.lines() {
         quoted.push_str(if line.is_empty() { ">" } else { "> " });
@@ -27,7 +27,7 @@ pub fn quote(text: &str) -> String {
 }
 
 /// Text for the middle of a line, or a cell of a table.
-pub fn inline(text: &str) -> String {
+pub(crate) fn inline(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     escape(text, &mut escaped);
     // A backtick or a closing backslash could reach the markup around it.
@@ -38,14 +38,14 @@ pub fn inline(text: &str) -> String {
 }
 
 /// A part of a line, as [`quote`] spells it.
-pub fn within_quote(text: &str) -> String {
+pub(crate) fn within_quote(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     escape(text, &mut escaped);
     escaped
 }
 
 /// Markdown that is safe within a line, made safe at the start of one too.
-pub fn within_line(markdown: &str) -> String {
+pub(crate) fn within_line(markdown: &str) -> String {
     let body = markdown.trim_start_matches(|c: char| c.is_ascii_digit() || " >-+*.)".contains(c));
     if opens_block(body) {
         format!("{}\\{body}", &markdown[..markdown.len() - body.len()])
@@ -55,12 +55,12 @@ pub fn within_line(markdown: &str) -> String {
 }
 
 /// Text for the label of a link.
-pub fn label(text: &str) -> String {
+pub(crate) fn label(text: &str) -> String {
     inline(&text.replace('[', "(").replace(']', ")"))
 }
 
 /// Agents obey files with these names wherever they find them.
-pub fn is_instruction_file(name: &str) -> bool {
+pub(crate) fn is_instruction_file(name: &str) -> bool {
     ["claude.md", "claude.local.md", "agents.md", "agents.override.md", "agent.md", "gemini.md", "qwen.md"]
         .iter()
         .any(|file| file.eq_ignore_ascii_case(name))
@@ -68,7 +68,7 @@ pub fn is_instruction_file(name: &str) -> bool {
 
 /// A name as the stem of a file. One that had to change gains a hash, so two names that differ by more than their case
 /// never share a file, and none depends on which came first.
-pub fn file_stem(name: &str) -> String {
+pub(crate) fn file_stem(name: &str) -> String {
     let safe = name.replace(|c: char| is_steering(c) || "/\\:*?\"<>|~".contains(c), "_");
     let safe = safe[..safe.floor_char_boundary(200)].trim_start_matches(['.', '-']).trim_end_matches(' ');
     let is_taken = name.eq_ignore_ascii_case("index") || is_instruction_file(&format!("{name}.md"));
@@ -80,7 +80,7 @@ pub fn file_stem(name: &str) -> String {
 }
 
 /// A code span, in which a path reads exactly as it is spelled.
-pub fn code(text: &str) -> String {
+pub(crate) fn code(text: &str) -> String {
     let text = plain(text);
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (fence, pad) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
@@ -88,7 +88,7 @@ pub fn code(text: &str) -> String {
 }
 
 /// Adds a code span to a line, apart from anything before it that could undo it.
-pub fn push_code(line: &mut String, text: &str) {
+pub(crate) fn push_code(line: &mut String, text: &str) {
     if line.ends_with(['`', '\\']) {
         line.push(' ');
     }
@@ -96,12 +96,12 @@ pub fn push_code(line: &mut String, text: &str) {
 }
 
 /// One line that is safe on a terminal.
-pub fn plain(text: &str) -> String {
+pub(crate) fn plain(text: &str) -> String {
     text.replace(is_steering, " ")
 }
 
 /// Control codes, and the marks that reorder or break the text around them.
-pub fn is_steering(c: char) -> bool {
+pub(crate) fn is_steering(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

@@ -3,63 +3,37 @@
 //! Extraction gives the masked [`Content`] that the ledger keeps. [`parse`] and [`render`] work from that alone, so a
 //! rebuild needs no original. A doubt about a file is a warning beside the value, never a failure.
 
-pub mod chats;
+pub(crate) mod chats;
 mod code;
 mod conversation;
-pub mod dates;
-pub mod documents;
+pub(crate) mod dates;
+pub(crate) mod documents;
+mod extracted;
 mod header;
-pub mod inert;
-mod kinds;
+pub(crate) mod inert;
 mod markdown;
-pub mod moments;
-pub mod periods;
-pub mod prose;
+pub(crate) mod moments;
+pub(crate) mod periods;
+pub(crate) mod prose;
 mod received;
 mod rewrite;
 mod split;
-pub mod terms;
+mod table;
+pub(crate) mod terms;
 mod text;
 
 use std::borrow::Cow;
 
-pub use conversation::turns;
 use jiff::civil::Date;
-pub use kinds::{Extracted, Format, MAX_FILE_BYTES, Piece, Pieces, Refusal, Risky, recognise};
-pub use received::received;
-pub use rewrite::{masked, rewrite, sample, texts};
 
-use crate::{
-    model::{Content, ContentKind, DocPath, Document, Metadata, SharedDocument},
-    privacy,
-};
+use crate::model::{Content, ContentKind, DocPath, Document, Metadata, SharedDocument};
 
-/// Rises whenever the same file would be read or parsed differently, so that both are done again.
-pub const PARSER_VERSION: u32 = 3;
-
-const NOT_UTF8: &str = "some bytes are not UTF-8 and show as \u{fffd}: save the file as UTF-8";
-
-/// Markdown, or any other text, as it stands.
-pub fn extract_text(kind: ContentKind, bytes: &[u8]) -> Result<Extracted, Refusal> {
-    let mut warnings = Vec::new();
-    let decoded = decode(bytes, &mut warnings)?;
-    let text = text::clean(&decoded);
-    if privacy::declares_private(header::extent(&text)) {
-        return Err(Refusal::Private);
-    }
-    let masked = mask(&text, &mut warnings);
-    Ok(Extracted { content: Content { kind, text: masked.text }, warnings, private: masked.private })
-}
-
-pub fn decode<'a>(bytes: &'a [u8], warnings: &mut Vec<String>) -> Result<Cow<'a, str>, Refusal> {
-    let (decoded, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    warnings.extend(malformed.then(|| NOT_UTF8.into()));
-    match decoded {
-        _ if decoded.contains('\0') => Err(Refusal::Binary),
-        _ if decoded.trim().is_empty() => Err(Refusal::Empty),
-        _ => Ok(decoded),
-    }
-}
+pub(crate) use conversation::turns;
+pub(crate) use extracted::{DocumentStream, Extracted, FileDocument, SkipReason};
+pub(crate) use received::received;
+pub(crate) use rewrite::{masked, rewrite, sample, texts};
+pub(crate) use table::{Format, MAX_FILE_BYTES, PLAIN_TEXT, Reader, reader_of};
+pub(crate) use text::{decode, extract_text};
 
 /// `modified` dates whatever has no date of its own.
 pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {
@@ -95,7 +69,7 @@ pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {
 }
 
 /// What a document says about itself, and its date if it states one.
-pub fn describe(path: &DocPath, content: &Content) -> (Metadata, Option<Date>) {
+pub(crate) fn describe(path: &DocPath, content: &Content) -> (Metadata, Option<Date>) {
     let text = match content.kind {
         ContentKind::Text => "",
         kind if kind.has_turns() => content.text.lines().next().unwrap_or_default(),
@@ -106,12 +80,12 @@ pub fn describe(path: &DocPath, content: &Content) -> (Metadata, Option<Date>) {
 }
 
 /// The fields of a note's front matter, each with its key in lower case.
-pub fn header_fields(text: &str) -> Vec<(String, Vec<String>)> {
+pub(crate) fn header_fields(text: &str) -> Vec<(String, Vec<String>)> {
     header::Header::parse(text).fields
 }
 
 /// The text shown under `sources/`, whose lines the passages cite.
-pub fn render(content: Content) -> String {
+pub(crate) fn render(content: Content) -> String {
     match content.kind {
         kind if kind.has_turns() => conversation::render(&content.text),
         kind if kind.is_shared() => SharedDocument::recorded(&content.text).text,
@@ -119,15 +93,8 @@ pub fn render(content: Content) -> String {
     }
 }
 
-fn mask(text: &str, warnings: &mut Vec<String>) -> privacy::Masked {
-    let masked = privacy::mask(text);
-    let warning = masked.unbalanced.as_ref().map(|fault| fault.to_string());
-    warnings.extend(warning.filter(|warning| !warnings.contains(warning)));
-    masked
-}
-
 /// Logseq spells the slash of a page's name as `___`, and other reserved characters with `%`.
-pub fn title_of(path: &DocPath) -> String {
+pub(crate) fn title_of(path: &DocPath) -> String {
     let file = path.file();
     let stem = if path.is_history() { "git history" } else { file.stem() };
     percent_encoding::percent_decode_str(stem).decode_utf8().unwrap_or(Cow::Borrowed(stem)).replace("___", "/")

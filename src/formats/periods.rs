@@ -9,7 +9,7 @@ use super::dates::{self, month_number};
 use crate::model::Period;
 
 /// The value of `since:` or `until:`.
-pub fn parse(value: &str, today: Date) -> Option<Period> {
+pub(crate) fn parse(value: &str, today: Date) -> Option<Period> {
     let words: Vec<String> = value.to_lowercase().split([' ', '-', '_']).map(str::to_owned).collect();
     let first_of = |year: &str, month: i8| Date::new(year.parse().ok()?, month, 1).ok();
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
@@ -27,7 +27,7 @@ pub fn parse(value: &str, today: Date) -> Option<Period> {
 }
 
 /// The period named in a question. A word counts as a date only where the words around it make it one.
-pub fn named_in(text: &str, today: Date) -> Option<Period> {
+pub(crate) fn named_in(text: &str, today: Date) -> Option<Period> {
     if let Some(date) = dates::in_text(text) {
         return Some(Period::day(date));
     }
@@ -115,7 +115,7 @@ fn is_cue(word: &str) -> bool {
 }
 
 /// Of a month: `2`, `2nd`.
-pub fn day(word: &str) -> Option<i8> {
+pub(crate) fn day(word: &str) -> Option<i8> {
     let number = ["st", "nd", "rd", "th"].iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word);
     number.parse().ok().filter(|day| (1..=31).contains(day))
 }

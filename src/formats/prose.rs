@@ -17,7 +17,7 @@ use crate::model::{Content, Lines, TurnKey};
 const MOST_SPANS: usize = 2000;
 
 /// A whole note, or one turn of a conversation.
-pub struct Part<'a> {
+pub(crate) struct Part<'a> {
     pub text: &'a str,
     pub speaker: Option<&'a str>,
     /// The log itself says that the speaker is the user.
@@ -35,13 +35,13 @@ pub struct Part<'a> {
 }
 
 /// A top-level entry of YAML front matter, with a value or a list of them.
-pub struct Field {
+pub(crate) struct Field {
     pub key: String,
     pub values: Vec<String>,
     pub range: Range<usize>,
 }
 
-pub struct Block {
+pub(crate) struct Block {
     pub role: Role,
     /// How many lists it is inside.
     pub depth: usize,
@@ -52,7 +52,7 @@ pub struct Block {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Role {
+pub(crate) enum Role {
     Heading(u8),
     /// A paragraph, or the text of a list item.
     #[default]
@@ -66,7 +66,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Span {
+pub(crate) enum Span {
     Text,
     /// The label of a link to the web, with the range of the whole link.
     Label(Range<usize>),
@@ -81,7 +81,7 @@ pub enum Span {
     CellEnd,
 }
 
-pub fn each_part(content: &Content, mut visit: impl FnMut(&Part)) {
+pub(crate) fn each_part(content: &Content, mut visit: impl FnMut(&Part)) {
     if content.kind.has_turns() {
         for placed in conversation::placed_turns(&content.text) {
             let speaker = Some(placed.turn.speaker.as_str());
@@ -123,19 +123,23 @@ impl<'a> Part<'a> {
     }
 
     /// Where a range of the text is under `sources/`.
-    pub fn lines(&self, range: &Range<usize>) -> Lines {
+    pub(crate) fn lines(&self, range: &Range<usize>) -> Lines {
         let Lines(first, last) = self.index.lines(range);
         Lines(self.lines_above + first, self.lines_above + last)
     }
 
     /// A range of the text, as `sources/` spells it.
-    pub fn shown(&self, range: Range<usize>) -> String {
+    pub(crate) fn shown(&self, range: Range<usize>) -> String {
         if self.speaker.is_some() { inert::within_quote(&self.text[range]) } else { self.text[range].to_owned() }
     }
 }
 
 /// The words and code spans of some Markdown. `link` spells each wikilink that leads somewhere, and `words` all else.
-pub fn reworded(markdown: &str, words: impl Fn(&str) -> String, link: impl Fn(&str, &str) -> Option<String>) -> String {
+pub(crate) fn reworded(
+    markdown: &str,
+    words: impl Fn(&str) -> String,
+    link: impl Fn(&str, &str) -> Option<String>,
+) -> String {
     let (mut out, mut run) = (String::new(), String::new());
     for block in blocks(markdown, 0) {
         for (span, range) in &block.spans {
@@ -166,7 +170,7 @@ pub fn reworded(markdown: &str, words: impl Fn(&str) -> String, link: impl Fn(&s
 }
 
 /// Markdown for an agent to follow: its lists and its code are kept, and no heading, link, image or HTML is live.
-pub fn instructions(markdown: &str) -> String {
+pub(crate) fn instructions(markdown: &str) -> String {
     let (mut out, mut done) = (String::new(), 0);
     let prose = |text: &str| {
         let line = |line: &str| match line.trim_start_matches('#') {
@@ -246,7 +250,7 @@ fn fields(text: &str, header: &Header) -> Vec<Field> {
 }
 
 /// Those of the Markdown from `start` on.
-pub fn blocks(text: &str, start: usize) -> Vec<Block> {
+pub(crate) fn blocks(text: &str, start: usize) -> Vec<Block> {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_WIKILINKS | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
     let text = &split::with_short_lines(text);

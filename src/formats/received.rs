@@ -15,7 +15,7 @@ const LONGEST_PART: usize = 4000;
 const DEEPEST: usize = 40;
 
 /// Gives its content and its date. `path` is where it is under the other device's `sources/`.
-pub fn received(path: &str, json: &str) -> Result<(Content, Date)> {
+pub(crate) fn received(path: &str, json: &str) -> Result<(Content, Date)> {
     let is_name = |name: &str| (1..=255).contains(&name.len()) && !name.starts_with('.') && !name.contains(is_steering);
     ensure!(
         (2..=DEEPEST).contains(&path.split('/').count()) && path.split('/').all(is_name) && !path.starts_with('@'),

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// `change` must keep line breaks. A turn or a shared fact goes whole if `change` touches a name in it.
-pub fn rewrite(content: &Content, change: impl Fn(&str) -> Cow<str>) -> Content {
+pub(crate) fn rewrite(content: &Content, change: impl Fn(&str) -> Cow<str>) -> Content {
     let is_kept = |text: &str| change(text) == text;
     let line = |line: &str| {
         if let Ok(turn) = serde_json::from_str::<Turn>(line) {
@@ -40,17 +40,17 @@ pub fn rewrite(content: &Content, change: impl Fn(&str) -> Cow<str>) -> Content 
 }
 
 /// As today's rules would have masked it.
-pub fn masked(content: &Content) -> Content {
+pub(crate) fn masked(content: &Content) -> Content {
     rewrite(content, |text| crate::privacy::mask(text).text.into())
 }
 
 /// The sentences of a document, by which it can be known again.
-pub fn sample(content: &Content) -> Sample {
+pub(crate) fn sample(content: &Content) -> Sample {
     Sample::new(Hash::of(&content.text), &texts(content))
 }
 
 /// The text of a note, or that of each turn of a conversation.
-pub fn texts(content: &Content) -> Vec<Cow<'_, str>> {
+pub(crate) fn texts(content: &Content) -> Vec<Cow<'_, str>> {
     match content.kind {
         kind if kind.has_turns() => super::turns(&content.text).map(|turn| turn.text.into()).collect(),
         kind if kind.is_shared() => vec![SharedDocument::recorded(&content.text).text.into()],
@@ -69,7 +69,7 @@ fn is_quoted(fact: &SharedFact, lines: &[&str]) -> bool {
 }
 
 /// All the text of a fact but its quote.
-pub fn words_of(fact: &SharedFact) -> impl Iterator<Item = &str> {
+pub(crate) fn words_of(fact: &SharedFact) -> impl Iterator<Item = &str> {
     let optional = [&fact.replaces, &fact.kind, &fact.by, &fact.model].into_iter().flatten();
     [&fact.subject, &fact.predicate, &fact.object, &fact.value].into_iter().chain(optional).map(String::as_str)
 }

@@ -88,7 +88,7 @@ pub(super) struct LineIndex<'a> {
 }
 
 impl<'a> LineIndex<'a> {
-    pub fn new(text: &'a str) -> Self {
+    pub(crate) fn new(text: &'a str) -> Self {
         Self { text, newlines: memchr::memchr_iter(b'\n', text.as_bytes()).collect() }
     }
 
@@ -96,15 +96,15 @@ impl<'a> LineIndex<'a> {
         self.newlines.partition_point(|&newline| newline < offset)
     }
 
-    pub fn start_of_line(&self, offset: usize) -> usize {
+    pub(crate) fn start_of_line(&self, offset: usize) -> usize {
         self.line_of(offset).checked_sub(1).map_or(0, |previous| self.newlines[previous] + 1)
     }
 
-    pub fn lines(&self, range: &Range<usize>) -> Lines {
+    pub(crate) fn lines(&self, range: &Range<usize>) -> Lines {
         Lines(self.line_of(range.start) as u32 + 1, self.line_of(range.end.max(range.start + 1) - 1) as u32 + 1)
     }
 
-    pub fn passage(&self, range: Range<usize>, date: Date) -> Passage {
+    pub(crate) fn passage(&self, range: Range<usize>, date: Date) -> Passage {
         Passage {
             lines: self.lines(&range),
             headings: Vec::new(),

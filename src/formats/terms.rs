@@ -10,7 +10,7 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 const LONGEST: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     /// A word, stemmed. In scripts without spaces, one character.
     Word,
     /// A word too common to tell passages apart. It is indexed, for phrases and for queries that have nothing else.
@@ -22,7 +22,7 @@ pub enum Kind {
 }
 
 /// Calls `emit` with each term of `text`. No term holds white space.
-pub fn each(text: &str, mut emit: impl FnMut(&str, Kind)) {
+pub(crate) fn each(text: &str, mut emit: impl FnMut(&str, Kind)) {
     let mut emit = |term: &str, kind| emit(&term[..term.floor_char_boundary(LONGEST)], kind);
     let text = fold(text);
     let mut rest = &*text;
@@ -44,12 +44,12 @@ pub fn each(text: &str, mut emit: impl FnMut(&str, Kind)) {
 }
 
 /// A term in four bytes, for where a rare collision costs little.
-pub fn hash(term: &str) -> u32 {
+pub(crate) fn hash(term: &str) -> u32 {
     term.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
 /// Whether `text` holds `phrase` as whole words, whatever the case, accents and spacing.
-pub fn contains_phrase(text: &str, phrase: &str) -> bool {
+pub(crate) fn contains_phrase(text: &str, phrase: &str) -> bool {
     let (text, phrase) = (comparable(text), comparable(phrase));
     text.match_indices(&phrase).any(|(at, _)| {
         let splits_word =
@@ -60,7 +60,7 @@ pub fn contains_phrase(text: &str, phrase: &str) -> bool {
 }
 
 /// Without case, accents, runs of spaces, or the marks of links and emphasis.
-pub fn comparable(text: &str) -> String {
+pub(crate) fn comparable(text: &str) -> String {
     fold(text).to_lowercase().replace(['[', ']', '*', '`'], "").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

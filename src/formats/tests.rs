@@ -4,19 +4,17 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use super::*;
 use crate::model::Lines;
 
-fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<(Document, String), Refusal> {
+fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<(Document, String), SkipReason> {
     let path = DocPath::new("inbox").join(name);
     let bytes = bytes.as_ref().to_vec();
-    let extracted = match recognise(&path, 1)? {
-        Format::Text(kind) => extract_text(kind, &bytes)?,
-        Format::Table => documents::csv::extract(&bytes)?,
-        Format::Risky(format) => format.extract(&bytes)?,
-        Format::Log(dialect) => {
+    let extracted = match Format::of(&path)?.reader {
+        Reader::Text(extract) | Reader::Isolated(extract) => extract(&bytes)?,
+        Reader::Log(dialect) => {
             let mut log =
                 chats::Log::new(Box::new(std::io::Cursor::new(bytes)), dialect, Default::default(), Box::new(|_| None));
             Extracted { content: log.next()?.unwrap().content, warnings: log.warnings(), private: Vec::new() }
         }
-        other => panic!("{other:?} is tested through a mount"),
+        _ => panic!("{name} is read as a stream, which the tests of the engine cover"),
     };
     let mut document = parse(&path, &extracted.content, date(2020, 1, 1));
     document.warnings.extend(extracted.warnings);
@@ -87,7 +85,7 @@ fn private_notes_are_refused_even_with_a_bad_header() {
         "---\nprivate:\n  true\n---",
         "+++\nprivate = true\n+++",
     ] {
-        assert_eq!(read("a.md", format!("{header}\nbody")).unwrap_err(), Refusal::Private, "{header}");
+        assert_eq!(read("a.md", format!("{header}\nbody")).unwrap_err(), SkipReason::Private, "{header}");
     }
     assert!(read("a.md", "---\nprivate: false\n---\nSet\nprivate: true\nto hide a note.").is_ok());
 }
@@ -154,7 +152,7 @@ fn a_conversation_keeps_its_whole_turns() {
     let cited: Vec<_> = document.passages.iter().map(|passage| (passage.lines, passage.date)).collect();
     assert_eq!(cited, [(Lines(3, 5), date(2026, 3, 14)), (Lines(9, 9), date(2026, 3, 14))]);
     assert_eq!(document.warnings, ["line 4 is not a whole turn, and was left out"]);
-    assert_eq!(read("log.jsonl", "{\"level\": 3}").unwrap_err(), Refusal::NoTurns);
+    assert_eq!(read("log.jsonl", "{\"level\": 3}").unwrap_err(), SkipReason::NoTurns);
 }
 
 /// Text made of the pieces that Markdown gives meaning to.

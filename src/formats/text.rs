@@ -2,12 +2,19 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
+use anyhow::Result;
+use jiff::civil::Date;
 use regex::Regex;
 
-use jiff::civil::Date;
-
-use super::split::{self, LineIndex};
-use crate::model::Passage;
+use super::{
+    extracted::{Extracted, SkipReason},
+    header,
+    split::{self, LineIndex},
+};
+use crate::{
+    model::{Content, ContentKind, Passage},
+    privacy,
+};
 
 /// Gives every line a `\n` ending, and takes out whatever would steer a terminal.
 pub(super) fn clean(text: &str) -> Cow<'_, str> {
@@ -42,4 +49,43 @@ pub(super) fn sole_link(extension: &str, text: &str) -> Option<String> {
     };
     let is_web = address.starts_with("http://") || address.starts_with("https://");
     Some(address).filter(|address| is_web && !address.contains(char::is_whitespace))
+}
+
+pub(super) const NOT_UTF8: &str = "some bytes are not UTF-8 and show as \u{fffd}: save the file as UTF-8";
+
+/// Markdown, or any other text, as it stands.
+pub(crate) fn extract_text(kind: ContentKind, bytes: &[u8]) -> Result<Extracted, SkipReason> {
+    let mut warnings = Vec::new();
+    let decoded = decode(bytes, &mut warnings)?;
+    let text = clean(&decoded);
+    if privacy::declares_private(header::extent(&text)) {
+        return Err(SkipReason::Private);
+    }
+    let masked = mask(&text, &mut warnings);
+    Ok(Extracted { content: Content { kind, text: masked.text }, warnings, private: masked.private })
+}
+
+pub(crate) fn decode<'a>(bytes: &'a [u8], warnings: &mut Vec<String>) -> Result<Cow<'a, str>, SkipReason> {
+    let (decoded, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    warnings.extend(malformed.then(|| NOT_UTF8.into()));
+    match decoded {
+        _ if decoded.contains('\0') => Err(SkipReason::Binary),
+        _ if decoded.trim().is_empty() => Err(SkipReason::Empty),
+        _ => Ok(decoded),
+    }
+}
+
+pub(super) fn markdown(bytes: &[u8]) -> Result<Extracted, SkipReason> {
+    extract_text(ContentKind::Markdown, bytes)
+}
+
+pub(super) fn plain(bytes: &[u8]) -> Result<Extracted, SkipReason> {
+    extract_text(ContentKind::Text, bytes)
+}
+
+pub(super) fn mask(text: &str, warnings: &mut Vec<String>) -> privacy::Masked {
+    let masked = privacy::mask(text);
+    let warning = masked.unbalanced.as_ref().map(|fault| fault.to_string());
+    warnings.extend(warning.filter(|warning| !warnings.contains(warning)));
+    masked
 }

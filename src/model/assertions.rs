@@ -47,11 +47,11 @@ pub struct Assertions {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub facts: Vec<AssertedFact>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub leads: Vec<Written>,
+    pub leads: Vec<QuotedSentence>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub summary: Vec<Written>,
+    pub summary: Vec<QuotedSentence>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub questions: Vec<Written>,
+    pub questions: Vec<QuotedSentence>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,14 +64,14 @@ pub struct AssertedFact {
 
 /// A model's own sentence, with the words of the passage that it rests on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Written {
+pub struct QuotedSentence {
     pub quote: String,
     pub sentence: String,
 }
 
 /// That a passage was put to a model, and what came of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Asked {
+pub struct LlmReading {
     pub passage: Hash,
     pub model: String,
     pub accepted: Assertions,

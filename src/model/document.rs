@@ -45,7 +45,7 @@ impl ContentKind {
 /// What is known of a conversation as a whole.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Heading {
+pub(crate) struct Heading {
     pub title: Option<String>,
     pub project: Option<String>,
     pub branch: Option<String>,

@@ -74,6 +74,11 @@ impl Source {
         self.only.as_ref().map_or_else(|| self.root.clone(), |file| self.root.join(file))
     }
 
+    /// What the user gave to `skc add`: the address of a page, or the path of a folder or a file.
+    pub fn address(&self) -> String {
+        self.url.clone().unwrap_or_else(|| self.location().display().to_string())
+    }
+
     pub fn on_disk(&self, path: &DocPath) -> PathBuf {
         match path.relative() {
             "" => self.root.clone(),
@@ -101,7 +106,7 @@ pub struct FileRecord {
     pub stamp: Option<Stamp>,
     pub state: FileState,
     /// For a log, where its reader may carry on.
-    pub place: Option<Box<str>>,
+    pub resume_point: Option<Box<str>>,
     /// The user has forgotten it, so it has no version to show.
     pub is_forgotten: bool,
 }
@@ -123,7 +128,7 @@ pub enum FileState {
 
 impl FileRecord {
     pub fn new(stamp: Option<Stamp>, state: FileState) -> Self {
-        Self { stamp, state, place: None, is_forgotten: false }
+        Self { stamp, state, resume_point: None, is_forgotten: false }
     }
 
     pub fn version(&self) -> Option<&Version> {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{DocPath, EventId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Event {
+pub(crate) struct Event {
     pub id: EventId,
     pub time: Timestamp,
     pub author: String,
@@ -18,7 +18,7 @@ pub struct Event {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub(crate) enum Action {
     Added,
     Changed,
     Deleted,
@@ -28,9 +28,23 @@ pub enum Action {
     Retracted,
 }
 
+impl Action {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Changed => "changed",
+            Self::Deleted => "deleted",
+            Self::Followed => "followed",
+            Self::Unfollowed => "unfollowed",
+            Self::Decided => "decided",
+            Self::Retracted => "retracted",
+        }
+    }
+}
+
 /// Every condition that is given must hold.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Selection {
+pub(crate) struct Selection {
     pub ids: Vec<EventId>,
     /// A document, a folder or a source.
     pub path: Option<DocPath>,

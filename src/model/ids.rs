@@ -10,7 +10,8 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Advice, speakers};
+use super::speakers;
+use crate::error::Error;
 
 /// 128 bits of BLAKE3.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -19,6 +20,12 @@ pub struct Hash(pub [u8; 16]);
 impl Hash {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         blake3::hash(bytes.as_ref()).into()
+    }
+
+    /// A number that is never zero and fits a signed 32-bit integer, as the version of an SQLite file must.
+    pub fn as_number(self) -> u32 {
+        let [a, b, c, d, ..] = self.0;
+        u32::from_be_bytes([a >> 1, b, c, d | 1])
     }
 
     /// Eight hex digits, to tell two file names apart.
@@ -86,9 +93,9 @@ impl SourceName {
 }
 
 impl TryFrom<String> for SourceName {
-    type Error = Advice;
+    type Error = Error;
 
-    fn try_from(name: String) -> Result<Self, Advice> {
+    fn try_from(name: String) -> Result<Self, Error> {
         // Searching tools skip dot-names, and `@` is kept for other devices.
         let usable = (1..=100).contains(&name.len())
             && !name.starts_with(['.', '@'])
@@ -96,7 +103,7 @@ impl TryFrom<String> for SourceName {
         if usable {
             return Ok(Self(name));
         }
-        Err(Advice::new(
+        Err(Error::invalid(
             format!("{name:?} can't name a source"),
             "give `--name` up to 100 bytes with no slash, not starting with `.` or `@`",
         ))

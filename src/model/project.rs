@@ -8,7 +8,7 @@ use super::Hash;
 
 /// The top folder of a project, as far as it can be seen from here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ProjectFolder {
+pub(crate) struct ProjectFolder {
     pub name: String,
     /// The name of the folder above it.
     pub parent: String,
@@ -18,12 +18,17 @@ pub struct ProjectFolder {
 }
 
 impl ProjectFolder {
-    pub fn add_sign(&mut self, kind: &str, value: &str) {
+    /// Whether the folder has this name, whatever its letter case.
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        super::NameKey::of(name) == super::NameKey::of(&self.name)
+    }
+
+    pub(crate) fn add_sign(&mut self, kind: &str, value: &str) {
         self.signs.insert(format!("{kind}:{}", hex::encode(&Hash::of(value).0[..8])));
     }
 
     /// `git@host:a/b.git` and `https://me@host/a/b` are one address.
-    pub fn add_remote(&mut self, address: &str) {
+    pub(crate) fn add_remote(&mut self, address: &str) {
         let address = address.trim().split("://").last().unwrap_or_default();
         let address = address.rsplit('@').next().unwrap_or(address).trim_end_matches('/').trim_end_matches(".git");
         self.add_sign("remote", &address.replace(':', "/").to_lowercase());

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{FactLine, Hash, Lines, Passage, Voice};
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Results {
+pub(crate) struct Results {
     pub query: String,
     /// Whether every earlier write to the inbox was searched.
     pub fresh: bool,
@@ -31,7 +31,7 @@ pub enum Match {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Hit {
+pub(crate) struct Hit {
     /// Relative to the root of the mount.
     pub path: String,
     pub lines: Lines,
@@ -52,14 +52,14 @@ pub struct Hit {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub wrong: Vec<String>,
     #[serde(skip)]
-    pub reading: Reading,
+    pub layout: HitLayout,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explanation: Option<Explanation>,
 }
 
 /// What a page needs in order to show a hit well.
 #[derive(Clone, Debug)]
-pub struct Reading {
+pub struct HitLayout {
     /// They cover the text, each with how much it bears on the query.
     pub sentences: Vec<(Range<usize>, f32)>,
     /// The same for two hits that differ only in case, punctuation, word endings and articles.
@@ -74,11 +74,11 @@ pub struct Reading {
 pub struct Explanation {
     pub score: f32,
     /// Those that are not zero, by name.
-    pub signals: BTreeMap<&'static str, Share>,
+    pub signals: BTreeMap<&'static str, SignalScore>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Share {
+pub struct SignalScore {
     pub value: f32,
     /// The value times its weight: its part of the score.
     pub points: f32,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::SourceName;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Status {
+pub(crate) struct Status {
     pub pid: u32,
     pub store: PathBuf,
     /// Always `documents + skipped`.
@@ -29,7 +29,7 @@ pub struct Status {
 
 /// The part of the status that is cheap enough to poll.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Progress {
+pub(crate) struct Progress {
     pub passages: usize,
     /// Files and folders that changed, and are waiting to be read or compiled into pages.
     pub pending: usize,
@@ -49,7 +49,7 @@ pub struct Progress {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SourceStatus {
+pub(crate) struct SourceStatus {
     pub name: SourceName,
     pub path: PathBuf,
     pub url: Option<String>,
@@ -67,7 +67,7 @@ pub struct SourceStatus {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Problem {
+pub(crate) struct Problem {
     pub state: Severity,
     pub origin: String,
     pub reason: String,
@@ -75,7 +75,7 @@ pub struct Problem {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Severity {
+pub(crate) enum Severity {
     /// A source or folder that can't be read. What was known of it is kept.
     Offline,
     /// Compiled, with a doubt.

@@ -19,7 +19,10 @@ use super::{
     filesystem::{Entry, Filesystem},
     listings::Listings,
 };
-use crate::tree::{Attributes, Backing, Files, Folder, Time};
+use crate::{
+    error::Error,
+    tree::{Attributes, Backing, Files, Folder, Time},
+};
 
 pub(super) struct Adapter {
     pub filesystem: Arc<Filesystem>,
@@ -262,7 +265,7 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
-        match rustix::fs::statvfs(self.filesystem.tree.engine().layout().root()) {
+        match rustix::fs::statvfs(self.filesystem.tree.engine().store.layout.root()) {
             Ok(disk) => {
                 let (block, fragment) = (disk.f_bsize as u32, disk.f_frsize as u32);
                 reply.statfs(
@@ -303,6 +306,9 @@ fn done(reply: ReplyEmpty, outcome: io::Result<()>) {
 }
 
 fn errno(error: &io::Error) -> Errno {
+    if let Some(own) = error.get_ref().and_then(|cause| cause.downcast_ref::<Error>()) {
+        return Errno::from_i32(own.kind.errno());
+    }
     match (error.raw_os_error(), error.kind()) {
         (Some(code), _) => Errno::from_i32(code),
         (None, io::ErrorKind::NotFound) => Errno::ENOENT,

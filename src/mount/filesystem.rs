@@ -48,9 +48,9 @@ pub(super) struct Entry {
 }
 
 impl Filesystem {
-    pub fn new(tree: Arc<Tree>) -> (Arc<Self>, Receiver<Notice>) {
+    pub(crate) fn new(tree: Arc<Tree>) -> (Arc<Self>, Receiver<Notice>) {
         let (notices, receiver) = mpsc::channel();
-        let inodes = Mutex::new(Inodes::new(tree.engine().layout().dot_names()));
+        let inodes = Mutex::new(Inodes::new(tree.engine().store.layout.dot_names()));
         let queries = Mutex::new(LruCache::new(NonZeroUsize::new(KEPT_QUERIES).expect("not zero")));
         (
             Arc::new(Self { tree, inodes, names: RwLock::new(()), queries, notices, unsettled: AtomicUsize::new(0) }),
@@ -58,14 +58,14 @@ impl Filesystem {
         )
     }
 
-    pub fn folder(&self, ino: INodeNo) -> Option<Folder> {
+    pub(crate) fn folder(&self, ino: INodeNo) -> Option<Folder> {
         match self.inodes.lock().object(ino) {
             Ok(Object::Folder(folder)) => Some(folder.clone()),
             _ => None,
         }
     }
 
-    pub fn lookup(&self, parent: INodeNo, name: &OsStr) -> io::Result<Entry> {
+    pub(crate) fn lookup(&self, parent: INodeNo, name: &OsStr) -> io::Result<Entry> {
         let folder = match self.folder(parent) {
             Some(folder) if parent != INodeNo::ROOT || self.tree.dot_name(name).is_none() => folder,
             _ => return self.with_new_path(parent, name, |_| Ok(())),
@@ -99,11 +99,11 @@ impl Filesystem {
         Ok(Entry { name_ttl, ..self.entry(ino)? })
     }
 
-    pub fn forget(&self, ino: INodeNo, lookups: u64) {
+    pub(crate) fn forget(&self, ino: INodeNo, lookups: u64) {
         self.inodes.lock().forget(ino, lookups);
     }
 
-    pub fn entry(&self, ino: INodeNo) -> io::Result<Entry> {
+    pub(crate) fn entry(&self, ino: INodeNo) -> io::Result<Entry> {
         let object = self.inodes.lock().object(ino)?.clone();
         let attributes_ttl = if matches!(object, Object::Folder(Folder::Compiled(_))) { MOMENT } else { FOREVER };
         let attributes = match object {
@@ -121,7 +121,7 @@ impl Filesystem {
         Ok(Entry { attributes, attributes_ttl, name_ttl: FOREVER })
     }
 
-    pub fn read(&self, ino: INodeNo, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+    pub(crate) fn read(&self, ino: INodeNo, offset: u64, length: u64) -> io::Result<Vec<u8>> {
         let object = self.inodes.lock().object(ino)?.clone();
         match object {
             Object::Page(page) => self.tree.read(&page, offset, length),
@@ -129,7 +129,7 @@ impl Filesystem {
         }
     }
 
-    pub fn list(&self, ino: INodeNo) -> io::Result<Vec<Listed>> {
+    pub(crate) fn list(&self, ino: INodeNo) -> io::Result<Vec<Listed>> {
         match self.folder(ino) {
             Some(folder) => self.tree.list(&folder),
             None => self.with_backing(ino, |backing| Files::list(&backing.path())),
@@ -137,7 +137,7 @@ impl Filesystem {
     }
 
     /// The inode that a listing should give for `name`, if the kernel has one.
-    pub fn known(&self, parent: INodeNo, name: &OsStr) -> Option<INodeNo> {
+    pub(crate) fn known(&self, parent: INodeNo, name: &OsStr) -> Option<INodeNo> {
         let inodes = self.inodes.lock();
         match name.to_str() {
             Some(".") => Some(parent),
@@ -146,11 +146,11 @@ impl Filesystem {
         }
     }
 
-    pub fn write(&self, ino: INodeNo, offset: Option<u64>, bytes: &[u8]) -> io::Result<()> {
+    pub(crate) fn write(&self, ino: INodeNo, offset: Option<u64>, bytes: &[u8]) -> io::Result<()> {
         self.modify(ino, |backing| self.tree.files.write(backing, offset, bytes))
     }
 
-    pub fn set_attributes(&self, ino: INodeNo, wanted: &Attributes) -> io::Result<Entry> {
+    pub(crate) fn set_attributes(&self, ino: INodeNo, wanted: &Attributes) -> io::Result<Entry> {
         self.modify(ino, |backing| self.tree.files.set_attributes(backing, wanted))?;
         self.entry(ino)
     }
@@ -166,7 +166,11 @@ impl Filesystem {
     }
 
     /// Fails with `EROFS` for anything generated.
-    pub fn with_backing<T>(&self, ino: INodeNo, operation: impl FnOnce(&Backing) -> io::Result<T>) -> io::Result<T> {
+    pub(crate) fn with_backing<T>(
+        &self,
+        ino: INodeNo,
+        operation: impl FnOnce(&Backing) -> io::Result<T>,
+    ) -> io::Result<T> {
         let _names = self.names.read();
         let (real, backing) = {
             let inodes = self.inodes.lock();
@@ -178,7 +182,7 @@ impl Filesystem {
     }
 
     /// Runs `make` on the real path of a name, then looks that name up.
-    pub fn with_new_path(
+    pub(crate) fn with_new_path(
         &self,
         parent: INodeNo,
         name: &OsStr,
@@ -192,7 +196,7 @@ impl Filesystem {
         real_entry(ino, &metadata)
     }
 
-    pub fn link(&self, ino: INodeNo, parent: INodeNo, name: &OsStr) -> io::Result<Entry> {
+    pub(crate) fn link(&self, ino: INodeNo, parent: INodeNo, name: &OsStr) -> io::Result<Entry> {
         self.with_backing(ino, |existing| {
             self.tree.files.link(&self.real_path(parent, name)?, &existing.path())?;
             self.inodes.lock().link(ino, parent, name);
@@ -200,7 +204,7 @@ impl Filesystem {
         })
     }
 
-    pub fn remove(
+    pub(crate) fn remove(
         &self,
         parent: INodeNo,
         name: &OsStr,
@@ -214,7 +218,7 @@ impl Filesystem {
         Ok(())
     }
 
-    pub fn rename(&self, from: (INodeNo, &OsStr), to: (INodeNo, &OsStr), flags: u32) -> io::Result<()> {
+    pub(crate) fn rename(&self, from: (INodeNo, &OsStr), to: (INodeNo, &OsStr), flags: u32) -> io::Result<()> {
         let _names = self.names.write();
         let (old, new) = (self.real_path(from.0, from.1)?, self.real_path(to.0, to.1)?);
         let is_exchange = flags & libc::RENAME_EXCHANGE != 0;
@@ -236,7 +240,7 @@ impl Filesystem {
         }
     }
 
-    pub fn notify(&self, notice: Notice) {
+    pub(crate) fn notify(&self, notice: Notice) {
         // The other end goes only with the mount.
         self.notices.send(notice).ok();
     }

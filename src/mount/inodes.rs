@@ -33,14 +33,14 @@ pub(super) struct Real {
 
 impl Real {
     /// A write meant for a file that was replaced in the store must not land in its successor.
-    pub fn check(&self, backing: &Backing) -> io::Result<()> {
+    pub(crate) fn check(&self, backing: &Backing) -> io::Result<()> {
         let metadata = backing.metadata()?;
         if self.identity == (metadata.ino(), metadata.file_type()) { Ok(()) } else { Err(stale()) }
     }
 }
 
 impl Object {
-    pub fn real(metadata: &Metadata, anchor: Option<PathBuf>) -> Self {
+    pub(crate) fn real(metadata: &Metadata, anchor: Option<PathBuf>) -> Self {
         Self::Real(Real { identity: (metadata.ino(), metadata.file_type()), fixed: anchor.map(Backing::Named) })
     }
 
@@ -70,7 +70,7 @@ pub(super) struct Inodes {
 }
 
 impl Inodes {
-    pub fn new(dot_names: PathBuf) -> Self {
+    pub(crate) fn new(dot_names: PathBuf) -> Self {
         let mut inodes = Self { table: HashMap::new(), next: INodeNo::ROOT.0, dot_names };
         inodes.allocate(Object::Folder(Folder::Root));
         inodes
@@ -83,20 +83,20 @@ impl Inodes {
         ino
     }
 
-    pub fn object(&self, ino: INodeNo) -> io::Result<&Object> {
+    pub(crate) fn object(&self, ino: INodeNo) -> io::Result<&Object> {
         Ok(&self.table.get(&ino).ok_or_else(stale)?.object)
     }
 
-    pub fn child(&self, parent: INodeNo, name: &OsStr) -> Option<INodeNo> {
+    pub(crate) fn child(&self, parent: INodeNo, name: &OsStr) -> Option<INodeNo> {
         self.table.get(&parent)?.children.get(name).copied()
     }
 
-    pub fn parent(&self, ino: INodeNo) -> INodeNo {
+    pub(crate) fn parent(&self, ino: INodeNo) -> INodeNo {
         self.table.get(&ino).and_then(|inode| inode.names.first()).map_or(ino, |(parent, _)| *parent)
     }
 
     /// Counts one lookup of `object` as `name`. It keeps its inode unless something else had the name.
-    pub fn remember(&mut self, parent: INodeNo, name: &OsStr, object: Object) -> INodeNo {
+    pub(crate) fn remember(&mut self, parent: INodeNo, name: &OsStr, object: Object) -> INodeNo {
         let known = self.child(parent, name).filter(|&ino| self.object(ino).is_ok_and(|known| known.is_same(&object)));
         let ino = known.unwrap_or_else(|| self.allocate(object));
         self.link(ino, parent, name);
@@ -104,7 +104,7 @@ impl Inodes {
     }
 
     /// Counts one lookup of `ino` as `name`.
-    pub fn link(&mut self, ino: INodeNo, parent: INodeNo, name: &OsStr) {
+    pub(crate) fn link(&mut self, ino: INodeNo, parent: INodeNo, name: &OsStr) {
         if self.child(parent, name) != Some(ino) {
             self.unlink(parent, name, None);
             self.attach(ino, parent, name);
@@ -114,13 +114,13 @@ impl Inodes {
         }
     }
 
-    pub fn attach(&mut self, ino: INodeNo, parent: INodeNo, name: &OsStr) {
+    pub(crate) fn attach(&mut self, ino: INodeNo, parent: INodeNo, name: &OsStr) {
         self.table.entry(parent).and_modify(|parent| parent.children.extend([(name.to_owned(), ino)]));
         self.table.entry(ino).and_modify(|inode| inode.names.push((parent, name.to_owned())));
     }
 
     /// Takes a name away. If it was the last, a real file is reached through `held` from now on.
-    pub fn unlink(&mut self, parent: INodeNo, name: &OsStr, held: Option<Backing>) -> Option<INodeNo> {
+    pub(crate) fn unlink(&mut self, parent: INodeNo, name: &OsStr, held: Option<Backing>) -> Option<INodeNo> {
         let ino = self.table.get_mut(&parent)?.children.remove(name)?;
         let inode = self.table.get_mut(&ino)?;
         inode.names.retain(|own| (own.0, own.1.as_os_str()) != (parent, name));
@@ -130,7 +130,7 @@ impl Inodes {
         Some(ino)
     }
 
-    pub fn forget(&mut self, ino: INodeNo, lookups: u64) {
+    pub(crate) fn forget(&mut self, ino: INodeNo, lookups: u64) {
         let Some(inode) = self.table.get_mut(&ino).filter(|_| ino != INodeNo::ROOT) else { return };
         inode.lookups = inode.lookups.saturating_sub(lookups);
         if inode.lookups == 0 {
@@ -142,7 +142,7 @@ impl Inodes {
     }
 
     /// Each way to reach a real file, by the names that it has now.
-    pub fn backings(&self, ino: INodeNo) -> Vec<Backing> {
+    pub(crate) fn backings(&self, ino: INodeNo) -> Vec<Backing> {
         match self.table.get(&ino) {
             _ if ino == INodeNo::ROOT => vec![Backing::Named(self.dot_names.clone())],
             Some(Inode { object: Object::Real(Real { fixed: Some(backing), .. }), .. }) => vec![backing.clone()],
@@ -154,7 +154,7 @@ impl Inodes {
         }
     }
 
-    pub fn backing(&self, ino: INodeNo) -> io::Result<Backing> {
+    pub(crate) fn backing(&self, ino: INodeNo) -> io::Result<Backing> {
         self.backings(ino).into_iter().next().ok_or_else(stale)
     }
 }

@@ -74,7 +74,7 @@ pub(super) fn run(notices: &Receiver<Notice>, filesystem: &Weak<Filesystem>, ker
 }
 
 impl Observer for Filesystem {
-    fn changed(&self, paths: &[DocPath]) {
+    fn sources_changed(&self, paths: &[DocPath]) {
         self.unsettled.fetch_add(1, Ordering::SeqCst);
         self.notify(Notice::Sources(paths.to_vec()));
     }

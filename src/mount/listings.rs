@@ -28,15 +28,15 @@ pub(super) struct Listings {
 }
 
 impl Listings {
-    pub fn open(&self) -> FileHandle {
+    pub(crate) fn open(&self) -> FileHandle {
         FileHandle(self.next.fetch_add(1, Ordering::Relaxed))
     }
 
-    pub fn close(&self, handle: FileHandle) {
+    pub(crate) fn close(&self, handle: FileHandle) {
         self.open.lock().remove(&handle);
     }
 
-    pub fn fill(
+    pub(crate) fn fill(
         &self,
         filesystem: &Filesystem,
         folder: INodeNo,

@@ -13,20 +13,20 @@ mod inodes;
 mod invalidate;
 #[cfg(feature = "linux")]
 mod listings;
-pub mod point;
+pub(crate) mod point;
 #[cfg(feature = "linux")]
 mod session;
 
 #[cfg(feature = "linux")]
-pub use session::mount;
+pub(crate) use session::mount;
 
 #[cfg(not(feature = "linux"))]
-pub fn mount(
+pub(crate) fn mount(
     _: std::sync::Arc<crate::tree::Tree>,
     _: &std::path::Path,
     _: bool,
     _: tokio::runtime::Handle,
     _: impl FnOnce(),
 ) -> anyhow::Result<()> {
-    Err(crate::model::Advice::new("this build of skc can't mount", point::WITHOUT_FUSE).into())
+    Err(crate::error::Error::failed("this build of skc can't mount", point::WITHOUT_FUSE).into())
 }

@@ -9,14 +9,13 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::model::Advice;
-use crate::platform::skc_mounts;
+use crate::{error::Error, platform::skc_mounts};
 
 pub(super) const WITHOUT_FUSE: &str = "without a mount, `skc ls`, `skc cat`, `skc search` and `skc export` show the same tree, and `skc status` says where the store's inbox/ is";
 const HELPERS: [&str; 2] = ["fusermount3", "fusermount"];
 
 #[derive(PartialEq)]
-pub enum State {
+pub(crate) enum State {
     Bare,
     Mounted,
     /// Its daemon is gone.
@@ -24,7 +23,7 @@ pub enum State {
 }
 
 /// `path` as the kernel's table spells it. It need not exist, and may be a dead mount.
-pub fn resolve(path: &Path) -> Result<PathBuf> {
+pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
     let path = resolve_parent(path)?;
     let target = (!skc_mounts().contains(&path)).then(|| fs::read_link(&path).ok()).flatten();
     target.map_or(Ok(path.clone()), |target| {
@@ -33,13 +32,13 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
 }
 
 /// An absolute path with no symbolic link before its last name.
-pub fn resolve_parent(path: &Path) -> Result<PathBuf> {
+pub(crate) fn resolve_parent(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(path)?;
     let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return Ok(path.canonicalize()?) };
     Ok(parent.canonicalize().or_else(|_| resolve_parent(parent))?.join(name))
 }
 
-pub fn state(point: &Path) -> State {
+pub(crate) fn state(point: &Path) -> State {
     if !skc_mounts().iter().any(|mount| mount == point) {
         return State::Bare;
     }
@@ -51,23 +50,23 @@ pub fn state(point: &Path) -> State {
 }
 
 /// Makes a bare `point` fit to mount on.
-pub fn prepare(point: &Path, store: &Path) -> Result<()> {
+pub(crate) fn prepare(point: &Path, store: &Path) -> Result<()> {
     let shown = point.display();
     ensure!(
         !point.starts_with(store)
             && !store.starts_with(point)
             && !skc_mounts().iter().any(|mount| point.starts_with(mount)),
-        Advice::new(
+        Error::invalid(
             format!("{shown} overlaps the store or another mount"),
             "mount on a folder of its own, such as ~/memory"
         )
     );
     let unusable = |error| {
-        Advice::new(format!("{shown} can't be a mount point: {error}"), "give a new or empty folder that you own")
+        Error::invalid(format!("{shown} can't be a mount point: {error}"), "give a new or empty folder that you own")
     };
     fs::create_dir_all(point).map_err(unusable)?;
     if let Some(file) = first_file(point).map_err(unusable)? {
-        bail!(Advice::new(
+        bail!(Error::invalid(
             format!(
                 "{shown} is not empty, and a mount would hide what is there, such as {:?}",
                 file.strip_prefix(point)?
@@ -94,7 +93,7 @@ fn first_file(folder: &Path) -> std::io::Result<Option<PathBuf>> {
 }
 
 /// With `detach`, a mount that is in use leaves the folder all the same. That much is safe for the daemon too.
-pub fn unmount(point: &Path, detach: bool) -> Result<()> {
+pub(crate) fn unmount(point: &Path, detach: bool) -> Result<()> {
     let failure = match crate::platform::unmount(point, detach) {
         Ok(()) => return Ok(()),
         Err(rustix::io::Errno::PERM) => {
@@ -108,16 +107,16 @@ pub fn unmount(point: &Path, detach: bool) -> Result<()> {
         }
         Err(error) => error.to_string(),
     };
-    bail!(Advice::new(
+    bail!(Error::invalid(
         format!("{} can't be unmounted: {failure}", point.display()),
         "leave the folder in every shell and editor, or use `skc stop`, which detaches it",
     ))
 }
 
 /// Whether this user can mount at all.
-pub fn check_fuse() -> Result<(), Advice> {
+pub(crate) fn check_fuse() -> Result<(), Error> {
     let advice = |error: &str, cure: &str| {
-        Err(Advice::new(format!("FUSE is not available: {error}"), format!("{cure}; {WITHOUT_FUSE}")))
+        Err(Error::invalid(format!("FUSE is not available: {error}"), format!("{cure}; {WITHOUT_FUSE}")))
     };
     match File::options().read(true).write(true).open("/dev/fuse") {
         Err(error) if error.kind() == ErrorKind::PermissionDenied => {

@@ -6,14 +6,14 @@ use anyhow::Result;
 use fuser::{Config, MountOption, Session};
 
 use super::{adapter::Adapter, filesystem::Filesystem, invalidate, point};
-use crate::{engine::Observer, model::Advice, store::log, tree::Tree};
+use crate::{engine::Observer, error::Error, tree::Tree};
 
 const THREADS: usize = 4;
 
 /// Mounts `tree` at `point`, and calls `on_end` once it has been unmounted, by whatever means.
 ///
 /// Lookups that run a query may wait, so they are handed to `waiters` and keep no FUSE thread.
-pub fn mount(
+pub(crate) fn mount(
     tree: Arc<Tree>,
     point: &Path,
     read_only: bool,
@@ -31,7 +31,7 @@ pub fn mount(
     ];
     let (filesystem, notices) = Filesystem::new(tree.clone());
     let observer: Arc<dyn Observer> = filesystem.clone();
-    tree.engine().observe(Arc::downgrade(&observer));
+    tree.engine().observers.add(Arc::downgrade(&observer));
 
     let point = point.to_owned();
     let session = Session::new(
@@ -40,14 +40,14 @@ pub fn mount(
         &config,
     )
     .map_err(|error| {
-        let advice = Advice::new(format!("{} can't be mounted: {error}", point.display()), point::WITHOUT_FUSE);
+        let advice = Error::failed(format!("{} can't be mounted: {error}", point.display()), point::WITHOUT_FUSE);
         point::check_fuse().err().unwrap_or(advice)
     })?;
     let (notifier, watched) = (session.notifier(), Arc::downgrade(&filesystem));
     thread::Builder::new().name("invalidate".into()).spawn(move || invalidate::run(&notices, &watched, &notifier))?;
     thread::Builder::new().name("mount".into()).spawn(move || {
         if let Err(error) = session.run() {
-            log(format!("{}: {error}", point.display()));
+            tracing::error!("{}: {error}", point.display());
         }
         on_end();
     })?;

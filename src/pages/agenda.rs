@@ -5,13 +5,14 @@ use std::cmp::Reverse;
 use jiff::ToSpan;
 
 use super::{
+    builder::{PageBuilder, Section},
     entity::{cited, object},
     episodes, project,
-    sheet::{Section, Sheet},
 };
 use crate::{
-    compile::{Cited, Entity, Fact, Item, Listing, MarkKind, View},
+    extract::MarkKind,
     formats::inert,
+    knowledge::{Cited, Entity, Fact, Item, Listing, View},
     model::{FactStatus, Voice},
 };
 
@@ -47,7 +48,7 @@ pub(super) fn listed<'k>(view: &View<'k>, listing: Listing, kinds: &[MarkKind]) 
 }
 
 /// One line, whole. It says which project it is of, unless it is on that project's page.
-pub(super) fn item_line(sheet: &Sheet, item: &Item, names_project: bool) -> String {
+pub(super) fn item_line(sheet: &PageBuilder, item: &Item, names_project: bool) -> String {
     let project = item
         .project
         .filter(|_| names_project)
@@ -74,20 +75,20 @@ pub(super) fn item_line(sheet: &Sheet, item: &Item, names_project: bool) -> Stri
 }
 
 /// What was not written into the inbox or caught by a hook came from files that were already there.
-pub(super) fn provenance(origin: &crate::compile::Origin) -> &'static str {
+pub(super) fn provenance(origin: &crate::knowledge::Origin) -> &'static str {
     if matches!(origin.path.source(), "inbox" | "hooks") { "" } else { ", imported" }
 }
 
-pub(super) fn fact_line(sheet: &Sheet, entity: &Entity, fact: &Fact) -> String {
+pub(super) fn fact_line(sheet: &PageBuilder, entity: &Entity, fact: &Fact) -> String {
     let Cited { origin, quote } = cited(fact);
     let project = fact.project().map(|project| format!("In {}: ", inert::inline(project))).unwrap_or_default();
     let disputed = if fact.status == FactStatus::Disputed { " (disputed)" } else { "" };
     let (subject, phrase) = (sheet.named(&entity.name, entity.key), inert::inline(&fact.phrase()));
-    let colon = if fact.claim().shape == crate::compile::Shape::Attribute && !fact.claim().negated { ":" } else { "" };
+    let colon = if fact.claim().shape == crate::extract::Shape::Attribute && !fact.claim().negated { ":" } else { "" };
     format!(
         "- {project}{subject} {phrase}{colon} {}{disputed}{} {}, {}{}",
         object(sheet, fact),
-        super::by_model(quote.model()),
+        super::markdown::by_model(quote.model()),
         sheet.source(origin, quote),
         fact.since,
         provenance(origin)
@@ -95,7 +96,7 @@ pub(super) fn fact_line(sheet: &Sheet, entity: &Entity, fact: &Fact) -> String {
 }
 
 fn items<'k>(
-    sheet: &Sheet,
+    sheet: &PageBuilder,
     heading: &'static str,
     weight: usize,
     items: impl IntoIterator<Item = &'k Item>,
@@ -103,11 +104,11 @@ fn items<'k>(
     sheet.lines(heading, weight, ALL_ITEMS.into(), items, |item| with_id(sheet, item))
 }
 
-pub(super) fn with_id(sheet: &Sheet, item: &Item) -> String {
+pub(super) fn with_id(sheet: &PageBuilder, item: &Item) -> String {
     format!("{} `{:.10}`", item_line(sheet, item, true), item.mark.id)
 }
 
-fn finish(mut sheet: Sheet, sections: &[Section], empty: &str) -> String {
+fn finish(mut sheet: PageBuilder, sections: &[Section], empty: &str) -> String {
     sheet.share(sections, usize::MAX);
     let is_empty = sections.iter().all(|section| section.lines.is_empty());
     sheet.finish(if is_empty {
@@ -123,7 +124,7 @@ fn closed<'k>(view: &View<'k>, kinds: &'static [MarkKind]) -> impl Iterator<Item
 }
 
 pub(super) fn decisions(view: &View, path: &str) -> String {
-    let (sheet, mut current) = (Sheet::new(view, path, &[], "Decisions"), standing(view, &[MarkKind::Decision]));
+    let (sheet, mut current) = (PageBuilder::new(view, path, &[], "Decisions"), standing(view, &[MarkKind::Decision]));
     current.sort_by_key(|item| Reverse(item.last));
     let of = |listing| listed(view, listing, &[MarkKind::Decision]);
     let sections = [
@@ -136,7 +137,7 @@ pub(super) fn decisions(view: &View, path: &str) -> String {
 }
 
 pub(super) fn lessons(view: &View, path: &str) -> String {
-    let sheet = Sheet::new(view, path, &[], "Lessons");
+    let sheet = PageBuilder::new(view, path, &[], "Lessons");
     let sections = [
         items(&sheet, "Lessons", 2, standing(view, &[MarkKind::Lesson])),
         items(&sheet, "Preferences", 1, standing(view, &[MarkKind::Preference])),
@@ -145,7 +146,7 @@ pub(super) fn lessons(view: &View, path: &str) -> String {
 }
 
 pub(super) fn tasks(view: &View, path: &str) -> String {
-    let sheet = Sheet::new(view, path, &[], "Tasks");
+    let sheet = PageBuilder::new(view, path, &[], "Tasks");
     let sections = [
         items(&sheet, "Open", 4, standing(view, &[MarkKind::Task, MarkKind::NextStep])),
         items(&sheet, "Other people's", 1, listed(view, Listing::OfPerson, &[MarkKind::Task])),
@@ -154,7 +155,7 @@ pub(super) fn tasks(view: &View, path: &str) -> String {
 }
 
 pub(super) fn archive(view: &View, path: &str) -> String {
-    let (mut sheet, attention, today) = (Sheet::new(view, path, &[], "Archive"), view.attention(), view.today());
+    let (mut sheet, attention, today) = (PageBuilder::new(view, path, &[], "Archive"), view.attention(), view.today());
     let faded = |kinds: &'static [MarkKind]| {
         view.items(Listing::Own).filter(move |item| {
             kinds.contains(&item.mark.kind) && item.stands() && attention.of_item(item, today).is_none()
@@ -188,7 +189,7 @@ pub(super) fn archive(view: &View, path: &str) -> String {
 }
 
 pub(super) fn digest(view: &View, path: &str) -> String {
-    let (today, mut sheet) = (view.today(), Sheet::new(view, path, &[], "Lately"));
+    let (today, mut sheet) = (view.today(), PageBuilder::new(view, path, &[], "Lately"));
     let first = today.saturating_sub((LATELY_DAYS - 1).days());
     let is_recent = |day| (first..=today).contains(&day);
     let (mut learned, mut changed, mut disputed) = (Vec::new(), Vec::new(), Vec::new());

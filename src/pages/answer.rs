@@ -1,27 +1,26 @@
 //! `answer.md`: the few sentences that answer a question, each with its source.
 
 use super::{
-    by_model,
+    markdown::{by_model, shorten},
     results::{citation, excerpt, facts, head, whose},
-    shorten,
 };
 use crate::{
     formats::inert,
-    model::{Hit, Match, Results, Written},
+    model::{Hit, Match, QuotedSentence, Results},
 };
 
 const QUOTED_HITS: usize = 3;
 const QUOTE_BYTES: usize = 240;
 
 /// What an LLM wrote that the hits support.
-pub struct Answer {
+pub(crate) struct Answer {
     pub model: String,
     /// Each with the index of its hit.
-    pub sentences: Vec<(Written, usize)>,
+    pub sentences: Vec<(QuotedSentence, usize)>,
 }
 
 /// `depth` is how many folders below the root the page lies.
-pub fn page(results: &Results, answer: Option<&Answer>, depth: usize) -> String {
+pub(crate) fn page(results: &Results, answer: Option<&Answer>, depth: usize) -> String {
     if results.quality != Match::Good {
         return head(results)
             + "\n**Not known.** The nearest passages, if there are any, are in [results.md](results.md).\n";
@@ -31,7 +30,7 @@ pub fn page(results: &Results, answer: Option<&Answer>, depth: usize) -> String 
     match answer {
         Some(Answer { model, sentences }) => {
             page += &format!("\n**Answer**{}\n", by_model(Some(model)).replacen("by", "chosen by", 1));
-            for (Written { quote, sentence }, hit) in sentences {
+            for (QuotedSentence { quote, sentence }, hit) in sentences {
                 page.extend(
                     (sentence != quote).then(|| format!("\n{}\n", inert::within_line(&inert::inline(sentence)))),
                 );
@@ -41,7 +40,7 @@ pub fn page(results: &Results, answer: Option<&Answer>, depth: usize) -> String 
         None => {
             page += "\n**The best quotes**\n";
             let mut hits: Vec<&Hit> = results.hits.iter().collect();
-            hits.dedup_by_key(|hit| hit.reading.gist);
+            hits.dedup_by_key(|hit| hit.layout.gist);
             for hit in hits.into_iter().take(QUOTED_HITS) {
                 page += &format!(
                     "\n{}\n{}\n",

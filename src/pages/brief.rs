@@ -2,14 +2,15 @@
 
 use super::{
     agenda::{fact_line, item_line, standing},
+    builder::PageBuilder,
     count,
     project::{self, State},
-    sheet::Sheet,
     skills,
 };
 use crate::{
-    compile::{Entity, Fact, Listing, MarkKind, View},
+    extract::MarkKind,
     formats::inert,
+    knowledge::{Entity, Fact, Listing, View},
     model::{FactStatus, Voice, speakers},
 };
 
@@ -17,7 +18,7 @@ use crate::{
 pub(super) const BRIEF_BYTES: usize = 8_400;
 
 pub(super) fn page(view: &View, path: &str) -> String {
-    let (mut sheet, attention) = (Sheet::new(view, path, &[], "Memory"), view.attention());
+    let (mut sheet, attention) = (PageBuilder::new(view, path, &[], "Memory"), view.attention());
     let list = |heading, weight, rest: &str, kinds: &[MarkKind]| {
         let unpinned = standing(view, kinds).into_iter().filter(|item| !attention.is_pinned(item.mark.id));
         sheet.lines(heading, weight, sheet.link(rest, rest), unpinned, |item| item_line(&sheet, item, true))
@@ -40,7 +41,7 @@ pub(super) fn page(view: &View, path: &str) -> String {
         .facts()
         .filter(|(_, fact)| fact.status == FactStatus::Disputed && fact.voice() == Voice::User)
         .filter_map(|(entity, fact)| {
-            let first_own = |conflict: &&crate::compile::Conflict| {
+            let first_own = |conflict: &&crate::knowledge::Conflict| {
                 conflict
                     .sides
                     .iter()

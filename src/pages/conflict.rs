@@ -2,18 +2,36 @@
 
 use serde_json::json;
 
-use super::{count, entity::object, sheet::Sheet};
+use super::{builder::PageBuilder, count, entity::object};
 use crate::{
-    compile::{Cited, Conflict, Entity, View},
     formats::inert,
+    knowledge::{Cited, Conflict, Entity, View},
 };
 
 const QUOTES_A_SIDE: usize = 3;
 
-pub(super) fn page(view: &View, path: &str, entity: &Entity, conflict: &Conflict) -> String {
+pub(super) fn list(view: &View, folder: &str) -> Option<Vec<String>> {
+    if folder != "conflicts" {
+        return None;
+    }
+    let conflicts = view.roster().flat_map(|entity| &entity.conflicts);
+    Some(conflicts.map(|conflict| format!("{}.md", conflict.id)).collect())
+}
+
+pub(super) fn page(view: &View, path: &str) -> Option<String> {
+    let id = path.strip_prefix("conflicts/")?.strip_suffix(".md")?;
+    let (entity, conflict) = view.conflict(id.parse().ok()?)?;
+    // An id in upper case can be parsed too, and must not be a second name for the page.
+    if id != conflict.id.to_string() {
+        return None;
+    }
+    Some(conflict_page(view, path, entity, conflict))
+}
+
+fn conflict_page(view: &View, path: &str, entity: &Entity, conflict: &Conflict) -> String {
     let first = &entity.facts[conflict.sides[0]];
     let fields = [("id", json!(conflict.id)), ("subject", json!(inert::plain(&entity.name)))];
-    let mut sheet = Sheet::new(view, path, &fields, &format!("{}: {}", entity.name, first.claim().predicate));
+    let mut sheet = PageBuilder::new(view, path, &fields, &format!("{}: {}", entity.name, first.claim().predicate));
     let project = first.project().map(|project| format!(" in {}", inert::inline(project))).unwrap_or_default();
     let mut statements = conflict.sides.iter().flat_map(|&at| &entity.facts[at].evidence);
     // Among changes with nothing to order them, one more would settle nothing.

@@ -5,10 +5,15 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use rustc_hash::FxHashSet;
 use serde_json::json;
 
-use super::{count, query_path, sheet::Sheet, shorten};
+use super::{
+    builder::PageBuilder,
+    count,
+    markdown::{query_path, shorten},
+};
 use crate::{
-    compile::{Cited, Conflict, Entity, Fact, Shape, Standing, Use, View},
+    extract::{Shape, Standing},
     formats::inert,
+    knowledge::{Cited, Conflict, Entity, Fact, Use, View},
     model::{FactStatus, NameKey},
 };
 
@@ -18,16 +23,42 @@ const DRAWN: usize = 6;
 /// Only so many of the latest mentions are looked at for related entities.
 const WEIGHED_MENTIONS: usize = 300;
 
-pub(super) fn facts(view: &View, entity: &Entity) -> String {
+pub(super) fn facts(view: &View, path: &str) -> Option<String> {
+    let entity = view.entity(path.strip_prefix("facts/")?.strip_suffix(".jsonl")?)?;
+    if entity.facts.is_empty() {
+        return None;
+    }
     let line = |fact| serde_json::to_string(&view.line(entity, fact)).expect("a fact is strings and numbers") + "\n";
-    entity.facts.iter().map(line).collect()
+    Some(entity.facts.iter().map(line).collect())
 }
 
-pub(super) fn page(view: &View, path: &str, entity: &Entity) -> String {
+pub(super) fn list_facts(view: &View, folder: &str) -> Option<Vec<String>> {
+    if folder != "facts" {
+        return None;
+    }
+    let entities = view.roster().filter(|entity| !entity.facts.is_empty());
+    Some(entities.map(|entity| format!("{}.jsonl", entity.stem)).collect())
+}
+
+pub(super) fn list(view: &View, folder: &str) -> Option<Vec<String>> {
+    if folder != "wiki" {
+        return None;
+    }
+    Some(view.roster().map(|entity| format!("{}.md", entity.stem)).chain(["index.md".into()]).collect())
+}
+
+pub(super) fn page(view: &View, path: &str) -> Option<String> {
+    match path.strip_prefix("wiki/")?.strip_suffix(".md")? {
+        "index" => Some(super::overviews::index(view, path)),
+        stem => Some(entity_page(view, path, view.entity(stem)?)),
+    }
+}
+
+fn entity_page(view: &View, path: &str, entity: &Entity) -> String {
     let mut fields: Vec<_> = entity.kind.iter().map(|kind| ("type", json!(inert::plain(kind)))).collect();
     let aliases: Vec<String> = entity.aliases.iter().take(8).map(|alias| inert::plain(&shorten(alias, 120))).collect();
     fields.extend((!aliases.is_empty()).then(|| ("aliases", json!(aliases))));
-    let mut sheet = Sheet::new(view, path, &fields, &entity.name);
+    let mut sheet = PageBuilder::new(view, path, &fields, &entity.name);
     let uses = view.uses(entity);
     let opening: Vec<Cited> = uses
         .iter()
@@ -139,7 +170,7 @@ pub(super) fn page(view: &View, path: &str, entity: &Entity) -> String {
     let shown_links = sheet.section("Backlinks", linking.iter().take(20), 2000, |sheet, (origin, usage)| {
         format!(
             "- {}{}",
-            sheet.link(&shorten(&origin.title, 80), &origin.shown),
+            sheet.link(&shorten(&origin.title, 80), &origin.mount_path),
             if usage.home.is_some() { ", its own note" } else { "" }
         )
     });
@@ -198,7 +229,7 @@ fn lead<'a>(
     holding().find(is_definition).map(cited).or_else(|| others.take(50).find(|cited| !is_doubtful(cited)))
 }
 
-pub(super) fn object(sheet: &Sheet, fact: &Fact) -> String {
+pub(super) fn object(sheet: &PageBuilder, fact: &Fact) -> String {
     let claim = fact.claim();
     let text = shorten(&claim.object, 520);
     match claim.object_name.and_then(|name| sheet.view.page_of(name).map(|(key, own, _)| (name, key, own))) {
@@ -207,7 +238,7 @@ pub(super) fn object(sheet: &Sheet, fact: &Fact) -> String {
     }
 }
 
-fn fact_line(sheet: &Sheet, fact: &Fact) -> String {
+fn fact_line(sheet: &PageBuilder, fact: &Fact) -> String {
     let when = match fact.until {
         Some(until) if fact.claim().quote.is_dated => format!(", {} to {until}", fact.since),
         Some(until) => format!(", until {until}"),
@@ -223,12 +254,12 @@ fn fact_line(sheet: &Sheet, fact: &Fact) -> String {
         inert::inline(&fact.phrase()),
         // A decision is a whole sentence, whose full stop would stand before a comma.
         object.strip_suffix('.').filter(|_| !details.is_empty()).unwrap_or(&object),
-        super::by_model(quote.model()),
+        super::markdown::by_model(quote.model()),
         sheet.source(origin, quote)
     )
 }
 
-fn dispute_line(sheet: &Sheet, entity: &Entity, conflict: &Conflict) -> String {
+fn dispute_line(sheet: &PageBuilder, entity: &Entity, conflict: &Conflict) -> String {
     let first = &entity.facts[conflict.sides[0]];
     let side = |&at: &usize| {
         let (fact, Cited { origin, quote }) = (&entity.facts[at], cited(&entity.facts[at]));

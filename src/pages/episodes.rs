@@ -9,9 +9,10 @@ use jiff::{
 use rustc_hash::FxHashSet;
 use serde_json::json;
 
-use super::{count, sheet::Sheet, shorten};
+use super::{builder::PageBuilder, count, markdown::shorten};
 use crate::{
-    compile::{Cited, Origin, Quote, View, representative},
+    extract::{Quote, representative},
+    knowledge::{Cited, Origin, View},
     model::Period,
 };
 
@@ -130,12 +131,12 @@ pub(super) fn page(view: &View, path: &str) -> Option<String> {
         _ => Span::at(path).filter(|span| !view.days_in(span.period()).is_empty())?,
     };
     let Period { first, last } = span.period();
-    let mut sheet = Sheet::new(view, path, &[("since", json!(first)), ("until", json!(last))], &span.title());
+    let mut sheet = PageBuilder::new(view, path, &[("since", json!(first)), ("until", json!(last))], &span.title());
     let search = format!("`query/since:{first} until:{last} limit:100/results.json`");
     if let Span::Day(date) = span {
         return Some(day(sheet, date, &search));
     }
-    let in_order = |mut quotes: Vec<Cited>, sheet: &Sheet| {
+    let in_order = |mut quotes: Vec<Cited>, sheet: &PageBuilder| {
         quotes.sort_by_key(|cited| (cited.quote.date, &cited.origin.path, cited.quote.lines));
         quotes.into_iter().map(|cited| format!("- {} {}", cited.quote.date, sheet.quote(cited))).collect::<Vec<_>>()
     };
@@ -155,7 +156,7 @@ pub(super) fn page(view: &View, path: &str) -> Option<String> {
     Some(sheet.finish(&format!("These sentences were chosen from the pages linked above. All of it: {search}.")))
 }
 
-fn day(mut sheet: Sheet, date: Date, search: &str) -> String {
+fn day(mut sheet: PageBuilder, date: Date, search: &str) -> String {
     let documents = documents(sheet.view, date);
     if documents.is_empty() {
         return sheet.finish("Nothing is known of this day yet.");
@@ -164,7 +165,7 @@ fn day(mut sheet: Sheet, date: Date, search: &str) -> String {
     let mut shown = 0;
     for mut quotes in documents {
         let origin = quotes[0].origin;
-        let heading = format!("## {}", sheet.link(&shorten(&origin.title, 100), &origin.shown));
+        let heading = format!("## {}", sheet.link(&shorten(&origin.title, 100), &origin.mount_path));
         let mut used = heading.len();
         let fitting = quotes.iter().take_while(|cited| {
             used += sheet.quote(**cited).len() + 3;
@@ -187,7 +188,10 @@ fn day(mut sheet: Sheet, date: Date, search: &str) -> String {
 }
 
 /// The names in a folder, with `/` after those of folders.
-pub(super) fn listing(view: &View, folder: &str) -> Option<Vec<String>> {
+pub(super) fn list(view: &View, folder: &str) -> Option<Vec<String>> {
+    if folder.contains('.') {
+        return None;
+    }
     let prefix = format!("{folder}/");
     let paths = view
         .days_in(Period::ALWAYS)
@@ -199,7 +203,7 @@ pub(super) fn listing(view: &View, folder: &str) -> Option<Vec<String>> {
     (!names.is_empty()).then(|| names.into_iter().collect())
 }
 
-pub(super) fn month_link(sheet: &Sheet, date: Date) -> String {
+pub(super) fn month_link(sheet: &PageBuilder, date: Date) -> String {
     let month = Span::Month(date.first_of_month());
     if sheet.view.days_in(month.period()).is_empty() {
         month.title()
@@ -209,7 +213,7 @@ pub(super) fn month_link(sheet: &Sheet, date: Date) -> String {
 }
 
 /// Lines for all that stands for the last two days, and for the summaries of the days before them, newest first.
-pub(super) fn recent(sheet: &Sheet, first: Date, today: Date) -> (Vec<String>, Vec<String>) {
+pub(super) fn recent(sheet: &PageBuilder, first: Date, today: Date) -> (Vec<String>, Vec<String>) {
     let (mut whole, mut summarised) = (Vec::new(), Vec::new());
     for date in sheet.view.days_in(Period { first, last: today }).into_iter().rev() {
         let line = |cited: Cited| format!("- {date} {}", sheet.quote(cited));

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use jiff::civil::Date;
 
-use super::{count, sheet::Sheet, shorten};
-use crate::{compile::View, formats::inert};
+use super::{builder::PageBuilder, count, markdown::shorten};
+use crate::{formats::inert, knowledge::View};
 
 /// `questions` found no good match, and still don't. Each has the day on which it was last asked.
-pub fn page(view: &View, questions: &[(String, Date)]) -> String {
-    let mut sheet = Sheet::new(view, "gaps.md", &[], "Gaps");
+pub(crate) fn page(view: &View, questions: &[(String, Date)]) -> String {
+    let mut sheet = PageBuilder::new(view, "gaps.md", &[], "Gaps");
     let mut names: Vec<_> = view.roster().filter(|entity| !entity.is_described).collect();
     names.sort_by_key(|entity| Reverse(entity.documents));
     let sections = [

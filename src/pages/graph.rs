@@ -4,17 +4,17 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{compile::Knowledge, formats::inert, model::NameKey};
+use crate::{formats::inert, knowledge::Knowledge, model::NameKey};
 
 #[derive(Clone, Copy, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub enum Format {
+pub(crate) enum Format {
     Graphml,
     Dot,
 }
 
 /// An edge is a fact that is not superseded, or a link from an entity's own note.
-pub fn graph(knowledge: &Knowledge, format: Format) -> String {
+pub(crate) fn graph(knowledge: &Knowledge, format: Format) -> String {
     let numbers: HashMap<NameKey, usize> = knowledge.entities().map(|entity| entity.key).zip(0..).collect();
     let mut edges = BTreeSet::new();
     for (from, entity) in knowledge.entities().enumerate() {

@@ -1,101 +1,79 @@
-//! Compiled data as Markdown and JSON. Pure: the same data gives the same bytes.
+//! Turns compiled data into Markdown and JSON. The same data always gives the same bytes, and there is no I/O here.
+//!
+//! [`PAGES`] is the table of the pages that are built from knowledge alone. To add one, write a file with its `page`
+//! function and add a row. The tree, exports, `skc why` and `skc doctor --verify` all go by the table.
 
 mod agenda;
-pub mod answer;
+pub(crate) mod answer;
 mod brief;
-pub mod compiled;
+mod builder;
 mod conflict;
 mod entity;
 mod episodes;
-pub mod gaps;
-pub mod graph;
+pub(crate) mod gaps;
+pub(crate) mod graph;
+mod markdown;
 mod overviews;
-pub mod patterns;
-pub mod project;
-pub mod results;
+pub(crate) mod patterns;
+pub(crate) mod project;
+pub(crate) mod results;
 mod review;
-mod sheet;
 mod skills;
-pub mod status;
+pub(crate) mod status;
 
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
-use serde::Serialize;
+pub(crate) use markdown::{count, json};
 
-use crate::model::{GENERATED_MARK, Voice};
+use crate::knowledge::View;
 
-/// The root `README.md`.
-pub const README: &str = include_str!("readme.md");
+/// The `README.md` at the root of the mount.
+pub(crate) const README: &str = include_str!("readme.md");
 
-/// The most that a generated Markdown page may hold: about 4,000 tokens.
-const PAGE_BYTES: usize = 16_000;
-
-pub fn json(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("pages hold only strings, numbers and lists") + "\n"
+/// Each function is given the whole path from the root of the mount, such as `wiki/Harbor.md`.
+enum Entry {
+    File {
+        name: &'static str,
+        page: fn(&View, &str) -> String,
+    },
+    Folder {
+        name: &'static str,
+        /// Gives `None` if there is no such page.
+        page: fn(&View, &str) -> Option<String>,
+        /// Gives the names in this folder or in one below it, with `/` after those of folders.
+        list: fn(&View, &str) -> Option<Vec<String>>,
+    },
 }
 
-/// Front matter that marks a page as skc's own. Values are written as JSON, which is YAML that can't break out.
-fn front_matter(fields: &[(&str, serde_json::Value)]) -> String {
-    let fields: String = fields.iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
-    format!("---\n{GENERATED_MARK}\n{fields}---\n")
+const PAGES: &[Entry] = &[
+    Entry::File { name: "MEMORY.md", page: brief::page },
+    Entry::File { name: "decisions.md", page: agenda::decisions },
+    Entry::File { name: "lessons.md", page: agenda::lessons },
+    Entry::File { name: "tasks.md", page: agenda::tasks },
+    Entry::File { name: "review.md", page: review::page },
+    Entry::File { name: "digest.md", page: agenda::digest },
+    Entry::File { name: "archive.md", page: agenda::archive },
+    Entry::Folder { name: "projects/", page: project::page, list: project::list },
+    Entry::Folder { name: "skills/", page: skills::page, list: skills::list },
+    Entry::Folder { name: "wiki/", page: entity::page, list: entity::list },
+    Entry::Folder { name: "facts/", page: entity::facts, list: entity::list_facts },
+    Entry::Folder { name: "conflicts/", page: conflict::page, list: conflict::list },
+    Entry::Folder { name: "episodes/", page: episodes::page, list: episodes::list },
+    Entry::File { name: "timeline.md", page: overviews::timeline },
+    Entry::File { name: "faq.md", page: overviews::faq },
+];
+
+/// The names that the table puts at the root of the mount, with `/` after those of folders.
+pub(crate) fn root_names() -> impl Iterator<Item = &'static str> {
+    PAGES.iter().map(|(Entry::File { name, .. } | Entry::Folder { name, .. })| *name)
 }
 
-/// A link to `path`, which is relative to the root, from a page `depth` folders down.
-fn link(label: &str, path: &str, depth: usize) -> String {
-    const RESERVED: &AsciiSet = &CONTROLS
-        .add(b' ')
-        .add(b'"')
-        .add(b'#')
-        .add(b'%')
-        .add(b'&')
-        .add(b'(')
-        .add(b')')
-        .add(b'<')
-        .add(b'>')
-        .add(b'?')
-        .add(b'[')
-        .add(b'\\')
-        .add(b']')
-        .add(b'^')
-        .add(b'`')
-        .add(b'|');
-    format!("[{label}]({}{})", "../".repeat(depth), utf8_percent_encode(path, RESERVED))
-}
-
-/// What follows the source of a quote that is not simply the user's or its speaker's word.
-fn voice_label(voice: Voice) -> &'static str {
-    match voice {
-        Voice::User | Voice::Person => "",
-        Voice::Repository => ", the repository's",
-        Voice::Document => ", a document's",
-        Voice::Unsure => ", perhaps pasted",
-        Voice::Assistant | Voice::Foreign => ", foreign",
-    }
-}
-
-/// The label on whatever an LLM had a part in.
-fn by_model(model: Option<&str>) -> String {
-    model.map(|model| format!(" (by {})", crate::formats::inert::inline(model))).unwrap_or_default()
-}
-
-/// The path at which `text` is searched for.
-fn query_path(text: &str) -> String {
-    let text = text.replace('%', "%25").replace('/', "%2F");
-    // A space makes no difference to the query, and keeps it from being a name that `query/` reserves.
-    format!(
-        "query/{text}{}/results.md",
-        if text.contains('.') && !text.contains(' ') || text == "HEAD" { "%20" } else { "" }
-    )
-}
-
-/// At most `bytes` of `text`, with a mark where it was cut.
-fn shorten(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes {
-        return text.to_owned();
-    }
-    format!("{}…", &text[..text.floor_char_boundary(bytes)])
-}
-
-/// `1 file`, `2 files`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+/// The text of the page at `path`. If the path ends with `/`, it is the listing of that folder, with a name on each line.
+pub(crate) fn render(view: &View, path: &str) -> Option<String> {
+    PAGES.iter().find_map(|entry| match entry {
+        Entry::File { name, page } if path == *name => Some(page(view, path)),
+        Entry::Folder { name, page, list } if path.starts_with(name) => match path.strip_suffix('/') {
+            Some(folder) => Some(list(view, folder)?.join("\n")),
+            None => page(view, path),
+        },
+        _ => None,
+    })
 }

@@ -4,17 +4,17 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use rustc_hash::FxHashSet;
 
-use super::{count, entity::cited, episodes, sheet::Sheet};
+use super::{builder::PageBuilder, count, entity::cited, episodes};
 use crate::{
-    compile::{Cited, Entity, Fact, View},
     formats::inert,
+    knowledge::{Cited, Entity, Fact, View},
     model::{FactStatus, NameKey},
 };
 
 const NOTHING: &str = "Nothing is known yet. Write a note into `inbox/`, or follow a folder with `skc add`.";
 
 pub(super) fn index(view: &View, path: &str) -> String {
-    let mut sheet = Sheet::new(view, path, &[], "Index");
+    let mut sheet = PageBuilder::new(view, path, &[], "Index");
     let mut entities: Vec<&Entity> = view.roster().collect();
     if entities.is_empty() {
         return sheet.finish(NOTHING);
@@ -99,7 +99,7 @@ fn grouped<'a>(
 /// What happened, was decided or changed, where a source dates it.
 pub(super) fn timeline(view: &View, path: &str) -> String {
     const A_MONTH: usize = 8;
-    let mut sheet = Sheet::new(view, path, &[], "Timeline");
+    let mut sheet = PageBuilder::new(view, path, &[], "Timeline");
     let is_turning_point = |fact: &Fact| fact.claim().is_change || &*fact.claim().predicate == "decision";
     let mut events: Vec<(&Entity, &Fact)> = view
         .facts()
@@ -149,7 +149,7 @@ pub(super) fn timeline(view: &View, path: &str) -> String {
 pub(super) fn faq(view: &View, path: &str) -> String {
     /// A question that more notes ask is a template's.
     const MOST_ASKERS: usize = 2;
-    let mut sheet = Sheet::new(view, path, &[], "Questions that the sources answer");
+    let mut sheet = PageBuilder::new(view, path, &[], "Questions that the sources answer");
     let mut answers: Vec<_> = view.answers().collect();
     answers.sort_by_key(|(_, [question, _])| &question.text);
     let mut answers: Vec<_> = answers
@@ -164,7 +164,7 @@ pub(super) fn faq(view: &View, path: &str) -> String {
         format!(
             "**{}**{}\n{}\n",
             sheet.words(question.rewording().unwrap_or(&question.text)),
-            super::by_model(question.model()),
+            super::markdown::by_model(question.model()),
             sheet.quote(Cited { origin, quote: answer })
         )
     });

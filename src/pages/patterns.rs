@@ -13,7 +13,7 @@ use crate::{
 const SHOWN: usize = 10;
 
 /// A command, a tool call or a commit.
-pub struct Act {
+pub(crate) struct Act {
     pub speaker: String,
     pub text: String,
     pub date: Date,
@@ -21,7 +21,7 @@ pub struct Act {
 }
 
 /// `acts` are in the order of their documents.
-pub fn page(period: Period, acts: &[Act]) -> String {
+pub(crate) fn page(period: Period, acts: &[Act]) -> String {
     let commands: Vec<(String, bool)> = acts.iter().filter_map(command).collect();
     let commits: Vec<&Act> = acts.iter().filter(|act| !speakers::is_role(&act.speaker)).collect();
     let edited = acts.iter().filter(|act| act.speaker == speakers::TOOL).filter_map(|act| {

@@ -6,12 +6,13 @@ use serde_json::json;
 use super::{
     agenda::{item_line, listed, provenance, standing},
     brief::BRIEF_BYTES,
-    sheet::{Section, Sheet},
+    builder::{PageBuilder, Section},
     skills,
 };
 use crate::{
-    compile::{Cited, Item, Listing, MarkKind, Project, Told, View},
+    extract::MarkKind,
     formats::inert,
+    knowledge::{Cited, ConversationSummary, Item, Listing, Project, View},
     model::NameKey,
 };
 
@@ -27,7 +28,7 @@ pub(super) enum State {
 }
 
 impl State {
-    pub fn of(view: &View, project: Project) -> Self {
+    pub(crate) fn of(view: &View, project: Project) -> Self {
         let last = view
             .items(Listing::Own)
             .find(|item| item.project == Some(project.key))
@@ -39,7 +40,7 @@ impl State {
         }
     }
 
-    pub fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Active => "active",
             Self::Blocked => "blocked",
@@ -48,11 +49,11 @@ impl State {
     }
 }
 
-pub fn path_of(project: Project) -> String {
+pub(crate) fn path_of(project: Project) -> String {
     format!("projects/{}.md", inert::file_stem(project.name))
 }
 
-pub(super) fn link(sheet: &Sheet, key: NameKey) -> Option<String> {
+pub(super) fn link(sheet: &PageBuilder, key: NameKey) -> Option<String> {
     sheet.view.project(key).map(|project| sheet.link(project.name, &path_of(project)))
 }
 
@@ -81,7 +82,7 @@ fn latest<'k>(view: &View<'k>, project: Project, kind: MarkKind) -> Vec<&'k Item
 }
 
 /// The user's last words in a conversation, with where to read the answer.
-pub(super) fn ending(sheet: &Sheet, talk: &Told) -> String {
+pub(super) fn ending(sheet: &PageBuilder, talk: &ConversationSummary) -> String {
     let origin = talk.origin;
     let (last, words) =
         (&talk.last[0], talk.last.iter().map(|quote| sheet.all_words(&quote.text)).collect::<Vec<_>>().join(" "));
@@ -89,7 +90,7 @@ pub(super) fn ending(sheet: &Sheet, talk: &Told) -> String {
     format!("{by}“{words}” {}, {}{}", sheet.source(origin, last), last.date, provenance(origin))
 }
 
-pub(super) fn summary(sheet: &Sheet, project: Project) -> String {
+pub(super) fn summary(sheet: &PageBuilder, project: Project) -> String {
     let first = |label: &str, kind| {
         latest(sheet.view, project, kind).first().map(|item| {
             let line = item_line(sheet, item, false);
@@ -106,7 +107,7 @@ pub(super) fn summary(sheet: &Sheet, project: Project) -> String {
 }
 
 pub(super) fn index(view: &View, path: &str) -> String {
-    let (mut sheet, projects) = (Sheet::new(view, path, &[], "Projects"), view.projects());
+    let (mut sheet, projects) = (PageBuilder::new(view, path, &[], "Projects"), view.projects());
     let states: Vec<State> = projects.iter().map(|project| State::of(view, *project)).collect();
     let section = |heading, state| {
         let own = projects.iter().zip(&states).filter(|(_, own)| **own == state);
@@ -119,19 +120,22 @@ pub(super) fn index(view: &View, path: &str) -> String {
 }
 
 pub(super) fn page(view: &View, path: &str) -> Option<String> {
+    if path == "projects/index.md" {
+        return Some(index(view, path));
+    }
     let project = view.projects().into_iter().find(|project| path_of(*project) == path)?;
     Some(brief(view, path, project))
 }
 
 /// The brief of a project of which nothing is known yet. It has only what holds for all projects.
-pub fn of_unknown(view: &View, name: &str) -> String {
+pub(crate) fn of_unknown(view: &View, name: &str) -> String {
     let project = Project { key: NameKey::of(name), name, last: view.today() };
     brief(view, &path_of(project), project)
 }
 
 fn brief(view: &View, path: &str, project: Project) -> String {
     let fields = [("status", json!(State::of(view, project).as_str())), ("last_touched", json!(project.last))];
-    let mut sheet = Sheet::new(view, path, &fields, project.name);
+    let mut sheet = PageBuilder::new(view, path, &fields, project.name);
     let search = inert::code(&format!("query/<text> project:{:?}/results.md", project.name));
     let list = |heading, weight, rest: &str, items: Vec<&Item>| {
         sheet.lines(heading, weight, sheet.link(rest, rest), items, |item| item_line(&sheet, item, false))
@@ -184,4 +188,12 @@ fn brief(view: &View, path: &str, project: Project) -> String {
     };
     let all = sheet.link("MEMORY.md", "MEMORY.md");
     sheet.finish(&format!("{unknown}Search this project: {search}. All of memory: {all}."))
+}
+
+pub(super) fn list(view: &View, folder: &str) -> Option<Vec<String>> {
+    if folder != "projects" {
+        return None;
+    }
+    let files = view.projects().into_iter().map(|project| path_of(project)["projects/".len()..].to_owned());
+    Some(files.chain(["index.md".into()]).collect())
 }

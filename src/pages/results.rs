@@ -2,7 +2,10 @@
 
 use serde_json::json;
 
-use super::{count, front_matter, link, shorten};
+use super::{
+    count,
+    markdown::{front_matter, link, shorten},
+};
 use crate::{
     formats::inert,
     model::{Explanation, FactLine, Hit, Lines, Match, Passage, Results},
@@ -18,12 +21,12 @@ const NEIGHBOUR_BYTES: usize = 200;
 const COPIES_NAMED: usize = 3;
 
 /// `depth` is how many folders below the root the page lies.
-pub fn page(results: &Results, depth: usize) -> String {
+pub(crate) fn page(results: &Results, depth: usize) -> String {
     let head = head(results) + &facts(&results.facts, depth);
     // Each hit with its rank, and the later hits that say the same.
     let mut groups: Vec<(usize, &Hit, Vec<&Hit>)> = Vec::new();
     for (rank, hit) in (1..).zip(&results.hits) {
-        match groups.iter_mut().find(|(_, first, _)| first.reading.gist == hit.reading.gist) {
+        match groups.iter_mut().find(|(_, first, _)| first.layout.gist == hit.layout.gist) {
             Some((_, _, copies)) => copies.push(hit),
             None => groups.push((rank, hit, Vec::new())),
         }
@@ -56,7 +59,7 @@ pub fn page(results: &Results, depth: usize) -> String {
 }
 
 /// One whole passage.
-pub fn hit_page(hit: &Hit, depth: usize) -> String {
+pub(crate) fn hit_page(hit: &Hit, depth: usize) -> String {
     format!(
         "{}\n# {}",
         front_matter(&[("path", json!(hit.path)), ("lines", json!(hit.lines))]),
@@ -99,10 +102,10 @@ pub(super) fn facts(facts: &[FactLine], depth: usize) -> String {
             inert::inline(&fact.phrase),
             inert::inline(&shorten(&fact.object, 300)),
             project.unwrap_or_default(),
-            super::by_model(fact.extractor.strip_prefix("llm:")),
+            super::markdown::by_model(fact.extractor.strip_prefix("llm:")),
             link(&inert::code(&cited.path), &cited.path, depth),
             cited.lines.0,
-            super::voice_label(cited.voice),
+            super::markdown::voice_label(cited.voice),
         )
     };
     let mut text = String::new();
@@ -134,16 +137,16 @@ fn entry(hit: &Hit, depth: usize, text_bytes: usize) -> String {
         citation(hit, depth),
         hit.date,
         hit.explanation.as_ref().map(explanation).unwrap_or_default(),
-        hit.reading.before.as_ref().map(|turn| neighbour("After", turn, true)).unwrap_or_default(),
+        hit.layout.before.as_ref().map(|turn| neighbour("After", turn, true)).unwrap_or_default(),
         inert::quote(&excerpt(hit, text_bytes)),
-        hit.reading.after.as_ref().map(|turn| neighbour("Answered by", turn, false)).unwrap_or_default(),
+        hit.layout.after.as_ref().map(|turn| neighbour("Answered by", turn, false)).unwrap_or_default(),
     )
 }
 
 /// The speaker and the voice of a hit, each after a comma.
 pub(super) fn whose(hit: &Hit) -> String {
     let speaker = hit.speaker.as_deref().map(|speaker| format!(", {}", inert::inline(speaker))).unwrap_or_default();
-    speaker + super::voice_label(hit.voice) + if hit.partly_foreign { ", partly foreign" } else { "" }
+    speaker + super::markdown::voice_label(hit.voice) + if hit.partly_foreign { ", partly foreign" } else { "" }
 }
 
 pub(super) fn citation(hit: &Hit, depth: usize) -> String {
@@ -156,7 +159,7 @@ pub(super) fn citation(hit: &Hit, depth: usize) -> String {
 
 /// The sentences that bear most on the query, and then those nearest to the best, in their own order.
 pub(super) fn excerpt(hit: &Hit, bytes: usize) -> String {
-    let sentences = &hit.reading.sentences;
+    let sentences = &hit.layout.sentences;
     if hit.text.len() <= bytes {
         return hit.text.clone();
     }

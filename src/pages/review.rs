@@ -2,14 +2,17 @@
 
 use super::{
     agenda::{listed, with_id},
-    sheet::Sheet,
+    builder::PageBuilder,
 };
-use crate::compile::{Listing, MarkKind, View};
+use crate::{
+    extract::MarkKind,
+    knowledge::{Listing, View},
+};
 
 const ALL: &str = "`skc sql \"SELECT * FROM review\"`";
 
 pub(super) fn page(view: &View, path: &str) -> String {
-    let mut sheet = Sheet::new(view, path, &[], "Review");
+    let mut sheet = PageBuilder::new(view, path, &[], "Review");
     let section = |heading, weight, kinds: &[MarkKind]| {
         sheet.lines(heading, weight, ALL.into(), listed(view, Listing::ForReview, kinds), |item| with_id(&sheet, item))
     };

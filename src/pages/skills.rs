@@ -3,14 +3,14 @@
 use serde_json::json;
 
 use super::{
-    PAGE_BYTES, link,
-    sheet::{Section, Sheet},
-    shorten,
+    builder::{PageBuilder, Section},
+    markdown::{PAGE_BYTES, link, shorten},
 };
 use crate::{
-    compile::{Origin, Skill, View},
+    extract::Skill,
     formats::{inert, prose},
-    model::{GENERATED_MARK, Hash, NameKey},
+    knowledge::{Origin, View},
+    model::{GENERATED_FIELD, Hash, NameKey},
 };
 
 /// Each with the name of its folder. Of several with one title, each gains a hash of where it is from.
@@ -41,7 +41,7 @@ fn description(origin: &Origin, skill: &Skill) -> String {
 }
 
 /// Those of a project and of none. For `None`, all.
-pub(super) fn section(sheet: &Sheet, project: Option<NameKey>) -> Section {
+pub(super) fn section(sheet: &PageBuilder, project: Option<NameKey>) -> Section {
     let applies = |(_, origin, _): &(String, &Origin, &Skill)| {
         project.is_none() || origin.project.as_deref().is_none_or(|own| Some(NameKey::of(own)) == project)
     };
@@ -72,7 +72,7 @@ pub(super) fn section(sheet: &Sheet, project: Option<NameKey>) -> Section {
 }
 
 pub(super) fn index(view: &View, path: &str) -> String {
-    let mut sheet = Sheet::new(view, path, &[], "Procedures");
+    let mut sheet = PageBuilder::new(view, path, &[], "Procedures");
     let all = section(&sheet, None);
     let is_empty = all.lines.is_empty();
     sheet.share(&[all], usize::MAX);
@@ -83,13 +83,21 @@ pub(super) fn index(view: &View, path: &str) -> String {
     })
 }
 
-pub(super) fn page(view: &View, name: &str) -> Option<String> {
+pub(super) fn page(view: &View, path: &str) -> Option<String> {
+    if path == "skills/index.md" {
+        return Some(index(view, path));
+    }
+    let name = path.strip_prefix("skills/")?.strip_suffix("/SKILL.md")?;
     let (name, origin, skill) = named(view).into_iter().find(|(own, ..)| own == name)?;
     let description = json!(description(origin, skill).replace(['<', '>'], " "));
-    let source =
-        format!("{}, lines {}-{}", link(&inert::code(&origin.shown), &origin.shown, 2), skill.lines.0, skill.lines.1);
+    let source = format!(
+        "{}, lines {}-{}",
+        link(&inert::code(&origin.mount_path), &origin.mount_path, 2),
+        skill.lines.0,
+        skill.lines.1
+    );
     let head = format!(
-        "---\nname: {}\ndescription: {description}\nmetadata:\n  {GENERATED_MARK}\n---\n# {}\n\n",
+        "---\nname: {}\ndescription: {description}\nmetadata:\n  {GENERATED_FIELD}\n---\n# {}\n\n",
         json!(name),
         inert::inline(&skill.title)
     );
@@ -98,4 +106,12 @@ pub(super) fn page(view: &View, name: &str) -> Option<String> {
     let more =
         if skill.is_cut || steps.is_none() { " It is longer than this: read it there before you start." } else { "" };
     Some(format!("{head}{}\nFrom {source}.{more}\n", steps.unwrap_or_default()))
+}
+
+pub(super) fn list(view: &View, folder: &str) -> Option<Vec<String>> {
+    let names = named(view).into_iter().map(|(name, ..)| name);
+    match folder.strip_prefix("skills/") {
+        None => Some(names.map(|name| name + "/").chain(["index.md".into()]).collect()),
+        Some(wanted) => names.into_iter().any(|name| name == wanted).then(|| vec!["SKILL.md".into()]),
+    }
 }

@@ -1,13 +1,15 @@
 //! `status.md`.
 
-use super::{PAGE_BYTES, count, front_matter, shorten};
+use super::{
+    count,
+    markdown::{PAGE_BYTES, front_matter, shorten},
+};
 use crate::{
     formats::inert,
-    model::Sharing,
-    model::{Severity, SourceStatus, Status},
+    model::{Severity, Sharing, SourceStatus, Status},
 };
 
-pub fn page(status: &Status) -> String {
+pub(crate) fn page(status: &Status) -> String {
     let progress = match (status.progress.pending, status.progress.vectors_pending) {
         (0, 0) if status.progress.models_pending > 0 => format!(
             "Search is up to date. Still to be read by a model: {}.",
@@ -64,7 +66,7 @@ pub fn page(status: &Status) -> String {
     page
 }
 
-pub fn source_line(source: &SourceStatus) -> String {
+pub(crate) fn source_line(source: &SourceStatus) -> String {
     format!(
         "- {} ({}): {}, {} skipped{}{}{}{}",
         inert::inline(source.name.as_str()),

@@ -7,6 +7,6 @@ mod linux;
 mod posix;
 
 #[cfg(feature = "linux")]
-pub use linux::*;
+pub(crate) use linux::*;
 #[cfg(not(feature = "linux"))]
-pub use posix::*;
+pub(crate) use posix::*;

@@ -7,44 +7,48 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub fn own_program() -> PathBuf {
+pub(crate) fn own_program() -> PathBuf {
     std::env::current_exe().unwrap_or("skc".into())
 }
 
-pub fn hold(path: &Path) -> io::Result<OwnedFd> {
+pub(crate) fn hold(path: &Path) -> io::Result<OwnedFd> {
     fs::File::open(path).map(Into::into)
 }
 
-pub fn path_of(descriptor: &impl AsRawFd) -> PathBuf {
+pub(crate) fn path_of(descriptor: &impl AsRawFd) -> PathBuf {
     format!("/dev/fd/{}", descriptor.as_raw_fd()).into()
 }
 
-pub fn with_short_path<T>(folder: &Path, name: &str, use_path: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+pub(crate) fn with_short_path<T>(
+    folder: &Path,
+    name: &str,
+    use_path: impl FnOnce(&Path) -> io::Result<T>,
+) -> io::Result<T> {
     use_path(&folder.join(name))
 }
 
-pub fn rename(from: &Path, to: &Path, flags: u32) -> io::Result<()> {
+pub(crate) fn rename(from: &Path, to: &Path, flags: u32) -> io::Result<()> {
     if flags == 0 { fs::rename(from, to) } else { Err(ErrorKind::Unsupported.into()) }
 }
 
-pub fn sync_filesystem(_: &Path) -> io::Result<()> {
+pub(crate) fn sync_filesystem(_: &Path) -> io::Result<()> {
     rustix::fs::sync();
     Ok(())
 }
 
-pub fn unmount(_: &Path, _: bool) -> rustix::io::Result<()> {
+pub(crate) fn unmount(_: &Path, _: bool) -> rustix::io::Result<()> {
     Err(rustix::io::Errno::NOSYS)
 }
 
-pub fn skc_mounts() -> Vec<PathBuf> {
+pub(crate) fn skc_mounts() -> Vec<PathBuf> {
     Vec::new()
 }
 
 // These only tune.
-pub fn close_others_on_exec() {}
+pub(crate) fn close_others_on_exec() {}
 
-pub fn give_way() {}
+pub(crate) fn run_only_when_idle() {}
 
-pub fn release_memory() {}
+pub(crate) fn release_memory() {}
 
-pub fn tune_allocator() {}
+pub(crate) fn tune_allocator() {}

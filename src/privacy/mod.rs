@@ -16,13 +16,13 @@ mod tombstones;
 mod unlabelled;
 mod values;
 
-use std::{borrow::Cow, ops::Range, sync::LazyLock};
+use std::{borrow::Cow, ops::Range};
 
-pub use fingerprints::{Fingerprints, Sample};
-pub use private::declares_private;
-pub use tombstones::{Tombstones, narrowed_to_heading, sentence_tombstones, tombstone};
+use crate::model::{Reach, Tombstone};
 
-use crate::model::{Hash, Reach, Tombstone};
+pub(crate) use fingerprints::{Fingerprints, Sample};
+pub(crate) use private::declares_private;
+pub(crate) use tombstones::{Tombstones, narrowed_to_heading, sentence_tombstones, tombstone};
 
 /// Text that is safe to store.
 #[derive(Debug)]
@@ -39,27 +39,6 @@ pub enum Unbalanced {
     NeverClosed,
     #[error("a </private> tag closes nothing, so the text before it is compiled")]
     NeverOpened,
-}
-
-/// Changes whenever the rules do, since it is a hash of their code. History is then masked again.
-pub fn rules_version() -> Hash {
-    static VERSION: LazyLock<Hash> = LazyLock::new(|| {
-        let sources = [
-            include_str!("cards.rs"),
-            include_str!("labelled.rs"),
-            include_str!("labels.rs"),
-            include_str!("letters.txt"),
-            include_str!("mod.rs"),
-            include_str!("randomness.rs"),
-            include_str!("recovery.rs"),
-            include_str!("tables.rs"),
-            include_str!("tokens.rs"),
-            include_str!("unlabelled.rs"),
-            include_str!("values.rs"),
-        ];
-        Hash::of(sources.concat())
-    });
-    *VERSION
 }
 
 pub fn mask(text: &str) -> Masked {
@@ -92,13 +71,13 @@ fn mask_secrets(text: &str) -> String {
 }
 
 /// For the id of a turn or a session, which is random and no secret. Only a key of a known issuer is masked.
-pub fn mask_id(id: &str) -> String {
+pub(crate) fn mask_id(id: &str) -> String {
     let id = without_private(id);
     replace(&id, tokens::find(&id, &id.to_ascii_lowercase())).into_owned()
 }
 
 /// For a few words with no context, such as a query: any that mixes letters and digits is masked too.
-pub fn mask_alone(text: &str) -> String {
+pub(crate) fn mask_alone(text: &str) -> String {
     let is_suspect = |word: &str| {
         let has = |test: fn(char) -> bool| word.contains(test);
         let is_one_word = has(char::is_uppercase) && has(char::is_lowercase) || !word.contains(['-', '/', '.', ':']);
@@ -109,7 +88,7 @@ pub fn mask_alone(text: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-pub fn without_private(text: &str) -> Cow<'_, str> {
+pub(crate) fn without_private(text: &str) -> Cow<'_, str> {
     replace(text, private::spans(text).0)
 }
 

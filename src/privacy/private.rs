@@ -9,7 +9,7 @@ use super::{Kind, Secret, Unbalanced, pattern};
 /// Whether a note's header says `private: true`.
 ///
 /// This goes by lines and not by YAML, so that a mistake elsewhere in the header can't publish the note.
-pub fn declares_private(header: &str) -> bool {
+pub(crate) fn declares_private(header: &str) -> bool {
     static FLAG: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r#"(?im)(?:^(?:- )?|[{,])[ \t]*["']?private["']?[ \t]*(?:::?|=)\s*(?:!!bool +|- )?["']?(?:true|yes|on|1)\b"#,

@@ -9,7 +9,7 @@ use super::{Kind, Secret, replace, sentences};
 use crate::model::{DocPath, Hash, Reach, Tombstone};
 
 /// `None` for a text with no word in it.
-pub fn tombstone(text: &str, reach: Reach) -> Option<Tombstone> {
+pub(crate) fn tombstone(text: &str, reach: Reach) -> Option<Tombstone> {
     let words = words(text);
     Some(Tombstone {
         cue: words.first()?.cue,
@@ -22,12 +22,12 @@ pub fn tombstone(text: &str, reach: Reach) -> Option<Tombstone> {
 }
 
 /// One for each sentence, so that each is found even where the others have changed.
-pub fn sentence_tombstones(text: &str, reach: Reach) -> Vec<Tombstone> {
+pub(crate) fn sentence_tombstones(text: &str, reach: Reach) -> Vec<Tombstone> {
     sentences::all(text).filter_map(|sentence| tombstone(&text[sentence], reach)).collect()
 }
 
 /// Narrows `phrase` to the heading above `line`, if it stands under another heading of `text` too.
-pub fn narrowed_to_heading(phrase: Tombstone, text: &str, line: u32) -> Tombstone {
+pub(crate) fn narrowed_to_heading(phrase: Tombstone, text: &str, line: u32) -> Tombstone {
     let headings = headings(text);
     let line_start = text.split_inclusive('\n').take(line as usize - 1).map(str::len).sum();
     let meant = heading_above(&headings, line_start);

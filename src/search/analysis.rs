@@ -7,8 +7,10 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::cues::Manner;
-use crate::formats::terms::{self, Kind};
-use crate::model::{Document, Metadata, Passage, TurnKey, packed_date};
+use crate::{
+    formats::terms::{self, Kind},
+    model::{Document, Metadata, Passage, TurnKey, packed_date},
+};
 
 /// Starts the second term that each word of a title gives.
 pub(super) const TITLE_MARK: &str = "^";
@@ -107,7 +109,7 @@ impl Analysed {
 
 /// What the embedder reads of a passage: its headings and its words, without addresses and markup, which cost tokens
 /// and carry no meaning. The file's name is left out, so that a rename embeds nothing again.
-pub fn embedding_input(passage: &Passage) -> String {
+pub(crate) fn embedding_input(passage: &Passage) -> String {
     static NOISE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)(?:\]\([^()\s]*\)|https?://\S+|^\s*[-+] |[\[\]*#>|`~=_\s]|-{3,})+")
             .expect("a constant pattern")

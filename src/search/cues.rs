@@ -12,7 +12,7 @@ pub(super) struct Manner {
 }
 
 impl Manner {
-    pub fn of(text: &str) -> Self {
+    pub(crate) fn of(text: &str) -> Self {
         let (mut own, mut other) = (0, 0);
         for word in words(&text.to_ascii_lowercase()) {
             own += i32::from(matches!(word, "i" | "my" | "me" | "we" | "our"));

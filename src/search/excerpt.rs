@@ -5,13 +5,15 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::{Index, lexical::Lexical};
-use crate::formats::terms::{self, Kind};
-use crate::model::{Hash, Passage, Reading};
+use crate::{
+    formats::terms::{self, Kind},
+    model::{Hash, HitLayout, Passage},
+};
 
 /// A turn with fewer words than this seldom makes sense alone.
 const TERSE: u16 = 8;
 
-pub(super) fn reading(index: &Index, lexical: &Lexical, slot: usize, passage: &Passage) -> Result<Reading> {
+pub(super) fn layout(index: &Index, lexical: &Lexical, slot: usize, passage: &Passage) -> Result<HitLayout> {
     let (mut sentences, mut gist) = (Vec::new(), String::new());
     for range in sentence_ranges(&passage.text) {
         let (mut seen, mut worth) = (HashSet::new(), 0.0);
@@ -29,7 +31,7 @@ pub(super) fn reading(index: &Index, lexical: &Lexical, slot: usize, passage: &P
         sentences.push((range, worth));
     }
     let traits = index.rows[slot].traits;
-    let mut reading = Reading {
+    let mut layout = HitLayout {
         sentences,
         gist: Hash::of(gist + passage.speaker.as_deref().unwrap_or_default()),
         before: None,
@@ -41,10 +43,10 @@ pub(super) fn reading(index: &Index, lexical: &Lexical, slot: usize, passage: &P
         let question = nearest(-1)
             .filter(|&other| traits.words < TERSE || (index.rows[other].traits.manner.asks && adds_to_match(other)));
         let answer = nearest(1).filter(|_| passage.text.trim_end().ends_with(['?', '？']) && traits.words < 2 * TERSE);
-        reading.before = question.map(|other| index.keywords.passage(other)).transpose()?;
-        reading.after = answer.map(|other| index.keywords.passage(other)).transpose()?;
+        layout.before = question.map(|other| index.keywords.passage(other)).transpose()?;
+        layout.after = answer.map(|other| index.keywords.passage(other)).transpose()?;
     }
-    Ok(reading)
+    Ok(layout)
 }
 
 /// Sentences and lines, which together cover `text`. A line that was only wrapped goes on.

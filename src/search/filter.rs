@@ -18,12 +18,12 @@ pub(super) struct Filter {
 }
 
 impl Filter {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         *self == Self::default()
     }
 
     /// By slot: whether the passage is live and passes.
-    pub fn apply(&self, index: &Index) -> Vec<bool> {
+    pub(crate) fn apply(&self, index: &Index) -> Vec<bool> {
         if self.is_empty() {
             return index.live.to_vec();
         }

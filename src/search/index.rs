@@ -13,8 +13,10 @@ use super::{
     keywords::Keywords,
     vectors::Vectors,
 };
-use crate::formats::terms::{self, Kind};
-use crate::model::{DocPath, EventId, Hash, Metadata, Passage, Period, speakers};
+use crate::{
+    formats::terms::{self, Kind},
+    model::{DocPath, EventId, Hash, Metadata, Passage, Period, speakers},
+};
 
 #[derive(Clone, Default)]
 pub struct Index {

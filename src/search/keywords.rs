@@ -45,7 +45,7 @@ struct Segment {
 
 impl Keywords {
     /// Calls `visit` with each slot that holds `term`, and how often. Some of the slots may be dead.
-    pub fn postings(&self, term: &str, mut visit: impl FnMut(usize, u32)) -> Result<()> {
+    pub(crate) fn postings(&self, term: &str, mut visit: impl FnMut(usize, u32)) -> Result<()> {
         let key = Term::from_field_text(TERMS, term);
         for segment in &self.committed.segments {
             let Some(mut blocks) = segment.postings.read_block_postings(&key, IndexRecordOption::WithFreqs)? else {
@@ -75,7 +75,7 @@ impl Keywords {
         Ok(())
     }
 
-    pub fn passage(&self, slot: usize) -> Result<Passage> {
+    pub(crate) fn passage(&self, slot: usize) -> Result<Passage> {
         if let Some(&Some((segment, number))) = self.committed.places.get(slot) {
             let stored: TantivyDocument = self.committed.segments[usize::from(segment)].texts.get(number)?;
             let bytes =
@@ -91,14 +91,14 @@ impl Keywords {
         Ok(found.context("a passage is missing from the index")?.passage.clone())
     }
 
-    pub fn append(&mut self, first: usize, passages: Vec<IndexedPassage>) {
+    pub(crate) fn append(&mut self, first: usize, passages: Vec<IndexedPassage>) {
         if !passages.is_empty() {
             self.tail_passages += passages.len();
             self.tail.push_back((first, passages.into()));
         }
     }
 
-    pub fn is_committed(&self, slot: usize) -> bool {
+    pub(crate) fn is_committed(&self, slot: usize) -> bool {
         self.committed.places.get(slot).is_some_and(Option::is_some)
     }
 }
@@ -110,7 +110,7 @@ pub(super) struct KeywordWriter {
 }
 
 impl KeywordWriter {
-    pub fn open(folder: &Path) -> Result<Self> {
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
         let mut schema = Schema::builder();
         // Lengths and statistics are kept beside the index, where they count live passages only.
         let terms = TextFieldIndexing::default()
@@ -142,7 +142,7 @@ impl KeywordWriter {
         Ok(Self { writer, reader: index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()? })
     }
 
-    pub fn add(&self, event: EventId, passages: &[IndexedPassage]) -> Result<()> {
+    pub(crate) fn add(&self, event: EventId, passages: &[IndexedPassage]) -> Result<()> {
         for (ordinal, IndexedPassage { passage, terms }) in (0..).zip(passages) {
             let mut document = TantivyDocument::new();
             document.add_i64(EVENT, event.0);
@@ -154,17 +154,17 @@ impl KeywordWriter {
         Ok(())
     }
 
-    pub fn delete(&self, event: EventId) {
+    pub(crate) fn delete(&self, event: EventId) {
         self.writer.delete_term(Term::from_field_i64(EVENT, event.0));
     }
 
-    pub fn commit(&mut self) -> Result<()> {
+    pub(crate) fn commit(&mut self) -> Result<()> {
         self.writer.commit()?;
         Ok(self.reader.reload()?)
     }
 
     /// Merges all that is committed into one new segment, which has nothing of what was deleted, and removes the old files.
-    pub fn scrub(&mut self) -> Result<()> {
+    pub(crate) fn scrub(&mut self) -> Result<()> {
         // A merge that is under way holds its segments.
         for tries_left in (0..600).rev() {
             let segments = self.writer.index().searchable_segment_ids()?;
@@ -181,7 +181,11 @@ impl KeywordWriter {
     }
 
     /// What was last committed, mapped to `slots` slots. `first_slot` is asked once for each run of an event's passages.
-    pub fn attach(&self, slots: usize, mut first_slot: impl FnMut(EventId) -> Option<usize>) -> Result<Keywords> {
+    pub(crate) fn attach(
+        &self,
+        slots: usize,
+        mut first_slot: impl FnMut(EventId) -> Option<usize>,
+    ) -> Result<Keywords> {
         let mut committed = Committed { segments: Vec::new(), places: vec![None; slots] };
         for (position, reader) in (0..).zip(self.reader.searcher().segment_readers()) {
             let events = reader.fast_fields().i64("event")?.first_or_default_col(0);
@@ -209,7 +213,7 @@ impl KeywordWriter {
     }
 
     /// Waits for merges, so that nothing writes to the folder afterwards.
-    pub fn close(self) {
+    pub(crate) fn close(self) {
         self.writer.wait_merging_threads().ok();
     }
 }

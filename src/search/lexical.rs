@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::{Index, Meaning, Query, analysis::TITLE_MARK};
+use super::{Index, Query, SemanticModel, analysis::TITLE_MARK};
 use crate::formats::terms::{self, Kind};
 
 /// BM25's saturation and length normalisation, at their usual values.
@@ -42,11 +42,11 @@ pub(super) struct Term {
 }
 
 impl Term {
-    pub fn credit(&self, slot: usize) -> f32 {
+    pub(crate) fn credit(&self, slot: usize) -> f32 {
         self.credits.get(slot).map_or(0.0, |&credit| f32::from(credit) / 255.0)
     }
 
-    pub fn is_in(&self, slot: usize) -> bool {
+    pub(crate) fn is_in(&self, slot: usize) -> bool {
         self.credits.get(slot) == Some(&u8::MAX)
     }
 }
@@ -54,7 +54,7 @@ impl Term {
 type Postings = Vec<(u32, u32)>;
 
 impl Lexical {
-    pub fn new(index: &Index, query: &Query, meaning: Option<&Meaning>) -> Result<Self> {
+    pub(crate) fn new(index: &Index, query: &Query, meaning: Option<&SemanticModel>) -> Result<Self> {
         let (mut found, live) = (Vec::new(), index.live.to_vec());
         for (text, kind) in distinct_terms(&query.text) {
             let postings = live_postings(index, &live, &text)?;
@@ -133,7 +133,7 @@ impl Lexical {
     }
 
     /// The share of the query's weight that `credit` grants.
-    pub fn share(&self, credit: impl Fn(&Term) -> f32) -> f32 {
+    pub(crate) fn share(&self, credit: impl Fn(&Term) -> f32) -> f32 {
         self.terms.iter().map(|term| term.weight * credit(term)).sum::<f32>() / self.total
     }
 }

@@ -5,13 +5,13 @@ use std::{collections::HashMap, sync::Arc, thread};
 use anyhow::Result;
 
 use super::{
-    Entry, Index, Meaning, Query, excerpt,
+    Entry, Index, Query, SemanticModel, excerpt,
     lexical::Lexical,
     pool,
     semantic::Semantic,
     signals::{self, Signals},
 };
-use crate::model::{Explanation, Match, Passage, Reading};
+use crate::model::{Explanation, HitLayout, Match, Passage};
 
 /// The points that a note's passage gives up for each passage of that note above it, so that one note can't fill the page.
 /// They grow to twice this with the share of the note that is listed, since the rest of a short note is seldom news.
@@ -31,7 +31,7 @@ pub struct Found {
     pub passage: Passage,
     pub(super) slot: usize,
     pub(super) score: f32,
-    pub reading: Reading,
+    pub layout: HitLayout,
     pub explanation: Option<Explanation>,
 }
 
@@ -39,7 +39,7 @@ pub struct Found {
 type Ranked = (usize, Signals, f32);
 
 /// Without `meaning`, this goes by keywords alone.
-pub fn search(index: &Index, query: &Query, meaning: Option<&Meaning>, explain: bool) -> Result<Ranking> {
+pub fn search(index: &Index, query: &Query, meaning: Option<&SemanticModel>, explain: bool) -> Result<Ranking> {
     let allowed = query.filter.apply(index);
     let by_words = || -> Result<_> {
         let lexical = Lexical::new(index, query, meaning)?;
@@ -81,13 +81,13 @@ pub fn search(index: &Index, query: &Query, meaning: Option<&Meaning>, explain: 
     };
     let found = hits.iter().map(|&(slot, signals, score)| {
         let passage = index.keywords.passage(slot)?;
-        let reading = excerpt::reading(index, &lexical, slot, &passage)?;
+        let layout = excerpt::layout(index, &lexical, slot, &passage)?;
         Ok(Found {
             entry: index.entry_at(slot).clone(),
             passage,
             slot,
             score,
-            reading,
+            layout,
             explanation: explain.then(|| signals.explain()),
         })
     });

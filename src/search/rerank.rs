@@ -4,15 +4,15 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{Found, Index};
-use crate::{infer::Reranker, model::Share};
+use crate::{inference::Reranker, model::SignalScore};
 
 /// How many of the best hits it reads. More gain nothing, since less of each would fit.
-pub const RERANKED: usize = 12;
+pub(crate) const RERANKED: usize = 12;
 /// What all the passages together may cost, each with the query, which bounds the time.
 const TOKENS: usize = 2200;
 const WEIGHT: f32 = 0.35;
 
-pub fn rerank(index: &Index, reranker: &Reranker, query: &str, found: &mut [Found]) -> Result<()> {
+pub(crate) fn rerank(index: &Index, reranker: &Reranker, query: &str, found: &mut [Found]) -> Result<()> {
     let length = found.len().min(RERANKED);
     let best = &mut found[..length];
     let texts: Vec<String> = best.iter().map(|found| text(index, found)).collect::<Result<_>>()?;
@@ -24,7 +24,7 @@ pub fn rerank(index: &Index, reranker: &Reranker, query: &str, found: &mut [Foun
         found.score += WEIGHT * value;
         if let Some(explanation) = &mut found.explanation {
             explanation.score += WEIGHT * value;
-            explanation.signals.insert("rerank", Share { value, points: WEIGHT * value });
+            explanation.signals.insert("rerank", SignalScore { value, points: WEIGHT * value });
         }
     }
     best.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -32,9 +32,9 @@ pub fn rerank(index: &Index, reranker: &Reranker, query: &str, found: &mut [Foun
 }
 
 /// A turn with its speaker and the end of the turn before, or a passage with its title. A long one starts near its best sentence.
-fn text(index: &Index, Found { entry, passage, reading, slot, .. }: &Found) -> Result<String> {
-    let best = reading.sentences.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(range, _)| range.end);
-    let start = reading
+fn text(index: &Index, Found { entry, passage, layout, slot, .. }: &Found) -> Result<String> {
+    let best = layout.sentences.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(range, _)| range.end);
+    let start = layout
         .sentences
         .iter()
         .map(|(range, _)| range.start)

@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 
-use super::{Index, Meaning, Query, lexical::Lexical};
-use crate::formats::terms::{self, Kind};
-use crate::infer::Vector;
+use super::{Index, Query, SemanticModel, lexical::Lexical};
+use crate::{
+    formats::terms::{self, Kind},
+    inference::Vector,
+};
 
 /// How many passages the signs put forward for each one that is wanted.
 const OVERSAMPLING: usize = 12;
@@ -21,19 +23,19 @@ pub(super) struct Semantic<'a> {
 }
 
 impl<'a> Semantic<'a> {
-    pub fn new(index: &'a Index, query: &Query, meaning: Option<&Meaning>) -> Result<Self> {
+    pub(crate) fn new(index: &'a Index, query: &Query, meaning: Option<&SemanticModel>) -> Result<Self> {
         let embedder = meaning.map(|meaning| &meaning.embedder).filter(|_| !query.text.is_empty());
         let vector = embedder.map(|embedder| embedder.query(&without_speakers(index, &query.text))).transpose()?;
         Ok(Self { index, vector, floor: embedder.map_or(0.0, |embedder| embedder.floor) })
     }
 
     /// 0 for unrelated texts and 1 for the same, whatever the model.
-    pub fn likeness_of(&self, slot: usize) -> Option<f32> {
+    pub(crate) fn likeness_of(&self, slot: usize) -> Option<f32> {
         Some(self.calibrated(self.index.vectors.cosine(self.vector.as_ref()?, slot)?))
     }
 
     /// The likeness of the passage and its neighbours as one text: the sum of their vectors, with longer ones counting more.
-    pub fn likeness_in_context(&self, slot: usize) -> Option<f32> {
+    pub(crate) fn likeness_in_context(&self, slot: usize) -> Option<f32> {
         let (query, rows) = (self.vector.as_ref()?, &self.index.rows);
         let mut parts = Vec::with_capacity(CONTEXT.len());
         for (offset, share) in CONTEXT {
@@ -54,19 +56,19 @@ impl<'a> Semantic<'a> {
     }
 
     /// Where there is no vector, what is usual for a passage with so much of the query in it.
-    pub fn likeness(&self, slot: usize, lexical: &Lexical) -> f32 {
+    pub(crate) fn likeness(&self, slot: usize, lexical: &Lexical) -> f32 {
         self.likeness_of(slot).unwrap_or_else(|| 0.1 + 0.5 * lexical.related[slot] / lexical.total)
     }
 
     /// Has the `count` nearest of the `allowed` slots, and more, in no order.
-    pub fn nearest(&self, count: usize, allowed: &[bool]) -> Vec<(f32, usize)> {
+    pub(crate) fn nearest(&self, count: usize, allowed: &[bool]) -> Vec<(f32, usize)> {
         let shortlist =
             self.vector.as_ref().map(|vector| self.index.vectors.shortlist(vector, count * OVERSAMPLING, allowed));
         shortlist.into_iter().flatten().map(|(cosine, slot)| (self.calibrated(cosine), slot)).collect()
     }
 
     /// The middle of some passages, with the first counting most.
-    pub fn centre_of(&self, slots: impl Iterator<Item = usize>) -> Option<Self> {
+    pub(crate) fn centre_of(&self, slots: impl Iterator<Item = usize>) -> Option<Self> {
         self.vector.as_ref()?;
         let vectors = slots.filter_map(|slot| self.index.vectors.get(slot)).zip(2_u8..);
         let sum = Vector::sum(vectors.map(|((components, scale), rank)| (components, scale / f32::from(rank))));

@@ -9,8 +9,10 @@ use std::{
 };
 
 use super::{Index, Query, cues, lexical::Lexical, semantic::Semantic};
-use crate::formats::terms::{self, Kind};
-use crate::model::{Explanation, Share, speakers};
+use crate::{
+    formats::terms::{self, Kind},
+    model::{Explanation, SignalScore, speakers},
+};
 
 macro_rules! signals {
     ($($(#[doc = $doc:literal])+ $name:ident,)*) => {
@@ -68,14 +70,14 @@ static WEIGHTS: LazyLock<Signals> =
     LazyLock::new(|| toml::from_str(include_str!("weights.toml")).expect("the weights are tested"));
 
 impl Signals {
-    pub fn score(&self) -> f32 {
+    pub(crate) fn score(&self) -> f32 {
         self.named().zip(WEIGHTS.named()).map(|((_, value), (_, weight))| value * weight).sum()
     }
 
-    pub fn explain(&self) -> Explanation {
+    pub(crate) fn explain(&self) -> Explanation {
         let shares = self.named().zip(WEIGHTS.named()).filter(|((_, value), _)| *value != 0.0);
         let signals: BTreeMap<_, _> =
-            shares.map(|((name, value), (_, weight))| (name, Share { value, points: value * weight })).collect();
+            shares.map(|((name, value), (_, weight))| (name, SignalScore { value, points: value * weight })).collect();
         Explanation { score: self.score(), signals }
     }
 }

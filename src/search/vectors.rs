@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use multiversion::multiversion;
 
-use crate::infer::Vector;
+use crate::inference::Vector;
 
 const BLOCK: usize = 256;
 
@@ -23,13 +23,13 @@ struct Block {
 }
 
 impl Vectors {
-    pub fn get(&self, slot: usize) -> Option<(&[i8], f32)> {
+    pub(crate) fn get(&self, slot: usize) -> Option<(&[i8], f32)> {
         let block = self.blocks.get(slot / BLOCK)?.as_ref()?;
         let (at, width) = (slot % BLOCK, block.components.len() / BLOCK);
         (block.scales[at] > 0.0).then(|| (&block.components[at * width..][..width], block.scales[at]))
     }
 
-    pub fn set(&mut self, slot: usize, components: &[i8], scale: f32) {
+    pub(crate) fn set(&mut self, slot: usize, components: &[i8], scale: f32) {
         let (at, width, signs) = (slot % BLOCK, components.len(), signs(components));
         self.blocks.resize(self.blocks.len().max(slot / BLOCK + 1), None);
         let empty =
@@ -40,7 +40,7 @@ impl Vectors {
         block.scales[at] = scale;
     }
 
-    pub fn cosine(&self, query: &Vector, slot: usize) -> Option<f32> {
+    pub(crate) fn cosine(&self, query: &Vector, slot: usize) -> Option<f32> {
         self.get(slot).map(|(components, scale)| Vector::dot(&query.components, components) * scale * query.scale)
     }
 
@@ -48,7 +48,7 @@ impl Vectors {
     ///
     /// Signs choose them, so the very nearest are all but sure to be there if `count` is many times the number wanted.
     /// All at one distance are in or out together, so the choice does not depend on the order of slots.
-    pub fn shortlist(&self, query: &Vector, count: usize, allowed: &[bool]) -> Vec<(f32, usize)> {
+    pub(crate) fn shortlist(&self, query: &Vector, count: usize, allowed: &[bool]) -> Vec<(f32, usize)> {
         let wanted = signs(&query.components);
         let mut histogram = vec![0; wanted.len() * 64 + 1];
         let (mut kept, mut farthest, mut within) = (Vec::new(), wanted.len() * 64, 0);

@@ -13,14 +13,12 @@ use anyhow::Result;
 
 use super::{Analysed, Index, keywords::KeywordWriter};
 use crate::{
-    formats::PARSER_VERSION,
-    infer::Vector,
+    code_version,
+    inference::Vector,
     model::{DocPath, EventId, Hash},
-    store::{Catalog, Tables, log},
+    store::{Catalog, Tables},
 };
 
-/// Rises whenever terms, summaries or the embedder's input change.
-const INDEX_VERSION: u32 = 2;
 /// Past this, scanning the tail would be felt in a query.
 const LONGEST_TAIL: usize = 1024;
 
@@ -43,7 +41,7 @@ impl IndexWriter {
     /// Starts from nothing if what is there is damaged, or from another release.
     pub fn open(folder: &Path, catalog: &Catalog) -> Result<Self> {
         Self::load(folder, catalog).or_else(|error| {
-            log(error.context("building the index again"));
+            tracing::info!("building the index again: {error:#}");
             fs::remove_dir_all(folder)?;
             Self::load(folder, catalog)
         })
@@ -61,7 +59,7 @@ impl IndexWriter {
 
     fn load(folder: &Path, catalog: &Catalog) -> Result<Self> {
         fs::create_dir_all(folder)?;
-        let tables = Tables::open(&folder.join("tables.db"), PARSER_VERSION << 16 | INDEX_VERSION)?;
+        let tables = Tables::open(&folder.join("tables.db"), Hash::of(code_version::INDEX))?;
         let keywords = KeywordWriter::open(&folder.join("keywords"))?;
         let live: HashMap<EventId, &DocPath> =
             catalog.documents().map(|(path, version)| (version.event, path)).collect();

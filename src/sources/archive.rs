@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Surroundings;
+use super::ReadContext;
 use crate::{
     formats::{self, chats::PART_BYTES},
     model::{Authorship, Content, ContentKind, DocPath, Hash, Tombstone, Turn, Version},
@@ -31,17 +31,17 @@ pub(super) fn is_archived(path: &DocPath) -> bool {
 
 impl Archive {
     /// `new` is what the part at `path` says now. It is `None` for a part that is gone.
-    pub fn compare(&mut self, path: &DocPath, new: Option<&Content>, surroundings: &Surroundings) {
-        let catalog = surroundings.catalog;
+    pub(crate) fn compare(&mut self, path: &DocPath, new: Option<&Content>, context: &ReadContext) {
+        let catalog = context.catalog;
         // What is on record has lost its purged words.
-        let redacted = new.and_then(|new| catalog.discretion.purged.redacted(path, new));
+        let redacted = new.and_then(|new| catalog.visibility.purged.redacted(path, new));
         let new = redacted.as_ref().or(new).map_or("", |new| &new.text);
         let Some(version) = catalog.version(path).filter(|old| old.hash != Hash::of(new)) else { return };
         // Format 1 kept some of what an agent's harness wrote, which is rightly missing now.
         if version.authorship == Authorship::Unrecorded && version.kind == ContentKind::Session {
             return;
         }
-        let Ok(old) = surroundings.ledger.whole(version) else { return };
+        let Ok(old) = context.ledger.unfiltered_content(version) else { return };
 
         let added: Vec<Turn> = formats::turns(new.strip_prefix(&old.text).unwrap_or(new)).collect();
         added.iter().for_each(|turn| *self.unmatched.entry(key(turn)).or_default() += 1);
@@ -68,7 +68,7 @@ impl Archive {
 
     /// Records what was found lost since the last call. It joins the last archive of `file` while that has room. A turn with
     /// any of the `private` sentences was not lost, but marked.
-    pub fn changes(&mut self, file: &DocPath, private: &[Tombstone], surroundings: &Surroundings) -> Vec<Change> {
+    pub(crate) fn changes(&mut self, file: &DocPath, private: &[Tombstone], context: &ReadContext) -> Vec<Change> {
         if !private.is_empty() {
             let private = Tombstones::of(private);
             let is_marked = |line: &str| formats::turns(line).any(|turn| !private.found_in(&turn.text).is_empty());
@@ -80,11 +80,12 @@ impl Archive {
         if self.lost.is_empty() {
             return Vec::new();
         }
-        let catalog = surroundings.catalog;
+        let catalog = context.catalog;
         let path_of = |number: usize| file.members().join(&format!("{NAME} {number:03}"));
         let numbers = catalog.documents_of(file).filter_map(|path| path.name().strip_prefix(NAME)?.trim().parse().ok());
         let mut number: usize = numbers.max().unwrap_or(0);
-        let mut last = catalog.version(&path_of(number)).and_then(|version| surroundings.ledger.whole(version).ok());
+        let mut last =
+            catalog.version(&path_of(number)).and_then(|version| context.ledger.unfiltered_content(version).ok());
 
         let mut changes = Vec::new();
         for (version, lost) in std::mem::take(&mut self.lost) {

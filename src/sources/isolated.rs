@@ -8,11 +8,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use clap::ValueEnum;
+use anyhow::Result;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
 use crate::{
-    formats::{Extracted, MAX_FILE_BYTES, Piece, Pieces, Refusal, Risky},
+    formats::{DocumentStream, Extracted, FileDocument, Format, MAX_FILE_BYTES, Reader, SkipReason},
     model::Tombstone,
 };
 
@@ -23,22 +23,21 @@ const LONGEST: Duration = Duration::from_secs(4 * CPU_SECONDS);
 /// The writer waits no longer at a time, so that other files go on being read.
 const MOMENT: Duration = Duration::from_millis(20);
 
-pub struct Isolated {
+pub(crate) struct Isolated {
     child: Child,
     output: Receiver<Vec<u8>>,
     started: Instant,
-    outcome: Option<Result<Extracted, Refusal>>,
+    outcome: Option<Result<Extracted, SkipReason>>,
     is_done: bool,
     warnings: Vec<String>,
     private: Vec<Tombstone>,
 }
 
 impl Isolated {
-    pub fn start(format: Risky, mut input: impl Read + Send + 'static) -> io::Result<Self> {
-        let name = format.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
-
+    /// `format` is a name from the table of formats.
+    pub(crate) fn start(format: &str, mut input: impl Read + Send + 'static) -> io::Result<Self> {
         let mut child = Command::new(crate::platform::own_program())
-            .args(["convert", &name])
+            .args(["convert", format])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
@@ -63,17 +62,20 @@ impl Isolated {
         })
     }
 
-    pub fn finish(mut self) -> Result<Extracted, Refusal> {
+    pub(crate) fn finish(mut self) -> Result<Extracted, SkipReason> {
         while !self.is_ready() {}
-        self.outcome.take().unwrap_or(Err(Refusal::NoText))
+        self.outcome.take().unwrap_or(Err(SkipReason::NoText))
     }
 }
 
-impl Pieces for Isolated {
+impl DocumentStream for Isolated {
     fn is_ready(&mut self) -> bool {
         if !self.is_done {
             let failed = || {
-                Err(Refusal::Failed(format!("crashed, or needed over {CPU_SECONDS} s or {} GiB", MEMORY_BYTES >> 30)))
+                Err(SkipReason::Failed(format!(
+                    "crashed, or needed over {CPU_SECONDS} s or {} GiB",
+                    MEMORY_BYTES >> 30
+                )))
             };
             self.outcome = match self.output.recv_timeout(MOMENT) {
                 // A library may print, so the answer is the last line.
@@ -87,7 +89,7 @@ impl Pieces for Isolated {
                 Err(RecvTimeoutError::Timeout) if self.started.elapsed() < LONGEST => return false,
                 // Its own limits end a parser that is at fault, so this is a busy machine, and is worth another try.
                 Err(_) => {
-                    Some(Err(Refusal::Unreadable(format!("its parser did not finish in {} s", LONGEST.as_secs()))))
+                    Some(Err(SkipReason::Unreadable(format!("its parser did not finish in {} s", LONGEST.as_secs()))))
                 }
             };
             self.is_done = true;
@@ -95,11 +97,11 @@ impl Pieces for Isolated {
         true
     }
 
-    fn next(&mut self) -> Result<Option<Piece>, Refusal> {
+    fn next(&mut self) -> Result<Option<FileDocument>, SkipReason> {
         let Some(Extracted { content, warnings, private }) = self.outcome.take().transpose()? else { return Ok(None) };
         self.warnings = warnings;
         self.private = private;
-        Ok(Some(Piece { member: None, content }))
+        Ok(Some(FileDocument { member: None, content }))
     }
 
     fn take_private(&mut self) -> Vec<Tombstone> {
@@ -118,13 +120,16 @@ impl Drop for Isolated {
 }
 
 /// The child's side: a file on standard input, and what it holds on standard output.
-pub fn convert(format: Risky) -> io::Result<()> {
+pub(crate) fn convert(format: &str) -> io::Result<()> {
+    let Some(Reader::Isolated(extract)) = Format::named(format).map(|format| format.reader) else {
+        return Err(io::Error::other(format!("no parser is named {format}")));
+    };
     for (resource, limit) in [(Resource::Cpu, CPU_SECONDS), (Resource::As, MEMORY_BYTES), (Resource::Core, 0)] {
         // It fails only where the limit is lower already.
         setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) }).ok();
     }
     let mut bytes = Vec::new();
     io::stdin().take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-    let answer = serde_json::to_string(&format.extract(&bytes))?;
+    let answer = serde_json::to_string(&extract(&bytes))?;
     write!(io::stdout(), "\n{answer}").and_then(|()| io::stdout().flush())
 }

@@ -1,19 +1,19 @@
 //! The user's files: which of them count, when they change, and what they hold. Nothing here writes to one.
 
 mod archive;
-pub mod git;
-pub mod isolated;
+pub(crate) mod git;
+pub(crate) mod isolated;
 
+mod context;
 mod open;
 mod read;
 mod rules;
 mod scan;
-mod surroundings;
 mod watch;
-pub mod web;
+pub(crate) mod web;
 
-pub use read::{Reading, Step, skipped, stamp};
-pub use rules::{EXPORT_MARK, is_rules_file};
-pub use scan::{Fence, Scan, Scanner, Sighting};
-pub use surroundings::Surroundings;
-pub use watch::{Alert, Watcher};
+pub(crate) use context::ReadContext;
+pub(crate) use read::{FileReader, Step, skipped, stamp};
+pub(crate) use rules::{EXPORT_MANIFEST, is_rules_file};
+pub(crate) use scan::{OwnFolders, Scan, ScannedFile, Scanner};
+pub(crate) use watch::{Alert, Watcher};

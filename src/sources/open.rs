@@ -6,17 +6,18 @@ use std::{
     os::unix::fs::FileExt,
 };
 
+use anyhow::Result;
 use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::isolated::Isolated;
 use crate::{
     formats::{
-        self, Extracted, Format, MAX_FILE_BYTES, Piece, Pieces, Refusal,
+        self, DocumentStream, Extracted, FileDocument, Format, MAX_FILE_BYTES, PLAIN_TEXT, Reader, SkipReason,
         chats::{Bookmark, Export, Log, ProjectOf},
-        documents::{csv, mail::Mailbox},
+        documents::mail::Mailbox,
     },
-    model::{ContentKind, Tombstone},
+    model::Tombstone,
 };
 
 const BUFFER_BYTES: usize = 256 << 10;
@@ -28,28 +29,27 @@ type Input = Box<dyn BufRead + Send>;
 
 /// A log is read on from `bookmark`, if there is one.
 pub(super) fn pieces(
-    format: Format,
+    format: &Format,
     mut file: File,
     size: u64,
     bookmark: Option<Bookmark>,
     project_of: ProjectOf,
-) -> Result<Box<dyn Pieces>, Refusal> {
-    Ok(match format {
-        Format::Text(kind) => Box::new(Whole::new(formats::extract_text(kind, &whole(file, size)?)?)),
-        Format::Table => Box::new(Whole::new(csv::extract(&whole(file, size)?)?)),
-        Format::Risky(format) => Box::new(Isolated::start(format, file)?),
-        Format::Json if Export::starts(&start_of(&file, size.min(BUFFER_BYTES as u64))?) => {
+) -> Result<Box<dyn DocumentStream>, SkipReason> {
+    Ok(match format.reader {
+        Reader::Text(extract) => Box::new(Whole::new(extract(&whole(file, size)?)?)),
+        Reader::Isolated(_) => Box::new(Isolated::start(format.name, file)?),
+        Reader::Json if Export::starts(&start_of(&file, size.min(BUFFER_BYTES as u64))?) => {
             Box::new(Export::new(vec![buffered(file)]))
         }
-        Format::Json => return pieces(Format::Text(ContentKind::Text), file, size, None, project_of),
-        Format::Zip => Box::new(Export::new(zipped_exports(&file)?)),
-        Format::Mailbox => Box::new(Mailbox::new(buffered(file))),
+        Reader::Json => return pieces(&PLAIN_TEXT, file, size, None, project_of),
+        Reader::Zip => Box::new(Export::new(zipped_exports(&file)?)),
+        Reader::Mailbox => Box::new(Mailbox::new(buffered(file))),
         // UTF-16 is decoded whole, so it has no place to read on from.
-        Format::Log(dialect) if encoding_rs::Encoding::for_bom(&start_of(&file, size.min(2))?).is_some() => {
+        Reader::Log(dialect) if encoding_rs::Encoding::for_bom(&start_of(&file, size.min(2))?).is_some() => {
             let text = formats::decode(&whole(file, size)?, &mut Vec::new())?.into_owned();
             Box::new(Log::new(Box::new(Cursor::new(text)), dialect, Bookmark::default(), project_of))
         }
-        Format::Log(dialect) => {
+        Reader::Log(dialect) => {
             let from = bookmark.unwrap_or_default();
             file.seek(SeekFrom::Start(from.offset))?;
             Box::new(Log::new(buffered(file.take(size - from.offset)), dialect, from, project_of))
@@ -61,27 +61,27 @@ fn buffered(input: impl Read + Send + 'static) -> Input {
     Box::new(BufReader::with_capacity(BUFFER_BYTES, input))
 }
 
-fn whole(file: File, size: u64) -> Result<Vec<u8>, Refusal> {
+fn whole(file: File, size: u64) -> Result<Vec<u8>, SkipReason> {
     if size > MAX_FILE_BYTES {
-        return Err(Refusal::TooLarge(MAX_FILE_BYTES >> 20));
+        return Err(SkipReason::TooLarge(MAX_FILE_BYTES >> 20));
     }
     let mut bytes = Vec::with_capacity(size as usize + 1);
     file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-fn start_of(file: &File, length: u64) -> Result<Vec<u8>, Refusal> {
+fn start_of(file: &File, length: u64) -> Result<Vec<u8>, SkipReason> {
     let mut bytes = Vec::new();
     Stretch { file: file.try_clone()?, at: 0 }.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 /// The zip library lends out one entry at a time, so it only finds them, and each is inflated from where it lies.
-fn zipped_exports(file: &File) -> Result<Vec<Input>, Refusal> {
-    let mut archive = ZipArchive::new(file).map_err(Refusal::damaged)?;
+fn zipped_exports(file: &File) -> Result<Vec<Input>, SkipReason> {
+    let mut archive = ZipArchive::new(file).map_err(SkipReason::damaged)?;
     let (mut inputs, mut unzipped) = (Vec::new(), 0_u64);
     for at in 0..archive.len() {
-        let entry = archive.by_index_raw(at).map_err(Refusal::damaged)?;
+        let entry = archive.by_index_raw(at).map_err(SkipReason::damaged)?;
         let is_export = entry.name().is_ok_and(|path| {
             path.rsplit('/').next().is_some_and(|name| name.starts_with("conversations") && name.ends_with(".json"))
         });
@@ -93,13 +93,13 @@ fn zipped_exports(file: &File) -> Result<Vec<Input>, Refusal> {
         let stored = Stretch { file: file.try_clone()?, at: entry.data_start().unwrap_or_default() }
             .take(entry.compressed_size());
         inputs.push(match entry.compression() {
-            _ if entry.encrypted() => return Err(Refusal::Locked),
-            _ if unzipped > limit => return Err(Refusal::UnzipsTooLarge(limit >> 20)),
+            _ if entry.encrypted() => return Err(SkipReason::Locked),
+            _ if unzipped > limit => return Err(SkipReason::UnzipsTooLarge(limit >> 20)),
             CompressionMethod::Stored => buffered(stored),
             _ => buffered(DeflateDecoder::new(stored).take(entry.size())),
         });
     }
-    if inputs.is_empty() { Err(Refusal::NoExport) } else { Ok(inputs) }
+    if inputs.is_empty() { Err(SkipReason::NoExport) } else { Ok(inputs) }
 }
 
 /// Reads a file from a place of its own, whatever other readers of it do.
@@ -116,19 +116,19 @@ impl Read for Stretch {
 
 /// A file that is one document, and has been read.
 struct Whole {
-    piece: Option<Piece>,
+    piece: Option<FileDocument>,
     warnings: Vec<String>,
     private: Vec<Tombstone>,
 }
 
 impl Whole {
     fn new(Extracted { content, warnings, private }: Extracted) -> Self {
-        Self { piece: Some(Piece { member: None, content }), warnings, private }
+        Self { piece: Some(FileDocument { member: None, content }), warnings, private }
     }
 }
 
-impl Pieces for Whole {
-    fn next(&mut self) -> Result<Option<Piece>, Refusal> {
+impl DocumentStream for Whole {
+    fn next(&mut self) -> Result<Option<FileDocument>, SkipReason> {
         Ok(self.piece.take())
     }
 

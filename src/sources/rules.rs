@@ -8,14 +8,14 @@ use std::{
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 /// Marks a folder that `skc export` wrote.
-pub const EXPORT_MARK: &str = ".skc-export";
+pub(crate) const EXPORT_MANIFEST: &str = ".skc-export";
 
 /// In rising order of precedence.
 const RULES_FILES: [&str; 3] = [".git/info/exclude", ".gitignore", ".skcignore"];
 
 /// Whether a change to this file can change what counts in its folder.
-pub fn is_rules_file(name: &str) -> bool {
-    [".gitignore", ".skcignore", EXPORT_MARK].contains(&name)
+pub(crate) fn is_rules_file(name: &str) -> bool {
+    [".gitignore", ".skcignore", EXPORT_MANIFEST].contains(&name)
 }
 
 /// The ignore files in force in one folder, outermost first.
@@ -24,7 +24,7 @@ pub(super) struct Rules(Vec<Arc<Gitignore>>);
 
 impl Rules {
     /// What a git repository around `root` says. If it ignores `root` itself, the user's choice of it overrules git.
-    pub fn above(root: &Path) -> Self {
+    pub(crate) fn above(root: &Path) -> Self {
         let Some(depth) = root.ancestors().position(|folder| folder.join(".git").exists()) else {
             return Self::default();
         };
@@ -39,7 +39,7 @@ impl Rules {
         rules
     }
 
-    pub fn entering(&self, folder: &Path) -> Self {
+    pub(crate) fn entering(&self, folder: &Path) -> Self {
         let files = RULES_FILES.iter().map(|name| folder.join(name)).filter(|file| file.is_file());
         let added = files.map(|file| {
             let mut builder = GitignoreBuilder::new(folder);
@@ -50,7 +50,7 @@ impl Rules {
         Self(self.0.iter().cloned().chain(added).collect())
     }
 
-    pub fn passes_over(&self, path: &Path, name: &str, is_folder: bool) -> Option<String> {
+    pub(crate) fn passes_over(&self, path: &Path, name: &str, is_folder: bool) -> Option<String> {
         if name.starts_with('.') {
             return Some("it is hidden".into());
         }

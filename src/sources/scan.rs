@@ -13,46 +13,48 @@ use rayon::prelude::*;
 
 use super::{
     git,
-    rules::{EXPORT_MARK, Rules, is_key_file},
+    rules::{EXPORT_MANIFEST, Rules, is_key_file},
     stamp,
 };
-use crate::model::{DocPath, Source, Stamp};
-use crate::platform::skc_mounts;
+use crate::{
+    model::{DocPath, Source, Stamp},
+    platform::skc_mounts,
+};
 
 /// Below this many files in a folder, waking another thread costs more than it saves.
 const FILES_WORTH_SHARING: usize = 64;
 
 /// The folders that are never entered: the store, and every skc mount.
 #[derive(Clone)]
-pub struct Fence {
+pub(crate) struct OwnFolders {
     store: PathBuf,
     /// This daemon's mount points, known here before the kernel lists them.
     own_mounts: Arc<Mutex<HashSet<PathBuf>>>,
 }
 
-impl Fence {
-    pub fn new(store: &Path) -> Self {
+impl OwnFolders {
+    pub(crate) fn new(store: &Path) -> Self {
         Self { store: store.to_owned(), own_mounts: Arc::default() }
     }
 
-    pub fn add_mount(&self, point: &Path) {
+    pub(crate) fn add_mount(&self, point: &Path) {
         self.own_mounts.lock().insert(point.to_owned());
     }
 
-    pub fn remove_mount(&self, point: &Path) {
+    pub(crate) fn remove_mount(&self, point: &Path) {
         self.own_mounts.lock().remove(point);
     }
 }
 
 /// What was found.
 #[derive(Default)]
-pub struct Scan {
-    pub files: Vec<Sighting>,
+pub(crate) struct Scan {
+    pub files: Vec<ScannedFile>,
     /// Folders that could not be listed. What is known below them must be kept.
     pub unreadable: Vec<(DocPath, String)>,
 }
 
-pub struct Sighting {
+pub(crate) struct ScannedFile {
     pub path: DocPath,
     pub stamp: Option<Stamp>,
     pub bytes: u64,
@@ -60,21 +62,21 @@ pub struct Sighting {
     pub refusal: Option<&'static str>,
 }
 
-pub struct Scanner<'a> {
+pub(crate) struct Scanner<'a> {
     source: &'a Source,
-    fence: &'a Fence,
+    own_folders: &'a OwnFolders,
     mounts: Vec<PathBuf>,
     /// The last folder that a scan started in, with its rules or why it is passed over.
     last_folder: Option<(DocPath, Result<Rules, String>)>,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(source: &'a Source, fence: &'a Fence) -> Self {
-        Self { source, fence, mounts: skc_mounts(), last_folder: None }
+    pub(crate) fn new(source: &'a Source, own_folders: &'a OwnFolders) -> Self {
+        Self { source, own_folders, mounts: skc_mounts(), last_folder: None }
     }
 
     /// `enter` is called for each folder before it is listed, so that a watch set there misses nothing.
-    pub fn scan(&mut self, path: &DocPath, enter: &mut dyn FnMut(&Path)) -> Scan {
+    pub(crate) fn scan(&mut self, path: &DocPath, enter: &mut dyn FnMut(&Path)) -> Scan {
         let mut scan = Scan::default();
         match (path.parent(), &self.source.only) {
             (None, Some(only)) => {
@@ -92,7 +94,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Why a path that exists is passed over, if it is.
-    pub fn explain(&mut self, path: &DocPath) -> Option<String> {
+    pub(crate) fn explain(&mut self, path: &DocPath) -> Option<String> {
         let rules = match self.rules_in(&path.parent()?) {
             Ok(rules) => rules,
             Err(reason) => return Some(reason),
@@ -103,7 +105,7 @@ impl<'a> Scanner<'a> {
     fn visit(&self, path: DocPath, kind: FileType, rules: &Rules, enter: &mut dyn FnMut(&Path), scan: &mut Scan) {
         if path.is_history() && !self.source.name.is_built_in() && self.source.only.is_none() {
             let history = git::history_stamp(&self.source.root);
-            scan.files.extend(history.map(|stamp| Sighting { path, stamp, bytes: 0, refusal: None }));
+            scan.files.extend(history.map(|stamp| ScannedFile { path, stamp, bytes: 0, refusal: None }));
         } else if !kind.is_dir() {
             scan.files.extend(self.sight(path, kind, rules));
         } else if self.passes_over(&path, true, rules).is_none() {
@@ -112,7 +114,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Of anything but a folder. `None` if it is passed over, or has gone.
-    fn sight(&self, path: DocPath, kind: FileType, rules: &Rules) -> Option<Sighting> {
+    fn sight(&self, path: DocPath, kind: FileType, rules: &Rules) -> Option<ScannedFile> {
         if self.passes_over(&path, false, rules).is_some() {
             return None;
         }
@@ -126,7 +128,7 @@ impl<'a> Scanner<'a> {
             Err(error) if is_absence(&error) => None,
             found => {
                 let (stamp, bytes) = found.map_or((None, 0), |metadata| (stamp(&metadata), metadata.len()));
-                Some(Sighting { path, stamp, bytes, refusal })
+                Some(ScannedFile { path, stamp, bytes, refusal })
             }
         }
     }
@@ -150,7 +152,7 @@ impl<'a> Scanner<'a> {
                     if name.to_str().is_none_or(|name| name.contains(DocPath::MEMBERS)) {
                         let refusal = Some("its name is not UTF-8 text: rename it");
                         let is_wanted = self.passes_over(&path, kind.is_dir(), &rules).is_none();
-                        scan.files.extend(is_wanted.then_some(Sighting { path, stamp: None, bytes: 0, refusal }));
+                        scan.files.extend(is_wanted.then_some(ScannedFile { path, stamp: None, bytes: 0, refusal }));
                     } else if kind.is_dir() || path.is_history() {
                         self.visit(path, kind, &rules, enter, scan);
                     } else {
@@ -171,14 +173,15 @@ impl<'a> Scanner<'a> {
         if is_folder && self.is_fenced(&on_disk) {
             return Some("it is skc's own".into());
         }
-        let is_export = || (is_folder && on_disk.join(EXPORT_MARK).exists()).then(|| "it is an export of skc's".into());
+        let is_export =
+            || (is_folder && on_disk.join(EXPORT_MANIFEST).exists()).then(|| "it is an export of skc's".into());
         rules.passes_over(&on_disk, path.name(), is_folder).or_else(is_export)
     }
 
     fn is_fenced(&self, path: &Path) -> bool {
-        path == self.fence.store
+        path == self.own_folders.store
             || self.mounts.iter().any(|mount| mount == path)
-            || self.fence.own_mounts.lock().contains(path)
+            || self.own_folders.own_mounts.lock().contains(path)
     }
 
     /// `None` if nothing is there, or nothing that may be touched.
@@ -211,7 +214,11 @@ impl<'a> Scanner<'a> {
 
     /// The inbox lies in the store, and what a repository of dotfiles says about that place is not about the notes.
     fn outer_rules(&self) -> Rules {
-        if self.source.root.starts_with(&self.fence.store) { Rules::default() } else { Rules::above(&self.source.root) }
+        if self.source.root.starts_with(&self.own_folders.store) {
+            Rules::default()
+        } else {
+            Rules::above(&self.source.root)
+        }
     }
 }
 

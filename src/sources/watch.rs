@@ -13,13 +13,13 @@ use anyhow::Result;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::{Condvar, Mutex};
 
-pub enum Alert {
+pub(crate) enum Alert {
     Changed(PathBuf),
     /// Events were lost, so anything may have changed.
     Overflow,
 }
 
-pub struct Watcher {
+pub(crate) struct Watcher {
     inner: Mutex<RecommendedWatcher>,
     cookies: PathBuf,
     /// The last cookie sent.
@@ -29,7 +29,7 @@ pub struct Watcher {
 
 impl Watcher {
     /// `cookies` is a folder of skc's own, for `catch_up`.
-    pub fn start(cookies: PathBuf, alert: impl Fn(Alert) + Send + 'static) -> Result<Self> {
+    pub(crate) fn start(cookies: PathBuf, alert: impl Fn(Alert) + Send + 'static) -> Result<Self> {
         fs::remove_dir_all(&cookies).ok();
         fs::create_dir_all(&cookies)?;
         fs::write(cookies.join("0"), "")?;
@@ -59,14 +59,14 @@ impl Watcher {
     }
 
     /// Fails only where changes in a folder that can be read would go unnoticed.
-    pub fn watch(&self, folder: &Path) -> Result<()> {
+    pub(crate) fn watch(&self, folder: &Path) -> Result<()> {
         match self.inner.lock().watch(folder, RecursiveMode::NonRecursive) {
             Err(error) if fs::read_dir(folder).is_ok() => Err(error.into()),
             _ => Ok(()),
         }
     }
 
-    pub fn unwatch(&self, unwanted: impl Fn(&Path) -> bool) {
+    pub(crate) fn unwatch(&self, unwanted: impl Fn(&Path) -> bool) {
         let mut inner = self.inner.lock();
         for watched in inner.watched_paths().unwrap_or_default() {
             if watched.path != self.cookies && unwanted(&watched.path) {
@@ -76,7 +76,7 @@ impl Watcher {
     }
 
     /// Returns once every change made before the call has been told. Events come in order, so it makes one and waits.
-    pub fn catch_up(&self) {
+    pub(crate) fn catch_up(&self) {
         let cookie = {
             let mut sent = self.sent.lock();
             if fs::rename(self.cookies.join(sent.to_string()), self.cookies.join((*sent + 1).to_string())).is_err() {

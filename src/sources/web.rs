@@ -20,8 +20,8 @@ use url::Url;
 
 use super::isolated::Isolated;
 use crate::{
-    formats::{self, Extracted, Risky, documents::csv},
-    infer::agent_config,
+    formats::{self, Extracted, documents::csv},
+    inference::agent_config,
     model::ContentKind,
 };
 
@@ -32,7 +32,7 @@ const LONGEST: Duration = Duration::from_secs(30);
 /// Which addresses a page may be fetched from. It is settled when the page is added, so a name can't be turned later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Reach {
+pub(crate) enum Network {
     Public,
     /// The user named a host of this machine or its network.
     Private,
@@ -40,13 +40,13 @@ pub enum Reach {
 
 /// What the server said of the copy that is kept.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Validators {
+pub(crate) struct Validators {
     etag: Option<String>,
     last_modified: Option<String>,
 }
 
-impl Reach {
-    pub fn of(url: &Url) -> Self {
+impl Network {
+    pub(crate) fn of(url: &Url) -> Self {
         // Behind a proxy, a public name may not resolve here at all.
         let addresses = url.socket_addrs(|| None).unwrap_or_default();
         if !addresses.is_empty() && !addresses.iter().any(|address| is_public(address.ip())) {
@@ -94,7 +94,7 @@ fn is_public(address: IpAddr) -> bool {
 
 /// Checks the addresses that are really connected to, since a name may resolve differently each time.
 #[derive(Debug)]
-struct Guard(Reach, String);
+struct Guard(Network, String);
 
 impl Resolver for Guard {
     fn resolve(&self, uri: &Uri, config: &Config, timeout: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
@@ -108,22 +108,22 @@ impl Resolver for Guard {
 }
 
 /// The masked text of the page, or `None` if it has not changed. `offline` keeps to private addresses.
-pub fn fetch(
+pub(crate) fn fetch(
     url: &Url,
-    mut reach: Reach,
+    mut reach: Network,
     known: &Validators,
     offline: bool,
 ) -> Result<Option<(Extracted, Validators)>> {
     let (mut url, deadline) = (url.clone(), Instant::now() + LONGEST);
     for _ in 0..=MOST_REDIRECTS {
         ensure!(matches!(url.scheme(), "http" | "https"), "it leads to a {} address", url.scheme());
-        ensure!(!offline || reach == Reach::Private, "SKC_OFFLINE forbids the internet");
+        ensure!(!offline || reach == Network::Private, "SKC_OFFLINE forbids the internet");
         reach.check(&url.socket_addrs(|| None).unwrap_or_default())?;
         let config = agent_config()
             .max_redirects(0)
             .http_status_as_error(false)
             .timeout_global(Some(deadline.saturating_duration_since(Instant::now())));
-        let config = if reach == Reach::Private { config.proxy(None) } else { config };
+        let config = if reach == Network::Private { config.proxy(None) } else { config };
         let guard = Guard(reach, url.host_str().unwrap_or_default().to_owned());
         let mut request = ureq::Agent::with_parts(
             config.user_agent(concat!("skc/", env!("CARGO_PKG_VERSION"))).build(),
@@ -141,7 +141,7 @@ pub fn fetch(
             (300..400, Some(location)) => {
                 url = url.join(&location).context("it redirects to an address that can't be read")?;
                 // Once a page is public, all that it leads to must be.
-                reach = if Reach::of(&url) == Reach::Public { Reach::Public } else { reach };
+                reach = if Network::of(&url) == Network::Public { Network::Public } else { reach };
             }
             (200..300, _) => {
                 let validators = Validators { etag: header("etag"), last_modified: header("last-modified") };
@@ -168,14 +168,21 @@ fn extract(body: &ureq::Body, bytes: Vec<u8>) -> Result<Extracted> {
         .unwrap_or(encoding_rs::UTF_8);
     let text = || encoding.decode(&bytes).0.into_owned().into_bytes();
     Ok(match &*body.mime_type().unwrap_or("text/html").to_lowercase() {
-        "text/html" | "application/xhtml+xml" => Isolated::start(Risky::Html, Cursor::new(text()))?.finish()?,
-        "application/pdf" => Isolated::start(Risky::Pdf, Cursor::new(bytes))?.finish()?,
+        "text/html" | "application/xhtml+xml" => Isolated::start("html", Cursor::new(text()))?.finish()?,
+        "application/pdf" => Isolated::start("pdf", Cursor::new(bytes))?.finish()?,
         "text/csv" => csv::extract(&text())?,
         plain if plain.starts_with("text/") || plain == "application/json" => {
             formats::extract_text(ContentKind::Text, &text())?
         }
         other => bail!("skc does not read {other}"),
     })
+}
+
+/// The address of a page. A fragment names a place within the page, and is left out.
+pub(crate) fn parse_address(address: &str) -> Result<Url, url::ParseError> {
+    let mut url = Url::parse(address)?;
+    url.set_fragment(None);
+    Ok(url)
 }
 
 #[cfg(test)]
@@ -196,12 +203,12 @@ mod tests {
             "::ffff:10.0.0.1",
         ];
         for address in private.map(|address| address.parse().unwrap()) {
-            assert!(!Reach::Public.allows(address) && Reach::Private.allows(address), "{address}");
+            assert!(!Network::Public.allows(address) && Network::Private.allows(address), "{address}");
         }
         for address in ["169.254.0.9", "fe80::1"].map(|address| address.parse().unwrap()) {
-            assert!(!Reach::Public.allows(address) && !Reach::Private.allows(address), "{address}");
+            assert!(!Network::Public.allows(address) && !Network::Private.allows(address), "{address}");
         }
-        assert!(["203.0.113.7", "2001:db8::1"].iter().all(|address| Reach::Public.allows(address.parse().unwrap())));
+        assert!(["203.0.113.7", "2001:db8::1"].iter().all(|address| Network::Public.allows(address.parse().unwrap())));
     }
 
     #[test]
@@ -209,7 +216,7 @@ mod tests {
         let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         server.set_nonblocking(true).unwrap();
         let url = format!("http://localhost:{}/", server.local_addr().unwrap().port()).parse().unwrap();
-        let error = fetch(&url, Reach::Public, &Validators::default(), false).err().unwrap();
+        let error = fetch(&url, Network::Public, &Validators::default(), false).err().unwrap();
         assert!(error.to_string().contains("not a public address") && server.accept().is_err());
     }
 }

@@ -15,17 +15,17 @@ use flate2::{Compression, GzBuilder, bufread::GzDecoder};
 use rusqlite::{Connection, OpenFlags};
 
 use super::{Config, Layout, Ledger};
-use crate::model::{Advice, Clock};
+use crate::{error::Error, model::Clock};
 
 const MARK: &[u8] = b"skc backup";
 /// A file that is being written is read again so often, for a moment when it stands still.
 const TRIES: usize = 20;
 
 /// Gives how many files it holds. The daemon may be running.
-pub fn create(layout: &Layout, target: &Path) -> Result<usize> {
+pub(crate) fn create(layout: &Layout, target: &Path) -> Result<usize> {
     ensure!(
         !target.exists() || open(target).is_ok(),
-        Advice::new(format!("{} is there already, and is no backup", target.display()), "give a new file's name")
+        Error::invalid(format!("{} is there already, and is no backup", target.display()), "give a new file's name")
     );
     let output = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(target))
         .with_context(|| format!("writing {}", target.display()))?;
@@ -86,11 +86,11 @@ fn add_file(archive: &mut tar::Builder<impl io::Write>, path: &Path, name: &Path
 
 /// Makes a new store at `store`. Unless it is the `same_device`, it syncs as a new one and leaves the scheduled
 /// exports to the old one, so that both can be in use.
-pub fn restore(backup: &Path, store: &Path, same_device: bool) -> Result<()> {
+pub(crate) fn restore(backup: &Path, store: &Path, same_device: bool) -> Result<()> {
     let is_new = fs::read_dir(store).map_or(!store.exists(), |mut entries| entries.next().is_none());
     ensure!(
         is_new,
-        Advice::new(
+        Error::invalid(
             format!("{} is not empty, and a restore replaces nothing", store.display()),
             "give `--store` a new folder, or move that one aside"
         )
@@ -108,7 +108,7 @@ pub fn restore(backup: &Path, store: &Path, same_device: bool) -> Result<()> {
         Ok(())
     };
     unpack().map_err(|error: anyhow::Error| {
-        Advice::new(
+        Error::invalid(
             format!("{} can't be restored: {error:#}", backup.display()),
             "give a whole file that `skc backup create` wrote",
         )

@@ -17,7 +17,7 @@ use crate::model::Hash;
 const CHECK_EVERY: usize = 128;
 
 /// It holds nothing irreplaceable, so a failure here is only a miss.
-pub struct BuildCache {
+pub(crate) struct BuildCache {
     folder: PathBuf,
     most_bytes: u64,
     /// Each with its number, the newest last.
@@ -26,7 +26,7 @@ pub struct BuildCache {
 }
 
 impl BuildCache {
-    pub fn open(folder: &Path, most_bytes: u64) -> Self {
+    pub(crate) fn open(folder: &Path, most_bytes: u64) -> Self {
         let mut numbers = Vec::new();
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             match entry.file_name().to_str().and_then(|name| name.parse::<u64>().ok()) {
@@ -43,7 +43,7 @@ impl BuildCache {
     }
 
     /// `step` names the computation with its version or model.
-    pub fn get_or_compute<E>(
+    pub(crate) fn get_or_compute<E>(
         &self,
         step: Hash,
         input: &str,
@@ -57,7 +57,7 @@ impl BuildCache {
         Ok(output)
     }
 
-    pub fn get(&self, step: Hash, input: &str) -> Option<Vec<u8>> {
+    pub(crate) fn get(&self, step: Hash, input: &str) -> Option<Vec<u8>> {
         let key = key(step, input);
         let (age, found) = {
             let generations = self.generations.read();
@@ -69,7 +69,7 @@ impl BuildCache {
         Some(found)
     }
 
-    pub fn flush(&self) {
+    pub(crate) fn flush(&self) {
         if let Some((_, newest)) = self.generations.read().last() {
             newest.flush().ok();
         }

@@ -1,44 +1,45 @@
 //! Every source and file that the ledger knows now. A clone is a cheap, immutable snapshot.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use imbl::{OrdMap, Vector, ordmap::DiffItem};
 
-use super::Discretion;
-use crate::formats::{self, Format};
-use crate::model::{
-    Asked, Decision, DocPath, EventId, FileRecord, ForgetId, Hash, Identity, Source, SourceName, Version,
+use super::Visibility;
+use crate::{
+    formats,
+    model::{
+        DocPath, EventId, FileRecord, ForgetId, Hash, Identity, LlmReading, Source, SourceName, UserDecision, Version,
+    },
 };
-use std::sync::Arc;
 
 #[derive(Clone, Default)]
 pub struct Catalog {
     /// The followed sources. The inbox is always there, and is not among them.
     pub sources: OrdMap<SourceName, Source>,
     /// In the order in which they were made.
-    pub decisions: Vector<Decision>,
+    pub decisions: Vector<UserDecision>,
     /// The event of each of them.
-    pub decided: Vector<EventId>,
-    pub discretion: Arc<Discretion>,
+    pub decision_events: Vector<EventId>,
+    pub visibility: Arc<Visibility>,
     /// For each document whose last change was reverted, the hash of what its file says, if it has one.
     pub(super) overruled: OrdMap<DocPath, Option<Hash>>,
     /// Rises with each change to a file or the decisions.
     pub revision: u64,
     files: OrdMap<DocPath, FileRecord>,
-    asked: OrdMap<DocPath, AskedOf>,
+    asked: OrdMap<DocPath, LlmReadings>,
     /// The same, whatever the document, so that a copy or a rename asks nothing again.
-    asked_anywhere: imbl::HashMap<Hash, Arc<Asked>>,
+    llm_reading_of_passage: imbl::HashMap<Hash, Arc<LlmReading>>,
 }
 
 /// What an LLM has made of the passages of one document.
 #[derive(Clone, Default)]
-pub struct AskedOf {
+pub struct LlmReadings {
     /// The last event with anything accepted.
     pub last: EventId,
-    pub passages: imbl::HashMap<Hash, Arc<Asked>>,
+    pub passages: imbl::HashMap<Hash, Arc<LlmReading>>,
 }
 
-impl PartialEq for AskedOf {
+impl PartialEq for LlmReadings {
     fn eq(&self, other: &Self) -> bool {
         self.last == other.last
     }
@@ -72,7 +73,7 @@ impl Catalog {
 
     /// Whether the path is that of a forgotten document, and of nothing that is shown.
     pub fn hides_name(&self, path: &DocPath) -> bool {
-        let forgotten = self.discretion.of(path);
+        let forgotten = self.visibility.of(path);
         forgotten.covers_path(path)
             || (forgotten.fingerprints.once_at(path).next().is_some() && self.version(path).is_none())
     }
@@ -80,15 +81,17 @@ impl Catalog {
     /// The purges of other devices whose bytes are still on this one.
     pub fn waiting_purges(&self) -> Vec<ForgetId> {
         let is_done = |id: &ForgetId| {
-            self.decisions.iter().any(|own| matches!(own, Decision::Forget { id: own, purged: true, .. } if own == id))
+            self.decisions
+                .iter()
+                .any(|own| matches!(own, UserDecision::Forget { id: own, purged: true, .. } if own == id))
         };
-        self.decisions.iter().filter_map(Decision::waiting_purge).filter(|id| !is_done(id)).collect()
+        self.decisions.iter().filter_map(UserDecision::waiting_purge).filter(|id| !is_done(id)).collect()
     }
 
     /// Who the user has said that they are, if they have.
     pub fn identity(&self) -> Option<&Identity> {
         let last = self.decisions.iter().rev().find_map(|decision| match decision {
-            Decision::Me { identity } => Some(identity),
+            UserDecision::Me { identity } => Some(identity),
             _ => None,
         });
         last.filter(|identity| !identity.names.is_empty())
@@ -96,7 +99,12 @@ impl Catalog {
 
     /// Whether the file is a log in a followed source. Such a log keeps its turns, whatever becomes of the file.
     pub fn is_followed_log(&self, file: &DocPath) -> bool {
-        self.sources.contains_key(file.source()) && matches!(formats::recognise(file, 1), Ok(Format::Log(_)))
+        self.sources.contains_key(file.source()) && matches!(formats::reader_of(file), Some(formats::Reader::Log(_)))
+    }
+
+    /// The source that follows the web page at this address.
+    pub fn source_of_page(&self, url: &str) -> Option<&Source> {
+        self.sources.values().find(|source| source.url.as_deref() == Some(url))
     }
 
     /// The project of a document that states none.
@@ -120,28 +128,28 @@ impl Catalog {
             .map(|(DiffItem::Add(path, _) | DiffItem::Remove(path, _) | DiffItem::Update { new: (path, _), .. })| path)
     }
 
-    pub fn asked_of(&self, path: &DocPath) -> Option<&AskedOf> {
+    pub fn llm_readings(&self, path: &DocPath) -> Option<&LlmReadings> {
         self.asked.get(path)
     }
 
-    pub fn asked_anywhere(&self, passage: Hash) -> Option<&Arc<Asked>> {
-        self.asked_anywhere.get(&passage)
+    pub fn llm_reading_of_passage(&self, passage: Hash) -> Option<&Arc<LlmReading>> {
+        self.llm_reading_of_passage.get(&passage)
     }
 
     /// The documents of which the two have other assertions.
-    pub fn asked_differently<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a DocPath> {
+    pub fn differing_llm_readings<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a DocPath> {
         self.asked
             .diff(&other.asked)
             .map(|(DiffItem::Add(path, _) | DiffItem::Remove(path, _) | DiffItem::Update { new: (path, _), .. })| path)
     }
 
-    pub(super) fn ask(&mut self, event: EventId, path: DocPath, asked: Arc<Asked>) {
+    pub(super) fn ask(&mut self, event: EventId, path: DocPath, asked: Arc<LlmReading>) {
         let own = self.asked.entry(path).or_default();
         if asked.accepted.count() > 0 {
             (own.last, self.revision) = (event, self.revision + 1);
         }
         own.passages.insert(asked.passage, asked.clone());
-        self.asked_anywhere.insert(asked.passage, asked);
+        self.llm_reading_of_passage.insert(asked.passage, asked);
     }
 
     /// The folders under `sources/` that have any file.
@@ -156,25 +164,25 @@ impl Catalog {
     }
 
     /// After the decisions have changed, [`Self::reconsider`] is due.
-    pub(super) fn decide(&mut self, event: EventId, decision: Decision) {
+    pub(super) fn decide(&mut self, event: EventId, decision: UserDecision) {
         self.revision += 1;
         self.decisions.push_back(decision);
-        self.decided.push_back(event);
+        self.decision_events.push_back(event);
     }
 
     pub(super) fn retract(&mut self, event: EventId) {
-        if let Some(at) = self.decided.index_of(&event) {
+        if let Some(at) = self.decision_events.index_of(&event) {
             self.revision += 1;
-            self.decided.remove(at);
+            self.decision_events.remove(at);
             self.decisions.remove(at);
         }
     }
 
     /// Works out which documents are forgotten.
     pub(super) fn reconsider(&mut self) {
-        let discretion = Discretion::new(self.decisions.iter());
-        if discretion != *self.discretion {
-            self.discretion = Arc::new(discretion);
+        let visibility = Visibility::new(self.decisions.iter());
+        if visibility != *self.visibility {
+            self.visibility = Arc::new(visibility);
             let differs =
                 |(path, record): &(&DocPath, &FileRecord)| record.is_forgotten != self.is_forgotten(path, record);
             let changed: Vec<_> =
@@ -184,7 +192,7 @@ impl Catalog {
     }
 
     fn is_forgotten(&self, path: &DocPath, record: &FileRecord) -> bool {
-        record.recorded().is_some_and(|version| self.discretion.of(path).covers(path, version.hash))
+        record.recorded().is_some_and(|version| self.visibility.of(path).covers(path, version.hash))
     }
 
     pub(super) fn set(&mut self, path: DocPath, record: Option<FileRecord>) {

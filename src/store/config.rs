@@ -1,20 +1,19 @@
 //! The optional `config.toml`.
 
-use std::{fs, io};
+use std::{collections::BTreeMap, fs, io, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use super::Layout;
 use crate::{
-    infer::{EmbedderConfig, LlmConfig, ModelConfig, Role},
-    model::Advice,
+    error::Error,
+    inference::{EmbedderConfig, LlmConfig, ModelConfig, Role},
 };
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Config {
+pub(crate) struct Config {
     #[serde(default)]
     embedder: EmbedderConfig,
     #[serde(default)]
@@ -31,7 +30,7 @@ pub struct Config {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct SyncConfig {
+pub(crate) struct SyncConfig {
     /// What other devices call this one.
     pub device: Option<String>,
 }
@@ -39,7 +38,7 @@ pub struct SyncConfig {
 /// How much of the disk is given to what can be done without, in MiB.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Limits {
+pub(crate) struct Limits {
     pub trash_mib: u32,
     pub embedding_cache_mib: u32,
 }
@@ -53,26 +52,26 @@ impl Default for Limits {
 /// Such as `30m` or `1d`.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Interval(pub Duration);
+pub(crate) struct Interval(pub Duration);
 
 impl TryFrom<String> for Interval {
-    type Error = Advice;
+    type Error = Error;
 
-    fn try_from(text: String) -> Result<Self, Advice> {
+    fn try_from(text: String) -> Result<Self, Error> {
         let length = text
             .parse::<jiff::Span>()
             .ok()
             .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
         let length = length.filter(|length| length.as_secs() >= 1).map(|length| Self(length.unsigned_abs()));
-        length.ok_or_else(|| Advice::new(format!("{text:?} is no interval"), "write it as 30m, 6h or 1d"))
+        length.ok_or_else(|| Error::invalid(format!("{text:?} is no interval"), "write it as 30m, 6h or 1d"))
     }
 }
 
 impl Config {
-    pub fn load(layout: &Layout) -> Result<Self> {
+    pub(crate) fn load(layout: &Layout) -> Result<Self> {
         let path = layout.config();
         let invalid = |why: String| {
-            Advice::new(
+            Error::invalid(
                 format!("{}: {}", path.display(), why.trim_end()),
                 "correct the file, or delete it for the defaults",
             )
@@ -90,12 +89,12 @@ impl Config {
         Ok(config)
     }
 
-    pub fn models(&self) -> ModelConfig {
+    pub(crate) fn models(&self) -> ModelConfig {
         ModelConfig { embedder: self.embedder.clone(), chosen: self.models.clone(), llm: self.llm.clone() }
     }
 
     /// Sets a key of a table, or with no value removes it. The user's comments and order stay.
-    pub fn set(layout: &Layout, table: &str, key: &str, value: Option<&str>) -> Result<()> {
+    pub(crate) fn set(layout: &Layout, table: &str, key: &str, value: Option<&str>) -> Result<()> {
         Self::load(layout)?;
         let mut document: toml_edit::DocumentMut =
             encoding_rs::UTF_8.decode(&fs::read(layout.config()).unwrap_or_default()).0.parse()?;

@@ -22,35 +22,35 @@ const FREE_SLOT: [u8; 16] = [0; 16];
 
 /// One step of the work on one state of a file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Work(Hash);
+pub(crate) struct WorkId(Hash);
 
-impl Work {
+impl WorkId {
     /// `state` changes when the file does, which gives it a fresh start.
-    pub fn new(step: &str, path: &DocPath, state: &[u8]) -> Self {
+    pub(crate) fn new(step: &str, path: &DocPath, state: &[u8]) -> Self {
         Self(Hash::of([step.as_bytes(), path.as_str().as_bytes(), state].join(&0)))
     }
 }
 
 /// A failure to write here only means that a crash goes unexplained, so none is reported.
-pub struct Crashes {
+pub(crate) struct Crashes {
     in_hand: Option<File>,
     /// Whether each slot of that file is taken.
     slots: Mutex<Vec<bool>>,
-    counts: Mutex<FxHashMap<Work, u8>>,
+    counts: Mutex<FxHashMap<WorkId, u8>>,
     counts_path: PathBuf,
 }
 
 impl Crashes {
-    pub fn open(layout: &Layout) -> Self {
+    pub(crate) fn open(layout: &Layout) -> Self {
         let saved: Vec<(Hash, u8)> = fs::read(layout.crash_counts())
             .ok()
             .and_then(|bytes| serde_json::from_slice(&bytes).ok())
             .unwrap_or_default();
-        let mut counts: FxHashMap<Work, u8> = saved.into_iter().map(|(hash, count)| (Work(hash), count)).collect();
+        let mut counts: FxHashMap<WorkId, u8> = saved.into_iter().map(|(hash, count)| (WorkId(hash), count)).collect();
         let left = fs::read(layout.work_in_hand()).unwrap_or_default();
         let unfinished: Vec<&[u8; 16]> = left.as_chunks().0.iter().filter(|slot| **slot != FREE_SLOT).collect();
         for slot in &unfinished {
-            let count = counts.entry(Work(Hash(**slot))).or_default();
+            let count = counts.entry(WorkId(Hash(**slot))).or_default();
             *count = count.saturating_add(1);
         }
         let crashes = Self {
@@ -66,7 +66,11 @@ impl Crashes {
     }
 
     /// Does the work of each item on all cores, and gives the outcomes in order. An item that is set aside gives an error.
-    pub fn map<T: Send, R: Send>(&self, items: Vec<(Work, T)>, work: impl Fn(T) -> R + Sync) -> Vec<Result<R>> {
+    pub(crate) fn map<T: Send, R: Send>(
+        &self,
+        items: Vec<(WorkId, T)>,
+        work: impl Fn(T) -> R + Sync,
+    ) -> Vec<Result<R>> {
         let attempt = |(key, item)| self.attempt(key, || work(item));
         let has_suspect = {
             let counts = self.counts.lock();
@@ -80,7 +84,7 @@ impl Crashes {
         }
     }
 
-    fn attempt<R>(&self, key: Work, work: impl FnOnce() -> R) -> Result<R> {
+    fn attempt<R>(&self, key: WorkId, work: impl FnOnce() -> R) -> Result<R> {
         if self.counts.lock().get(&key).is_some_and(|&count| count >= MOST_CRASHES) {
             return Err(anyhow!(
                 "it is set aside, because the daemon crashed on it {MOST_CRASHES} times, perhaps for lack of memory; \
@@ -98,17 +102,17 @@ impl Crashes {
     }
 
     /// Whether any work was in hand at a crash, and is yet to be tried again.
-    pub fn has_suspects(&self) -> bool {
+    pub(crate) fn has_suspects(&self) -> bool {
         self.counts.lock().values().any(|&count| count < MOST_CRASHES)
     }
 
     /// Gives every file a fresh start.
-    pub fn clear(&self) {
+    pub(crate) fn clear(&self) {
         self.counts.lock().clear();
         fs::remove_file(&self.counts_path).ok();
     }
 
-    fn take_slot(&self, key: Work) -> Slot<'_> {
+    fn take_slot(&self, key: WorkId) -> Slot<'_> {
         let mut slots = self.slots.lock();
         let number = slots.iter().position(|is_taken| !is_taken).unwrap_or_else(|| {
             slots.push(false);
@@ -126,7 +130,7 @@ impl Crashes {
         }
     }
 
-    fn save(&self, counts: &FxHashMap<Work, u8>) {
+    fn save(&self, counts: &FxHashMap<WorkId, u8>) {
         let counts: Vec<(Hash, u8)> = counts.iter().map(|(key, count)| (key.0, *count)).collect();
         replace_file(&self.counts_path, &serde_json::to_vec(&counts).unwrap_or_default()).ok();
     }
@@ -153,8 +157,8 @@ mod tests {
     fn only_work_that_is_unfinished_three_times_in_a_row_is_set_aside() {
         let folder = tempfile::tempdir().unwrap();
         let layout = Layout::create(folder.path()).unwrap();
-        let [bad, unlucky] = ["bad", "unlucky"].map(|name| Work::new("read", &DocPath::new(name), &[]));
-        let crash_on = |all: &[Work]| {
+        let [bad, unlucky] = ["bad", "unlucky"].map(|name| WorkId::new("read", &DocPath::new(name), &[]));
+        let crash_on = |all: &[WorkId]| {
             let crashes = Crashes::open(&layout);
             all.iter().for_each(|work| std::mem::forget(crashes.take_slot(*work)));
         };

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use crate::model::Advice;
+use crate::error::Error;
 
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -20,7 +20,7 @@ impl Layout {
     pub fn create(root: &Path) -> Result<Self> {
         let create = |folder: &Path| {
             let failed = |error| {
-                Advice::new(
+                Error::invalid(
                     format!("can't create {}: {error}", folder.display()),
                     "choose another store with `--store`",
                 )
@@ -64,7 +64,7 @@ impl Layout {
             let name = entry?.file_name().to_string_lossy().into_owned();
             ensure!(
                 name.starts_with('.') || OWN.iter().any(|own| name.starts_with(own)),
-                Advice::new(
+                Error::invalid(
                     format!("{} is not a store, and holds other files such as {name:?}", self.root.display()),
                     "give `--store` a new or empty folder; to search a folder of notes, use `skc add`",
                 )
@@ -176,7 +176,7 @@ impl Layout {
     }
 
     /// It is there while a purge is unfinished.
-    pub fn purge_mark(&self) -> PathBuf {
+    pub fn unfinished_purge(&self) -> PathBuf {
         self.root.join("daemon.purging")
     }
 
@@ -191,7 +191,7 @@ impl Layout {
 
 /// Makes the folders above `path`, which starts at `store`. The inbox may be written to by an agent that is not trusted
 /// with the rest of the disk, so none may be a link.
-pub fn create_parents(store: &Path, path: &Path) -> std::io::Result<()> {
+pub(crate) fn create_parents(store: &Path, path: &Path) -> std::io::Result<()> {
     match path.ancestors().skip(1).find(|folder| store.join(folder).is_symlink()) {
         Some(link) => {
             Err(std::io::Error::other(format!("{} is a symbolic link: make it a plain folder", link.display())))
@@ -201,7 +201,7 @@ pub fn create_parents(store: &Path, path: &Path) -> std::io::Result<()> {
 }
 
 /// A reader sees the old bytes or the new, and so does a crash. A link stays a link, and the file keeps its mode.
-pub fn replace_file(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let path = path.canonicalize().unwrap_or(path.to_owned());
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
     std::io::Write::write_all(&mut file, bytes)?;

@@ -2,38 +2,39 @@
 //!
 //! The ledger and the user's own folders can't be rebuilt. Everything under `derived/` can.
 
-pub mod backup;
+pub(crate) mod backup;
 mod cache;
 mod catalog;
 mod config;
-pub mod copies;
+pub(crate) mod copies;
 mod crashes;
-mod forgotten;
 mod layout;
 mod ledger;
-mod log;
+mod mount_names;
+mod open;
 mod projects;
-mod shown;
-pub mod sql;
+mod questions;
+pub(crate) mod sql;
 mod tables;
+mod visibility;
 
 mod times;
 mod trash;
 
-pub use cache::BuildCache;
+pub(crate) use cache::BuildCache;
 pub use catalog::Catalog;
-pub use config::{Config, Interval};
-pub use crashes::{Crashes, Work};
-pub use forgotten::{Discretion, Forgotten};
-pub use layout::{Layout, create_parents, replace_file};
-pub use ledger::{
-    Cause, Change, Cleaning, FileNote, KEPT, Ledger, LedgerReader, MadePrivate, Merge, Peer, PreparedText, Provenance,
-    Restored,
+pub(crate) use config::{Config, Interval};
+pub(crate) use crashes::WorkId;
+pub(crate) use layout::{Layout, create_parents, replace_file};
+pub(crate) use ledger::{
+    Cause, Change, Cleanup, FileNote, LAST_TEXT_KEPT, Ledger, LedgerReader, MadePrivate, Merge, Peer, PreparedText,
+    Provenance, Restored,
 };
-pub use log::log;
-pub use projects::Projects;
-pub use shown::{Shown, possible_names};
-pub use tables::Tables;
+pub(crate) use mount_names::{SourceEntry, possible_names};
+pub(crate) use projects::Projects;
+pub(crate) use tables::Tables;
+pub(crate) use visibility::{ForgetFilter, Visibility};
 
-pub use times::PageTimes;
-pub use trash::{Trash, TrashEntry};
+pub(crate) use open::Store;
+pub(crate) use times::PageTimes;
+pub(crate) use trash::{Trash, TrashEntry};

@@ -9,19 +9,20 @@ use std::{
     path::PathBuf,
 };
 
-use super::{Layout, log, replace_file};
-use crate::model::{Hash, NameKey, ProjectFolder};
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
-pub struct Projects {
+use super::{Layout, replace_file};
+use crate::model::{Hash, NameKey, ProjectFolder};
+
+pub(crate) struct Projects {
     path: PathBuf,
     /// The signs of each name.
     names: Mutex<BTreeMap<String, BTreeSet<String>>>,
 }
 
 impl Projects {
-    pub fn open(layout: &Layout) -> Result<Self> {
+    pub(crate) fn open(layout: &Layout) -> Result<Self> {
         let path = layout.projects();
         let names = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => BTreeMap::new(),
@@ -31,12 +32,12 @@ impl Projects {
     }
 
     /// The name that the project has, or would be given. Nothing is recorded.
-    pub fn name_of(&self, folder: &ProjectFolder) -> String {
+    pub(crate) fn name_of(&self, folder: &ProjectFolder) -> String {
         choose_name(&self.names.lock(), folder)
     }
 
     /// The name of the project, which is its own from now on.
-    pub fn claim(&self, folder: &ProjectFolder) -> String {
+    pub(crate) fn claim(&self, folder: &ProjectFolder) -> String {
         let mut names = self.names.lock();
         let name = choose_name(&names, folder);
         let signs = names.entry(name.clone()).or_default();
@@ -48,7 +49,7 @@ impl Projects {
     }
 
     /// Drops the names that are purged.
-    pub fn remove(&self, is_purged: impl Fn(&str) -> bool) {
+    pub(crate) fn remove(&self, is_purged: impl Fn(&str) -> bool) {
         let mut names = self.names.lock();
         if names.extract_if(.., |name, _| is_purged(name)).count() > 0 {
             self.save(&names);
@@ -59,7 +60,9 @@ impl Projects {
         let saved = serde_json::to_vec_pretty(names)
             .map_err(io::Error::from)
             .and_then(|bytes| replace_file(&self.path, &bytes));
-        saved.unwrap_or_else(|error| log(format!("saving the names of projects: {error}")));
+        if let Err(error) = saved {
+            tracing::warn!("saving the names of projects: {error}");
+        }
     }
 }
 

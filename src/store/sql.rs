@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    compile::{Item, Knowledge, Listing},
-    model::Advice,
+    error::Error,
+    knowledge::{Item, Knowledge, Listing},
 };
 
 const LONGEST: Duration = Duration::from_secs(10);
@@ -32,12 +32,12 @@ const VIEWS: [(&str, &str); 10] = [
 ];
 
 #[derive(Serialize, Deserialize)]
-pub struct Rows {
+pub(crate) struct Rows {
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Value>>,
 }
 
-pub fn select(knowledge: &Knowledge, sql: &str) -> Result<Rows> {
+pub(crate) fn select(knowledge: &Knowledge, sql: &str) -> Result<Rows> {
     let mut db = Connection::open_in_memory()?;
     db.execute_batch("BEGIN")?;
     for (view, columns) in VIEWS {
@@ -62,7 +62,7 @@ pub fn select(knowledge: &Knowledge, sql: &str) -> Result<Rows> {
         };
         let views: Vec<String> =
             VIEWS.iter().map(|(view, columns)| format!("{view}({})", columns.replace(" PRIMARY KEY", ""))).collect();
-        Advice::new(error, format!("give one SELECT over {}", views.join(", "))).into()
+        Error::invalid(error, format!("give one SELECT over {}", views.join(", "))).into()
     })
 }
 
@@ -98,7 +98,7 @@ fn fill(knowledge: &Knowledge, view: &str, add: &mut dyn FnMut(&[&dyn ToSql]) ->
     for item in if matches!(view, "items" | "review") { knowledge.items() } else { &[] }.iter().filter(is_in_view) {
         let (mark, project) =
             (&item.mark, item.project.and_then(|key| knowledge.project(key)).map(|project| project.name));
-        let kind = format!("{:?}", mark.kind).to_lowercase();
+        let kind = mark.kind.as_str();
         add(params![
             mark.id.to_string(),
             kind,
@@ -106,7 +106,7 @@ fn fill(knowledge: &Knowledge, view: &str, add: &mut dyn FnMut(&[&dyn ToSql]) ->
             project,
             item.last.to_string(),
             item.stands(),
-            item.origin.shown,
+            item.origin.mount_path,
             mark.quote.lines.0,
             mark.quote.voice.as_str(),
             mark.quote.by
@@ -115,14 +115,14 @@ fn fill(knowledge: &Knowledge, view: &str, add: &mut dyn FnMut(&[&dyn ToSql]) ->
     for (origin, digest) in knowledge.documents() {
         match view {
             "documents" => add(params![
-                origin.shown,
+                origin.mount_path,
                 origin.title,
                 origin.project,
                 origin.voice.is_foreign(),
                 origin.voice.as_str()
             ])?,
             "faq" => digest.answers.iter().try_for_each(|[asked, answer]| {
-                add(params![asked.rewording().unwrap_or(&asked.text), answer.text, origin.shown, asked.lines.0])
+                add(params![asked.rewording().unwrap_or(&asked.text), answer.text, origin.mount_path, asked.lines.0])
             })?,
             _ => break,
         }
@@ -178,7 +178,7 @@ fn fill(knowledge: &Knowledge, view: &str, add: &mut dyn FnMut(&[&dyn ToSql]) ->
                 quotes.try_for_each(|quote| {
                     add(params![
                         entity.name,
-                        origin.shown,
+                        origin.mount_path,
                         quote.lines.0,
                         quote.lines.1,
                         quote.text,

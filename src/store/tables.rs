@@ -7,13 +7,14 @@ use rusqlite::{Connection, params};
 
 use crate::model::{EventId, Hash};
 
-pub struct Tables {
+pub(crate) struct Tables {
     connection: Connection,
 }
 
 impl Tables {
-    /// Fails if the file was written by a compiler of another `version`.
-    pub fn open(path: &Path, version: u32) -> Result<Self> {
+    /// `version` is a hash of all that the rows depend on, beside their events. It fails if the file has another.
+    pub(crate) fn open(path: &Path, version: Hash) -> Result<Self> {
+        let version = version.as_number();
         let connection = Connection::open(path)?;
         connection.execute_batch(
             "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608;
@@ -27,7 +28,7 @@ impl Tables {
     }
 
     /// Deletes the file and its journal.
-    pub fn remove(path: &Path) -> Result<()> {
+    pub(crate) fn remove(path: &Path) -> Result<()> {
         for file in ["db", "db-wal", "db-shm"]
             .map(|extension| path.with_extension(extension))
             .iter()
@@ -39,16 +40,16 @@ impl Tables {
     }
 
     /// Leaves no byte of a deleted row in the file or its journal.
-    pub fn scrub(&self) -> Result<()> {
+    pub(crate) fn scrub(&self) -> Result<()> {
         Ok(self.connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?)
     }
 
-    pub fn events(&self) -> Result<Vec<EventId>> {
+    pub(crate) fn events(&self) -> Result<Vec<EventId>> {
         let mut statement = self.connection.prepare("SELECT event FROM documents")?;
         Ok(statement.query_map([], |row| row.get(0).map(EventId))?.collect::<Result<_, _>>()?)
     }
 
-    pub fn document(&self, event: EventId) -> Option<Vec<u8>> {
+    pub(crate) fn document(&self, event: EventId) -> Option<Vec<u8>> {
         let mut statement =
             self.connection.prepare_cached("SELECT checksum, data FROM documents WHERE event = ?").ok()?;
         let (sum, data): ([u8; 16], Vec<u8>) =
@@ -56,12 +57,12 @@ impl Tables {
         (sum == checksum(None, &data)).then_some(data)
     }
 
-    pub fn each_document(&self, visit: impl FnMut(EventId, &[u8]) -> Result<()>) -> Result<()> {
+    pub(crate) fn each_document(&self, visit: impl FnMut(EventId, &[u8]) -> Result<()>) -> Result<()> {
         self.each("documents", None, visit)
     }
 
     /// Only the vectors that `model` made.
-    pub fn each_vector_set(&self, model: Hash, visit: impl FnMut(EventId, &[u8]) -> Result<()>) -> Result<()> {
+    pub(crate) fn each_vector_set(&self, model: Hash, visit: impl FnMut(EventId, &[u8]) -> Result<()>) -> Result<()> {
         self.each("vectors", Some(model), visit)
     }
 
@@ -82,7 +83,7 @@ impl Tables {
         Ok(())
     }
 
-    pub fn save(
+    pub(crate) fn save(
         &mut self,
         removed: &[EventId],
         documents: impl Iterator<Item = (EventId, Vec<u8>)>,

@@ -13,14 +13,14 @@ use rusqlite::{Connection, params};
 use crate::model::Hash;
 
 /// Losing this only makes an unchanged page look changed, so no failure here is an error.
-pub struct PageTimes {
+pub(crate) struct PageTimes {
     db: Option<Connection>,
     /// By the hash of the path: the hash of the bytes, and microseconds since 1970.
     unsaved: HashMap<Hash, (Hash, i64)>,
 }
 
 impl PageTimes {
-    pub fn open(path: &Path) -> Self {
+    pub(crate) fn open(path: &Path) -> Self {
         let open = || {
             let db = Connection::open(path).ok()?;
             let schema = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
@@ -31,7 +31,7 @@ impl PageTimes {
     }
 
     /// The time that the page had, if it had these bytes. Otherwise `changed`, or later if that would not be a rise.
-    pub fn of(&mut self, path: &str, bytes: Hash, changed: SystemTime) -> SystemTime {
+    pub(crate) fn of(&mut self, path: &str, bytes: Hash, changed: SystemTime) -> SystemTime {
         let path = Hash::of(path);
         let saved = || {
             let mut select = self.db.as_ref()?.prepare_cached("SELECT bytes, time FROM times WHERE path = ?").ok()?;
@@ -49,11 +49,11 @@ impl PageTimes {
         SystemTime::UNIX_EPOCH + Duration::from_micros(time.unsigned_abs())
     }
 
-    pub fn is_saved(&self) -> bool {
+    pub(crate) fn is_saved(&self) -> bool {
         self.unsaved.is_empty() || self.db.is_none()
     }
 
-    pub fn save(&mut self) -> Result<()> {
+    pub(crate) fn save(&mut self) -> Result<()> {
         let Some(db) = &mut self.db else { return Ok(()) };
         let transaction = db.transaction()?;
         for (path, (bytes, time)) in &self.unsaved {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Commit, Repository};
 use crate::model::{EventId, Hash};
 
-pub const SHARDS: usize = 64;
+pub(crate) const SHARDS: usize = 64;
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "device.json";
 const DECISIONS: &str = "decisions.automerge";
@@ -21,7 +21,7 @@ pub fn shard_of(path: &str) -> usize {
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Manifest {
+pub(crate) struct Manifest {
     pub name: String,
     /// The device's last event, which tells a newer state from an older one whatever the clocks say.
     pub written: EventId,
@@ -38,14 +38,14 @@ struct Versioned<T> {
 }
 
 #[derive(Default)]
-pub struct Branch {
+pub(crate) struct Branch {
     pub manifest: Manifest,
     pub decisions: Vec<u8>,
     files: BTreeMap<String, String>,
 }
 
 impl Branch {
-    pub fn open(repository: &Repository, tip: &str) -> Result<Self> {
+    pub(crate) fn open(repository: &Repository, tip: &str) -> Result<Self> {
         let files = repository.files(tip)?;
         let wanted =
             [MANIFEST, DECISIONS].iter().map(|name| files.get(*name).with_context(|| format!("it has no {name}")));
@@ -56,12 +56,12 @@ impl Branch {
     }
 
     /// The JSON of each document of a shard, by its path.
-    pub fn documents(&self, repository: &Repository, shard: usize) -> Result<BTreeMap<String, String>> {
+    pub(crate) fn documents(&self, repository: &Repository, shard: usize) -> Result<BTreeMap<String, String>> {
         entries(&self.load(repository, shard)?)
     }
 
     /// Gives the files that make a shard hold `documents`, and what it held before.
-    pub fn update(
+    pub(crate) fn update(
         &self,
         repository: &Repository,
         shard: usize,
@@ -93,7 +93,7 @@ impl Branch {
     }
 
     /// The files that every commit has.
-    pub fn head(manifest: &Manifest, decisions: Vec<u8>) -> Result<[(String, Vec<u8>); 2]> {
+    pub(crate) fn head(manifest: &Manifest, decisions: Vec<u8>) -> Result<[(String, Vec<u8>); 2]> {
         Ok([
             (MANIFEST.into(), serde_json::to_vec_pretty(&Versioned { format: FORMAT, device: manifest })?),
             (DECISIONS.into(), decisions),
@@ -121,7 +121,7 @@ fn entries(shard: &AutoCommit) -> Result<BTreeMap<String, String>> {
 }
 
 /// A device's name as it can stand in a path and on a terminal.
-pub fn plain_name(name: &str) -> String {
+pub(crate) fn plain_name(name: &str) -> String {
     let plain: String = name.chars().filter(|c| c.is_alphanumeric() || "-_".contains(*c)).take(40).collect();
     if plain.is_empty() { "device".into() } else { plain }
 }

@@ -11,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    compile::Knowledge,
-    model::{Decision, FactId, ForgetId, NameKey, Ruled, Traces, Verdict},
+    knowledge::Knowledge,
+    model::{FactId, ForgetId, NameKey, PairRuling, Traces, UserDecision, Verdict},
     store::{Catalog, Merge},
 };
 
@@ -28,7 +28,7 @@ enum Matter {
 #[serde(rename_all = "snake_case")]
 enum Outcome {
     Open,
-    Ruled(Ruled),
+    PairRuling(PairRuling),
     Forgotten(Traces),
     /// Whether the two names are one entity, and whether it goes by the first.
     Joined(bool, bool),
@@ -41,44 +41,44 @@ struct Entry {
 }
 
 /// What other devices know of, and so may hear decisions about.
-pub struct Known<'k> {
+pub(crate) struct KnownToOthers<'k> {
     pub knowledge: &'k Knowledge,
     /// Each with the name of its entity.
     pub facts: FxHashMap<FactId, &'k str>,
     pub names: FxHashSet<NameKey>,
 }
 
-pub struct Replica {
+pub(crate) struct Replica {
     document: AutoCommit,
     before: BTreeMap<Matter, Entry>,
 }
 
 impl Replica {
-    pub fn load(bytes: &[u8]) -> Result<Self> {
+    pub(crate) fn load(bytes: &[u8]) -> Result<Self> {
         Ok(Self { document: AutoCommit::load(bytes)?, before: BTreeMap::new() })
     }
 
     /// Puts in what this device has decided since it last merged, and gives each in words.
-    pub fn offer(&mut self, catalog: &Catalog, known: &Known, device: &str) -> Result<Vec<String>> {
+    pub(crate) fn offer(&mut self, catalog: &Catalog, known: &KnownToOthers, device: &str) -> Result<Vec<String>> {
         let (merged, mut own, mut said) = (self.entries(), BTreeMap::new(), Vec::new());
         own.extend(
             merged.keys().filter(|matter| !matches!(matter, Matter::Alias(..))).map(|matter| (*matter, Outcome::Open)),
         );
         own.extend(
-            Ruled::all(catalog.decisions.iter())
+            PairRuling::all(catalog.decisions.iter())
                 .into_iter()
-                .map(|((a, b), ruled)| (Matter::Clash(a, b), Outcome::Ruled(ruled))),
+                .map(|((a, b), ruled)| (Matter::Clash(a, b), Outcome::PairRuling(ruled))),
         );
         for decision in &catalog.decisions {
             match decision {
-                Decision::Forget { id, shared, .. } if !shared.is_empty() => {
+                UserDecision::Forget { id, shared, .. } if !shared.is_empty() => {
                     drop(own.insert(Matter::Forget(*id), Outcome::Forgotten(shared.clone())))
                 }
-                Decision::Alias { name, alias } | Decision::Unalias { name, alias } => {
+                UserDecision::Alias { name, alias } | UserDecision::Unalias { name, alias } => {
                     let (name, alias) = (NameKey::of(name), NameKey::of(alias));
                     own.insert(
                         Matter::Alias(name.min(alias), name.max(alias)),
-                        Outcome::Joined(matches!(decision, Decision::Alias { .. }), name < alias),
+                        Outcome::Joined(matches!(decision, UserDecision::Alias { .. }), name < alias),
                     );
                 }
                 _ => {}
@@ -107,18 +107,18 @@ impl Replica {
         Ok(said)
     }
 
-    pub fn merge(&mut self, theirs: &[u8]) -> Result<()> {
+    pub(crate) fn merge(&mut self, theirs: &[u8]) -> Result<()> {
         Ok(self.document.merge(&mut AutoCommit::load(theirs)?).map(drop)?)
     }
 
     /// Whether it has anything that a saved replica lacks.
-    pub fn is_ahead_of(&mut self, saved: &[u8]) -> bool {
+    pub(crate) fn is_ahead_of(&mut self, saved: &[u8]) -> bool {
         let heads = |document: &mut AutoCommit| document.get_heads().into_iter().collect::<BTreeSet<_>>();
         AutoCommit::load(saved).map_or(true, |mut saved| heads(&mut saved) != heads(&mut self.document))
     }
 
     /// What merging has changed since [`Self::offer`], as the ledger is to record it.
-    pub fn merged(&mut self, catalog: &Catalog, known: &Known) -> Merge {
+    pub(crate) fn merged(&mut self, catalog: &Catalog, known: &KnownToOthers) -> Merge {
         let mut merge = Merge { made: Vec::new(), retracted: Vec::new(), replica: self.document.save() };
         for (matter, Entry { outcome, device }) in self.entries() {
             let before = self.before.get(&matter);
@@ -126,12 +126,12 @@ impl Replica {
                 continue;
             }
             // Another device can't undo a purge.
-            let is_undone = |own: &Decision| matches!(own, Decision::Forget { id, purged: false, .. } if matter == Matter::Forget(*id));
+            let is_undone = |own: &UserDecision| matches!(own, UserDecision::Forget { id, purged: false, .. } if matter == Matter::Forget(*id));
             merge.retracted.extend(
                 catalog
                     .decisions
                     .iter()
-                    .zip(&catalog.decided)
+                    .zip(&catalog.decision_events)
                     .filter(|(own, _)| is_undone(own))
                     .map(|(_, event)| *event),
             );
@@ -157,7 +157,7 @@ impl Replica {
             let mut entries = values.iter().filter_map(|json| serde_json::from_str::<Entry>(json).ok());
             let mut first = entries.next()?;
             let agree = |a: &Outcome, b: &Outcome| {
-                matches!((a, b), (Outcome::Ruled(a), Outcome::Ruled(b)) if a.verdict == b.verdict) || a == b
+                matches!((a, b), (Outcome::PairRuling(a), Outcome::PairRuling(b)) if a.verdict == b.verdict) || a == b
             };
             let matter = serde_json::from_str(&key).ok()?;
             if !entries.all(|other| agree(&first.outcome, &other.outcome)) {
@@ -170,18 +170,18 @@ impl Replica {
     }
 }
 
-fn decision(matter: Matter, outcome: &Outcome, before: Option<&Entry>, known: &Known) -> Option<Decision> {
+fn decision(matter: Matter, outcome: &Outcome, before: Option<&Entry>, known: &KnownToOthers) -> Option<UserDecision> {
     Some(match (matter, outcome) {
         (Matter::Clash(a, b), _) => {
-            let ruled = |outcome: &Outcome| if let Outcome::Ruled(ruled) = outcome { Some(*ruled) } else { None };
-            let Ruled { on, conflict, .. } = ruled(outcome).or_else(|| ruled(&before?.outcome))?;
+            let ruled = |outcome: &Outcome| if let Outcome::PairRuling(ruled) = outcome { Some(*ruled) } else { None };
+            let PairRuling { on, conflict, .. } = ruled(outcome).or_else(|| ruled(&before?.outcome))?;
             let (kept, dropped) = match ruled(outcome).map(|ruled| ruled.verdict) {
                 Some(Verdict::First) => (vec![a], vec![b]),
                 Some(Verdict::Second) => (vec![b], vec![a]),
                 Some(Verdict::Both) => (vec![a, b], Vec::new()),
                 None => (Vec::new(), vec![a, b]),
             };
-            Decision::Resolve {
+            UserDecision::Resolve {
                 subject: known.facts.get(&a).or(known.facts.get(&b)).copied().unwrap_or_default().into(),
                 conflict,
                 kept,
@@ -190,15 +190,15 @@ fn decision(matter: Matter, outcome: &Outcome, before: Option<&Entry>, known: &K
             }
         }
         (Matter::Forget(id), Outcome::Forgotten(shared)) => {
-            Decision::Forget { id, label: None, traces: Traces::default(), shared: shared.clone(), purged: false }
+            UserDecision::Forget { id, label: None, traces: Traces::default(), shared: shared.clone(), purged: false }
         }
         (Matter::Alias(a, b), &Outcome::Joined(are_one, by_first)) => {
-            let [name, alias] =
-                if by_first { [a, b] } else { [b, a] }.map(|key| known.knowledge.spelling(key).map(str::to_owned));
+            let [name, alias] = if by_first { [a, b] } else { [b, a] }
+                .map(|key| known.knowledge.spelling(key).map(crate::model::UserText::from));
             if are_one {
-                Decision::Alias { name: name?, alias: alias? }
+                UserDecision::Alias { name: name?, alias: alias? }
             } else {
-                Decision::Unalias { name: name?, alias: alias? }
+                UserDecision::Unalias { name: name?, alias: alias? }
             }
         }
         _ => return None,

@@ -14,6 +14,7 @@ mod branch;
 mod decisions;
 mod repository;
 
-pub use branch::{Branch, Manifest, SHARDS, plain_name, shard_of};
-pub use decisions::{Known, Replica};
-pub use repository::{Commit, Repository, run};
+pub use branch::shard_of;
+pub(crate) use branch::{Branch, Manifest, SHARDS, plain_name};
+pub(crate) use decisions::{KnownToOthers, Replica};
+pub(crate) use repository::{Commit, Repository, run};

@@ -10,12 +10,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::{
-    model::{Advice, Hash},
-    privacy,
-    sources::git,
-    store::Layout,
-};
+use crate::{error::Error, model::Hash, privacy, sources::git, store::Layout};
 
 const FETCHED: &str = "refs/remotes/skc/";
 const OUTGOING: &str = "refs/heads/outgoing";
@@ -23,25 +18,25 @@ const OUTGOING: &str = "refs/heads/outgoing";
 const PATIENCE: Duration = Duration::from_secs(120);
 const LARGEST_FILE: u64 = 256 << 20;
 
-pub struct Repository {
+pub(crate) struct Repository {
     folder: PathBuf,
 }
 
 /// The files of one commit.
 #[derive(Default)]
-pub struct Commit {
+pub(crate) struct Commit {
     pub removed: Vec<String>,
     pub written: Vec<(String, Vec<u8>)>,
 }
 
 impl Repository {
     /// `remote` is the hash of the remote's address, which may hold a credential.
-    pub fn of(layout: &Layout, remote: Hash) -> Self {
+    pub(crate) fn of(layout: &Layout, remote: Hash) -> Self {
         Self { folder: layout.remotes().join(hex::encode(remote.0)) }
     }
 
     /// Runs in the user's own process, with their terminal and their credentials.
-    pub fn fetch(&self, remote: &str) -> Result<()> {
+    pub(crate) fn fetch(&self, remote: &str) -> Result<()> {
         let fetch = |depth: &[&str]| {
             self.over_network(
                 &[&["fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head"], depth].concat(),
@@ -60,12 +55,12 @@ impl Repository {
         fetch(&["--depth=1"]).or_else(|_| fetch(&[])).inspect_err(|_| drop(self.discard()))
     }
 
-    pub fn push(&self, remote: &str, device: &str) -> Result<()> {
+    pub(crate) fn push(&self, remote: &str, device: &str) -> Result<()> {
         self.over_network(&["push", "--quiet"], remote, &format!("{OUTGOING}:refs/heads/skc/{device}"))?;
         self.git(&["update-ref", &format!("{FETCHED}{device}"), OUTGOING], &[]).map(drop)
     }
 
-    pub fn discard(&self) -> Result<()> {
+    pub(crate) fn discard(&self) -> Result<()> {
         if self.folder.exists() {
             std::fs::remove_dir_all(&self.folder)?;
         }
@@ -73,7 +68,7 @@ impl Repository {
     }
 
     /// The tip of each device's branch, by its id.
-    pub fn tips(&self) -> Result<BTreeMap<String, String>> {
+    pub(crate) fn tips(&self) -> Result<BTreeMap<String, String>> {
         let listing = String::from_utf8_lossy(
             &self.git(&["for-each-ref", "--format=%(refname:lstrip=3) %(objectname)", FETCHED], &[])?,
         )
@@ -119,7 +114,7 @@ impl Repository {
     }
 
     /// Makes the commit that [`Self::push`] sends.
-    pub fn commit(&self, parent: Option<&str>, commit: &Commit) -> Result<()> {
+    pub(crate) fn commit(&self, parent: Option<&str>, commit: &Commit) -> Result<()> {
         let mut script =
             format!("reset {OUTGOING}\ncommit {OUTGOING}\ncommitter skc <skc@localhost> now\ndata 4\nSync\n")
                 .into_bytes();
@@ -160,7 +155,7 @@ impl Repository {
             .context("git can't be run")?;
         if !output.status.success() {
             let why = privacy::mask(&String::from_utf8_lossy(&output.stderr)).text;
-            bail!(Advice::new(
+            bail!(Error::failed(
                 format!("git could not {}: {}", arguments[0], why.trim()),
                 "nothing is lost: check that `git ls-remote` reaches it, and sync again"
             ));
@@ -174,6 +169,6 @@ impl Repository {
 }
 
 /// Gives what a git command prints.
-pub fn run(git: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
+pub(crate) fn run(git: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
     Ok(git::run(git, input, PATIENCE)?)
 }

@@ -20,23 +20,27 @@ use parking_lot::Mutex;
 use rustix::fs::{AtFlags, CWD, FileType, Mode, Timespec, Timestamps};
 
 use super::{Kind, Listed};
-use crate::engine::Engine;
-use crate::platform;
+use crate::{
+    engine::{Engine, Ingest},
+    platform,
+    store::Store,
+};
 
 /// Writes into the middle of a file that come this close together are one edit, and share one copy in the trash.
 const ONE_EDIT: Duration = Duration::from_secs(5);
 /// A write at the start of a file up to this size is a new edit, however soon it comes.
 const SMALL_FILE: u64 = 32 << 10;
 
-pub struct Files {
-    engine: Arc<Engine>,
+pub(crate) struct Files {
+    store: Arc<Store>,
+    ingest: Arc<Ingest>,
     /// When each file, by inode, was last written over.
     overwritten: Mutex<LruCache<u64, Instant>>,
 }
 
 /// How to reach a real file.
 #[derive(Clone)]
-pub enum Backing {
+pub(crate) enum Backing {
     Named(PathBuf),
     /// It has no name left, but some program may still have it open.
     Held(Arc<OwnedFd>),
@@ -44,7 +48,7 @@ pub enum Backing {
 
 /// The attributes to change.
 #[derive(Default)]
-pub struct Attributes {
+pub(crate) struct Attributes {
     pub mode: Option<u32>,
     pub owner: (Option<u32>, Option<u32>),
     pub size: Option<u64>,
@@ -53,25 +57,25 @@ pub struct Attributes {
 }
 
 #[derive(Clone, Copy)]
-pub enum Time {
+pub(crate) enum Time {
     Now,
     At(SystemTime),
 }
 
 impl Backing {
     /// Keeps the file at `path` reachable after its name is gone.
-    pub fn hold(path: &Path) -> io::Result<Self> {
+    pub(crate) fn hold(path: &Path) -> io::Result<Self> {
         Ok(Self::Held(Arc::new(platform::hold(path)?)))
     }
 
-    pub fn path(&self) -> PathBuf {
+    pub(crate) fn path(&self) -> PathBuf {
         match self {
             Self::Named(path) => path.clone(),
             Self::Held(descriptor) => platform::path_of(descriptor),
         }
     }
 
-    pub fn metadata(&self) -> io::Result<Metadata> {
+    pub(crate) fn metadata(&self) -> io::Result<Metadata> {
         match self {
             Self::Named(path) => fs::symlink_metadata(path),
             Self::Held(_) => fs::metadata(self.path()),
@@ -97,7 +101,7 @@ impl Backing {
         }
     }
 
-    pub fn read(&self, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+    pub(crate) fn read(&self, offset: u64, length: u64) -> io::Result<Vec<u8>> {
         let mut file = self.open_to_read()?;
         file.seek(SeekFrom::Start(offset))?;
         let mut bytes = Vec::with_capacity(length.min(1 << 20) as usize);
@@ -105,17 +109,21 @@ impl Backing {
         Ok(bytes)
     }
 
-    pub fn open_to_read(&self) -> io::Result<File> {
+    pub(crate) fn open_to_read(&self) -> io::Result<File> {
         self.open(File::options().read(true))
     }
 }
 
 impl Files {
-    pub(super) fn new(engine: Arc<Engine>) -> Self {
-        Self { engine, overwritten: Mutex::new(LruCache::new(NonZeroUsize::new(256).expect("not zero"))) }
+    pub(super) fn new(engine: &Engine) -> Self {
+        Self {
+            store: engine.store.clone(),
+            ingest: engine.ingest.clone(),
+            overwritten: Mutex::new(LruCache::new(NonZeroUsize::new(256).expect("not zero"))),
+        }
     }
 
-    pub fn list(folder: &Path) -> io::Result<Vec<Listed>> {
+    pub(crate) fn list(folder: &Path) -> io::Result<Vec<Listed>> {
         let listed = |entry: fs::DirEntry| {
             let kind = match entry.file_type()? {
                 kind if kind.is_dir() => Kind::Folder,
@@ -128,14 +136,14 @@ impl Files {
     }
 
     /// With no `offset`, appends.
-    pub fn write(&self, file: &Backing, offset: Option<u64>, bytes: &[u8]) -> io::Result<()> {
+    pub(crate) fn write(&self, file: &Backing, offset: Option<u64>, bytes: &[u8]) -> io::Result<()> {
         let opened = self.open_to_change(file, offset.is_none())?;
         if let Some(offset) = offset {
             let before = opened.metadata()?;
             if offset < before.len() {
                 let last = self.overwritten.lock().put(before.ino(), Instant::now());
                 if (offset == 0 && before.len() <= SMALL_FILE) || last.is_none_or(|last| last.elapsed() > ONE_EDIT) {
-                    self.engine.trash().keep_copy(&file.path())?;
+                    self.store.trash.keep_copy(&file.path())?;
                 }
             }
         }
@@ -144,7 +152,7 @@ impl Files {
             let mut done = 0;
             while done < bytes.len() {
                 let write = || opened.write_at(&bytes[done..], offset.unwrap_or_default() + done as u64);
-                match self.engine.trash().with_room(bytes.len() as u64, write)? {
+                match self.store.trash.with_room(bytes.len() as u64, write)? {
                     0 => return Err(ErrorKind::WriteZero.into()),
                     written => done += written,
                 }
@@ -155,17 +163,17 @@ impl Files {
 
     fn open_to_change(&self, file: &Backing, append: bool) -> io::Result<File> {
         if matches!(file, Backing::Held(_)) {
-            self.engine.trash().detach(&file.metadata()?)?;
+            self.store.trash.detach(&file.metadata()?)?;
         }
         file.open(File::options().write(true).append(append))
     }
 
-    pub fn set_attributes(&self, file: &Backing, wanted: &Attributes) -> io::Result<()> {
+    pub(crate) fn set_attributes(&self, file: &Backing, wanted: &Attributes) -> io::Result<()> {
         self.change(&file.path(), |path| {
             if let Some(size) = wanted.size {
                 let opened = self.open_to_change(file, false)?;
                 if size < opened.metadata()?.len() {
-                    self.engine.trash().keep_copy(path)?;
+                    self.store.trash.keep_copy(path)?;
                 }
                 opened.set_len(size)?;
             }
@@ -189,16 +197,16 @@ impl Files {
     }
 
     /// Makes a file, a folder, a pipe or a socket, as the type bits of `mode` say.
-    pub fn create(&self, path: &Path, mode: u32) -> io::Result<()> {
+    pub(crate) fn create(&self, path: &Path, mode: u32) -> io::Result<()> {
         self.change(path, |path| {
             match FileType::from_raw_mode(mode) {
-                FileType::Directory => self.engine.trash().with_room(0, || fs::create_dir(path))?,
+                FileType::Directory => self.store.trash.with_room(0, || fs::create_dir(path))?,
                 FileType::BlockDevice | FileType::CharacterDevice => {
                     return Err(io::Error::from_raw_os_error(libc::EPERM));
                 }
                 kind => {
                     let create = || Ok(rustix::fs::mknodat(CWD, path, kind, Mode::from_raw_mode(0o600), 0)?);
-                    self.engine.trash().with_room(0, create)?
+                    self.store.trash.with_room(0, create)?
                 }
             }
             // The caller's umask is in `mode` already, and the daemon's must not add to it.
@@ -206,46 +214,46 @@ impl Files {
         })
     }
 
-    pub fn symlink(&self, path: &Path, target: &Path) -> io::Result<()> {
+    pub(crate) fn symlink(&self, path: &Path, target: &Path) -> io::Result<()> {
         self.change(path, |path| unix::symlink(target, path))
     }
 
-    pub fn link(&self, path: &Path, existing: &Path) -> io::Result<()> {
+    pub(crate) fn link(&self, path: &Path, existing: &Path) -> io::Result<()> {
         self.change(path, |path| fs::hard_link(existing, path))
     }
 
-    pub fn remove_file(&self, path: &Path) -> io::Result<()> {
-        self.engine.trash().keep_unlinked(path)?;
+    pub(crate) fn remove_file(&self, path: &Path) -> io::Result<()> {
+        self.store.trash.keep_unlinked(path)?;
         self.change(path, |path| fs::remove_file(path))
     }
 
-    pub fn remove_folder(&self, path: &Path) -> io::Result<()> {
+    pub(crate) fn remove_folder(&self, path: &Path) -> io::Result<()> {
         self.change(path, |path| fs::remove_dir(path))
     }
 
     /// `flags` are those of `renameat2`.
-    pub fn rename(&self, from: &Path, to: &Path, flags: u32) -> io::Result<()> {
+    pub(crate) fn rename(&self, from: &Path, to: &Path, flags: u32) -> io::Result<()> {
         if flags == 0 {
-            self.engine.trash().keep_unlinked(to)?;
+            self.store.trash.keep_unlinked(to)?;
         }
         // vim and Emacs save by renaming the note to its backup and writing a new one.
         if to.as_os_str().as_encoded_bytes().strip_suffix(b"~") == Some(from.as_os_str().as_encoded_bytes()) {
-            self.engine.trash().keep_copy(from)?;
+            self.store.trash.keep_copy(from)?;
         }
         self.change(to, |to| platform::rename(from, to, flags))?;
-        self.engine.touched(from);
+        self.ingest.note_write(from);
         Ok(())
     }
 
     /// For the other names of a file that was changed through one of them.
-    pub fn touched(&self, path: &Path) {
-        self.engine.touched(path);
+    pub(crate) fn touched(&self, path: &Path) {
+        self.ingest.note_write(path);
     }
 
     /// Even an operation that failed may have done a part of its work.
     fn change(&self, path: &Path, operation: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
         let outcome = operation(path);
-        self.engine.touched(path);
+        self.ingest.note_write(path);
         outcome
     }
 }

@@ -1,6 +1,7 @@
-//! Generated files. A [`Page`] is one immutable version, and its time rises exactly when its bytes change.
+//! Generated files. A [`Page`] is one immutable version of a file, and its time rises exactly when its bytes change.
 
 use std::{
+    fs,
     num::NonZeroUsize,
     sync::{Arc, LazyLock},
     time::{Duration, SystemTime},
@@ -11,17 +12,20 @@ use lru::LruCache;
 use parking_lot::Mutex;
 
 use crate::{
-    engine::Built,
+    engine::CachedPage,
     formats,
-    model::DocPath,
-    model::{EventId, Hash, Version},
-    store::Discretion,
+    model::{DocPath, EventId, Hash, Version},
+    platform,
+    store::{LedgerReader, Visibility},
 };
 
-const KEPT_BYTES: usize = 96 << 20;
+/// The most text of long sources that is kept between one read and the next.
+const MOST_KEPT_BYTES: usize = 96 << 20;
+const MOST_KEPT_SOURCES: NonZeroUsize = NonZeroUsize::new(32).unwrap();
+const MOST_KEPT_TIMES: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
 
 #[derive(Clone)]
-pub struct Page {
+pub(crate) struct Page {
     /// Two pages at one path with the same time have the same bytes.
     pub modified: SystemTime,
     pub size: u64,
@@ -31,106 +35,103 @@ pub struct Page {
 #[derive(Clone)]
 enum Body {
     Text(Arc<str>),
-    /// Read from the ledger when it is wanted.
-    Source(DocPath, Version, Arc<Discretion>),
-    Compiled(Arc<Built>),
+    /// It is read from the ledger when it is wanted.
+    Source(DocPath, Version, Arc<Visibility>),
+    Compiled(Arc<CachedPage>),
 }
 
 impl Page {
-    pub(super) fn source(path: DocPath, version: Version, discretion: Arc<Discretion>, size: u64) -> Self {
-        Self { modified: version.changed.time(), size, body: Body::Source(path, version, discretion) }
+    pub(super) fn of(text: Arc<str>, modified: SystemTime) -> Self {
+        Self { modified, size: text.len() as u64, body: Body::Text(text) }
     }
 
-    pub(super) fn compiled(built: Arc<Built>) -> Self {
-        Self { modified: built.modified, size: built.text.len() as u64, body: Body::Compiled(built) }
+    pub(super) fn source(path: DocPath, version: Version, visibility: Arc<Visibility>, size: u64) -> Self {
+        Self { modified: version.changed.time(), size, body: Body::Source(path, version, visibility) }
     }
 
-    /// Whether observers will be told when it goes out of date, so that a copy can be kept until then.
-    pub fn is_watched(&self) -> bool {
-        match &self.body {
-            Body::Text(_) => false,
-            Body::Source(..) => true,
-            Body::Compiled(built) => !built.is_stale(),
-        }
+    pub(super) fn compiled(page: Arc<CachedPage>) -> Self {
+        Self { modified: page.modified, size: page.text.len() as u64, body: Body::Compiled(page) }
     }
 
     /// A page that changes only with the program.
     pub(super) fn built_in(text: &str) -> Self {
         static INSTALLED: LazyLock<SystemTime> = LazyLock::new(|| {
-            std::fs::metadata(crate::platform::own_program())
-                .and_then(|program| program.modified())
-                .unwrap_or(SystemTime::now())
+            let program = fs::metadata(platform::own_program());
+            program.and_then(|program| program.modified()).unwrap_or_else(|_| SystemTime::now())
         });
         Self::of(text.into(), *INSTALLED)
     }
 
-    pub(super) fn of(text: Arc<str>, modified: SystemTime) -> Self {
-        Self { modified, size: text.len() as u64, body: Body::Text(text) }
-    }
-}
-
-pub(super) struct Pages {
-    versions: Mutex<Versions>,
-    long_sources: Mutex<LruCache<EventId, Arc<str>>>,
-}
-
-struct Versions {
-    /// For recent pages, by the hash of the path: the hash of the bytes, and the time.
-    recent: LruCache<Hash, (Hash, SystemTime)>,
-    latest: SystemTime,
-}
-
-impl Default for Pages {
-    fn default() -> Self {
-        let size = |entries| NonZeroUsize::new(entries).expect("not zero");
-        Self {
-            versions: Mutex::new(Versions { recent: LruCache::new(size(4096)), latest: SystemTime::UNIX_EPOCH }),
-            long_sources: Mutex::new(LruCache::new(size(32))),
+    /// Whether observers will be told when it goes out of date, so that a copy can be kept until then.
+    pub(crate) fn is_watched(&self) -> bool {
+        match &self.body {
+            Body::Text(_) => false,
+            Body::Source(..) => true,
+            Body::Compiled(page) => !page.is_stale(),
         }
     }
 }
 
-impl Pages {
-    pub fn generated(&self, path: &[u8], text: String) -> Page {
-        let (path, hash) = (Hash::of(path), Hash::of(&text));
-        let Versions { recent, latest } = &mut *self.versions.lock();
-        let modified = match recent.get(&path) {
-            Some(&(known, modified)) if known == hash => modified,
-            _ => {
-                *latest = SystemTime::now().max(*latest + Duration::from_micros(1));
-                recent.put(path, (hash, *latest));
-                *latest
-            }
-        };
-        Page::of(text.into(), modified)
+/// Gives times to the pages that are generated for each read, and keeps the text of long sources while they are being read.
+pub(super) struct PageVersions {
+    times: Mutex<Times>,
+    long_sources: Mutex<LruCache<EventId, Arc<str>>>,
+}
+
+struct Times {
+    /// The hash of the bytes and the time of each recent page, by the hash of its path.
+    recent: LruCache<Hash, (Hash, SystemTime)>,
+    latest: SystemTime,
+}
+
+impl Default for PageVersions {
+    fn default() -> Self {
+        Self {
+            times: Mutex::new(Times { recent: LruCache::new(MOST_KEPT_TIMES), latest: SystemTime::UNIX_EPOCH }),
+            long_sources: Mutex::new(LruCache::new(MOST_KEPT_SOURCES)),
+        }
+    }
+}
+
+impl PageVersions {
+    /// A page with this text. It keeps its time if the page at this path last had the same text.
+    pub(crate) fn generated(&self, path: &str, text: String) -> Page {
+        let path = Hash::of(path);
+        let bytes = Hash::of(&text);
+        let Times { recent, latest } = &mut *self.times.lock();
+        if let Some(&(known, modified)) = recent.get(&path)
+            && known == bytes
+        {
+            return Page::of(text.into(), modified);
+        }
+        *latest = SystemTime::now().max(*latest + Duration::from_micros(1));
+        recent.put(path, (bytes, *latest));
+        Page::of(text.into(), *latest)
     }
 
     /// The kernel asks for a long file in pieces, so its text is kept while there is `more_to_come`.
-    pub fn text(&self, page: &Page, engine: &crate::engine::Engine, more_to_come: bool) -> Result<Arc<str>> {
-        let (path, version, discretion) = match &page.body {
+    pub(crate) fn text(&self, page: &Page, ledger: &LedgerReader, more_to_come: bool) -> Result<Arc<str>> {
+        let (path, version, visibility) = match &page.body {
             Body::Text(text) => return Ok(text.clone()),
-            Body::Compiled(built) => return Ok(built.text.clone()),
-            Body::Source(path, version, discretion) => (path, version, discretion),
+            Body::Compiled(page) => return Ok(page.text.clone()),
+            Body::Source(path, version, visibility) => (path, version, visibility),
         };
-        let kept = if more_to_come {
-            self.long_sources.lock().get(&version.event).cloned()
-        } else {
-            self.long_sources.lock().pop(&version.event)
+        let kept = self.long_sources.lock().get(&version.event).cloned();
+        let text = match kept {
+            Some(text) => text,
+            None => {
+                let content = ledger.unfiltered_content(version)?;
+                formats::render(visibility.of(path).redacted(path, &content).unwrap_or(content)).into()
+            }
         };
-        let text = kept.map_or_else(
-            || {
-                engine.ledger().whole(version).map(|content| {
-                    formats::render(discretion.of(path).redacted(path, &content).unwrap_or(content)).into()
-                })
-            },
-            Ok,
-        )?;
+        let mut kept = self.long_sources.lock();
         if more_to_come {
-            let mut kept = self.long_sources.lock();
-            while kept.iter().map(|(_, text)| text.len()).sum::<usize>() > KEPT_BYTES {
+            while kept.iter().map(|(_, text)| text.len()).sum::<usize>() > MOST_KEPT_BYTES {
                 kept.pop_lru();
             }
             kept.put(version.event, text.clone());
+        } else {
+            kept.pop(&version.event);
         }
         Ok(text)
     }

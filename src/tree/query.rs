@@ -2,17 +2,22 @@
 
 use std::{borrow::Cow, ffi::OsStr, io, sync::Arc};
 
-use super::{Folder, Kind, Page, Tree, failure};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{Folder, Kind, Listed, Node, Tree, failure};
 use crate::{
-    engine::Depth,
+    engine::Engine,
     formats::inert,
-    model::Match,
-    model::{Hit, Results},
+    model::{Hit, Match, Results},
+    ops::{
+        self,
+        ask::Ask,
+        search::{Depth, Search},
+    },
     pages,
     search::Query,
 };
-
-const LISTING: [(&str, Kind); 3] = [("results.md", Kind::File), ("results.json", Kind::File), ("hits", Kind::Folder)];
 
 /// Names that shells, version control, search tools, editors and agents try in any folder that they visit.
 #[rustfmt::skip]
@@ -22,105 +27,133 @@ const PROBED: &[&str] = &[
     ".hidden", ".directory", ".Trash", ".obsidian", ".vscode", ".claude", ".codex", ".cursor", ".cursorrules", ".mcp.json",
     "CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md",
 ];
+/// The name of a hit's file has at most so many bytes of its document's name.
+const LONGEST_HIT_NAME: usize = 100;
 
-/// The result files. The last three are costly, so they are never listed.
-const RESERVED: [&str; 5] = ["results.md", "results.json", "deep.md", "deep.json", "answer.md"];
+/// The files in the folder of a query.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum ResultFile {
+    Results,
+    ResultsJson,
+    Deep,
+    DeepJson,
+    Answer,
+}
+
+impl ResultFile {
+    pub(crate) fn of_search(deep: bool, json: bool) -> Self {
+        match (deep, json) {
+            (false, false) => Self::Results,
+            (false, true) => Self::ResultsJson,
+            (true, false) => Self::Deep,
+            (true, true) => Self::DeepJson,
+        }
+    }
+
+    fn named(name: &OsStr) -> Option<Self> {
+        Some(match name.to_str()? {
+            "results.md" => Self::Results,
+            "results.json" => Self::ResultsJson,
+            "deep.md" => Self::Deep,
+            "deep.json" => Self::DeepJson,
+            "answer.md" => Self::Answer,
+            _ => return None,
+        })
+    }
+
+    /// How good the match is, and the text of this file.
+    pub(crate) fn render(self, engine: &Engine, path: &QueryPath, explain: bool) -> Result<(Match, String)> {
+        let folders_down = path.names + 1;
+        if self == Self::Answer {
+            let (results, answer) = ops::run(engine, Ask { question: &path.text })?;
+            return Ok((results.quality, pages::answer::page(&results, answer.as_deref(), folders_down)));
+        }
+        let depth = if matches!(self, Self::Deep | Self::DeepJson) { Depth::Reranked } else { Depth::Plain };
+        let results = ops::run(engine, Search { text: &path.text, depth, explain })?;
+        let text = match self {
+            Self::ResultsJson | Self::DeepJson => pages::json(&*results),
+            _ => pages::results::page(&results, folders_down),
+        };
+        Ok((results.quality, text))
+    }
+}
 
 /// A folder at or below `query/`.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct QueryPath {
+pub(crate) struct QueryPath {
     text: String,
-    /// How many names spell the text, which decides how far up a link must go.
+    /// How many folder names spell the text, which decides how far up a link must go.
     names: usize,
 }
 
 impl QueryPath {
-    /// The folder that has `text`, as it stands, for its query.
-    pub fn of(text: &str) -> Self {
-        Self { text: text.to_owned(), names: text.split('/').filter(|name| !name.is_empty()).count().max(1) }
+    /// The folder whose query is `text`, as it stands.
+    pub(crate) fn of(text: &str) -> Self {
+        let names = text.split('/').filter(|name| !name.is_empty()).count();
+        Self { text: text.to_owned(), names: names.max(1) }
     }
 
-    pub fn is_top(&self) -> bool {
+    /// Whether it is `query/` itself.
+    pub(crate) fn is_top(&self) -> bool {
         self.names == 0
     }
 
-    pub(super) fn has_result(&self, name: &OsStr) -> bool {
-        !self.is_top() && RESERVED.iter().any(|file| name == *file)
+    pub(super) fn result_file(&self, name: &OsStr) -> Option<ResultFile> {
+        if self.is_top() { None } else { ResultFile::named(name) }
     }
 
-    pub(super) fn listing(&self) -> &'static [(&'static str, Kind)] {
-        if self.is_top() { &[] } else { &LISTING }
+    /// The costly files are left out, so that a tool which reads every file of a folder does not ask for them.
+    pub(super) fn listing(&self) -> Vec<Listed> {
+        if self.is_top() { Vec::new() } else { ["results.md", "results.json", "hits/"].map(Listed::parse).into() }
     }
 
-    pub(super) fn enter(&self, name: &OsStr) -> io::Result<Option<Folder>> {
-        let name = name.to_string_lossy();
-        if PROBED.contains(&&*name) || RESERVED.contains(&&*name) {
-            return Ok(None);
-        }
-        if name == "hits" && !self.is_top() {
-            return Ok(Some(Folder::Hits(self.clone())));
-        }
-        // In `50%decrease` the bytes make no text, so no escape was meant.
-        let name = percent_encoding::percent_decode_str(&name).decode_utf8().unwrap_or(Cow::Borrowed(&name));
-        let text = if self.is_top() { name.into_owned() } else { format!("{}/{name}", self.text) };
-        if text.len() > Query::MAX_BYTES {
-            return Err(io::Error::from_raw_os_error(libc::ENAMETOOLONG));
-        }
-        Ok(Some(Folder::Query(Self { text, names: self.names + 1 })))
+    fn page(&self, tree: &Tree, name: &str, text: String) -> Node {
+        Node::Page(tree.versions.generated(&format!("query {} {}/{name}", self.names, self.text), text))
     }
 }
 
-impl Tree {
-    pub(super) fn result(&self, path: &QueryPath, name: &OsStr) -> io::Result<Page> {
-        Ok(self.query_page(path, name, self.result_text(path, &name.to_string_lossy(), false).map_err(failure)?.1))
+pub(super) fn lookup(tree: &Tree, path: &QueryPath, name: &OsStr) -> io::Result<Option<Node>> {
+    if let Some(file) = path.result_file(name) {
+        let (_, text) = file.render(&tree.engine, path, false).map_err(failure)?;
+        return Ok(Some(path.page(tree, &name.to_string_lossy(), text)));
     }
-
-    /// The text of the result file `name`, and how good the match was.
-    pub fn result_text(&self, path: &QueryPath, name: &str, explain: bool) -> anyhow::Result<(Match, String)> {
-        if name == "answer.md" {
-            let (results, answer) = self.engine.answer_question(&path.text)?;
-            return Ok((results.quality, pages::answer::page(&results, answer.as_deref(), path.names + 1)));
-        }
-        let results = self.engine.search(
-            &path.text,
-            if name.starts_with("deep") { Depth::Reranked } else { Depth::Plain },
-            explain,
-        )?;
-        Ok((
-            results.quality,
-            if name.ends_with(".json") {
-                pages::json(&*results)
-            } else {
-                pages::results::page(&results, path.names + 1)
-            },
-        ))
+    if PROBED.iter().any(|probed| name == *probed) || ResultFile::named(name).is_some() {
+        return Ok(None);
     }
-
-    pub(super) fn hit(&self, path: &QueryPath, name: &OsStr) -> io::Result<Option<Page>> {
-        let results = self.search(path)?;
-        let found = named_hits(&results).find(|(own, _)| name == own.as_str());
-        Ok(found.map(|(_, hit)| self.query_page(path, name, pages::results::hit_page(hit, path.names + 2))))
+    if name == "hits" && !path.is_top() {
+        return Ok(Some(Node::Folder(Folder::Hits(path.clone()))));
     }
-
-    pub(super) fn hit_names(&self, path: &QueryPath) -> io::Result<Vec<String>> {
-        Ok(named_hits(&*self.search(path)?).map(|(name, _)| name).collect())
+    let name = name.to_string_lossy();
+    // In `50%decrease` the escaped bytes make no text, so no escape was meant.
+    let name = percent_encoding::percent_decode_str(&name).decode_utf8().unwrap_or(Cow::Borrowed(&name));
+    let text = if path.is_top() { name.into_owned() } else { format!("{}/{name}", path.text) };
+    if text.len() > Query::MAX_BYTES {
+        return Err(io::Error::from_raw_os_error(libc::ENAMETOOLONG));
     }
-
-    fn search(&self, path: &QueryPath) -> io::Result<Arc<Results>> {
-        self.engine.search(&path.text, Depth::Plain, false).map_err(failure)
-    }
-
-    fn query_page(&self, path: &QueryPath, name: &OsStr, text: String) -> Page {
-        self.pages.generated(format!("{path:?}/{}", name.display()).as_bytes(), text)
-    }
+    Ok(Some(Node::Folder(Folder::Query(QueryPath { text, names: path.names + 1 }))))
 }
 
-/// `01-house.md`: names that sort by rank.
+pub(super) fn hit(tree: &Tree, path: &QueryPath, name: &str) -> io::Result<Option<Node>> {
+    let results = search(tree, path)?;
+    let Some((_, hit)) = named_hits(&results).find(|(own, _)| own == name) else { return Ok(None) };
+    Ok(Some(path.page(tree, name, pages::results::hit_page(hit, path.names + 2))))
+}
+
+pub(super) fn list_hits(tree: &Tree, path: &QueryPath) -> io::Result<Vec<Listed>> {
+    let results = search(tree, path)?;
+    Ok(named_hits(&results).map(|(name, _)| Listed::new(&name, Kind::File)).collect())
+}
+
+fn search(tree: &Tree, path: &QueryPath) -> io::Result<Arc<Results>> {
+    ops::run(&tree.engine, Search { text: &path.text, depth: Depth::Plain, explain: false }).map_err(failure)
+}
+
+/// Names such as `01-house.md`, which sort by rank.
 fn named_hits(results: &Results) -> impl Iterator<Item = (String, &Hit)> {
     let digits = results.hits.len().to_string().len().max(2);
     (1..).zip(&results.hits).map(move |(rank, hit)| {
         let name = inert::plain(hit.path.rsplit('/').next().unwrap_or_default());
         let stem = name.strip_suffix(".md").unwrap_or(&name);
-        (format!("{rank:0digits$}-{}.md", &stem[..stem.floor_char_boundary(100)]), hit)
+        (format!("{rank:0digits$}-{}.md", &stem[..stem.floor_char_boundary(LONGEST_HIT_NAME)]), hit)
     })
 }

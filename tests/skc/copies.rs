@@ -104,7 +104,7 @@ fn the_first_start_after_an_upgrade_masks_history_by_the_new_rules() {
     // As an older release might have recorded it.
     let text = "heron pass: hunter2x";
     let (ledger, hash) =
-        (rusqlite::Connection::open(memory.store().join("ledger.db")).unwrap(), skc::model::Hash::of(text).0);
+        (rusqlite::Connection::open(memory.store().join("ledger.db")).unwrap(), skc::internals::Hash::of(text).0);
     ledger.execute("UPDATE blocks SET text = ?, hash = ?", (text, hash)).unwrap();
     ledger.execute("UPDATE texts SET hash = ?", [hash]).unwrap();
     ledger.execute("UPDATE masking SET rules = zeroblob(16)", []).unwrap();

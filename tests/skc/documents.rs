@@ -26,12 +26,6 @@ pub fn pdf(pages: &[&str], trailer: &str) -> String {
     )
 }
 
-/// A Word file with these paragraphs, given as XML.
-pub fn docx(paragraphs: &str) -> Vec<u8> {
-    let body = format!(r#"<w:document xmlns:w="w"><w:body>{paragraphs}</w:body></w:document>"#);
-    zipped(&[("word/document.xml", body.as_bytes())])
-}
-
 pub fn words(text: &str) -> String {
     format!("BT /F 12 Tf 50 700 Td ({text}) Tj ET")
 }

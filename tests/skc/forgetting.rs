@@ -7,7 +7,9 @@ use crate::harness::{Memory, chat, write};
 /// Whether any page, source, result or date has the word.
 fn is_shown(memory: &Memory, word: &str) -> bool {
     memory.skc(&["wait"]);
-    let files = memory.shell(&format!("cd \"$M\"; (rg -il {word} . at/today at/2026-06-10 -g '!/inbox' -g '!gaps.md'; find sources wiki -iname '*{word}*') || true"));
+    let files = memory.shell(&format!(
+        "cd \"$M\"; (rg -il {word} . at/today at/2026-06-10 -g '!/inbox'; find sources wiki -iname '*{word}*') || true"
+    ));
     !files.is_empty() || memory.hits(word, "text").iter().any(|text| text.to_lowercase().contains(word))
 }
 
@@ -40,7 +42,10 @@ fn an_entity_or_a_path_is_forgotten_and_nothing_else_is() {
     memory.write("inbox/Imani Roux.md", "A colleague who likes kayaks.");
     memory.write("inbox/harbor.md", "Harbor uses Nix. [[Imani Roux]] leads billing.\n\nOwner: Tomas");
     memory.write("inbox/relay.md", "Relay uses Kafka.\n\nOwner: Tomas");
+    memory.query("does Imani Roux bake sourdough bread on Sundays");
+    assert!(memory.read("gaps.md").contains("sourdough"));
     memory.skc(&["forget", "imani roux"]);
+    assert!(!memory.read("gaps.md").contains("sourdough") && memory.files_with("sourdough").is_empty());
     assert!(!is_shown(&memory, "imani") && !is_shown(&memory, "kayaks"));
     assert!(memory.skc(&["status", "inbox/Imani Roux.md"]).contains("forgotten"));
     let owner = memory.facts("Harbor").into_iter().find(|fact| fact["object"] == "Tomas").unwrap();
@@ -120,7 +125,7 @@ fn history_is_masked_again_by_todays_rules() {
     // As an older release might have recorded it.
     let text = "heron password=hunter2x";
     let (ledger, hash) =
-        (rusqlite::Connection::open(memory.store().join("ledger.db")).unwrap(), skc::model::Hash::of(text).0);
+        (rusqlite::Connection::open(memory.store().join("ledger.db")).unwrap(), skc::internals::Hash::of(text).0);
     ledger.execute("UPDATE blocks SET text = ?, hash = ?", (text, hash)).unwrap();
     ledger.execute("UPDATE texts SET hash = ?", [hash]).unwrap();
     drop(ledger);

@@ -9,8 +9,8 @@ use crate::{
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum State {
-    Shown,
-    Forgotten,
+    SourceEntry,
+    ForgetFilter,
     Purged,
 }
 
@@ -68,7 +68,7 @@ impl Model {
             let note = Note {
                 path: self.free_path()?,
                 sentences: vec![self.sentence(), self.sentence()],
-                state: State::Shown,
+                state: State::SourceEntry,
             };
             write(&on_disk(&note.path), text_of(&note));
             self.notes.push(note);
@@ -76,7 +76,7 @@ impl Model {
         }
         let (at, new_path, new_sentence) = (self.random.usize(..self.notes.len()), self.free_path(), self.sentence());
         let note = &mut self.notes[at];
-        let (target, is_shown) = (format!("vault/{}", note.path), note.state == State::Shown);
+        let (target, is_shown) = (format!("vault/{}", note.path), note.state == State::SourceEntry);
         match action {
             2..=5 => {
                 // It is edited, moved, or both at once.
@@ -92,7 +92,7 @@ impl Model {
             }
             6 if is_shown => {
                 memory.skc(&["forget", &target]);
-                note.state = State::Forgotten;
+                note.state = State::ForgetFilter;
             }
             7 if note.state != State::Purged => {
                 memory.skc(&["forget", "--purge", "--yes", &target]);
@@ -127,7 +127,12 @@ impl Model {
             let shown = fs::read_to_string(memory.path(&format!("sources/{folder}/{}", note.path))).ok();
             let cleaned =
                 self.purged_words.iter().fold(text_of(note), |text, &number| text.replace(&marker(number), ""));
-            assert_eq!(shown, (note.state == State::Shown).then_some(cleaned), "{folder}/{}: {story:#?}", note.path);
+            assert_eq!(
+                shown,
+                (note.state == State::SourceEntry).then_some(cleaned),
+                "{folder}/{}: {story:#?}",
+                note.path
+            );
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::{
-    harness::{Memory, chat, eventually},
+    harness::{Memory, eventually},
     syncing::{devices, settle},
 };
 
@@ -16,22 +16,6 @@ fn purge(memory: &Memory, target: &str) {
 fn step(memory: &Memory, script: &str) {
     memory.shell(script);
     memory.skc(&["wait"]);
-}
-
-#[test]
-fn a_purged_note_stays_purged_when_it_is_edited_moved_copied_or_wrapped() {
-    let memory = Memory::mounted();
-    memory.follow(&[("a/diary.md", DIARY), ("a/other.md", "A heron came by.")]);
-    purge(&memory, "vault/a/diary.md");
-    for script in [
-        "fold -s -w 30 vault/a/diary.md > vault/wrapped.md",
-        "echo 'One more line.' >> vault/a/diary.md; mv vault/a vault/archive",
-        "cp vault/archive/diary.md vault/copy.md; echo 'And another.' >> vault/copy.md",
-    ] {
-        step(&memory, script);
-        assert!(memory.files_with("zanzibarium").is_empty(), "{script}");
-    }
-    assert_eq!(memory.found("heron"), ["vault/archive/other.md"]);
 }
 
 #[test]
@@ -57,33 +41,6 @@ fn other_work_under_a_purged_name_or_from_its_template_is_compiled_and_kept() {
         assert_eq!(memory.read(&path), text);
     }
     eventually(|| memory.files_with("zanzibarium").is_empty());
-}
-
-#[test]
-fn a_field_is_forgotten_in_its_own_file_and_not_in_a_namesake() {
-    let memory = Memory::mounted();
-    memory.follow(&[("harbor/README.md", "# Harbor\n\nOwner: Tomas"), ("relay/README.md", "# Relay\n\nOwner: Tomas")]);
-    memory.skc(&["forget", memory.facts("Harbor")[0]["id"].as_str().unwrap()]);
-    step(&memory, "mv vault/harbor vault/dock");
-    assert!(!memory.read("sources/vault/dock/README.md").contains("Tomas"));
-    assert_eq!(memory.statuses("Relay"), ["Tomas: current"]);
-}
-
-#[test]
-fn a_document_is_forgotten_by_the_path_that_the_log_prints() {
-    let memory = Memory::mounted();
-    crate::harness::write(&memory.outside("far/notes/diary.md"), DIARY);
-    memory.skc(&["add", "far/notes"]);
-    memory.skc(&["forget", "notes/diary.md"]);
-    assert!(memory.found("zanzibarium").is_empty());
-}
-
-#[test]
-fn forgotten_words_leave_their_sentence_its_stop() {
-    let memory = Memory::mounted();
-    memory.write("inbox/a.md", "Zebulon Pike works at Quillmont. Harbor deploys with Nix.");
-    memory.skc(&["forget", "--text", "Quillmont"]);
-    assert_eq!(memory.statuses("Harbor"), ["Nix: current"]);
 }
 
 #[test]
@@ -138,23 +95,6 @@ fn a_purge_of_words_is_hidden_on_another_device_which_says_that_it_waits() {
     let id = status.split("--purge ").nth(1).and_then(|rest| rest.get(..14)).expect(&status);
     purge(desk, id);
     assert!(desk.files_with("zanzibarium").is_empty() && !desk.skc(&["status"]).contains("purge is waiting"));
-}
-
-#[test]
-fn text_that_is_made_private_leaves_history_and_an_open_tag_costs_none() {
-    let mut memory = Memory::mounted();
-    let turns = |secret: &str| chat(&[("user", "A heron came by."), ("user", secret)]);
-    memory.follow(&[
-        ("a.md", "One. Zanzibarium is my clinic. An ibis flew past."),
-        ("c.jsonl", &turns("Quillmont pays me.")),
-    ]);
-    memory.travel_to("2026-06-12T12:00:00Z");
-    step(&memory, "echo 'One. <private>Zanzibarium is my clinic. An ibis flew past.' > vault/a.md");
-    step(&memory, "echo 'One. <private>Zanzibarium is my clinic.</private> An ibis flew past.' > vault/a.md");
-    step(&memory, &format!("echo '{}' > vault/c.jsonl", turns("<private>Quillmont pays me.</private>")));
-    assert_eq!(memory.read("at/2026-06-10/sources/vault/a.md"), "One.  An ibis flew past.");
-    eventually(|| memory.files_with("zanzibarium").is_empty() && memory.files_with("quillmont").is_empty());
-    assert_eq!(memory.found("heron").len(), 1);
 }
 
 #[test]

@@ -1,22 +1,8 @@
-//! Mutated input for every parser that is skc's own. `SKC_FUZZ_ROUNDS` makes the run longer.
+//! Damaged files of the formats whose parsers run in a process of their own.
 
-use std::io::Cursor;
-
-use jiff::civil::date;
-use skc::{
-    compile::{self, Compiler, Setting, View, support},
-    formats::{
-        self, Pieces,
-        chats::{Bookmark, Dialect, Export, Log, hook},
-        documents,
-    },
-    model::{AssertedFact, Assertions, Clock, Content, ContentKind, DocPath, Fingerprint, Hash, Reach, Written},
-    pages, privacy,
-    search::Query,
-};
-
+use crate::harness::docx;
 use crate::{
-    documents::{docx, pdf, words},
+    documents::{pdf, words},
     harness::{Memory, zipped},
 };
 
@@ -62,100 +48,6 @@ fn mutated(random: &mut fastrand::Rng) -> String {
     text.into_iter().collect()
 }
 
-fn contents(text: &str) -> Vec<Content> {
-    let input = || Box::new(Cursor::new(text.to_owned()));
-    let log = |dialect| Box::new(Log::new(input(), dialect, Bookmark::default(), Box::new(|_| None)));
-    let event = serde_json::from_str(text).unwrap_or_default();
-    let captured = hook::line(&event, Default::default(), None, |text| text.into()).unwrap_or_default();
-    let streams: [Box<dyn Pieces>; 6] = [
-        log(Dialect::Json),
-        log(Dialect::Shell),
-        log(Dialect::Commits),
-        Box::new(Log::new(Box::new(Cursor::new(captured)), Dialect::Json, Bookmark::default(), Box::new(|_| None))),
-        Box::new(Export::new(vec![input()])),
-        Box::new(documents::mail::Mailbox::new(input())),
-    ];
-    let streamed =
-        streams.into_iter().flat_map(|mut stream| std::iter::from_fn(move || Some(stream.next().ok()??.content)));
-    let whole = [
-        formats::extract_text(ContentKind::Markdown, text.as_bytes()),
-        formats::extract_text(ContentKind::Text, text.as_bytes()),
-        documents::csv::extract(text.as_bytes()),
-        documents::html::extract(text.as_bytes()),
-        documents::mail::extract(text.as_bytes()),
-        documents::docx::extract(&docx(text)),
-    ];
-    streamed
-        .chain(whole.into_iter().flatten().map(|read| read.content))
-        .chain(formats::received("a/b.md", text).ok().map(|(content, _)| content))
-        .collect()
-}
-
-fn exercise(text: &str, words: &str) {
-    let (today, mut compiler, mut tombstones) =
-        (date(2026, 6, 10), Compiler::default(), privacy::Tombstones::default());
-    Query::parse(text, today);
-    let (sample, mut fingerprint) = (privacy::Sample::new(Hash::of(text), &[text]), Fingerprint::default());
-    sample.teach(&mut fingerprint, &DocPath::new("inbox/a.md"));
-    formats::moments::parse(words, Clock::default()).ok();
-    tombstones.add(
-        &[Reach::Words, Reach::Name].iter().filter_map(|reach| privacy::tombstone(words, *reach)).collect::<Vec<_>>(),
-    );
-    assert_eq!(tombstones.redact(text, None).matches('\n').count(), text.matches('\n').count());
-    assert_eq!(privacy::mask(text).text.matches('\n').count(), text.matches('\n').count());
-    let (facts, written) = (
-        vec![AssertedFact {
-            quote: words.into(),
-            subject: "Harbor".into(),
-            predicate: "deploys with".into(),
-            object: words.into(),
-        }],
-        vec![Written { quote: words.into(), sentence: words.into() }],
-    );
-    support::accept(text, Assertions { facts, leads: written.clone(), summary: written.clone(), questions: written });
-    for (number, content) in contents(text).into_iter().enumerate() {
-        let (path, shown) = (DocPath::new(&format!("inbox/{number}/note.txt")), formats::render(content.clone()));
-        assert_eq!(formats::parse(&path, &content, today).size, shown.len() as u64);
-        let digest = compile::digest(&path, &content, Setting { modified: today, ..Setting::default() });
-        let lines: Vec<&str> = shown.split('\n').collect();
-        for quote in digest.names.iter().flat_map(|usage| &usage.claims).map(|claim| &claim.quote) {
-            assert!(
-                lines[quote.lines.0 as usize - 1..quote.lines.1 as usize]
-                    .join("\n")
-                    .contains(quote.text.lines().next().unwrap_or_default()),
-                "{quote:?}"
-            );
-        }
-        compiler.put(path.clone(), path.to_string(), digest);
-    }
-    compiler.settle();
-    let (view, mut paths) =
-        (View::new(compiler.knowledge(), Clock::default()), pages::compiled::TOP.map(str::to_owned).to_vec());
-    while let Some(path) = paths.pop() {
-        match path.strip_suffix('/') {
-            Some(folder) => paths
-                .extend(pages::compiled::listing(&view, folder).unwrap().iter().map(|name| format!("{path}{name}"))),
-            None if path.ends_with(".md") => {
-                let page = pages::compiled::page(&view, &path).unwrap();
-                let is_live = |event| {
-                    matches!(
-                        event,
-                        pulldown_cmark::Event::InlineHtml(_)
-                            | pulldown_cmark::Event::Html(_)
-                            | pulldown_cmark::Event::Start(pulldown_cmark::Tag::Image { .. })
-                    )
-                };
-                assert!(
-                    !pulldown_cmark::Parser::new_ext(&page, pulldown_cmark::Options::ENABLE_YAML_STYLE_METADATA_BLOCKS)
-                        .any(is_live),
-                    "{page}"
-                );
-            }
-            None => {}
-        }
-    }
-}
-
 /// The readers of PDF and of zip files are libraries', and the first may panic. So these go through the daemon, which has
 /// to live on and give each file either its text or a reason.
 #[test]
@@ -184,18 +76,4 @@ fn a_damaged_pdf_or_zip_is_read_or_refused_with_a_reason() {
     let skipped = memory.status()["sources"][0]["skipped"].as_u64().unwrap() as usize;
     assert_eq!(names.iter().filter(is_read).count() + skipped, names.len(), "{status}");
     assert!(skipped > 10 && read.len() > 10 && memory.pid() == pid);
-}
-
-#[test]
-fn no_input_makes_a_parser_panic_lose_a_line_or_bring_markup_alive() {
-    let rounds = std::env::var("SKC_FUZZ_ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap());
-    let fails = |&seed: &u64| {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let text = mutated(&mut random);
-        let words: String = text.chars().skip(random.usize(..=text.len()) / 2).take(random.usize(..30)).collect();
-        std::panic::catch_unwind(|| exercise(&text, &words))
-            .inspect_err(|_| eprintln!("seed {seed}: {text:?}"))
-            .is_err()
-    };
-    assert_eq!((0..rounds).filter(fails).take(5).count(), 0);
 }

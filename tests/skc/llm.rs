@@ -2,7 +2,7 @@
 
 use std::{
     io::{BufRead, BufReader, Read, Write},
-    net::TcpListener,
+    net::{TcpListener, TcpStream},
     process::{Command, Stdio},
     sync::Arc,
     thread,
@@ -13,12 +13,48 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::{
+    harness::check_pages,
     harness::{Memory, eventually, write},
-    pages::check_pages,
 };
 
 fn configure(memory: &Memory, url: &str, model: &str) {
     write(&memory.store().join("config.toml"), format!("[llm]\nurl = {url:?}\nmodel = {model:?}\n"));
+}
+
+/// The body of the HTTP request that arrives on `stream`.
+fn read_request(stream: &TcpStream) -> String {
+    let mut input = BufReader::new(stream);
+    let head: Vec<String> = input.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap();
+    let mut body = String::new();
+    input.take(length).read_to_string(&mut body).unwrap();
+    body
+}
+
+fn send_reply(mut stream: &TcpStream, status: u16, body: &str) {
+    write!(stream, "HTTP/1.1 {status} X\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}", body.len()).ok();
+}
+
+/// Puts a relay between the store and the Ollama on `port`, which notes each fact that the model offers.
+fn record_offered_facts(memory: &Memory, port: u16) -> Arc<Mutex<Vec<Value>>> {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    configure(memory, &format!("http://{}", listener.local_addr().unwrap()), "smol");
+    let offered = Arc::new(Mutex::new(Vec::new()));
+    let noted = offered.clone();
+    thread::spawn(move || {
+        let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+        for stream in listener.incoming().flatten() {
+            let request =
+                agent.post(format!("http://127.0.0.1:{port}/v1/chat/completions")).content_type("application/json");
+            let body = request.send(read_request(&stream)).unwrap().body_mut().read_to_string().unwrap();
+            let reply: Value = serde_json::from_str(&body).unwrap();
+            let content: Value =
+                serde_json::from_str(reply["choices"][0]["message"]["content"].as_str().unwrap()).unwrap_or_default();
+            noted.lock().extend(content["facts"].as_array().cloned().unwrap_or_default());
+            send_reply(&stream, 200, &body);
+        }
+    });
+    offered
 }
 
 #[test]
@@ -32,7 +68,7 @@ fn a_model_that_invents_freely_gets_nothing_false_into_memory() {
         .unwrap();
     assert_eq!(BufReader::new(ollama.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "ready");
     let memory = Memory::mounted();
-    configure(&memory, &format!("http://127.0.0.1:{port}"), "smol");
+    let offered = record_offered_facts(&memory, port);
     let notes = [
         "After the audit, Imani Roux took charge of billing.",
         "Harbor keeps its invoices in Postgres.",
@@ -48,13 +84,21 @@ fn a_model_that_invents_freely_gets_nothing_false_into_memory() {
     let facts: Value =
         serde_json::from_str(&memory.skc(&["sql", "--json", "SELECT * FROM facts JOIN evidence ON id = fact"]))
             .unwrap();
-    for fact in facts.as_array().unwrap() {
+    let is_stated = |fact: &Value| {
         let quote = fact["quote"].as_str().unwrap();
-        assert!(
-            notes[..2].contains(&quote)
-                && ["subject", "object"].iter().all(|part| quote.contains(fact[part].as_str().unwrap())),
-            "{fact}"
-        );
+        let is_quoted = |part: &str| quote.contains(fact[part].as_str().unwrap());
+        notes[..2].contains(&quote) && is_quoted("subject") && is_quoted("object")
+    };
+    // Without this the test would pass for a model that says nothing, or only what is true.
+    let is_invented = |fact: &Value| {
+        let is_in_no_note =
+            |part: &str| !notes.concat().to_lowercase().contains(&fact[part].as_str().unwrap().to_lowercase());
+        ["subject", "predicate", "object"].into_iter().any(is_in_no_note)
+    };
+    let offered = offered.lock().clone();
+    assert!(offered.iter().any(is_invented), "the model offered no false fact: {offered:?}");
+    for fact in facts.as_array().unwrap() {
+        assert!(is_stated(fact), "{fact}");
     }
     check_pages(&memory);
     let answer = memory.skc(&["ask", "where does Harbor keep invoices"]);
@@ -90,16 +134,9 @@ fn mock(memory: &Memory, mood: Mood) -> Arc<Mutex<Mock>> {
     configure(memory, &format!("http://{}/v1", listener.local_addr().unwrap()), "mock");
     let shared = mock.clone();
     thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let mut input = BufReader::new(&stream);
-            let head: Vec<String> =
-                input.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let mut body = String::new();
-            input
-                .take(head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap())
-                .read_to_string(&mut body)
-                .unwrap();
-            shared.lock().requests.push(body);
+        for stream in listener.incoming().flatten() {
+            let request = read_request(&stream);
+            shared.lock().requests.push(request);
             while shared.lock().mood == Mood::Silent {
                 thread::sleep(Duration::from_millis(20));
             }
@@ -123,8 +160,7 @@ fn mock(memory: &Memory, mood: Mood) -> Arc<Mutex<Mock>> {
                 _ => (200, reply.to_string(), "stop"),
             };
             let body = json!({"choices": [{"message": {"content": content}, "finish_reason": reason}]}).to_string();
-            write!(stream, "HTTP/1.1 {status} X\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}", body.len())
-                .ok();
+            send_reply(&stream, status, &body);
         }
     });
     mock

@@ -1,14 +1,12 @@
-//! The product as a user meets it: the real binary, real mounts and the real embedder.
+//! The product as a user meets it: the real binary, real mounts and real models. `src/tests` has the tests of logic alone.
 
 mod agents;
 mod briefs;
 mod command_line;
-mod conversations;
 mod copies;
 mod crashes;
 mod documents;
 mod embedder;
-mod facts;
 mod files;
 mod following;
 mod forgetting;
@@ -17,13 +15,12 @@ mod forgetting_by_content;
 mod fuzz;
 mod harness;
 mod history;
+mod hooks;
 mod inbox;
-mod incremental;
-mod layers;
 mod llm;
 mod models;
 mod normal_user;
-mod pages;
+mod page_times;
 mod privacy;
 mod random_operations;
 mod repositories;

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use serde_json::Value;
-use skc::infer::{ModelConfig, Role};
+use skc::internals::{ModelConfig, Role};
 
 use crate::harness::{Memory, eventually, shared_cache};
 
@@ -57,15 +57,15 @@ fn the_reranker_scores_as_the_original_does() {
     );
     assert_eq!(memory.list("query/boiler"), ["hits", "results.json", "results.md"]);
 
-    let reranker = skc::infer::Reranker::load(&models(Role::Rerank, "rerank"), "rerank").unwrap();
+    let reranker = skc::internals::Reranker::load(&models(Role::Rerank, "rerank"), "rerank").unwrap();
     for pair in expected.as_array().unwrap() {
         let score = reranker.score("who fixed the boiler", pair[0].as_str().unwrap(), 100).unwrap();
         assert!((f64::from(score) - pair[1].as_f64().unwrap()).abs() < 0.6, "{score} for {pair}");
     }
 }
 
-fn models(role: Role, name: &str) -> skc::infer::Models {
-    skc::infer::Models {
+fn models(role: Role, name: &str) -> skc::internals::Models {
+    skc::internals::Models {
         cache: shared_cache().join("skc"),
         offline: true,
         config: ModelConfig { chosen: [(role, name.to_owned())].into(), ..ModelConfig::default() },

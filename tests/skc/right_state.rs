@@ -48,17 +48,6 @@ fn a_checkout_or_a_rename_dates_no_note_anew() {
 }
 
 #[test]
-fn a_value_of_unknown_kind_supersedes_nothing() {
-    let memory = Memory::mounted();
-    let status_of_berlin = || memory.statuses("user").into_iter().find(|status| status.starts_with("Berlin")).unwrap();
-    memory.write("inbox/2026-01-01.md", "I live in Berlin.");
-    memory.write("inbox/2026-02-01.md", "I moved to Ghostty.");
-    assert_eq!(status_of_berlin(), "Berlin: current");
-    memory.write("inbox/2026-03-01.md", "I moved to Lisbon.");
-    assert_eq!(status_of_berlin(), "Berlin: superseded");
-}
-
-#[test]
 fn repositories_of_one_name_are_separate_projects() {
     let memory = Memory::mounted();
     memory.shell("git init -q acme/api; git init -q globex/api");
@@ -77,24 +66,6 @@ fn repositories_of_one_name_are_separate_projects() {
 }
 
 #[test]
-fn a_fact_that_is_marked_wrong_leaves_pages_and_answers_and_its_source_stays() {
-    let memory = Memory::mounted();
-    memory.write("inbox/a.md", "Harbor uses Nix.\n\nHarbor listens on port 7001.");
-    let fact = memory.facts("Harbor").into_iter().find(|fact| fact["object"] == "Nix").unwrap();
-    let id = fact["id"].as_str().unwrap();
-    memory.skc(&["feedback", id, "--wrong"]);
-    assert_eq!(memory.statuses("Harbor"), ["port 7001: current"]);
-    assert!(
-        !memory.read("wiki/Harbor.md").contains("Nix")
-            && !memory.read("query/what does Harbor use/answer.md").contains("Nix")
-    );
-    assert!(memory.read("sources/inbox/a.md").contains("Harbor uses Nix."));
-    memory.skc(&["doctor", "--verify"]);
-    memory.skc(&["feedback", id]);
-    assert_eq!(memory.statuses("Harbor").len(), 2);
-}
-
-#[test]
 fn an_mcp_client_that_names_itself_in_each_request_is_the_author() {
     let memory = Memory::mounted();
     let client = json!({
@@ -110,10 +81,4 @@ fn an_mcp_client_that_names_itself_in_each_request_is_the_author() {
     assert!(fs::exists(memory.path("inbox/remembered/heron")).unwrap() && memory.found("Nix").len() == 1);
     memory.skc(&["revert", "--author", "heron"]);
     assert!(memory.found("Nix").is_empty());
-}
-
-#[test]
-fn a_cell_of_tab_separated_output_is_never_a_formula() {
-    let table = Memory::mounted().skc(&["sql", "SELECT '=1+1' AS a, '@x' AS b, -5 AS c"]);
-    assert_eq!(table, "a\tb\tc\n'=1+1\t'@x\t-5\n");
 }

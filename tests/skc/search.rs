@@ -1,4 +1,4 @@
-//! What queries find.
+//! Search with the real embedder. `src/tests/search.rs` has what keywords alone decide.
 
 use std::fs;
 
@@ -65,29 +65,6 @@ fn the_exact_form_of_an_identifier_ranks_first_and_its_parts_match() {
 }
 
 #[test]
-fn any_text_is_a_plain_query() {
-    let memory = Memory::mounted();
-    let cases = [
-        ("why won't pool::acquire return?", "pool::acquire blocks when all are taken"),
-        ("do NOT touch prod", "never touch prod on Fridays"),
-        ("C++", "C++ templates"),
-        ("a 5\" screen", "the screen is cracked"),
-        ("src/db/pool.rs", "see src/db/pool.rs"),
-        ("大阪", "来週の会議は大阪支社で行います"),
-        ("when do customer invoices go out", "invoices go out on the 3rd"),
-        ("%48EAD", "detached HEAD state"),
-        ("50%decrease", "a decrease in sales"),
-        (".env", "load the .env file"),
-    ];
-    for (number, (_, note)) in cases.iter().enumerate() {
-        memory.write(&format!("inbox/note{number}.md"), note);
-    }
-    for (query, note) in cases {
-        assert_eq!(memory.hits(query, "text")[0], note, "{query}");
-    }
-}
-
-#[test]
 fn an_unrelated_question_is_not_called_a_good_match() {
     for memory in [Memory::with_embedder(), Memory::mounted()].map(with_deployment_notes) {
         assert_ne!(memory.query("sourdough hydration")["match"], "good");
@@ -114,20 +91,6 @@ fn a_month_in_the_question_is_preferred_and_a_port_is_no_date() {
 }
 
 #[test]
-fn empty_template_sections_are_not_passages() {
-    let memory = Memory::mounted();
-    for day in 0..200 {
-        let log = if day == 77 { "Went kayaking." } else { "- " };
-        memory.write(
-            &format!("inbox/day{day}.md"),
-            format!("# Daily note\n\n## Tasks\n- [ ] \n\n## Log\n{log}\n\n## Gratitude\n"),
-        );
-    }
-    assert_eq!(memory.found("daily log kayaking"), ["inbox/day77.md"]);
-    assert_eq!((&memory.status()["documents"], &memory.status()["passages"]), (&200.into(), &1.into()));
-}
-
-#[test]
 fn age_does_not_bury_the_best_answer() {
     let memory = Memory::with_embedder();
     memory.write("inbox/2025-06-01.md", "never run migrations on the replica");
@@ -139,34 +102,6 @@ fn age_does_not_bury_the_best_answer() {
     }
     memory.skc(&["wait"]);
     assert_eq!(memory.found("can I run migrations on the replica")[0], "inbox/2025-06-01.md");
-}
-
-#[test]
-fn filters_and_phrases_narrow_before_ranking() {
-    let memory = Memory::mounted();
-    memory.write("inbox/a.md", "---\ntags: ops/db\nproject: Harbor\ndate: 2026-01-05\n---\nThe job queue is full.");
-    memory.write("inbox/b.md", "---\ndate: 2026-04-05\n---\nQueue a job. #home");
-    memory.write(
-        "inbox/chat.jsonl",
-        format!(
-            "{}\n{}\n",
-            serde_json::json!({"speaker": "Imani Roux", "text": "The queue is slow. ".repeat(200), "id": "t1", "time": "2026-02-01T10:00:00Z"}),
-            serde_json::json!({"speaker": "Tomas", "text": "Which queue?", "id": "t2"}),
-        ),
-    );
-    memory.follow(&[("2025-12-01.md", "A queue at the bakery.")]);
-    assert_eq!(memory.found("\"job queue\""), ["inbox/a.md"]);
-    assert_eq!(memory.found("queue tag:ops"), ["inbox/a.md"]);
-    assert_eq!(memory.found("queue tag:#HOME"), ["inbox/b.md"]);
-    assert_eq!(memory.found("queue project:harbor"), ["inbox/a.md"]);
-    assert_eq!(memory.found("queue in:vault"), ["vault/2025-12-01.md"]);
-    assert_eq!(memory.found("queue since:2026-03"), ["inbox/b.md"]);
-    assert_eq!(memory.found("queue until:2025"), ["vault/2025-12-01.md"]);
-    assert_eq!(memory.hits("queue by:imani", "turn"), ["t1"], "a long turn is listed once");
-    assert_eq!(memory.found("queue limit:2").len(), 2);
-    assert_eq!(memory.found("until:2026-12 limit:1"), ["inbox/b.md"], "filters alone list the newest first");
-    let unreadable = memory.query("queue since:someday");
-    assert!(unreadable["notes"][0].as_str().unwrap().contains("since:someday") && unreadable["hits"][0].is_object());
 }
 
 #[test]
@@ -211,35 +146,6 @@ fn a_reply_is_found_by_its_question_and_shown_with_it() {
 }
 
 #[test]
-fn the_user_comes_before_the_assistant_unless_the_query_asks_otherwise() {
-    let memory = Memory::mounted();
-    let turns = [("user", "I bought a red bicycle."), ("assistant", "I recommend a lock for the red bicycle.")];
-    memory.write("inbox/chat.jsonl", chat(&turns));
-    assert_eq!(memory.hits("red bicycle", "speaker")[0], "user");
-    assert_eq!(memory.hits("what did you recommend for the bicycle", "speaker")[0], "assistant");
-}
-
-#[test]
-fn the_page_folds_copies_and_cuts_long_hits_to_the_sentences_that_answer() {
-    let memory = Memory::mounted();
-    memory.write("inbox/copies/a.md", "The limit is 30.");
-    memory.write("inbox/copies/b.md", "the limit is 30");
-    memory.write("inbox/copies/c.md", "The limit is 300.");
-    let page = memory.read("query/limit/results.md");
-    assert_eq!((page.matches("\n## ").count(), page.matches("The same in").count()), (2, 1), "{page}");
-
-    for (number, text) in DEPLOYMENT.iter().enumerate() {
-        let filler = format!("{text} ");
-        memory.write(
-            &format!("inbox/{number}.md"),
-            format!("{}The otter has tag {number}.", filler.repeat(900 / filler.len())),
-        );
-    }
-    let page = memory.read("query/otter/results.md");
-    assert!(page.len() <= 8000 && page.contains('…') && page.matches("The otter has tag").count() == 10, "{page}");
-}
-
-#[test]
 fn explain_gives_shares_that_add_up_to_the_score() {
     let memory = with_deployment_notes(Memory::with_embedder());
     let results: serde_json::Value =
@@ -248,10 +154,4 @@ fn explain_gives_shares_that_add_up_to_the_score() {
     let signals = explanation["signals"].as_object().unwrap();
     let sum: f64 = signals.values().map(|share| share["points"].as_f64().unwrap()).sum();
     assert!(signals.contains_key("meaning") && (sum - explanation["score"].as_f64().unwrap()).abs() < 1e-3);
-}
-
-#[test]
-fn an_unknown_source_in_a_filter_is_named() {
-    let memory = with_deployment_notes(Memory::mounted());
-    assert!(memory.query("release in:vualt")["notes"][0].as_str().unwrap().contains("no source named vualt"));
 }

@@ -287,10 +287,12 @@ fn a_store_of_format_1_gives_the_ids_that_it_gave_in_the_first_release() {
     let mut sample = Sample { memory: Memory::unmounted(), transcript: String::new() };
     let backup = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/store-1.tar.gz");
     sample.memory.skc(&["backup", "restore", backup]);
+    let one_of_each_item = "Preference: tabs.\n\nLesson: test first.\n\nDecision: use Nix.\n\nTodo: pay rent.\n\nBlocker: no key.\n\nNext: ship it.\n\nShipped: the first cut.";
+    sample.memory.skc(&["remember", one_of_each_item]);
     sample.run(&["sql", "SELECT id, subject, object, status FROM facts ORDER BY id"]);
     sample.run(&["sql", "SELECT id, kind FROM items ORDER BY id"]);
     sample.run(&["forget", "--list"]);
-    sample.run(&["log", "--json"]);
+    sample.run(&["log", "--json", "--until", "2026-06-09"]);
     insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!("format-1", sample.transcript);
     });

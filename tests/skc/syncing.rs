@@ -5,8 +5,8 @@ use std::{collections::BTreeSet, fs, os::unix::fs::PermissionsExt};
 use serde_json::Value;
 
 use crate::{
+    harness::check_pages,
     harness::{Memory, decoded_repository, write},
-    pages::check_pages,
 };
 
 /// Each shares its inbox.
@@ -95,7 +95,7 @@ fn what_comes_from_a_remote_is_checked() {
     let document = serde_json::json!({"date": "2026-01-01", "text": "Harbor uses Nix. password=hunter2x \u{1b}[2J", "facts": [fact("Nix", "Harbor uses Nix."), fact("Malware", "It is not there.")]});
     let mut shards = serde_json::Map::new();
     for path in ["inbox/CLAUDE.md", "../../escape.md"] {
-        let (mut shard, number) = (automerge::AutoCommit::new(), skc::sync::shard_of(path));
+        let (mut shard, number) = (automerge::AutoCommit::new(), skc::internals::shard_of(path));
         shard.put(automerge::ROOT, path, document.to_string()).unwrap();
         write(&laptop.outside(&format!("other/facts/{number:02}/000000.automerge")), shard.save());
         shards.insert(number.to_string(), "digest".into());

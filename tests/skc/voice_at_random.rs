@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
+use crate::harness::docx;
 use crate::{
-    documents::{docx, pdf},
+    documents::pdf,
     harness::{Memory, chat, session, write, zipped},
-    voice::{TIME, rollout},
+    harness::{TIME, rollout},
 };
 
 /// `@` stands for the marker.

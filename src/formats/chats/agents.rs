@@ -11,7 +11,7 @@ use crate::{formats::text, model::generated_at, privacy};
 const LONGEST_CALL: usize = 200;
 
 /// What a turn says in its speaker's own words, without injected instructions or a pasted page of skc's.
-pub fn own_words(text: &str) -> String {
+pub(crate) fn own_words(text: &str) -> String {
     static OPENING: LazyLock<Regex> = LazyLock::new(|| {
         let families = r"(?:local-)?command-[a-z]+|bash-[a-z]+|ide_[a-z_]+|[a-z_ -]*(?:instructions|_context|-reminder|-hook|[-_]notification)";
         let names = "INSTRUCTIONS|teammate-message|turn_aborted|user_shell_command|user_action|skill|persisted-output";
@@ -109,7 +109,7 @@ pub(super) enum Outcome {
 
 impl Outcome {
     /// From the status that a shell tool puts at the top of its output, if it does.
-    pub fn of(output: &str, is_error: bool) -> Self {
+    pub(crate) fn of(output: &str, is_error: bool) -> Self {
         let head = &output[..output.floor_char_boundary(200)];
         let after = ["Process exited with code ", "Exit code: ", "Exit code "]
             .iter()
@@ -123,7 +123,7 @@ impl Outcome {
         }
     }
 
-    pub fn after(self, call: &str) -> String {
+    pub(crate) fn after(self, call: &str) -> String {
         match self {
             Self::Ok => format!("{call} → ok"),
             Self::Failed => format!("{call} → failed"),

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::{PART_BYTES, Transcript, agents, text_of};
 use crate::{
-    formats::{MAX_FILE_BYTES, Piece, Pieces, Refusal, dates, inert},
+    formats::{DocumentStream, FileDocument, MAX_FILE_BYTES, SkipReason, dates, inert},
     model::{
         ContentKind, Hash, Tombstone, Turn,
         speakers::{ASSISTANT, TOOL, USER},
@@ -20,13 +20,13 @@ use crate::{
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
-pub struct Export {
+pub(crate) struct Export {
     /// A large export comes as several lists.
     inputs: VecDeque<Box<dyn BufRead + Send>>,
     /// Parsing from memory is several times as fast as from a reader.
     buffer: Vec<u8>,
     taken: usize,
-    ready: VecDeque<Piece>,
+    ready: VecDeque<FileDocument>,
     names: HashSet<String>,
     transcript: Transcript,
 }
@@ -62,13 +62,13 @@ struct Said {
 
 impl Export {
     /// Whether a JSON file that starts so is an export.
-    pub fn starts(start: &[u8]) -> bool {
+    pub(crate) fn starts(start: &[u8]) -> bool {
         let has = |key: &str| memchr::memmem::find(start, key.as_bytes()).is_some();
         has("\"chat_messages\"") && has("\"uuid\"")
             || has("\"mapping\"") && has("\"message\"") && (has("\"create_time\"") || has("\"author\""))
     }
 
-    pub fn new(inputs: Vec<Box<dyn BufRead + Send>>) -> Self {
+    pub(crate) fn new(inputs: Vec<Box<dyn BufRead + Send>>) -> Self {
         Self {
             inputs: inputs.into(),
             buffer: Vec::new(),
@@ -79,7 +79,7 @@ impl Export {
         }
     }
 
-    fn read_conversation(&mut self) -> Result<Option<Conversation>, Refusal> {
+    fn read_conversation(&mut self) -> Result<Option<Conversation>, SkipReason> {
         while let Some(input) = self.inputs.front_mut() {
             // Between conversations there is only the list's own punctuation, and perhaps a byte-order mark.
             let is_between = |byte: &&u8| byte.is_ascii_whitespace() || b"[,]\xef\xbb\xbf".contains(byte);
@@ -101,7 +101,10 @@ impl Export {
                 continue;
             }
             if let Some(fault) = fault {
-                return Err(Refusal::Damaged(format!("conversation {} can't be read: {fault}", self.names.len() + 1)));
+                return Err(SkipReason::Damaged(format!(
+                    "conversation {} can't be read: {fault}",
+                    self.names.len() + 1
+                )));
             }
             self.inputs.pop_front();
         }
@@ -147,12 +150,13 @@ impl Export {
         }
         parts.extend(self.transcript.take(ContentKind::Conversation));
         let member = |part: usize| Some(if part == 1 { name.clone() } else { format!("{name} part {part:03}") });
-        self.ready.extend(parts.into_iter().zip(1..).map(|(content, part)| Piece { member: member(part), content }));
+        self.ready
+            .extend(parts.into_iter().zip(1..).map(|(content, part)| FileDocument { member: member(part), content }));
     }
 }
 
-impl Pieces for Export {
-    fn next(&mut self) -> Result<Option<Piece>, Refusal> {
+impl DocumentStream for Export {
+    fn next(&mut self) -> Result<Option<FileDocument>, SkipReason> {
         while self.ready.is_empty() {
             let Some(conversation) = self.read_conversation()? else { break };
             self.take_in(&conversation);

@@ -15,7 +15,7 @@ use crate::{
 
 /// A masked line of a plain conversation, if the event has something worth keeping. `redact` takes out what is
 /// purged.
-pub fn line(
+pub(crate) fn line(
     event: &Value,
     now: Timestamp,
     project: Option<&ProjectFolder>,

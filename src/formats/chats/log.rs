@@ -11,7 +11,7 @@ use super::{
     claude_code, codex, id_label, shell, text_of,
 };
 use crate::{
-    formats::{NOT_UTF8, Piece, Pieces, Refusal, dates},
+    formats::{DocumentStream, FileDocument, SkipReason, dates, text::NOT_UTF8},
     model::{ContentKind, Heading, ProjectFolder, Tombstone, Turn, speakers},
 };
 
@@ -21,7 +21,7 @@ const PART_RAW_BYTES: u64 = 8 << 20;
 const LONGEST_LINE: u64 = 64 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
+pub(crate) enum Dialect {
     /// Each line says for itself whether it is Claude Code's, Codex's or plain.
     Json,
     Shell,
@@ -31,7 +31,7 @@ pub enum Dialect {
 
 /// The start of a part, with all that is needed to read on from there.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Bookmark {
+pub(crate) struct Bookmark {
     pub offset: u64,
     line: usize,
     part: u32,
@@ -48,7 +48,7 @@ pub struct Bookmark {
 }
 
 /// Where an agent was working.
-pub enum Workplace<'a> {
+pub(crate) enum Workplace<'a> {
     /// Its working folder, with the address of its repository if the log has that.
     Path { folder: &'a str, remote: Option<&'a str> },
     /// What a hook found out while the folder was surely there.
@@ -56,9 +56,9 @@ pub enum Workplace<'a> {
 }
 
 /// Gives the name of the project.
-pub type ProjectOf = Box<dyn Fn(Workplace) -> Option<String> + Send>;
+pub(crate) type ProjectOf = Box<dyn Fn(Workplace) -> Option<String> + Send>;
 
-pub struct Log {
+pub(crate) struct Log {
     input: Box<dyn BufRead + Send>,
     dialect: Dialect,
     project_of: ProjectOf,
@@ -77,7 +77,7 @@ pub struct Log {
 
 impl Log {
     /// `input` starts at `from`.
-    pub fn new(input: Box<dyn BufRead + Send>, dialect: Dialect, from: Bookmark, project_of: ProjectOf) -> Self {
+    pub(crate) fn new(input: Box<dyn BufRead + Send>, dialect: Dialect, from: Bookmark, project_of: ProjectOf) -> Self {
         let transcript =
             Transcript { heading: from.heading.clone(), warnings: from.warnings.clone(), ..Transcript::default() };
         Self {
@@ -186,7 +186,7 @@ impl Log {
     }
 
     /// False at the end of the file.
-    fn read_line(&mut self, bytes: &mut Vec<u8>) -> Result<bool, Refusal> {
+    fn read_line(&mut self, bytes: &mut Vec<u8>) -> Result<bool, SkipReason> {
         bytes.clear();
         let mut length = (&mut self.input).take(LONGEST_LINE).read_until(b'\n', bytes)? as u64;
         if length == LONGEST_LINE {
@@ -199,7 +199,7 @@ impl Log {
         }
         let (text, malformed) = encoding_rs::UTF_8.decode_with_bom_removal(bytes);
         if self.at.line == 0 && text.contains('\0') {
-            return Err(Refusal::Binary);
+            return Err(SkipReason::Binary);
         }
         if malformed && bytes.ends_with(b"\n") && !self.transcript.warnings.iter().any(|known| known == NOT_UTF8) {
             self.transcript.warnings.push(NOT_UTF8.into());
@@ -218,8 +218,8 @@ impl Log {
     }
 }
 
-impl Pieces for Log {
-    fn next(&mut self) -> Result<Option<Piece>, Refusal> {
+impl DocumentStream for Log {
+    fn next(&mut self) -> Result<Option<FileDocument>, SkipReason> {
         let start = Bookmark {
             heading: self.transcript.heading.clone(),
             warnings: self.transcript.warnings.clone(),
@@ -241,13 +241,13 @@ impl Pieces for Log {
             self.transcript.take(if self.at.is_agents { ContentKind::Session } else { ContentKind::Conversation })
         else {
             return match (self.at.part, self.has_text) {
-                (0, false) => Err(Refusal::Empty),
-                (0, true) => Err(if self.at.is_agents { Refusal::NothingSaid } else { Refusal::NoTurns }),
+                (0, false) => Err(SkipReason::Empty),
+                (0, true) => Err(if self.at.is_agents { SkipReason::NothingSaid } else { SkipReason::NoTurns }),
                 _ => Ok(None),
             };
         };
         (self.at.part, self.last_part) = (self.at.part + 1, start);
-        Ok(Some(Piece { member: (self.at.part > 1).then(|| format!("part {:03}", self.at.part)), content }))
+        Ok(Some(FileDocument { member: (self.at.part > 1).then(|| format!("part {:03}", self.at.part)), content }))
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -3,25 +3,25 @@
 //! They are streamed, and cut into *parts* that are each a document. So a log of any size takes little memory, and one
 //! more turn costs its last part.
 
-pub mod agents;
+pub(crate) mod agents;
 mod claude_code;
 mod codex;
 mod exports;
-pub mod hook;
+pub(crate) mod hook;
 mod log;
 mod shell;
 
-pub use exports::Export;
-pub use log::{Bookmark, Dialect, Log, ProjectOf, Workplace};
+pub(crate) use exports::Export;
+pub(crate) use log::{Bookmark, Dialect, Log, ProjectOf, Workplace};
 
-use super::{mask, text};
+use super::text::{self, mask};
 use crate::{
     model::{Content, ContentKind, Heading, Tombstone, Turn},
     privacy,
 };
 
 /// A part ends at the first good place after this much text.
-pub const PART_BYTES: usize = 256 << 10;
+pub(crate) const PART_BYTES: usize = 256 << 10;
 const LONGEST_LABEL: usize = 200;
 
 /// Masked turns, on their way to being a part.

@@ -4,14 +4,14 @@ use csv::ReaderBuilder;
 
 use super::Draft;
 use crate::{
-    formats::{self, Extracted, Refusal},
+    formats::{self, Extracted, SkipReason},
     model::ContentKind,
 };
 
 /// So many rows show which separator a file has, and how wide its table is.
 const SAMPLE: usize = 50;
 
-pub fn extract(bytes: &[u8]) -> Result<Extracted, Refusal> {
+pub(crate) fn extract(bytes: &[u8]) -> Result<Extracted, SkipReason> {
     let mut draft = Draft::default();
     let text = formats::decode(bytes, &mut draft.warnings)?;
     // Excel may name the separator on a line of its own.

@@ -10,7 +10,7 @@ use zip::ZipArchive;
 
 use super::Draft;
 use crate::{
-    formats::{Extracted, MAX_FILE_BYTES, Refusal},
+    formats::{Extracted, MAX_FILE_BYTES, SkipReason},
     model::ContentKind,
 };
 
@@ -24,30 +24,30 @@ const EXTRAS: [(&str, &str); 5] = [
     ("footer", "Footer"),
 ];
 
-pub fn extract(bytes: &[u8]) -> Result<Extracted, Refusal> {
+pub(crate) fn extract(bytes: &[u8]) -> Result<Extracted, SkipReason> {
     if bytes.starts_with(COMPOUND_FILE) {
-        return Err(Refusal::Locked);
+        return Err(SkipReason::Locked);
     }
-    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(Refusal::damaged)?;
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(SkipReason::damaged)?;
     let mut names: Vec<String> =
         (0..archive.len()).filter_map(|at| Some(archive.by_index_raw(at).ok()?.name().ok()?.to_string())).collect();
     names.sort();
     let mut room = MAX_FILE_BYTES;
     let mut read = |name: &str| {
-        let entry = archive.by_name(name).map_err(Refusal::damaged)?;
-        room = room.checked_sub(entry.size()).ok_or(Refusal::UnzipsTooLarge(MAX_FILE_BYTES >> 20))?;
+        let entry = archive.by_name(name).map_err(SkipReason::damaged)?;
+        room = room.checked_sub(entry.size()).ok_or(SkipReason::UnzipsTooLarge(MAX_FILE_BYTES >> 20))?;
         let (size, mut bytes) = (entry.size(), Vec::new());
-        entry.take(size).read_to_end(&mut bytes).map_err(Refusal::damaged)?;
-        Ok::<_, Refusal>(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+        entry.take(size).read_to_end(&mut bytes).map_err(SkipReason::damaged)?;
+        Ok::<_, SkipReason>(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
     };
     let body = read("word/document.xml")?;
     let levels = heading_levels(&read("word/styles.xml").unwrap_or_default());
     let mut draft = Draft::default();
-    blocks(Document::parse(&body).map_err(Refusal::damaged)?.root(), &levels, &mut draft);
+    blocks(Document::parse(&body).map_err(SkipReason::damaged)?.root(), &levels, &mut draft);
     for (prefix, heading) in EXTRAS {
         let mut extra = Draft::default();
         for name in names.iter().filter(|name| name.starts_with(&format!("word/{prefix}")) && name.ends_with(".xml")) {
-            blocks(Document::parse(&read(name)?).map_err(Refusal::damaged)?.root(), &levels, &mut extra);
+            blocks(Document::parse(&read(name)?).map_err(SkipReason::damaged)?.root(), &levels, &mut extra);
         }
         if !extra.body.is_empty() {
             draft.heading(2, heading);

@@ -5,7 +5,7 @@ use dom_smoothie::Readability;
 
 use super::Draft;
 use crate::{
-    formats::{self, Extracted, Refusal, dates},
+    formats::{self, Extracted, SkipReason, dates},
     model::ContentKind,
 };
 
@@ -13,12 +13,12 @@ const DEEPEST: usize = 400;
 /// With less text than this there is no article to tell from its surroundings.
 const LEAST_ARTICLE: usize = 500;
 
-pub fn extract(bytes: &[u8]) -> Result<Extracted, Refusal> {
+pub(crate) fn extract(bytes: &[u8]) -> Result<Extracted, SkipReason> {
     let mut draft = Draft::default();
     // A `<private>` span is no element to a parser of HTML, and a tag in it could end it early.
     let html = crate::privacy::without_private(&formats::decode(bytes, &mut draft.warnings)?).into_owned();
     if nests_too_deeply(&html) {
-        return Err(Refusal::TooDeep(DEEPEST));
+        return Err(SkipReason::TooDeep(DEEPEST));
     }
     let article = Readability::new(html.as_str(), None, None).and_then(|mut page| page.parse()).ok();
     let page = match &article {
@@ -63,9 +63,9 @@ impl Walk {
         if self.lists > 0 { self.draft.item(self.lists - 1, &text) } else { self.draft.paragraph(&text) }
     }
 
-    fn visit(&mut self, node: &NodeRef, depth: usize) -> Result<(), Refusal> {
+    fn visit(&mut self, node: &NodeRef, depth: usize) -> Result<(), SkipReason> {
         if depth > DEEPEST {
-            return Err(Refusal::TooDeep(DEEPEST));
+            return Err(SkipReason::TooDeep(DEEPEST));
         }
         let name = node.node_name().unwrap_or_default();
         let is_list = matches!(&*name, "ul" | "ol");

@@ -6,19 +6,19 @@ use mail_parser::{Address, MessageParser, MimeHeaders, mailbox::mbox::MessageIte
 
 use super::Draft;
 use crate::{
-    formats::{Extracted, Piece, Pieces, Refusal, inert},
+    formats::{DocumentStream, Extracted, FileDocument, SkipReason, inert},
     model::{ContentKind, Hash},
     privacy,
 };
 
-pub fn extract(bytes: &[u8]) -> Result<Extracted, Refusal> {
+pub(crate) fn extract(bytes: &[u8]) -> Result<Extracted, SkipReason> {
     draft(bytes)?.finish(ContentKind::Foreign)
 }
 
-fn draft(bytes: &[u8]) -> Result<Draft, Refusal> {
+fn draft(bytes: &[u8]) -> Result<Draft, SkipReason> {
     let message = MessageParser::default()
         .parse(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))
-        .ok_or_else(|| Refusal::damaged("it has no header"))?;
+        .ok_or_else(|| SkipReason::damaged("it has no header"))?;
     let mut draft = Draft::default();
     let sender = message.from().and_then(Address::first);
     draft.field("title", message.subject().unwrap_or_default());
@@ -52,20 +52,20 @@ fn draft(bytes: &[u8]) -> Result<Draft, Refusal> {
     Ok(draft)
 }
 
-pub struct Mailbox {
+pub(crate) struct Mailbox {
     messages: MessageIterator<Box<dyn BufRead + Send>>,
     names: HashSet<String>,
     unreadable: usize,
 }
 
 impl Mailbox {
-    pub fn new(input: Box<dyn BufRead + Send>) -> Self {
+    pub(crate) fn new(input: Box<dyn BufRead + Send>) -> Self {
         Self { messages: MessageIterator::new(input), names: HashSet::new(), unreadable: 0 }
     }
 }
 
-impl Pieces for Mailbox {
-    fn next(&mut self) -> Result<Option<Piece>, Refusal> {
+impl DocumentStream for Mailbox {
+    fn next(&mut self) -> Result<Option<FileDocument>, SkipReason> {
         while let Some(message) = self.messages.next().transpose()? {
             let named = draft(message.contents()).and_then(|draft| {
                 let field = |key: &str| draft.fields.iter().find(|(own, _)| *own == key).map_or("", |(_, value)| value);
@@ -83,7 +83,7 @@ impl Pieces for Mailbox {
             };
             let name = format!("{name} ({})", Hash::of(&content.text).short()).trim().to_owned();
             if self.names.insert(name.clone()) {
-                return Ok(Some(Piece { member: Some(name), content }));
+                return Ok(Some(FileDocument { member: Some(name), content }));
             }
         }
         Ok(None)

@@ -1,12 +1,15 @@
 //! Documents that are not text, as Markdown. Only their words and structure are kept: no link, image or HTML.
 
-pub mod csv;
-pub mod docx;
-pub mod html;
-pub mod mail;
-pub mod pdf;
+pub(crate) mod csv;
+pub(crate) mod docx;
+pub(crate) mod html;
+pub(crate) mod mail;
+pub(crate) mod pdf;
 
-use super::{Extracted, Refusal, inert, mask, text};
+use super::{
+    Extracted, SkipReason, inert,
+    text::{self, mask},
+};
 use crate::model::{Content, ContentKind};
 
 /// A table starts again after this much, so that each passage of it has its heading row.
@@ -95,9 +98,9 @@ impl Draft {
         self.block(&table);
     }
 
-    fn finish(mut self, kind: ContentKind) -> Result<Extracted, Refusal> {
+    fn finish(mut self, kind: ContentKind) -> Result<Extracted, SkipReason> {
         if self.body.trim().is_empty() {
-            return Err(Refusal::NoText);
+            return Err(SkipReason::NoText);
         }
         let field = |(key, value): &(&str, String)| {
             format!("{key}: {}\n", serde_json::Value::from(mask(value, &mut Vec::new()).text.replace('<', "‹")))

@@ -6,17 +6,17 @@ use pdf_extract::{Document, PlainTextOutput, output_doc_page};
 
 use super::Draft;
 use crate::{
-    formats::{Extracted, Refusal},
+    formats::{Extracted, SkipReason},
     model::ContentKind,
 };
 
-pub fn extract(bytes: &[u8]) -> Result<Extracted, Refusal> {
+pub(crate) fn extract(bytes: &[u8]) -> Result<Extracted, SkipReason> {
     let is_encrypted = || memchr::memmem::find(bytes, b"/Encrypt").is_some();
     let mut document = Document::load_mem(bytes)
-        .map_err(|error| if is_encrypted() { Refusal::Locked } else { Refusal::Damaged(error.to_string()) })?;
+        .map_err(|error| if is_encrypted() { SkipReason::Locked } else { SkipReason::Damaged(error.to_string()) })?;
     // Many are encrypted only against editing, and open with no password.
     if document.is_encrypted() && document.decrypt("").is_err() {
-        return Err(Refusal::Locked);
+        return Err(SkipReason::Locked);
     }
     let (mut draft, mut blank, mut broken) = (Draft::default(), Vec::new(), Vec::new());
     for number in document.get_pages().into_keys() {
@@ -35,9 +35,9 @@ pub fn extract(bytes: &[u8]) -> Result<Extracted, Refusal> {
         }
     }
     match (draft.body.is_empty(), &blank[..], &broken[..]) {
-        (true, [_, ..], []) => return Err(Refusal::Scanned),
-        (true, ..) if is_encrypted() => return Err(Refusal::Locked),
-        (true, ..) => return Err(Refusal::Damaged("no page of it can be read".into())),
+        (true, [_, ..], []) => return Err(SkipReason::Scanned),
+        (true, ..) if is_encrypted() => return Err(SkipReason::Locked),
+        (true, ..) => return Err(SkipReason::Damaged("no page of it can be read".into())),
         _ => {}
     }
     for (pages, fault) in [(blank, "have no text, and may be scanned"), (broken, "can't be read in full")] {

@@ -15,12 +15,12 @@ use std::{
     time::Duration,
 };
 
-pub use process::{end_all, run};
-pub use project::{project_at, project_here, repository_at};
-pub use repositories::{Answer, Lookup, Repositories};
-
 use super::stamp;
 use crate::model::{Identity, Stamp};
+
+pub(crate) use process::{end_all, run};
+pub(crate) use project::{project_at, project_here, repository_at};
+pub(crate) use repositories::{Answer, Lookup, Repositories};
 
 /// A git that has printed nothing for this long is taken to hang.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -51,12 +51,12 @@ fn head_log(git_dir: &Path) -> Option<fs::Metadata> {
 }
 
 /// Changes with each commit, checkout and reset. `None` if `root` is not the top of a worktree that has a commit.
-pub fn history_stamp(root: &Path) -> Option<Option<Stamp>> {
+pub(crate) fn history_stamp(root: &Path) -> Option<Option<Stamp>> {
     head_log(&git_dir(root)?).map(|metadata| stamp(&metadata))
 }
 
 /// The name and the address that git commits with outside any repository. It is empty if git can't say.
-pub fn global_identity() -> Identity {
+pub(crate) fn global_identity() -> Identity {
     identity_in(Path::new("/"), PATIENCE_FOR_IDENTITY).unwrap_or_default()
 }
 

@@ -25,7 +25,7 @@ enum Output {
 }
 
 /// Gives what a git command prints. It is ended once it has printed nothing for as long as `patience`.
-pub fn run(git: &mut Command, input: &[u8], patience: Duration) -> io::Result<Vec<u8>> {
+pub(crate) fn run(git: &mut Command, input: &[u8], patience: Duration) -> io::Result<Vec<u8>> {
     git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
     let mut child = git.spawn().map_err(|error| io::Error::other(format!("git can't be run: {error}")))?;
     RUNNING.lock().insert(child.id());
@@ -43,7 +43,7 @@ pub fn run(git: &mut Command, input: &[u8], patience: Duration) -> io::Result<Ve
 }
 
 /// Ends each git that is still running, so that none outlives the daemon.
-pub fn end_all() {
+pub(crate) fn end_all() {
     RUNNING.lock().iter().for_each(|&group| end(group));
 }
 

@@ -10,7 +10,7 @@ use super::worktree_of;
 use crate::{model::ProjectFolder, platform::skc_mounts};
 
 /// The repository that `folder` is in. It goes by the folder of its main worktree.
-pub fn repository_at(folder: &Path) -> Option<ProjectFolder> {
+pub(crate) fn repository_at(folder: &Path) -> Option<ProjectFolder> {
     let (top, own) = worktree_of(folder, None)?;
     let common =
         fs::read_to_string(own.join("commondir")).ok().and_then(|common| own.join(common.trim()).canonicalize().ok());
@@ -23,7 +23,8 @@ pub fn repository_at(folder: &Path) -> Option<ProjectFolder> {
     let shared = common.as_ref().unwrap_or(&own);
     // An inode is used again after a deletion, but not with the same time of birth.
     if let Ok((inode, Ok(born))) = fs::metadata(shared).map(|found| (found.ino(), found.created())) {
-        project.add_sign("inode", &format!("{inode} {born:?}"));
+        let born = born.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+        project.add_sign("inode", &format!("{inode} {}", born.as_nanos()));
     }
     let settings = fs::read_to_string(shared.join("config")).unwrap_or_default();
     let of_origin = settings.split("[remote \"origin\"]").nth(1).and_then(|rest| rest.split("\n[").next());
@@ -35,7 +36,7 @@ pub fn repository_at(folder: &Path) -> Option<ProjectFolder> {
 }
 
 /// The project of an agent's working folder, which may be on another machine or long gone.
-pub fn project_at(folder: &str) -> Option<ProjectFolder> {
+pub(crate) fn project_at(folder: &str) -> Option<ProjectFolder> {
     let path = Path::new(folder);
     let may_look = path.is_absolute()
         && !path.components().any(|part| part == Component::ParentDir)
@@ -47,7 +48,7 @@ pub fn project_at(folder: &str) -> Option<ProjectFolder> {
 }
 
 /// The project of this process's working folder.
-pub fn project_here() -> Option<ProjectFolder> {
+pub(crate) fn project_here() -> Option<ProjectFolder> {
     project_at(std::env::current_dir().ok()?.to_str()?)
 }
 

@@ -26,7 +26,7 @@ const MOMENT: Duration = Duration::from_millis(150);
 const LONGEST_CHECKOUT: Duration = Duration::from_secs(5);
 const RETRY_AFTER: Duration = Duration::from_secs(300);
 
-pub struct Repositories {
+pub(crate) struct Repositories {
     state: Mutex<State>,
     answered: Condvar,
     /// Told of each folder about which there is a new answer.
@@ -41,7 +41,7 @@ struct State {
     asking: HashMap<PathBuf, Instant>,
 }
 
-pub enum Lookup {
+pub(crate) enum Lookup {
     NoRepository,
     /// git has yet to answer. Its folder is looked at again when it has.
     Pending,
@@ -57,7 +57,7 @@ struct Question {
     with_commits: bool,
 }
 
-pub struct Answer {
+pub(crate) struct Answer {
     question: Question,
     asked: Timestamp,
     head: Option<(u64, SystemTime)>,
@@ -68,18 +68,18 @@ pub struct Answer {
 
 impl Answer {
     /// Where git has failed, nobody can say that the user wrote the file.
-    pub fn authorship(&self, file: &Path) -> Authorship {
+    pub(crate) fn authorship(&self, file: &Path) -> Authorship {
         let is_by_others = self.history.is_err() || self.tracked(file).is_some_and(|tracked| tracked.is_by_others);
         if is_by_others { Authorship::Others } else { Authorship::Own }
     }
 
     /// The day of the last commit to a file, since a checkout gives them all the same mtime. `None` for a file that is
     /// not committed as it was `saved`.
-    pub fn date(&self, file: &Path, saved: Timestamp) -> Option<Date> {
+    pub(crate) fn date(&self, file: &Path, saved: Timestamp) -> Option<Date> {
         self.tracked(file)?.committed.filter(|_| saved < self.asked)
     }
 
-    pub fn commits(&self) -> Result<&str, &str> {
+    pub(crate) fn commits(&self) -> Result<&str, &str> {
         self.history.as_ref().map(|history| history.commits.as_str()).map_err(String::as_str)
     }
 
@@ -104,12 +104,12 @@ fn lock_of(git_dir: &Path) -> Option<SystemTime> {
 }
 
 impl Repositories {
-    pub fn new(on_answer: impl Fn(PathBuf) + Send + Sync + 'static) -> Arc<Self> {
+    pub(crate) fn new(on_answer: impl Fn(PathBuf) + Send + Sync + 'static) -> Arc<Self> {
         Arc::new(Self { state: Mutex::default(), answered: Condvar::new(), on_answer: Box::new(on_answer) })
     }
 
     /// What git says of the repository that `folder` of `source` is in. `user` is who the user has said that they are.
-    pub fn look_up(self: &Arc<Self>, source: &Source, folder: &Path, user: &Identity) -> Lookup {
+    pub(crate) fn look_up(self: &Arc<Self>, source: &Source, folder: &Path, user: &Identity) -> Lookup {
         let ceiling = source.root.parent().filter(|_| source.name.is_built_in());
         let Some((top, git_dir)) = worktree_of(folder, ceiling).filter(|_| source.url.is_none()) else {
             return Lookup::NoRepository;
@@ -134,7 +134,7 @@ impl Repositories {
     }
 
     /// Who wrote a file by git's last answer, if there is one. git is not asked.
-    pub fn last_authorship(&self, file: &Path) -> Option<Authorship> {
+    pub(crate) fn last_authorship(&self, file: &Path) -> Option<Authorship> {
         let state = self.state.lock();
         if state.answers.is_empty() {
             return None;
@@ -144,7 +144,7 @@ impl Repositories {
     }
 
     /// Asks again about each repository that has a new commit. One that is not `followed` is dropped.
-    pub fn refresh(self: &Arc<Self>, user: &Identity, followed: impl Fn(&Path) -> bool) {
+    pub(crate) fn refresh(self: &Arc<Self>, user: &Identity, followed: impl Fn(&Path) -> bool) {
         let mut state = self.state.lock();
         state.answers.retain(|folder, answer| followed(folder) && answer.question.git_dir.exists());
         let outdated = state.answers.values().filter(|answer| !answer.is_current(user));
@@ -154,17 +154,17 @@ impl Repositories {
     }
 
     /// Drops every answer, since git's settings may have changed.
-    pub fn clear(&self) {
+    pub(crate) fn clear(&self) {
         self.state.lock().answers.clear();
     }
 
     /// The folders that git has yet to answer about.
-    pub fn pending(&self) -> BTreeSet<PathBuf> {
+    pub(crate) fn pending(&self) -> BTreeSet<PathBuf> {
         self.state.lock().asking.keys().cloned().collect()
     }
 
     /// The folders about which git has failed, each with why.
-    pub fn failures(&self) -> Vec<(PathBuf, String)> {
+    pub(crate) fn failures(&self) -> Vec<(PathBuf, String)> {
         let failure =
             |(folder, answer): (&PathBuf, &Arc<Answer>)| Some((folder.clone(), answer.history.as_ref().err()?.clone()));
         self.state.lock().answers.iter().filter_map(failure).collect()

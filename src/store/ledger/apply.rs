@@ -8,17 +8,19 @@ use rayon::prelude::*;
 use rusqlite::{Connection, params};
 
 use super::{
-    Cause, Change, DECISIONS, FileNote, KEPT, Merge, Peer, PreparedText, Provenance, PutDetail, Restored,
-    recognise::Recogniser, texts,
+    Cause, Change, FileNote, LAST_TEXT_KEPT, Merge, Peer, PreparedText, Provenance, Restored,
+    event::{EventRow, LedgerEvent, TextDetail},
+    recognise::Recogniser,
+    texts,
 };
 use crate::{
-    model::{Content, Decision, DocPath, EventId, FileRecord, FileState, Hash, Version, speakers},
+    model::{Content, DocPath, EventId, FileRecord, FileState, Hash, UserDecision, Version, speakers},
     store::Catalog,
 };
 
 const REVERTED: &str = "its last change was reverted, and the file counts again when it next changes";
 
-pub(super) struct Writer<'a> {
+pub(super) struct Recorder<'a> {
     db: &'a Connection,
     last: &'a mut EventId,
     batch: Option<EventId>,
@@ -31,8 +33,8 @@ pub(super) struct Writer<'a> {
     lifted_purges: BTreeSet<EventId>,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(db: &'a Connection, last: &'a mut EventId, recorded: i64, catalog: Catalog) -> Self {
+impl<'a> Recorder<'a> {
+    pub(crate) fn new(db: &'a Connection, last: &'a mut EventId, recorded: i64, catalog: Catalog) -> Self {
         Self {
             db,
             last,
@@ -45,10 +47,10 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub fn apply(&mut self, change: &Change) -> Result<()> {
+    pub(crate) fn apply(&mut self, change: &Change) -> Result<()> {
         match change {
             Change::Follow(source) => {
-                let event = self.event("follow", source.name.as_str(), None, Some(serde_json::to_string(source)?))?;
+                let event = self.append(&LedgerEvent::Follow(source.clone()), None)?;
                 self.db.execute("REPLACE INTO sources VALUES (?, ?)", params![source.name.as_str(), event.0])?;
                 // Its documents may now have another voice or another project.
                 if self.catalog.sources.insert(source.name.clone(), source.clone()).is_some() {
@@ -60,12 +62,12 @@ impl<'a> Writer<'a> {
             Change::Unfollow(name) => {
                 let files: Vec<DocPath> = self.catalog.within(&name.root()).map(|(path, _)| path.clone()).collect();
                 files.iter().try_for_each(|path| self.delete(path, Cause::Unfollowed))?;
-                self.event("unfollow", name.as_str(), None, None)?;
+                self.append(&LedgerEvent::Unfollow(name.clone()), None)?;
                 self.db.execute("DELETE FROM sources WHERE name = ?", [name.as_str()])?;
                 self.catalog.sources.remove(name);
                 // Another folder may take the name. That it was shared stays on record, since other devices keep its history.
-                if self.catalog.discretion.sharing.contains_key(name) {
-                    self.decide(&Decision::Share { source: name.clone(), sharing: None })?;
+                if self.catalog.visibility.sharing.contains_key(name) {
+                    self.decide(&UserDecision::Share { source: name.clone(), sharing: None })?;
                     self.reconsider()?;
                 }
             }
@@ -79,7 +81,7 @@ impl<'a> Writer<'a> {
                 self.set(path, Some(FileRecord::new(*stamp, FileState::Skipped { reason: reason.clone() })))?;
             }
             Change::Unreadable { path, reason } if self.catalog.documents_of(path).next().is_some() => {
-                let note = FileNote { warning: Some(format!("{reason}; {KEPT}")), ..FileNote::default() };
+                let note = FileNote { warning: Some(format!("{reason}; {LAST_TEXT_KEPT}")), ..FileNote::default() };
                 self.note(path, self.recorded(path), note)?;
             }
             Change::Unreadable { path, reason } => {
@@ -91,7 +93,7 @@ impl<'a> Writer<'a> {
             }
             Change::Assert(path, read, asked) => {
                 if self.catalog.version(path).is_some_and(|version| version.event == *read) {
-                    let event = self.event("assert", path.as_str(), None, Some(serde_json::to_string(asked)?))?;
+                    let event = self.append(&LedgerEvent::Assert(path.clone(), asked.clone()), None)?;
                     self.catalog.ask(event, path.clone(), asked.clone());
                 }
             }
@@ -104,7 +106,7 @@ impl<'a> Writer<'a> {
                 self.reconsider()?;
             }
             Change::Revert(path, restored) => self.revert(path, restored)?,
-            Change::Meet(Peer { id, folder, seen }) => {
+            Change::RecordPeer(Peer { id, folder, seen }) => {
                 let upsert = "INSERT INTO devices (uuid, name, seen) VALUES (unhex(?1), ?2, ?3) ON CONFLICT (uuid) DO UPDATE SET seen = ?3";
                 self.db.execute(upsert, params![id, folder.as_str(), seen])?;
             }
@@ -123,13 +125,13 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes down what the forgets have learned of their documents. It is no new decision, so it is no new event.
-    pub fn learn(&mut self) -> Result<()> {
+    pub(crate) fn learn(&mut self) -> Result<()> {
         let revised = self.recogniser.revised(&self.catalog);
         if revised.is_empty() {
             return Ok(());
         }
         for (position, decision) in revised {
-            let row = params![serde_json::to_string(&decision)?, self.catalog.decided[position].0];
+            let row = params![serde_json::to_string(&decision)?, self.catalog.decision_events[position].0];
             self.db.execute("UPDATE events SET detail = ? WHERE id = ?", row)?;
             self.catalog.decisions.set(position, decision);
         }
@@ -145,17 +147,17 @@ impl<'a> Writer<'a> {
     fn put(&mut self, path: &DocPath, text: &PreparedText, provenance: Provenance, mut note: FileNote) -> Result<()> {
         let recognition = self.recogniser.recognise(&self.catalog, path, &text.content);
         // The fingerprint of a document lacks the words that were purged before it was.
-        let without_words = self.catalog.discretion.purged.without_phrases(path, &text.content);
+        let without_words = self.catalog.visibility.purged.without_phrases(path, &text.content);
         let is_purged = recognition.is_purged
             || without_words.is_some_and(|content| self.recogniser.recognise(&self.catalog, path, &content).is_purged);
-        if is_purged || self.catalog.discretion.purged.covers(path, text.hash) {
+        if is_purged || self.catalog.visibility.purged.covers(path, text.hash) {
             self.recogniser.purged_files.insert(path.file());
             return self.delete(path, Cause::Gone);
         }
         if recognition.has_moved {
             self.learn()?;
         }
-        let redacted = self.catalog.discretion.purged.redacted(path, &text.content).map(PreparedText::new);
+        let redacted = self.catalog.visibility.purged.redacted(path, &text.content).map(PreparedText::new);
         if let Some(redacted) = &redacted {
             // A forgotten document is known by the text that is on record.
             self.recogniser.recognise(&self.catalog, path, &redacted.content);
@@ -175,7 +177,7 @@ impl<'a> Writer<'a> {
         let version = match previous {
             Some(same) if same.is_of(text.hash, modified) && same.authorship == authorship => same,
             Some(same) if same.is_of(text.hash, modified) => {
-                Version { changed: same.changed, ..self.again("recast", path, Version { authorship, ..same })? }
+                Version { changed: same.changed, ..self.append_recast(path, Version { authorship, ..same })? }
             }
             _ => {
                 let unplaced = EventId::default();
@@ -188,7 +190,7 @@ impl<'a> Writer<'a> {
                     authorship,
                 };
                 let id = text.store(self.db)?;
-                let event = self.event("put", path.as_str(), Some(id), Some(PutDetail::json(&new, false)?))?;
+                let event = self.append(&LedgerEvent::Put(path.clone(), TextDetail::of(&new)), Some(id))?;
                 let same_text = previous.filter(|previous| previous.hash == text.hash);
                 Version { event, changed: same_text.map_or(event, |previous| previous.changed), ..new }
             }
@@ -204,18 +206,28 @@ impl<'a> Writer<'a> {
         Ok(date.map(|date| date.parse()).transpose()?)
     }
 
-    /// A new event for a text that is on record, so that all that is derived from it is made again.
-    fn again(&mut self, kind: &str, path: &DocPath, version: Version) -> Result<Version> {
+    fn append_recast(&mut self, path: &DocPath, version: Version) -> Result<Version> {
+        self.append_for_recorded_text(&LedgerEvent::Recast(path.clone(), TextDetail::of(&version)), version)
+    }
+
+    fn append_revert(&mut self, path: &DocPath, version: Version) -> Result<Version> {
+        let mut detail = TextDetail::of(&version);
+        detail.reverts = true;
+        self.append_for_recorded_text(&LedgerEvent::Put(path.clone(), detail), version)
+    }
+
+    /// Gives `version` with its new event, so that all that is derived from it is made again.
+    fn append_for_recorded_text(&mut self, event: &LedgerEvent, version: Version) -> Result<Version> {
         let text = self.db.query_row("SELECT id FROM texts WHERE hash = ?", [version.hash.0], |row| row.get(0))?;
-        let event = self.event(kind, path.as_str(), Some(text), Some(PutDetail::json(&version, kind == "put")?))?;
+        let event = self.append(event, Some(text))?;
         Ok(Version { event, changed: event, ..version })
     }
 
     /// The document is to be shown differently, though nobody has changed it.
-    pub fn recast(&mut self, path: &DocPath) -> Result<()> {
+    pub(crate) fn recast(&mut self, path: &DocPath) -> Result<()> {
         let Some(mut record) = self.catalog.file(path).cloned() else { return Ok(()) };
         if let FileState::Compiled { version, .. } = &mut record.state {
-            *version = self.again("recast", path, *version)?;
+            *version = self.append_recast(path, *version)?;
         }
         self.set(path, Some(record))
     }
@@ -223,11 +235,11 @@ impl<'a> Writer<'a> {
     fn revert(&mut self, path: &DocPath, restored: &Restored) -> Result<()> {
         let in_file =
             self.catalog.overruled.get(path).copied().unwrap_or(self.recorded(path).map(|version| version.hash));
-        let (stamp, place) =
-            self.catalog.file(path).map(|record| (record.stamp, record.place.clone())).unwrap_or_default();
+        let (stamp, resume_point) =
+            self.catalog.file(path).map(|record| (record.stamp, record.resume_point.clone())).unwrap_or_default();
         self.author = Some(speakers::USER.into());
         let version = match restored {
-            Restored::Text(version) => Some(self.again("put", path, *version)?),
+            Restored::Text(version) => Some(self.append_revert(path, *version)?),
             Restored::Absence => self.retire(path, Cause::Reverted).map(|()| None)?,
         };
         self.author = None;
@@ -236,7 +248,7 @@ impl<'a> Writer<'a> {
         if version.is_none() && !differs {
             return self.set(path, None);
         }
-        self.note(path, version, FileNote { stamp, place, warning: differs.then(|| REVERTED.into()) })
+        self.note(path, version, FileNote { stamp, resume_point, warning: differs.then(|| REVERTED.into()) })
     }
 
     fn overrule(&mut self, path: &DocPath, in_file: Option<Option<Hash>>) -> Result<()> {
@@ -249,19 +261,20 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn decide(&mut self, decision: &Decision) -> Result<()> {
-        let event = self.event("decide", DECISIONS, None, Some(serde_json::to_string(decision)?))?;
+    fn decide(&mut self, decision: &UserDecision) -> Result<()> {
+        let event = self.append(&LedgerEvent::Decide(decision.clone()), None)?;
         self.catalog.decide(event, decision.clone());
         Ok(())
     }
 
     fn retract(&mut self, decision: EventId) -> Result<()> {
-        let position = self.catalog.decided.index_of(&decision);
-        if let Some(Decision::Forget { purged: true, .. }) = position.map(|position| &self.catalog.decisions[position])
+        let position = self.catalog.decision_events.index_of(&decision);
+        if let Some(UserDecision::Forget { purged: true, .. }) =
+            position.map(|position| &self.catalog.decisions[position])
         {
             self.lifted_purges.insert(decision);
         }
-        self.event("retract", DECISIONS, None, Some(decision.0.to_string()))?;
+        self.append(&LedgerEvent::Retract(decision), None)?;
         self.catalog.retract(decision);
         Ok(())
     }
@@ -271,19 +284,20 @@ impl<'a> Writer<'a> {
         let before = self.catalog.clone();
         self.catalog.reconsider();
         let lifted = std::mem::take(&mut self.lifted_purges);
-        let after = self.catalog.discretion.clone();
+        let after = self.catalog.visibility.clone();
         let records: Vec<_> = before
             .files()
-            .filter(|_| *after != *before.discretion)
+            .filter(|_| *after != *before.visibility)
             .filter_map(|(path, record)| Some((path, record.recorded()?, record.is_forgotten)))
             .collect();
-        let differs = [false, true]
-            .map(|is_shared| !before.discretion.of_any(is_shared).takes_out_the_same_as(after.of_any(is_shared)));
+        let differs = [false, true].map(|is_shared| {
+            !before.visibility.filter_for(is_shared).takes_out_the_same_as(after.filter_for(is_shared))
+        });
         for batch in records.chunks(256) {
             let read = |&(path, version, _): &(&DocPath, &Version, bool)| {
                 let may_differ = differs[usize::from(after.is_shared(path))]
-                    || (before.discretion.is_shared(path) != after.is_shared(path)
-                        && after.of_any(true).takes_words_out());
+                    || (before.visibility.is_shared(path) != after.is_shared(path)
+                        && after.filter_for(true).takes_words_out());
                 may_differ
                     .then(|| texts::read(self.db, version.hash).ok())
                     .flatten()
@@ -292,7 +306,7 @@ impl<'a> Writer<'a> {
             let contents: Vec<Option<Content>> = batch.iter().map(read).collect();
             let is_changed = |(&(path, ..), content): (&(&DocPath, &Version, bool), Option<Content>)| {
                 content.is_some_and(|content| {
-                    before.discretion.of(path).redacted(path, &content) != after.of(path).redacted(path, &content)
+                    before.visibility.of(path).redacted(path, &content) != after.of(path).redacted(path, &content)
                 })
             };
             for (&(path, _, was_forgotten), is_changed) in
@@ -311,19 +325,16 @@ impl<'a> Writer<'a> {
             .execute("UPDATE devices SET seen = json_set(seen, '$.manifest.shards', json('{}')) WHERE id > 1", [])?;
         for (path, record) in before.files() {
             let record = self.catalog.file(path).unwrap_or(record).clone();
-            self.set(path, Some(FileRecord { stamp: None, place: None, ..record }))?;
+            self.set(path, Some(FileRecord { stamp: None, resume_point: None, ..record }))?;
         }
         Ok(())
     }
 
-    fn event(&mut self, kind: &str, subject: &str, text: Option<i64>, detail: Option<String>) -> Result<EventId> {
+    /// `text` is the id of the text that the event records, if it records one.
+    fn append(&mut self, event: &LedgerEvent, text: Option<i64>) -> Result<EventId> {
         *self.last = self.last.next();
-        let path = DocPath::new(subject);
-        let author = self.author.as_deref().unwrap_or(if kind == "put" || (path.is_remote() && subject != DECISIONS) {
-            path.author()
-        } else {
-            speakers::USER
-        });
+        let author = self.author.as_deref().unwrap_or(event.author());
+        let EventRow { kind, subject, detail } = event.to_row()?;
         let row = params![
             self.last.0,
             self.batch.get_or_insert(*self.last).0,
@@ -343,13 +354,13 @@ impl<'a> Writer<'a> {
         &mut self,
         path: &DocPath,
         version: Option<Version>,
-        FileNote { stamp, warning, place }: FileNote,
+        FileNote { stamp, warning, resume_point }: FileNote,
     ) -> Result<()> {
         let state = match version {
             Some(version) => FileState::Compiled { version, warning },
             None => FileState::Unpacked { warning },
         };
-        self.set(path, Some(FileRecord { place, ..FileRecord::new(stamp, state) }))
+        self.set(path, Some(FileRecord { resume_point, ..FileRecord::new(stamp, state) }))
     }
 
     fn delete_members(&mut self, path: &DocPath, cause: Cause) -> Result<()> {
@@ -369,21 +380,21 @@ impl<'a> Writer<'a> {
     /// Adds an event only if the file was a document.
     fn retire(&mut self, path: &DocPath, cause: Cause) -> Result<()> {
         if self.recorded(path).is_some() {
-            self.event("delete", path.as_str(), None, Some(serde_json::json!({ "cause": cause }).to_string()))?;
+            self.append(&LedgerEvent::Delete(path.clone(), cause), None)?;
         }
         Ok(())
     }
 
     fn set(&mut self, path: &DocPath, record: Option<FileRecord>) -> Result<()> {
         // A purged name is no more to be kept than a purged text.
-        let record = record.filter(|_| !self.catalog.discretion.purged.covers_path(path));
+        let record = record.filter(|_| !self.catalog.visibility.purged.covers_path(path));
         if self.catalog.file(path) == record.as_ref() {
             return Ok(());
         }
         let version = record.as_ref().and_then(FileRecord::recorded);
 
         match &record {
-            Some(FileRecord { stamp, state, place, .. }) => {
+            Some(FileRecord { stamp, state, resume_point, .. }) => {
                 let note = match state {
                     FileState::Compiled { warning, .. } | FileState::Unpacked { warning } => warning.as_ref(),
                     FileState::Skipped { reason } => Some(reason),
@@ -396,7 +407,7 @@ impl<'a> Writer<'a> {
                     changed,
                     note,
                     matches!(state, FileState::Skipped { .. }),
-                    place
+                    resume_point
                 ];
                 self.db.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(row)?
             }

@@ -6,10 +6,10 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::PreparedText;
-use crate::model::{Asked, Authorship, Decision, DocPath, EventId, Source, SourceName, Stamp, Version};
+use crate::model::{Authorship, DocPath, EventId, LlmReading, Source, SourceName, Stamp, UserDecision, Version};
 
 /// Something that became true of a source or a file.
-pub enum Change {
+pub(crate) enum Change {
     Follow(Source),
     Unfollow(SourceName),
     /// A file was read, and has text.
@@ -35,20 +35,20 @@ pub enum Change {
         reason: String,
     },
     Delete(DocPath, Cause),
-    Decide(Vec<Decision>),
+    Decide(Vec<UserDecision>),
     /// Takes a decision back, as if it had never been made.
     Retract(EventId),
     /// Memory goes back, and the file stays. It counts again when it next says something new.
     Revert(DocPath, Restored),
-    Meet(Peer),
+    RecordPeer(Peer),
     Merge(Merge),
     /// An LLM has read a passage of this version. If that has gone meanwhile, so has the passage, perhaps for good.
-    Assert(DocPath, EventId, Arc<Asked>),
+    Assert(DocPath, EventId, Arc<LlmReading>),
 }
 
 /// When a text was written, and by whom, as far as its file tells.
 #[derive(Clone, Copy, Default)]
-pub struct Provenance {
+pub(crate) struct Provenance {
     pub modified: Date,
     pub authorship: Authorship,
     /// git may write the file again with a text that it had before. That text then keeps its date.
@@ -56,16 +56,16 @@ pub struct Provenance {
 }
 
 #[derive(Clone, Default)]
-pub struct FileNote {
+pub(crate) struct FileNote {
     pub stamp: Option<Stamp>,
     pub warning: Option<String>,
-    pub place: Option<Box<str>>,
+    pub resume_point: Option<Box<str>>,
 }
 
 /// Why a document left memory, which decides what its history may show.
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Cause {
+pub(crate) enum Cause {
     Gone,
     Ignored,
     Private,
@@ -75,15 +75,28 @@ pub enum Cause {
     Reverted,
 }
 
+impl Cause {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Gone => "gone",
+            Self::Ignored => "ignored",
+            Self::Private => "private",
+            Self::Skipped => "skipped",
+            Self::Unfollowed => "unfollowed",
+            Self::Reverted => "reverted",
+        }
+    }
+}
+
 /// What a revert brings back.
-pub enum Restored {
+pub(crate) enum Restored {
     Text(Version),
     Absence,
 }
 
 /// What has been taken in of another device.
 #[derive(Clone, Debug)]
-pub struct Peer {
+pub(crate) struct Peer {
     pub id: String,
     /// Its folder under `sources/`.
     pub folder: DocPath,
@@ -92,9 +105,9 @@ pub struct Peer {
 }
 
 /// What merging the devices' decisions came to.
-pub struct Merge {
+pub(crate) struct Merge {
     /// Each with the device that made it.
-    pub made: Vec<(String, Decision)>,
+    pub made: Vec<(String, UserDecision)>,
     pub retracted: Vec<EventId>,
     pub replica: Vec<u8>,
 }

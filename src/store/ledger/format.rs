@@ -5,7 +5,7 @@ use std::{fs, io, path::Path};
 use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
-use crate::{model::Advice, privacy};
+use crate::{code_version, error::Error, model::Hash};
 
 const FORMAT_VERSION: i32 = 2;
 /// "skcL", in the header of the file.
@@ -27,7 +27,7 @@ pub(super) fn connect(path: &Path) -> Result<Connection> {
     ensure!(pragma("application_id")? == APPLICATION_ID, "it is damaged, or is some other database");
     ensure!(
         version <= FORMAT_VERSION,
-        Advice::new(
+        Error::failed(
             format!("the ledger has format version {version}, and this skc reads up to {FORMAT_VERSION}"),
             "upgrade skc; the store was not changed",
         )
@@ -53,7 +53,7 @@ fn create(path: &Path) -> Result<()> {
     connection.execute_batch(&format!(
         "PRAGMA journal_mode = OFF; BEGIN; {schema} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
     ))?;
-    connection.execute("INSERT INTO masking VALUES (1, ?)", [privacy::rules_version().0])?;
+    connection.execute("INSERT INTO masking VALUES (1, ?)", [Hash::of(code_version::MASKING).0])?;
     connection.execute_batch("COMMIT")?;
     drop(connection);
     Ok(fs::rename(draft, path)?)

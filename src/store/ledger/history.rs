@@ -4,15 +4,19 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, named_params};
 
-use super::{DECISIONS, LedgerReader, PutDetail, load::read_decisions};
+use super::{
+    LedgerReader,
+    event::{DECISIONS, LedgerEvent, TextDetail},
+    load::read_decisions,
+};
 use crate::{
-    model::{Action, Decision, DocPath, Event, EventId, FileRecord, FileState, Hash, Selection, Source, Version},
+    model::{Action, DocPath, Event, EventId, FileRecord, FileState, Hash, Selection, Source, UserDecision, Version},
     store::Catalog,
 };
 
 impl LedgerReader {
     /// The catalog as it was at `time`, worked back from `now`. What is forgotten, private or ignored since is left out.
-    pub fn catalog_at(&self, now: &Catalog, time: Timestamp) -> Result<Catalog> {
+    pub(crate) fn catalog_at(&self, now: &Catalog, time: Timestamp) -> Result<Catalog> {
         self.with(|db| {
             let (mut then, time) = (now.clone(), time.as_microsecond());
             let mut touched =
@@ -23,8 +27,9 @@ impl LedgerReader {
                     let mut earlier = Catalog::default();
                     read_decisions(db, time, &mut earlier)?;
                     // What is forgotten, and who the user is, hold for the past too.
-                    let forgets =
-                        |decision: &Decision| matches!(decision, Decision::Forget { .. } | Decision::Me { .. });
+                    let forgets = |decision: &UserDecision| {
+                        matches!(decision, UserDecision::Forget { .. } | UserDecision::Me { .. })
+                    };
                     then.decisions = earlier
                         .decisions
                         .into_iter()
@@ -53,37 +58,38 @@ impl LedgerReader {
     }
 
     /// What a document said just before an event.
-    pub fn version_before(&self, path: &DocPath, event: EventId) -> Result<Option<Version>> {
+    pub(crate) fn version_before(&self, path: &DocPath, event: EventId) -> Result<Option<Version>> {
         self.with(|db| shown_version(db, path, i64::MAX, event))
     }
 
-    pub fn source_before(&self, name: &DocPath, event: EventId) -> Result<Option<Source>> {
+    pub(crate) fn source_before(&self, name: &DocPath, event: EventId) -> Result<Option<Source>> {
         self.with(|db| followed(db, name, i64::MAX, event))
     }
 
     /// The hash of what a document said last, whether or not it is still there.
-    pub fn last_text(&self, path: &DocPath) -> Result<Option<Hash>> {
+    pub(crate) fn last_text(&self, path: &DocPath) -> Result<Option<Hash>> {
         let select =
             "SELECT hash FROM events JOIN texts ON texts.id = text WHERE subject = ? ORDER BY events.id DESC LIMIT 1";
         self.with(|db| Ok(db.query_row(select, [path.as_str()], |row| row.get(0)).optional()?.map(Hash)))
     }
 
     /// Every text on record, once for each path that has had it.
-    pub fn all_versions(&self) -> Result<Vec<(DocPath, Version)>> {
+    pub(crate) fn all_versions(&self) -> Result<Vec<(DocPath, Version)>> {
         self.with(all_versions)
     }
 
     /// Every text that is on record for one path.
-    pub fn versions_of(&self, path: &DocPath) -> Result<Vec<Version>> {
+    pub(crate) fn versions_of(&self, path: &DocPath) -> Result<Vec<Version>> {
         self.with(|db| {
             Ok(versions(db, "WHERE subject = ?", [path.as_str()])?.into_iter().map(|(_, version)| version).collect())
         })
     }
 
     /// The last `limit` of those that are selected, newest first. The names of forgotten documents are left out.
-    pub fn events(&self, catalog: &Catalog, selection: &Selection, limit: usize) -> Result<Vec<Event>> {
+    pub(crate) fn events(&self, catalog: &Catalog, selection: &Selection, limit: usize) -> Result<Vec<Event>> {
         let select = "SELECT id, recorded, author, kind, subject, detail,
-        (SELECT kind FROM events earlier WHERE subject = event.subject AND id < event.id AND kind IN ('put', 'delete') ORDER BY id DESC LIMIT 1)
+                (SELECT kind FROM events earlier WHERE subject = event.subject AND id < event.id AND kind IN ('put', 'delete')
+                 ORDER BY id DESC LIMIT 1) IS 'put' AS was_there
     FROM events event
     WHERE kind NOT IN ('assert', 'recast') AND recorded BETWEEN :since AND :until
         AND (:author IS NULL OR author = :author COLLATE NOCASE)
@@ -96,27 +102,33 @@ let [since, until] = [selection.since.unwrap_or(Timestamp::MIN), selection.until
 let (ids, path) = (serde_json::to_string(&selection.ids)?, selection.path.as_ref().map(DocPath::as_str));
 let mut rows = select.query(named_params! {":since": since, ":until": until, ":author": selection.author, ":ids": ids, ":path": path})?;
 while let Some(row) = rows.next()?.filter(|_| events.len() < limit) {
-let (id, recorded, author, kind, subject, detail, before): (_, _, _, String, String, Option<String>, Option<String>) = row.try_into()?;
-let detail = detail.unwrap_or_default();
-let (action, detail) = match kind.as_str() {
-"put" => {
-let reverts = serde_json::from_str::<PutDetail>(&detail)?.reverts;
-(if before.as_deref() == Some("put") { Action::Changed } else { Action::Added }, reverts.then(|| "reverted".into()))
-}
-"delete" => (Action::Deleted, serde_json::from_str::<serde_json::Value>(&detail)?["cause"].as_str().map(str::to_owned)),
-"follow" => (Action::Followed, serde_json::from_str::<Source>(&detail).map(|source| source.url.clone().unwrap_or(source.location().display().to_string())).ok()),
-"unfollow" => (Action::Unfollowed, None),
-"retract" => (Action::Retracted, Some(format!("event {detail}"))),
-_ => (Action::Decided, Some(serde_json::from_str::<Decision>(&detail)?.to_string())),
-};
-let path = (subject != DECISIONS).then(|| DocPath::new(&subject));
-if !path.as_ref().is_some_and(|path| catalog.hides_name(path)) {
-events.push(Event { id: EventId(id), time: Timestamp::from_microsecond(recorded)?, author, action, path, detail });
-}
-}
-Ok(events)
+let Some((action, path, detail)) = describe(LedgerEvent::read(row)?, row.get("was_there")?) else { continue };
+                if path.as_ref().is_some_and(|path| catalog.hides_name(path)) {
+                    continue;
+                }
+                let time = Timestamp::from_microsecond(row.get("recorded")?)?;
+                events.push(Event { id: EventId(row.get("id")?), time, author: row.get("author")?, action, path, detail });
+            }
+            Ok(events)
 })
     }
+}
+
+/// The action, the path and the detail that `skc log` shows for an event. `None` for an event that it leaves out.
+/// `was_there` is whether the document had a text just before.
+fn describe(event: LedgerEvent, was_there: bool) -> Option<(Action, Option<DocPath>, Option<String>)> {
+    Some(match event {
+        LedgerEvent::Put(path, text) => {
+            let action = if was_there { Action::Changed } else { Action::Added };
+            (action, Some(path), text.reverts.then(|| "reverted".into()))
+        }
+        LedgerEvent::Delete(path, cause) => (Action::Deleted, Some(path), Some(cause.as_str().into())),
+        LedgerEvent::Follow(source) => (Action::Followed, Some(source.name.root()), Some(source.address())),
+        LedgerEvent::Unfollow(name) => (Action::Unfollowed, Some(name.root()), None),
+        LedgerEvent::Decide(decision) => (Action::Decided, None, Some(decision.to_string())),
+        LedgerEvent::Retract(event) => (Action::Retracted, None, Some(format!("event {}", event.0))),
+        LedgerEvent::Recast(..) | LedgerEvent::Assert(..) => return None,
+    })
 }
 
 pub(super) fn all_versions(db: &Connection) -> Result<Vec<(DocPath, Version)>> {
@@ -128,7 +140,7 @@ fn versions(db: &Connection, condition: &str, values: impl rusqlite::Params) -> 
         "SELECT subject, min(events.id), hash, detail FROM events JOIN texts ON texts.id = text {condition} GROUP BY subject, text"
     ))?;
     let version = |(path, event, hash, detail): (String, i64, [u8; 16], String)| {
-        Ok((DocPath::new(&path), PutDetail::version(&detail, EventId(event), Hash(hash))?))
+        Ok((DocPath::new(&path), TextDetail::version(&detail, EventId(event), Hash(hash))?))
     };
     select.query_map(values, |row| row.try_into())?.map(|row| version(row?)).collect()
 }
@@ -145,7 +157,7 @@ fn shown_version(db: &Connection, path: &DocPath, time: i64, event: EventId) -> 
             .query_row((path.as_str(), time, event.0), |row| <(i64, Option<[u8; 16]>, String, bool)>::try_from(row))
             .optional()?
         {
-            Some((event, Some(hash), detail, false)) => Some(PutDetail::version(&detail, EventId(event), Hash(hash))?),
+            Some((event, Some(hash), detail, false)) => Some(TextDetail::version(&detail, EventId(event), Hash(hash))?),
             _ => None,
         },
     )

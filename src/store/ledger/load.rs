@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use rusqlite::{Connection, Row};
 
-use super::{DECISIONS, PutDetail};
+use super::event::{DECISIONS, LedgerEvent, TextDetail};
 use crate::{
     model::{DocPath, EventId, FileRecord, FileState, Hash, Source, Stamp, Version},
     store::Catalog,
@@ -46,14 +46,14 @@ pub(super) fn read_catalog(db: &Connection) -> Result<Catalog> {
 
 /// Those that were made by `until`, in microseconds, and not taken back by then.
 pub(super) fn read_decisions(db: &Connection, until: i64, catalog: &mut Catalog) -> Result<()> {
-    let mut events =
-        db.prepare("SELECT id, kind, detail FROM events WHERE subject = ? AND recorded <= ? ORDER BY id")?;
-    for row in events.query_map((DECISIONS, until), |row| <(i64, String, String)>::try_from(row))? {
-        let (event, kind, detail) = row?;
-        if kind == "retract" {
-            catalog.retract(EventId(detail.parse()?))
-        } else {
-            catalog.decide(EventId(event), serde_json::from_str(&detail)?)
+    let mut select =
+        db.prepare("SELECT id, kind, subject, detail FROM events WHERE subject = ? AND recorded <= ? ORDER BY id")?;
+    let mut rows = select.query((DECISIONS, until))?;
+    while let Some(row) = rows.next()? {
+        match LedgerEvent::read(row)? {
+            LedgerEvent::Decide(decision) => catalog.decide(EventId(row.get("id")?), decision),
+            LedgerEvent::Retract(event) => catalog.retract(event),
+            _ => bail!("an event about a decision is of another kind"),
         }
     }
     catalog.reconsider();
@@ -66,7 +66,7 @@ fn read_record(row: &Row) -> Result<FileRecord> {
         Some(event) => {
             let version = Version {
                 changed: EventId(row.get(4)?),
-                ..PutDetail::version(row.get_ref(5)?.as_str()?, EventId(event), Hash(row.get(6)?))?
+                ..TextDetail::version(row.get_ref(5)?.as_str()?, EventId(event), Hash(row.get(6)?))?
             };
             FileState::Compiled { version, warning: note }
         }
@@ -74,7 +74,7 @@ fn read_record(row: &Row) -> Result<FileRecord> {
         None => FileState::Unpacked { warning: note },
     };
     Ok(FileRecord {
-        place: row.get(8)?,
+        resume_point: row.get(8)?,
         ..FileRecord::new(row.get::<_, Option<_>>(1)?.map(|hash| Stamp(Hash(hash))), state)
     })
 }

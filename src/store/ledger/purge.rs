@@ -10,12 +10,19 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use rusqlite::Connection;
 
-use super::{Change, DECISIONS, Ledger, PreparedText, Writer, history::all_versions, read_catalog, texts};
+use super::{
+    Change, Ledger, PreparedText, Recorder,
+    event::DECISIONS,
+    history::all_versions,
+    read_catalog,
+    sensitive::{Purged, Sensitive},
+    texts,
+};
 use crate::{
-    formats,
-    model::{Content, Decision, DocPath, Hash, Tombstone, Version},
-    privacy::{self, Tombstones},
-    store::{Catalog, Forgotten},
+    code_version, formats,
+    model::{Content, DocPath, Hash, Tombstone, UserDecision, Version},
+    privacy::Tombstones,
+    store::{Catalog, ForgetFilter},
 };
 
 /// rusqlite's own default.
@@ -23,7 +30,7 @@ const USUAL_PATIENCE: Duration = Duration::from_secs(5);
 
 /// What is to leave history, beside what the user has purged.
 #[derive(Default)]
-pub struct Cleaning {
+pub(crate) struct Cleanup {
     /// Whatever today's rules mask.
     pub remask: bool,
     pub private: BTreeMap<DocPath, MadePrivate>,
@@ -31,14 +38,14 @@ pub struct Cleaning {
 
 /// What the user has marked as private in a document that was on record without the mark.
 #[derive(Clone)]
-pub enum MadePrivate {
+pub(crate) enum MadePrivate {
     Whole,
     Sentences(Vec<Tombstone>),
 }
 
-impl Cleaning {
+impl Cleanup {
     /// What becomes of one recorded version. `content` is `None` where there was no need to read it.
-    fn fate(&self, purged: &Forgotten, path: &DocPath, version: &Version, content: Option<Content>) -> Fate {
+    fn fate(&self, purged: &ForgetFilter, path: &DocPath, version: &Version, content: Option<Content>) -> Fate {
         let private = self.private.get(path);
         if purged.covers(path, version.hash) || matches!(private, Some(MadePrivate::Whole)) {
             return Fate::Dropped;
@@ -64,23 +71,23 @@ enum Fate {
 
 impl Ledger {
     /// Whether all the history in the ledger at `path` has been through today's masking rules.
-    pub fn is_masked_by_todays_rules(path: &Path) -> bool {
+    pub(crate) fn is_masked_by_todays_rules(path: &Path) -> bool {
         let rules =
             || super::format::connect(path).ok()?.query_row("SELECT rules FROM masking", [], |row| row.get(0)).ok();
-        rules() == Some(privacy::rules_version().0)
+        rules() == Some(Hash::of(code_version::MASKING).0)
     }
 
     /// Records `changes`, then takes all that is purged, and all that `cleaning` names, out of every text on record. Gives
     /// the documents that had any. Their bytes are in free pages until [`Self::compact`].
-    pub fn purge<'a>(
+    pub(crate) fn purge<'a>(
         &mut self,
         catalog: &Catalog,
         changes: impl IntoIterator<Item = &'a Change>,
-        cleaning: &Cleaning,
+        cleanup: &Cleanup,
     ) -> Result<(Catalog, BTreeSet<DocPath>)> {
         // No index leads back from a text or an event, so checking each deletion would scan a table.
         self.connection.pragma_update(None, "foreign_keys", false)?;
-        let outcome = self.rewrite(catalog, changes, cleaning);
+        let outcome = self.rewrite(catalog, changes, cleanup);
         self.connection.pragma_update(None, "foreign_keys", true)?;
         outcome
     }
@@ -89,26 +96,26 @@ impl Ledger {
         &mut self,
         catalog: &Catalog,
         changes: impl IntoIterator<Item = &'a Change>,
-        cleaning: &Cleaning,
+        cleanup: &Cleanup,
     ) -> Result<(Catalog, BTreeSet<DocPath>)> {
         let (db, recorded) = (self.connection.transaction()?, self.clock.now().as_microsecond());
-        let mut writer = Writer::new(&db, &mut self.last, recorded, catalog.clone());
-        changes.into_iter().try_for_each(|change| writer.apply(change))?;
-        writer.learn()?;
-        let (before, mut affected) = (writer.catalog.clone(), BTreeSet::new());
-        let purged = &before.discretion.purged;
+        let mut recorder = Recorder::new(&db, &mut self.last, recorded, catalog.clone());
+        changes.into_iter().try_for_each(|change| recorder.apply(change))?;
+        recorder.learn()?;
+        let (before, mut affected) = (recorder.catalog.clone(), BTreeSet::new());
+        let purged = &before.visibility.purged;
         let mut still_forgotten = Vec::new();
 
         for batch in all_versions(&db)?.chunks(256) {
             let read = |(path, version): &(DocPath, Version)| {
-                let is_wanted = cleaning.remask || purged.takes_words_out() || cleaning.private.contains_key(path);
+                let is_wanted = cleanup.remask || purged.takes_words_out() || cleanup.private.contains_key(path);
                 // A damaged text can't be shown either, and must not keep the others from being cleaned.
                 let text = is_wanted.then(|| texts::read(&db, version.hash).ok()).flatten();
                 text.map(|text| Content { kind: version.kind, text })
             };
             let contents: Vec<Option<Content>> = batch.iter().map(read).collect();
             let clean =
-                |((path, version), content): (&(DocPath, Version), _)| cleaning.fate(purged, path, version, content);
+                |((path, version), content): (&(DocPath, Version), _)| cleanup.fate(purged, path, version, content);
             for ((path, version), fate) in
                 batch.iter().zip(batch.par_iter().zip(contents).map(clean).collect::<Vec<_>>())
             {
@@ -117,7 +124,7 @@ impl Ledger {
                 match fate {
                     Fate::Kept => continue,
                     Fate::Cleaned(clean) => {
-                        if before.discretion.own.covers(path, version.hash) {
+                        if before.visibility.own.covers(path, version.hash) {
                             still_forgotten.push((path.clone(), version.hash, clean.hash));
                         }
                         db.execute(
@@ -154,33 +161,33 @@ impl Ledger {
             db.execute("DELETE FROM reverts WHERE path = ?", [path.as_str()])?;
         }
         rewrite_decisions(&db, purged, &still_forgotten)?;
-        if cleaning.remask {
-            db.execute("REPLACE INTO masking VALUES (1, ?)", [privacy::rules_version().0])?;
+        if cleanup.remask {
+            db.execute("REPLACE INTO masking VALUES (1, ?)", [Hash::of(code_version::MASKING).0])?;
         }
         db.execute_batch(
 "WITH RECURSIVE used (id) AS (SELECT text FROM events WHERE text NOTNULL UNION SELECT base FROM texts JOIN used USING (id) WHERE base NOTNULL)
     DELETE FROM texts WHERE id NOT IN used;
     DELETE FROM blocks WHERE id NOT IN (SELECT block FROM texts);")?;
 
-        writer.catalog = read_catalog(&db)?;
-        writer.catalog.revision += before.revision;
+        recorder.catalog = read_catalog(&db)?;
+        recorder.catalog.revision += before.revision;
         for path in
-            affected.iter().filter(|path| writer.catalog.version(path) != before.version(path)).collect::<Vec<_>>()
+            affected.iter().filter(|path| recorder.catalog.version(path) != before.version(path)).collect::<Vec<_>>()
         {
-            writer.recast(path)?;
+            recorder.recast(path)?;
         }
-        let catalog = writer.catalog;
+        let catalog = recorder.catalog;
         db.commit()?;
         Ok((catalog, affected))
     }
 
     /// Writes the file afresh, so that no free page holds old bytes. They are in its journal until [`Self::empty_journal`].
-    pub fn compact(&self) -> Result<()> {
+    pub(crate) fn compact(&self) -> Result<()> {
         Ok(self.connection.execute_batch("VACUUM")?)
     }
 
     /// Waits no longer than `patience` for those who are reading the ledger.
-    pub fn empty_journal(&self, patience: Duration) -> Result<()> {
+    pub(crate) fn empty_journal(&self, patience: Duration) -> Result<()> {
         self.connection.busy_timeout(patience)?;
         let is_busy = self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0));
         self.connection.busy_timeout(USUAL_PATIENCE)?;
@@ -191,33 +198,29 @@ impl Ledger {
 
 /// A decision that names what is purged goes too. One that forgets only loses its label. `rehashed` are forgotten
 /// versions whose text was cleaned, each with its old hash and its new one, by which its forget must now know it.
-fn rewrite_decisions(db: &Connection, purged: &Forgotten, rehashed: &[(DocPath, Hash, Hash)]) -> Result<()> {
+fn rewrite_decisions(db: &Connection, purged: &ForgetFilter, rehashed: &[(DocPath, Hash, Hash)]) -> Result<()> {
     let mut select = db.prepare("SELECT id, detail FROM events WHERE subject = ? AND kind = 'decide'")?;
     let is_purged =
         |text: &str| purged.phrases.redact(text, None) != text || purged.covers_last_at(&DocPath::new(text));
     let rows = select.query_map([DECISIONS], |row| <(i64, String)>::try_from(row))?;
     for (event, detail) in rows.collect::<Result<Vec<_>, _>>()? {
-        let before: Decision = serde_json::from_str(&detail)?;
+        let before: UserDecision = serde_json::from_str(&detail)?;
         let mut decision = before.clone();
-        match &mut decision {
-            Decision::Forget { label, traces, .. } => {
-                label.take_if(|label| is_purged(label));
-                for (path, old, new) in rehashed {
-                    if traces.documents.contains(old) {
-                        traces.documents.push(*new);
+        if decision.purge(&is_purged) == Purged::DeleteEvent {
+            db.execute("DELETE FROM events WHERE id = ?", [event])?;
+            continue;
+        }
+        if let UserDecision::Forget { traces, .. } = &mut decision {
+            for (path, old, new) in rehashed {
+                if traces.documents.contains(old) {
+                    traces.documents.push(*new);
+                }
+                for fingerprint in &mut traces.fingerprints {
+                    if fingerprint.places.contains(&path.hash()) && fingerprint.texts.contains(old) {
+                        fingerprint.texts.insert(*new);
                     }
-                    let knowing = traces.fingerprints.iter_mut().filter(|own| own.places.contains(&path.hash()));
-                    knowing.filter(|own| own.texts.contains(old)).for_each(|own| own.texts.extend([*new]));
                 }
             }
-            Decision::Me { identity } => identity.names.retain(|name| !is_purged(name)),
-            Decision::Alias { alias, .. } | Decision::Unalias { alias, .. } if is_purged(alias) => {
-                db.execute("DELETE FROM events WHERE id = ?", [event])?;
-            }
-            other if is_purged(other.subject()) => {
-                db.execute("DELETE FROM events WHERE id = ?", [event])?;
-            }
-            _ => {}
         }
         if decision != before {
             db.execute("UPDATE events SET detail = ? WHERE id = ?", (serde_json::to_string(&decision)?, event))?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     formats,
-    model::{Content, Decision, DocPath, Fingerprint, ForgetId, Hash, Traces},
+    model::{Content, DocPath, Fingerprint, ForgetId, Hash, Traces, UserDecision},
     privacy::Sample,
     store::Catalog,
 };
@@ -35,8 +35,8 @@ pub(super) struct Recognition {
 }
 
 impl Recogniser {
-    pub fn recognise(&mut self, catalog: &Catalog, path: &DocPath, content: &Content) -> Recognition {
-        let forgotten = &catalog.discretion.own;
+    pub(crate) fn recognise(&mut self, catalog: &Catalog, path: &DocPath, content: &Content) -> Recognition {
+        let forgotten = &catalog.visibility.own;
         if forgotten.is_empty()
             || (forgotten.fingerprints.is_empty() && !forgotten.covers(path, Hash::of(&content.text)))
         {
@@ -81,7 +81,7 @@ impl Recogniser {
     }
 
     /// The forgets that have learned something, each with its position among the decisions.
-    pub fn revised(&mut self, catalog: &Catalog) -> Vec<(usize, Decision)> {
+    pub(crate) fn revised(&mut self, catalog: &Catalog) -> Vec<(usize, UserDecision)> {
         let lessons = std::mem::take(&mut self.lessons);
         if lessons.is_empty() {
             return Vec::new();
@@ -89,7 +89,7 @@ impl Recogniser {
         let mut revised = Vec::new();
         for (position, decision) in catalog.decisions.iter().enumerate() {
             let mut taught = decision.clone();
-            if let Decision::Forget { id, traces, .. } = &mut taught {
+            if let UserDecision::Forget { id, traces, .. } = &mut taught {
                 lessons.iter().for_each(|lesson| lesson.teach(*id, &mut traces.fingerprints));
             }
             if taught != *decision {
@@ -118,7 +118,7 @@ impl Lesson {
 /// Each forget of this device's, with whether it is a purge.
 fn forgets(catalog: &Catalog) -> impl Iterator<Item = (ForgetId, &Traces, bool)> {
     catalog.decisions.iter().filter_map(|decision| match decision {
-        Decision::Forget { id, traces, purged, .. } if !traces.is_empty() => Some((*id, traces, *purged)),
+        UserDecision::Forget { id, traces, purged, .. } if !traces.is_empty() => Some((*id, traces, *purged)),
         _ => None,
     })
 }

@@ -8,7 +8,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use crate::model::{Content, Hash};
 
 /// Content with its hashing done, which needs no database and so can be done on any thread.
-pub struct PreparedText {
+pub(crate) struct PreparedText {
     pub content: Content,
     pub hash: Hash,
     blocks: Vec<Block>,
@@ -22,7 +22,7 @@ struct Block {
 }
 
 impl PreparedText {
-    pub fn new(content: Content) -> Self {
+    pub(crate) fn new(content: Content) -> Self {
         let text = &content.text;
         let cuts = fastcdc::v2020::FastCDC::new(text.as_bytes(), 2 << 10, 8 << 10, 32 << 10).skip(1);
         let ends =

@@ -20,7 +20,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use self::usage::Usage;
-use super::{Layout, layout::create_parents, log};
+use super::{Layout, layout::create_parents};
 use crate::model::Clock;
 
 /// The trash gives way until the disk has this much free, or a twentieth of its size if that is less.
@@ -29,7 +29,7 @@ const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 const SCRATCH_KEPT_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-pub struct Trash {
+pub(crate) struct Trash {
     folder: PathBuf,
     store: PathBuf,
     clock: Clock,
@@ -40,7 +40,7 @@ pub struct Trash {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TrashEntry {
+pub(crate) struct TrashEntry {
     pub id: i64,
     /// Such as `inbox/notes.md`.
     #[serde(with = "lossy")]
@@ -50,7 +50,7 @@ pub struct TrashEntry {
 }
 
 impl Trash {
-    pub fn open(layout: &Layout, clock: Clock) -> io::Result<Self> {
+    pub(crate) fn open(layout: &Layout, clock: Clock) -> io::Result<Self> {
         let trash = Self {
             folder: layout.trash(),
             store: layout.root().to_owned(),
@@ -64,7 +64,7 @@ impl Trash {
     }
 
     /// Drops at once whatever is over a new limit.
-    pub fn set_limit(&self, mib: u32) -> io::Result<()> {
+    pub(crate) fn set_limit(&self, mib: u32) -> io::Result<()> {
         let bytes = u64::from(mib) << 20;
         if self.most_bytes.swap(bytes, Ordering::Relaxed) == bytes { Ok(()) } else { self.trim() }
     }
@@ -87,7 +87,7 @@ impl Trash {
     }
 
     /// Drops entries until the disk has room for `wanted` more bytes and some to spare. True if any was dropped.
-    pub fn give_way(&self, wanted: u64) -> bool {
+    pub(crate) fn make_room(&self, wanted: u64) -> bool {
         let is_short = || {
             rustix::fs::statvfs(&self.folder).is_ok_and(|disk| {
                 let reserve = RESERVE_BYTES.min(disk.f_blocks * disk.f_frsize / 20);
@@ -107,21 +107,21 @@ impl Trash {
             dropped += 1;
         }
         if dropped > 0 {
-            log(format!("the disk is nearly full, so the trash dropped {dropped} of its files"));
+            tracing::warn!("the disk is nearly full, so the trash dropped {dropped} of its files");
         }
         dropped > 0
     }
 
     /// Does some work on the store's disk, and again if it fails for lack of room that the trash can make.
-    pub fn with_room<T>(&self, wanted: u64, work: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    pub(crate) fn with_room<T>(&self, wanted: u64, work: impl Fn() -> io::Result<T>) -> io::Result<T> {
         match work() {
-            Err(error) if is_disk_full(&error) && self.give_way(wanted) => work(),
+            Err(error) if is_disk_full(&error) && self.make_room(wanted) => work(),
             outcome => outcome,
         }
     }
 
     /// Keeps a file whose name is about to be removed or taken by another. This copies nothing.
-    pub fn keep_unlinked(&self, file: &Path) -> io::Result<()> {
+    pub(crate) fn keep_unlinked(&self, file: &Path) -> io::Result<()> {
         self.keep(
             file,
             |links, kept| if links == 1 && fs::hard_link(file, kept).is_ok() { Ok(()) } else { copy(file, kept) },
@@ -129,7 +129,7 @@ impl Trash {
     }
 
     /// Keeps a file that is about to be changed in place.
-    pub fn keep_copy(&self, file: &Path) -> io::Result<()> {
+    pub(crate) fn keep_copy(&self, file: &Path) -> io::Result<()> {
         self.keep(file, |_, kept| copy(file, kept))
     }
 
@@ -139,7 +139,7 @@ impl Trash {
             return Ok(());
         }
         if !Usage::fits(metadata.len(), self.most_bytes.load(Ordering::Relaxed)) {
-            log("a file was larger than the whole trash may be, and was not kept");
+            tracing::warn!("a file was larger than the whole trash may be, and was not kept");
             return Ok(());
         }
         match self.with_room(metadata.len(), || self.take_in(name, metadata.len(), |kept| save(metadata.nlink(), kept)))
@@ -166,7 +166,7 @@ impl Trash {
 
     /// Takes in each entry at the top of `scratch/` in which nothing has been written or moved for long. A folder goes whole
     /// or not at all, since half of a checkout is of no use.
-    pub fn sweep_scratch(&self) -> io::Result<()> {
+    pub(crate) fn sweep_scratch(&self) -> io::Result<()> {
         let oldest = (self.clock.now() - SCRATCH_KEPT_FOR).as_second();
         let tops = fs::read_dir(self.store.join("scratch"))?;
         tops.map(|top| self.sweep(&top?.path(), oldest)).fold(Ok(()), Result::and)
@@ -220,7 +220,7 @@ impl Trash {
     }
 
     /// A deleted file that is still open is about to be changed. If the trash shares its bytes, it takes a copy.
-    pub fn detach(&self, open: &fs::Metadata) -> io::Result<()> {
+    pub(crate) fn detach(&self, open: &fs::Metadata) -> io::Result<()> {
         if open.nlink() == 0 {
             return Ok(());
         }
@@ -229,7 +229,7 @@ impl Trash {
     }
 
     /// Newest first.
-    pub fn entries(&self) -> io::Result<Vec<TrashEntry>> {
+    pub(crate) fn entries(&self) -> io::Result<Vec<TrashEntry>> {
         let entry = |id| {
             let (path, time) = (fs::read_link(self.label(id)).ok()?, Timestamp::from_microsecond(id).ok()?);
             Some(TrashEntry { id, path, time, bytes: fs::metadata(self.file(id)).ok()?.len() })
@@ -240,7 +240,7 @@ impl Trash {
     }
 
     /// Puts a copy of `entry` at its path. What was there goes to the trash in turn.
-    pub fn restore(&self, entry: &TrashEntry) -> io::Result<()> {
+    pub(crate) fn restore(&self, entry: &TrashEntry) -> io::Result<()> {
         let target = self.store.join(&entry.path);
         if target.exists() && !entry.path.starts_with("inbox") {
             return Err(io::ErrorKind::AlreadyExists.into());
@@ -252,7 +252,7 @@ impl Trash {
         Ok(restored.persist(&target).map(drop)?)
     }
 
-    pub fn remove(&self, id: i64) -> io::Result<()> {
+    pub(crate) fn remove(&self, id: i64) -> io::Result<()> {
         if let Some(usage) = &mut *self.usage.lock() {
             usage.remove(id);
         }
@@ -263,7 +263,7 @@ impl Trash {
         })
     }
 
-    pub fn expire(&self) -> io::Result<()> {
+    pub(crate) fn expire(&self) -> io::Result<()> {
         // A clock that was set ahead must not destroy anything.
         let oldest = (self.clock.now().min(Timestamp::now()) - KEPT_FOR).as_microsecond();
         self.ids()?.into_iter().filter(|&id| id < oldest).try_for_each(|id| self.remove(id))
@@ -275,11 +275,11 @@ impl Trash {
     }
 
     /// The id of the latest entry.
-    pub fn latest(&self) -> i64 {
+    pub(crate) fn latest(&self) -> i64 {
         *self.last.lock()
     }
 
-    pub fn file(&self, id: i64) -> PathBuf {
+    pub(crate) fn file(&self, id: i64) -> PathBuf {
         self.folder.join(id.to_string())
     }
 
@@ -311,11 +311,11 @@ mod lossy {
 
     use serde::{Deserialize, Deserializer, Serializer};
 
-    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    pub(crate) fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&path.to_string_lossy())
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
         PathBuf::deserialize(deserializer)
     }
 }

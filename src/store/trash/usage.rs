@@ -23,7 +23,7 @@ pub(super) struct Usage {
 
 impl Usage {
     /// Entries are added oldest first.
-    pub fn add(&mut self, id: i64, path: PathBuf, file_bytes: u64) {
+    pub(crate) fn add(&mut self, id: i64, path: PathBuf, file_bytes: u64) {
         if let Some((previous, (_, bytes))) =
             self.latest.insert(path.clone(), id).and_then(|id| self.entries.get_key_value(&id))
         {
@@ -34,7 +34,7 @@ impl Usage {
         self.bytes += file_bytes + OVERHEAD_BYTES;
     }
 
-    pub fn remove(&mut self, id: i64) {
+    pub(crate) fn remove(&mut self, id: i64) {
         let Some((path, bytes)) = self.entries.remove(&id) else { return };
         self.bytes -= bytes;
         if self.earlier.remove(&id) {
@@ -45,22 +45,22 @@ impl Usage {
     }
 
     /// The entry that would be missed least: the oldest of the earlier versions, or else the oldest of all.
-    pub fn least_needed(&self) -> Option<i64> {
+    pub(crate) fn least_needed(&self) -> Option<i64> {
         self.earlier.first().or(self.entries.keys().next()).copied()
     }
 
     /// The next entry to drop in order to keep within `limit`, if any must go. An editor's save may trash a file twice,
     /// so the newest earlier version stays for as long as the whole limit allows.
-    pub fn in_excess(&self, limit: u64) -> Option<i64> {
+    pub(crate) fn in_excess(&self, limit: u64) -> Option<i64> {
         let has_too_many_earlier = self.earlier.len() > 1 && self.earlier_bytes > limit / SHARE_OF_EARLIER;
         self.least_needed().filter(|_| self.bytes > limit || has_too_many_earlier)
     }
 
-    pub fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         self.bytes
     }
 
-    pub fn fits(file_bytes: u64, limit: u64) -> bool {
+    pub(crate) fn fits(file_bytes: u64, limit: u64) -> bool {
         file_bytes + OVERHEAD_BYTES <= limit
     }
 }

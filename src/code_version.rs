@@ -1,0 +1,24 @@
+//! The versions of the code that makes derived data. Each is a hash of source files, which `scripts/build.rs` lists.
+//!
+//! Derived data is stored with the version that made it, and is made again when that differs. Nobody has to remember to
+//! raise a number.
+
+use std::env;
+
+/// The rules that mask credentials. When they change, all of the ledger is masked again.
+pub(crate) const MASKING: &str = env!("SKC_MASKING_CODE");
+
+/// From a file to its recorded text. When this changes, every file is read again.
+pub(crate) const READING: &str = env!("SKC_READING_CODE");
+
+/// From a recorded text to the search index.
+pub(crate) const INDEX: &str = env!("SKC_INDEX_CODE");
+
+/// From a recorded text to its digest.
+pub(crate) const DIGEST: &str = env!("SKC_DIGEST_CODE");
+
+/// From a text to the output of a local model.
+pub(crate) const INFERENCE: &str = env!("SKC_INFERENCE_CODE");
+
+/// From an embedder to its table of related words.
+pub(crate) const RELATED_WORDS: &str = env!("SKC_RELATED_WORDS_CODE");

@@ -1,0 +1,109 @@
+//! Takes up changes of `config.toml`, and does the small chores that need only a clock.
+
+use std::{convert::Infallible, sync::Arc, time::Duration};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+
+use super::{
+    compiler::Compiler,
+    embeddings::{Embeddings, embedder_settings},
+    llm_pass::LlmPass,
+    name_pass::NamePass,
+};
+use crate::{
+    engine::{
+        models::ActiveModels,
+        page_cache::PageCache,
+        worker::{Scheduling, Threads, Worker},
+    },
+    inference::Role,
+    store::{Config, Store},
+};
+
+const INTERVAL: Duration = Duration::from_secs(1);
+
+pub(crate) struct ConfigWatcher {
+    worker: Worker<Infallible>,
+    /// It is held while a change is applied, so that whoever asks next finds all of it done.
+    applying: Mutex<()>,
+    store: Arc<Store>,
+    models: Arc<ActiveModels>,
+    compiler: Arc<Compiler>,
+    embeddings: Arc<Embeddings>,
+    name_pass: Arc<NamePass>,
+    llm_pass: Arc<LlmPass>,
+}
+
+impl ConfigWatcher {
+    pub(crate) fn new(
+        store: Arc<Store>,
+        models: Arc<ActiveModels>,
+        compiler: Arc<Compiler>,
+        embeddings: Arc<Embeddings>,
+        name_pass: Arc<NamePass>,
+        llm_pass: Arc<LlmPass>,
+    ) -> Self {
+        Self {
+            worker: Worker::new("config"),
+            applying: Mutex::default(),
+            store,
+            models,
+            compiler,
+            embeddings,
+            name_pass,
+            llm_pass,
+        }
+    }
+
+    /// `pages` has the times of pages to save.
+    pub(crate) fn start(self: &Arc<Self>, pages: Arc<PageCache>) -> Result<()> {
+        self.reload();
+        self.compiler.set_name_finder(self.models.identity(Role::Ner));
+        let own = self.clone();
+        self.worker.threads().spawn(Scheduling::Normal, move || {
+            own.worker.repeat(INTERVAL, || {
+                own.reload();
+                own.models.unload_idle();
+                own.store.questions.save();
+                pages.save_times();
+            });
+        })
+    }
+
+    pub(crate) fn threads(&self) -> Vec<&Threads> {
+        vec![self.worker.threads()]
+    }
+
+    /// Takes up the configuration at once, and tries again whatever model is off. With `may_download`, an embedder that is
+    /// absent is fetched.
+    pub(crate) fn retry_models(&self, may_download: bool) {
+        self.reload();
+        self.compiler.set_name_finder(self.models.identity(Role::Ner));
+        self.embeddings.load(may_download);
+        self.name_pass.retry_now();
+        self.llm_pass.retry_now();
+    }
+
+    /// A file that can't be read leaves things as they are. Every command reports that to the user.
+    fn reload(&self) {
+        let _applying = self.applying.lock();
+        let Ok(config) = Config::load(&self.store.layout) else { return };
+        if let Err(error) = self.store.trash.set_limit(config.limits.trash_mib) {
+            tracing::warn!("trimming the trash: {error}");
+        }
+        let old = self.models.current();
+        let new = config.models();
+        if old.config == new {
+            return;
+        }
+        self.models.configure(new.clone());
+        if embedder_settings(&old.config) != embedder_settings(&new) {
+            self.embeddings.load(false);
+        }
+        if old.config.llm != new.llm {
+            self.llm_pass.start_over();
+        }
+        self.compiler.set_name_finder(self.models.identity(Role::Ner));
+    }
+}

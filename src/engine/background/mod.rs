@@ -1,0 +1,11 @@
+//! The work that follows the writer. None of it ever delays a keyword or a read.
+
+pub(crate) mod compiler;
+pub(crate) mod compiler_thread;
+pub(crate) mod config_watcher;
+mod document_queue;
+pub(crate) mod embeddings;
+pub(crate) mod llm_pass;
+pub(crate) mod name_pass;
+mod saved_digests;
+pub(crate) mod web_pages;

@@ -1,0 +1,258 @@
+//! Turns changed paths into a job for each file, by comparing what is on the disk with the catalog.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    ffi::OsStr,
+    iter,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use super::{
+    Ingest,
+    changed_paths::Changes,
+    source_presence::{Presence, presence},
+};
+use crate::{
+    engine::snapshot::Snapshot,
+    formats::{self, Reader},
+    model::{Authorship, DocPath, Source, SourceName, Stamp},
+    sources::{FileReader, Scan, ScannedFile, Scanner, git, is_rules_file},
+    store::Catalog,
+};
+
+/// More changes than this in a followed folder are an import, which the barrier does not wait for.
+const MOST_URGENT_FILES: usize = 64;
+/// A file that takes longer than this to read stops being urgent.
+const LONGEST_URGENT: Duration = Duration::from_millis(1500);
+/// A batch is small, so that a write which comes meanwhile does not wait long.
+const BATCH_FILES: usize = 2048;
+const BATCH_BYTES: u64 = 2 << 20;
+
+pub(super) enum Job {
+    Read(ScannedFile),
+    /// The next step of a large file that is being read.
+    ReadOn(Box<FileReader>),
+    Delete,
+}
+
+impl Job {
+    /// How much of a batch it takes up, in bytes.
+    fn cost(&self) -> u64 {
+        match self {
+            // Each of these starts a process, so a batch has only a few.
+            Self::Read(file) if matches!(formats::reader_of(&file.path), Some(Reader::Isolated(_))) => {
+                file.bytes.max(BATCH_BYTES / 3)
+            }
+            Self::Read(file) => file.bytes,
+            Self::ReadOn(_) => BATCH_BYTES / 2,
+            Self::Delete => 0,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct FileJobs {
+    /// The jobs that the barrier waits for.
+    urgent: BTreeMap<DocPath, Job>,
+    backlog: BTreeMap<DocPath, Job>,
+    /// How each source was when it was last scanned.
+    presence: HashMap<SourceName, Presence>,
+    /// The git histories that were tried again after they could not be read. Without this, git would be run each second.
+    retried_histories: HashSet<Option<Stamp>>,
+}
+
+impl FileJobs {
+    pub(crate) fn len(&self) -> usize {
+        self.urgent.len() + self.backlog.len()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub(crate) fn has_urgent(&self) -> bool {
+        !self.urgent.is_empty()
+    }
+
+    /// The sources that have jobs which the barrier does not wait for, each with how many.
+    pub(crate) fn backlog_by_source<'a>(
+        &self,
+        sources: impl Iterator<Item = &'a Source>,
+    ) -> impl Iterator<Item = (SourceName, usize)> {
+        sources.filter_map(|source| {
+            let files = self.backlog.range(source.name.root().descendants()).count();
+            (files > 0).then(|| (source.name.clone(), files))
+        })
+    }
+
+    pub(crate) fn next_batch(&mut self) -> Vec<(DocPath, Job)> {
+        let jobs = if self.has_urgent() { &mut self.urgent } else { &mut self.backlog };
+        let mut batch = Vec::new();
+        let mut cost = 0;
+        while batch.len() < BATCH_FILES && cost < BATCH_BYTES {
+            let Some((path, job)) = jobs.pop_first() else { break };
+            cost += job.cost();
+            batch.push((path, job));
+        }
+        batch
+    }
+
+    /// Queues the next step of a large file.
+    pub(crate) fn read_on(&mut self, reader: FileReader, was_urgent: bool) {
+        let is_urgent = was_urgent && reader.started.elapsed() < LONGEST_URGENT;
+        let jobs = if is_urgent { &mut self.urgent } else { &mut self.backlog };
+        jobs.insert(reader.path.clone(), Job::ReadOn(Box::new(reader)));
+    }
+
+    /// Drops the jobs and the offline folders at and below `path`, which is about to be scanned again or unfollowed.
+    pub(crate) fn drop_within(&mut self, path: &DocPath, state: &mut Snapshot) {
+        for jobs in [&mut self.urgent, &mut self.backlog] {
+            jobs.remove(path);
+            jobs.extract_if(path.descendants(), |_, _| true).for_each(drop);
+        }
+        let offline: Vec<DocPath> = state.offline.keys().filter(|folder| folder.is_within(path)).cloned().collect();
+        for folder in offline {
+            state.offline.remove(&folder);
+        }
+    }
+
+    /// The paths to scan because a source came, went or was replaced, or because a repository has a new commit.
+    pub(crate) fn unwatched_changes(&mut self, catalog: &Catalog) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for source in catalog.sources.values().filter(|source| source.url.is_none()) {
+            if self.presence.get(&source.name) != Some(&presence(source, catalog)) {
+                paths.push(source.root.clone());
+            } else if self.is_empty() && self.has_new_history(source, catalog) {
+                paths.push(source.root.join(".git"));
+            }
+        }
+        paths
+    }
+
+    fn has_new_history(&mut self, source: &Source, catalog: &Catalog) -> bool {
+        if source.repository.is_none() || source.only.is_some() {
+            return false;
+        }
+        let Some(stamp) = git::history_stamp(&source.root) else { return false };
+        match catalog.file(&source.name.root().join(".git")).map(|record| record.stamp) {
+            Some(known) if known == stamp => false,
+            // It could not be read the last time.
+            Some(None) => self.retried_histories.insert(stamp),
+            _ => true,
+        }
+    }
+
+    /// Scans what has changed, and adds a job for each file that differs from the catalog.
+    pub(crate) fn add(&mut self, changes: &Changes, ingest: &Ingest, state: &mut Snapshot) {
+        let sources: Vec<Source> = state.sources().cloned().collect();
+        for source in &sources {
+            let paths = if changes.everything {
+                BTreeSet::from([source.name.root()])
+            } else {
+                paths_to_scan(source, &changes.paths)
+            };
+            if !paths.is_empty() {
+                self.scan_source(source, paths, ingest, state);
+            }
+        }
+    }
+
+    fn scan_source(&mut self, source: &Source, mut paths: BTreeSet<DocPath>, ingest: &Ingest, state: &mut Snapshot) {
+        let root = source.name.root();
+        let now = presence(source, &state.catalog);
+        let before = self.presence.insert(source.name.clone(), now.clone());
+        if before.as_ref() != Some(&now) {
+            paths = BTreeSet::from([root.clone()]);
+        }
+        if let Presence::Offline(reason) = now {
+            self.drop_within(&root, state);
+            state.offline.insert(root, reason);
+            return;
+        }
+        if paths.contains(&root) {
+            state.unwatched.remove(&source.name);
+        }
+
+        let mut scanner = Scanner::new(source, &ingest.own_folders);
+        let mut jobs = Vec::new();
+        let is_below_another =
+            |path: &DocPath| iter::successors(path.parent(), DocPath::parent).any(|folder| paths.contains(&folder));
+        for path in paths.iter().filter(|path| !is_below_another(path)) {
+            self.drop_within(path, state);
+            let scan = scanner.scan(path, &mut |folder| {
+                if let Err(error) = ingest.watcher.watch(folder) {
+                    state.unwatched.insert(source.name.clone(), error.to_string());
+                }
+            });
+            for (folder, error) in &scan.unreadable {
+                state.offline.insert(folder.clone(), format!("it can't be listed: {error}"));
+            }
+            jobs.extend(deleted_files(source, path, &scan, &state.catalog).into_iter().map(|path| (path, Job::Delete)));
+            let changed = scan.files.into_iter().filter(|file| has_changed(source, file, ingest, &state.catalog));
+            jobs.extend(changed.map(|file| (file.path.clone(), Job::Read(file))));
+        }
+
+        if source.name.is_built_in() || is_small(&jobs, &state.catalog) {
+            self.urgent.extend(jobs);
+        } else {
+            self.backlog.extend(jobs);
+        }
+    }
+}
+
+/// What must be scanned in `source` because of changes at `changed`.
+fn paths_to_scan(source: &Source, changed: &BTreeSet<PathBuf>) -> BTreeSet<DocPath> {
+    let inside = changed.range(source.root.clone()..).map_while(|path| path.strip_prefix(&source.root).ok());
+    let to_scan = |relative: &Path| {
+        // A name that is not UTF-8 is found by listing its folder, and an ignore file bears on all of its folder.
+        relative
+            .iter()
+            .map_while(OsStr::to_str)
+            .take_while(|name| !is_rules_file(name) && !name.contains(DocPath::MEMBERS))
+            .fold(source.name.root(), |path, name| path.join(name))
+    };
+    inside.map(to_scan).collect()
+}
+
+fn is_small(jobs: &[(DocPath, Job)], catalog: &Catalog) -> bool {
+    // A log that has grown is read from its last part, however long it is.
+    let is_resumed = |path: &DocPath| catalog.file(path).is_some_and(|known| known.resume_point.is_some());
+    let costs = jobs.iter().filter(|(path, _)| !is_resumed(path)).map(|(_, job)| job.cost());
+    jobs.len() <= MOST_URGENT_FILES && costs.sum::<u64>() <= BATCH_BYTES
+}
+
+/// The files at and below `path` that the catalog has and the scan did not find.
+fn deleted_files(source: &Source, path: &DocPath, scan: &Scan, catalog: &Catalog) -> Vec<DocPath> {
+    let seen: HashSet<&DocPath> = scan.files.iter().map(|file| &file.path).collect();
+    // Agents delete their logs after a time, and skc keeps them. One that is still there and was not seen is ignored on purpose.
+    let is_archived = |known: &DocPath| {
+        catalog.is_followed_log(known)
+            && catalog.documents_of(known).next().is_some()
+            && !source.on_disk(known).exists()
+    };
+    let is_unreadable = |known: &DocPath| scan.unreadable.iter().any(|(folder, _)| known.is_within(folder));
+
+    let itself = catalog.file(path).is_some().then_some(path);
+    let below = catalog.within(path).map(|(known, _)| known);
+    itself
+        .into_iter()
+        .chain(below)
+        .filter(|known| !seen.contains(known) && !known.is_member() && !is_archived(known) && !is_unreadable(known))
+        .cloned()
+        .collect()
+}
+
+fn has_changed(source: &Source, file: &ScannedFile, ingest: &Ingest, catalog: &Catalog) -> bool {
+    let has_same_stamp =
+        file.stamp.is_some() && catalog.file(&file.path).is_some_and(|known| known.stamp == file.stamp);
+    if !has_same_stamp {
+        return true;
+    }
+    // A commit can change who has written a file without touching the file.
+    let Some(version) = catalog.version(&file.path) else { return false };
+    if version.authorship == Authorship::Agent || file.path.is_history() {
+        return false;
+    }
+    ingest.repositories.last_authorship(&source.on_disk(&file.path)).is_some_and(|now| now != version.authorship)
+}

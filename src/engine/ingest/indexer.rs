@@ -1,0 +1,155 @@
+//! Keeps the search index in step with the catalog.
+
+use std::{mem, sync::Arc};
+
+use anyhow::{Context as _, Result};
+
+use super::{
+    command::Embedded,
+    read_files::{self, Analyses},
+};
+use crate::{
+    engine::snapshot::EmbedderState,
+    model::{DocPath, EventId, Version},
+    search::{Index, IndexWriter},
+    store::{Catalog, Cause, Change, Ledger, Store},
+};
+
+/// How many documents are read from the ledger and analysed at a time. The parts of a log are large, so fewer are held at once.
+const BATCH_DOCUMENTS: usize = 256;
+const BATCH_LOG_PARTS: usize = 16;
+
+pub(super) struct Indexer {
+    store: Arc<Store>,
+    /// `None` after a failure, until it is opened again.
+    writer: Option<IndexWriter>,
+    /// The versions that will need vectors once a snapshot shows them to the embedding threads.
+    unembedded: Vec<EventId>,
+}
+
+impl Indexer {
+    pub(crate) fn new(store: Arc<Store>) -> Self {
+        Self { store, writer: None, unembedded: Vec::new() }
+    }
+
+    /// Opens what is in `derived/`, and adds from the ledger whatever that lacks. A document whose recorded text is damaged
+    /// is recorded as skipped, so that the next scan reads its file again.
+    pub(crate) fn open(&mut self, ledger: &mut Ledger, catalog: &mut Catalog) -> Result<()> {
+        let mut writer = IndexWriter::open(&self.store.layout.compiled(), catalog)?;
+        let is_missing = |version: &Version| writer.index().entry(version.event).is_none();
+        let missing: Vec<_> = catalog.documents().filter(|(_, version)| is_missing(version)).collect();
+        let mut damaged = Vec::new();
+        for batch in batches(&missing) {
+            for (&(path, version), analysed) in
+                batch.iter().zip(read_files::analyse_recorded(batch, &self.store, catalog))
+            {
+                match analysed {
+                    Ok(analysed) => writer.add(path.clone(), version.event, analysed)?,
+                    Err(error) => {
+                        let reason = format!("{error:#}");
+                        damaged.push(Change::Skip { path: path.file(), stamp: None, cause: Cause::Skipped, reason });
+                    }
+                }
+            }
+            if writer.must_save() {
+                writer.save()?;
+            }
+        }
+        *catalog = ledger.record(catalog, &damaged)?;
+        self.writer = Some(writer);
+        Ok(())
+    }
+
+    /// Brings the index from one catalog to the next, and adds the documents that differ to `changed`.
+    pub(crate) fn update(
+        &mut self,
+        before: &Catalog,
+        after: &Catalog,
+        mut analyses: Analyses,
+        changed: &mut Vec<DocPath>,
+    ) -> Result<()> {
+        let writer = self.writer.as_mut().context("the index is closed")?;
+        let mut unanalysed = Vec::new();
+        for path in before.differing(after).filter(|path| before.version(path) != after.version(path)) {
+            changed.push(path.clone());
+            if let Some(old) = before.version(path) {
+                writer.remove(old.event);
+            }
+            let Some(version) = after.version(path) else { continue };
+            self.unembedded.push(version.event);
+            match analyses.remove(path) {
+                Some(analysis) if version.is_of(analysis.text, analysis.modified) => {
+                    writer.add(path.clone(), version.event, analysis.analysed)?;
+                }
+                _ => unanalysed.push((path, version)),
+            }
+        }
+        for batch in batches(&unanalysed) {
+            for (&(path, version), analysed) in
+                batch.iter().zip(read_files::analyse_recorded(batch, &self.store, after))
+            {
+                writer.add(path.clone(), version.event, analysed?)?;
+            }
+        }
+        if writer.must_save() {
+            writer.save()?;
+        }
+        Ok(())
+    }
+
+    /// Switches to the vectors of this embedder, if it is on.
+    pub(crate) fn use_embedder(&mut self, embedder: &EmbedderState) -> Result<()> {
+        let (EmbedderState::On(model), Some(writer)) = (embedder, &mut self.writer) else { return Ok(()) };
+        writer.use_model(model.embedder.identity)?;
+        self.unembedded = writer.index().entries().map(|entry| entry.event).collect();
+        Ok(())
+    }
+
+    pub(crate) fn add_vectors(&mut self, vectors: &[Embedded]) {
+        let Some(writer) = &mut self.writer else { return };
+        for embedded in vectors {
+            writer.set_vector(embedded.model, embedded.event, embedded.ordinal, &embedded.vector);
+        }
+    }
+
+    pub(crate) fn take_unembedded(&mut self) -> Vec<EventId> {
+        mem::take(&mut self.unembedded)
+    }
+
+    pub(crate) fn index(&self) -> Option<&Index> {
+        self.writer.as_ref().map(IndexWriter::index)
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        self.writer.is_some()
+    }
+
+    pub(crate) fn has_unsaved(&self) -> bool {
+        self.writer.as_ref().is_some_and(|writer| !writer.is_saved())
+    }
+
+    pub(crate) fn save(&mut self) -> Result<()> {
+        self.writer.as_mut().map_or(Ok(()), IndexWriter::save)
+    }
+
+    /// Leaves no byte of a deleted document in the index's files.
+    pub(crate) fn erase_deleted(&mut self) -> Result<()> {
+        self.writer.as_mut().context("the index is closed")?.scrub()
+    }
+
+    pub(crate) fn close(&mut self) {
+        self.writer = None;
+    }
+
+    /// Closes the index and removes it from the disk.
+    pub(crate) fn discard(&mut self) -> Result<()> {
+        self.writer.take().map_or(Ok(()), IndexWriter::discard)
+    }
+}
+
+fn batches<'a, 'c>(
+    documents: &'a [(&'c DocPath, &'c Version)],
+) -> impl Iterator<Item = &'a [(&'c DocPath, &'c Version)]> {
+    let runs = documents.chunk_by(|(a, _), (b, _)| a.is_member() == b.is_member());
+    runs.flat_map(|run| run.chunks(if run[0].0.is_member() { BATCH_LOG_PARTS } else { BATCH_DOCUMENTS }))
+}

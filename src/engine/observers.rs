@@ -1,0 +1,35 @@
+//! Tells those who keep copies of sources and pages, as the kernel does for a mount, when their copies go out of date.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use crate::model::DocPath;
+
+pub(crate) trait Observer: Send + Sync {
+    /// These documents or sources have changed. This must not block.
+    fn sources_changed(&self, paths: &[DocPath]);
+
+    /// These compiled pages are out of date. This must not block.
+    fn pages_changed(&self, paths: &[Arc<str>]);
+
+    /// Returns once no copy from before those changes can be seen.
+    fn settle(&self);
+}
+
+/// An observer is told for as long as it lives.
+#[derive(Default)]
+pub(crate) struct Observers(Mutex<Vec<Weak<dyn Observer>>>);
+
+impl Observers {
+    #[cfg(feature = "linux")]
+    pub(crate) fn add(&self, observer: Weak<dyn Observer>) {
+        self.0.lock().push(observer);
+    }
+
+    pub(super) fn all(&self) -> Vec<Arc<dyn Observer>> {
+        let mut observers = self.0.lock();
+        observers.retain(|observer| observer.strong_count() > 0);
+        observers.iter().filter_map(Weak::upgrade).collect()
+    }
+}

@@ -1,0 +1,148 @@
+//! The latest knowledge, and the pages that were built from it.
+//!
+//! A page is built when it is first read, and is kept with the inputs that it read. It is dropped when one of those changes.
+
+use std::{
+    mem,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::SystemTime,
+};
+
+use anyhow::Result;
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::panics::catch_panic;
+use crate::{
+    knowledge::{Input, Knowledge, View},
+    model::{Clock, Hash},
+    pages,
+    store::{Catalog, PageTimes, Store},
+};
+
+pub(crate) struct PageCache {
+    clock: Clock,
+    /// It is read-locked while a page is built, so that no page of older knowledge can slip in after an update.
+    current: RwLock<Arc<KnowledgeSnapshot>>,
+    pages: Mutex<FxHashMap<Arc<str>, Arc<CachedPage>>>,
+    times: Mutex<PageTimes>,
+}
+
+/// All that is known at one moment. It trails the [`super::Snapshot`] of files while the compiler is busy.
+pub(crate) struct KnowledgeSnapshot {
+    /// It rises with each snapshot of knowledge.
+    pub generation: u64,
+    pub knowledge: Knowledge,
+    /// The catalog that it was compiled from.
+    pub catalog: Catalog,
+    published: SystemTime,
+}
+
+/// A page, or the listing of a folder with a name on each line.
+pub(crate) struct CachedPage {
+    pub text: Arc<str>,
+    /// When its text last changed.
+    pub modified: SystemTime,
+    pub built: SystemTime,
+    /// What it was built from, in order.
+    pub inputs: Vec<Input>,
+    is_stale: AtomicBool,
+}
+
+impl CachedPage {
+    /// Observers are told when this turns true, and are not told again.
+    pub(crate) fn is_stale(&self) -> bool {
+        self.is_stale.load(Ordering::SeqCst)
+    }
+
+    fn depends_on_any(&self, changed: &FxHashSet<Input>) -> bool {
+        if changed.len() < self.inputs.len() {
+            changed.iter().any(|input| self.inputs.binary_search(input).is_ok())
+        } else {
+            self.inputs.iter().any(|input| changed.contains(input))
+        }
+    }
+}
+
+impl PageCache {
+    pub(super) fn open(store: &Store) -> Self {
+        let empty = KnowledgeSnapshot {
+            generation: 0,
+            knowledge: Knowledge::default(),
+            catalog: Catalog::default(),
+            published: SystemTime::now(),
+        };
+        Self {
+            clock: store.clock,
+            current: RwLock::new(Arc::new(empty)),
+            pages: Mutex::default(),
+            times: Mutex::new(PageTimes::open(&store.layout.page_times())),
+        }
+    }
+
+    pub(crate) fn knowledge(&self) -> Arc<KnowledgeSnapshot> {
+        self.current.read().clone()
+    }
+
+    /// The page at a path, or the listing of a folder if the path ends with `/`. It is built if need be.
+    pub(crate) fn page(&self, path: &str) -> Result<Option<Arc<CachedPage>>> {
+        if let Some(page) = self.cached(path) {
+            return Ok(Some(page));
+        }
+        let current = self.current.read();
+        let view = View::new(&current.knowledge, self.clock);
+        let Some(text) = catch_panic(|| Ok(pages::render(&view, path)))? else { return Ok(None) };
+        let page = CachedPage {
+            modified: self.modified(path, &text, current.published),
+            text: text.into(),
+            inputs: view.into_inputs(),
+            built: SystemTime::now(),
+            is_stale: false.into(),
+        };
+        Ok(Some(self.pages.lock().entry(path.into()).or_insert(Arc::new(page)).clone()))
+    }
+
+    /// The page at a path, if it has been built and is still current.
+    pub(crate) fn cached(&self, path: &str) -> Option<Arc<CachedPage>> {
+        self.pages.lock().get(path).cloned()
+    }
+
+    /// The mtime of a page: the one that it had if its text is unchanged, and otherwise `changed`.
+    pub(crate) fn modified(&self, path: &str, text: &str, changed: SystemTime) -> SystemTime {
+        self.times.lock().of(path, Hash::of(text), changed)
+    }
+
+    /// A failure only makes an unchanged page look changed after a restart, so it is not reported.
+    pub(super) fn save_times(&self) {
+        let mut times = self.times.lock();
+        if !times.is_saved() {
+            times.save().ok();
+        }
+    }
+
+    /// Makes this the current knowledge, and gives the paths of the pages that are now out of date. With no list of
+    /// `changed` inputs, all pages are.
+    pub(super) fn publish(
+        &self,
+        knowledge: Knowledge,
+        catalog: Catalog,
+        changed: Option<&FxHashSet<Input>>,
+    ) -> Vec<Arc<str>> {
+        let mut current = self.current.write();
+        let new =
+            KnowledgeSnapshot { generation: current.generation + 1, knowledge, catalog, published: SystemTime::now() };
+        let old = mem::replace(&mut *current, Arc::new(new));
+        let is_stale = |page: &CachedPage| changed.is_none_or(|changed| page.depends_on_any(changed));
+        let stale: Vec<_> = self.pages.lock().extract_if(|_, page| is_stale(page)).collect();
+        for (_, page) in &stale {
+            page.is_stale.store(true, Ordering::SeqCst);
+        }
+        // Freeing the old knowledge takes time, so the lock is released first.
+        drop(current);
+        drop(old);
+        stale.into_iter().map(|(path, _)| path).collect()
+    }
+}

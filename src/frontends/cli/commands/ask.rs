@@ -1,0 +1,18 @@
+//! `skc ask`.
+
+use anyhow::Result;
+
+use super::search;
+use crate::{frontends::cli::context::Cli, tree::ResultFile};
+
+/// Answer a question with quotes, or say that it is not known
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The question, or - to read it from standard input
+    #[arg(required = true)]
+    text: Vec<String>,
+}
+
+pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
+    search::print_results(&args.text, ResultFile::Answer, false, cli)
+}

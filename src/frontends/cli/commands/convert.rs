@@ -1,0 +1,16 @@
+//! `skc convert`.
+
+use anyhow::Result;
+
+use crate::{frontends::cli::context::Cli, sources::isolated};
+
+/// What the daemon runs to read a file with a parser that could hang
+#[derive(clap::Args)]
+#[command(hide = true)]
+pub(crate) struct Args {
+    format: String,
+}
+
+pub(crate) fn run(args: Args, _: &mut Cli) -> Result<()> {
+    Ok(isolated::convert(&args.format)?)
+}

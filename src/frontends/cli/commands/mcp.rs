@@ -1,0 +1,23 @@
+//! `skc mcp`.
+
+use anyhow::Result;
+
+use crate::{
+    daemon::Pool,
+    frontends::{cli::context::Cli, mcp},
+};
+
+/// Speak the Model Context Protocol on standard input and output
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Who its notes are filed under [default: the client's name]
+    #[arg(long)]
+    author: Option<String>,
+    /// Offer only search, read and list
+    #[arg(long)]
+    read_only: bool,
+}
+
+pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
+    mcp::run(Pool::new(cli.settings()?.layout), args.author, args.read_only)
+}

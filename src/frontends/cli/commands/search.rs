@@ -1,0 +1,43 @@
+//! `skc search`.
+
+use anyhow::{Result, ensure};
+
+use crate::{
+    daemon::calls::Search, error::Error, frontends::cli::context::Cli, model::Match, search::Query, tree::ResultFile,
+};
+
+/// The exit code when nothing is found, as with grep.
+const NO_MATCH: u8 = 1;
+
+/// Search the memory
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Print results.json and not results.md
+    #[arg(long)]
+    json: bool,
+    /// Rerank the best hits, as deep.md does
+    #[arg(long)]
+    deep: bool,
+    /// Show what each signal adds to each hit's score
+    #[arg(long)]
+    explain: bool,
+    /// The query, or - to read it from standard input
+    #[arg(required = true)]
+    text: Vec<String>,
+}
+
+pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
+    print_results(&args.text, ResultFile::of_search(args.deep, args.json), args.explain, cli)
+}
+
+pub(super) fn print_results(words: &[String], file: ResultFile, explain: bool, cli: &mut Cli) -> Result<()> {
+    let text = cli.text_or_input(words, Query::MAX_BYTES)?;
+    ensure!(!text.trim().is_empty(), Error::invalid("the query is empty", "try `skc search who fixed the boiler`"));
+    let page = cli.call(Search { text, file, explain })?;
+    // A weak match still has hits to show, but is no answer.
+    let least = if file == ResultFile::Answer { Match::Good } else { Match::Weak };
+    if page.quality < least {
+        cli.exit_code = NO_MATCH;
+    }
+    cli.print(page.text)
+}

@@ -1,0 +1,65 @@
+//! One decision, lesson or task, however many documents state it.
+
+use std::sync::Arc;
+
+use jiff::civil::Date;
+
+use super::origin::Origin;
+use crate::{
+    extract::{Mark, MarkKind},
+    model::{NameKey, Voice},
+};
+
+/// Where an item may be shown. This is the one place that turns a voice into that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Listing {
+    /// It is the user's word, or the user has accepted it with a pin. Agents are to obey it.
+    Own,
+    /// A decision or a task in another person's name. It is in no brief.
+    OfPerson,
+    /// A repository's decision. It is in that project's brief alone, labelled.
+    OfRepository,
+    /// It may be the user's, and waits in `review.md`.
+    ForReview,
+    Unlisted,
+}
+
+impl Listing {
+    pub(super) fn of(mark: &Mark, origin: &Origin, is_pinned: bool) -> Self {
+        match (mark.quote.voice, mark.kind) {
+            (Voice::User, _) => Self::Own,
+            _ if is_pinned => Self::Own,
+            (Voice::Unsure, MarkKind::Milestone) => Self::Unlisted,
+            (Voice::Unsure, _) => Self::ForReview,
+            // The author of a note in the user's own folders may well be the user.
+            (Voice::Person, MarkKind::Preference | MarkKind::Lesson) if origin.voice == Voice::Person => {
+                Self::ForReview
+            }
+            (Voice::Person, MarkKind::Decision | MarkKind::Task) => Self::OfPerson,
+            (Voice::Repository, MarkKind::Decision) => Self::OfRepository,
+            _ => Self::Unlisted,
+        }
+    }
+}
+
+pub struct Item {
+    pub listing: Listing,
+    /// Its latest statement.
+    pub origin: Arc<Origin>,
+    pub mark: Arc<Mark>,
+    /// The one that it says it is for, or else its document's, or else one that it names.
+    pub project: Option<NameKey>,
+    pub times: usize,
+    pub last: Date,
+    /// The day on which a later decision took its place, or a task was said to be done.
+    pub replaced: Option<Date>,
+}
+
+impl Item {
+    pub fn is_own(&self) -> bool {
+        self.listing == Listing::Own
+    }
+    pub fn stands(&self) -> bool {
+        !self.mark.is_closed && self.replaced.is_none()
+    }
+}

@@ -1,0 +1,92 @@
+//! Says how much work is pending. This is the part of the status that is cheap enough to poll.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    common::notes,
+    operation::{Operation, WaitsFor},
+};
+use crate::{
+    engine::{ActiveModels, Engine},
+    error::Error,
+    inference::Role,
+    model::Progress,
+};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct GetProgress {}
+
+impl Operation for GetProgress {
+    type Reply = Progress;
+
+    const WAITS_FOR: WaitsFor = WaitsFor::Files;
+
+    fn perform(self, engine: &Engine) -> Result<Progress> {
+        Ok(now(engine))
+    }
+}
+
+/// The progress at this moment, with no waiting.
+///
+/// Work moves from one stage to another while they are counted. Each stage is therefore counted before the one that it hands
+/// work to, and again afterwards if work can come back to it, so that none is missed.
+pub(crate) fn now(
+    Engine { snapshots, ingest, compiler, embeddings, name_pass, llm_pass, models, .. }: &Engine,
+) -> Progress {
+    let asking_git = ingest.repositories.pending().len();
+    let unscanned = ingest.pending() + asking_git;
+    let embedder_starting = embeddings.is_loading();
+    let snapshot = snapshots.latest();
+    let unscanned = unscanned.max(ingest.repositories.pending().len());
+    let compiling = compiler.pending();
+    let models_pending = name_pass.pending() + llm_pass.pending();
+    let compiling = compiling.max(compiler.pending());
+
+    let mut all_notes = notes::on_completeness(&snapshot);
+    for (name, why) in &snapshot.unwatched {
+        all_notes.push(format!(
+            "{name} can't be watched ({why}), so it is scanned every ten seconds. Raise fs.inotify.max_user_watches."
+        ));
+    }
+    all_notes.extend(notes::on_purges(&snapshot));
+    all_notes.extend(failing_models(models, name_pass.failure(), llm_pass.failure()));
+    Progress {
+        passages: snapshot.index.passage_count(),
+        pending: unscanned + snapshot.backlog.max(compiling),
+        keywords_pending: unscanned + snapshot.backlog,
+        vectors_pending: snapshot.vectors_pending(),
+        models_pending,
+        embedder: snapshot.semantic_model().map(|model| model.embedder.name.clone()),
+        embedder_starting,
+        failure: snapshot.failure.clone(),
+        notes: all_notes,
+    }
+}
+
+/// A note for each optional model that the user has asked for, and that is not working.
+fn failing_models(
+    active: &ActiveModels,
+    name_pass_failure: Option<String>,
+    llm_pass_failure: Option<String>,
+) -> Vec<String> {
+    let models = active.current();
+    let why_absent = |role| {
+        let error = models.identity(models.config.chosen(role)?).err()?;
+        Some(Error::from(&error).with_hint())
+    };
+    let llm_failure = match active.llm() {
+        None => None,
+        Some(Ok(_)) => llm_pass_failure,
+        Some(Err(error)) => Some(Error::from(&error).with_hint()),
+    };
+    let failures = [
+        ("The name finder", why_absent(Role::Ner).or(name_pass_failure)),
+        ("The reranker", why_absent(Role::Rerank)),
+        ("The LLM", llm_failure),
+    ];
+    let note = |(model, why): (&str, Option<String>)| {
+        Some(format!("{model} is not working, and nothing waits for it: {}.", why?))
+    };
+    failures.into_iter().filter_map(note).collect()
+}

@@ -1,0 +1,238 @@
+//! From the text of a query to its results: the facts that answer it, and the best passages.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Result, bail, ensure};
+use jiff::civil::Date;
+use serde::Serialize;
+
+use super::{
+    common::notes,
+    operation::{Operation, WaitsFor},
+};
+use crate::{
+    engine::{ActiveModels, Engine, Snapshot, catch_panic},
+    error::Error,
+    extract::voice::{self, Placement},
+    formats::terms,
+    inference::{Reranker, Role},
+    knowledge::Knowledge,
+    model::{DocPath, FactLine, Hit, Identity, Lines, Match, Passage, Results, Voice, speakers},
+    search::{self, Found, Query, Ranking},
+    store::Catalog,
+};
+
+/// Every query waits this long for the vectors of a write just before it.
+const BRIEF_WAIT: Duration = Duration::from_millis(8);
+/// A query that keywords can't answer well has nothing better to do than to wait for them.
+const LONG_WAIT: Duration = Duration::from_secs(1);
+/// How long after the start of an import a query still waits for its facts.
+const WAIT_FOR_FACTS: Duration = Duration::from_millis(300);
+/// From this credit on, a related word may stand in for a word of the query in a fact.
+const LEAST_SYNONYM_CREDIT: f32 = 0.6;
+
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Search<'a> {
+    pub text: &'a str,
+    pub depth: Depth,
+    /// Whether each hit is to say what its score is made of.
+    pub explain: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub(crate) enum Depth {
+    Plain,
+    Reranked,
+}
+
+/// How up to date the results are.
+#[derive(Clone, Copy, Serialize)]
+struct Freshness {
+    /// Every earlier write to the inbox was searched.
+    has_inbox: bool,
+    has_facts: bool,
+}
+
+impl Operation for Search<'_> {
+    type Reply = Arc<Results>;
+
+    /// It passes the barrier by itself, because the results say whether that worked.
+    const WAITS_FOR: WaitsFor = WaitsFor::Nothing;
+
+    fn perform(self, engine @ Engine { store, embeddings, .. }: &Engine) -> Result<Arc<Results>> {
+        ensure!(
+            self.text.len() <= Query::MAX_BYTES,
+            Error::invalid(
+                format!("the query is longer than {} bytes", Query::MAX_BYTES),
+                "ask for one thing at a time"
+            )
+        );
+        let passed_barrier = engine.barrier();
+        let had_pending_vectors = embeddings.wait_for_edits(BRIEF_WAIT);
+        let mut results = self.cached_or_new(engine, passed_barrier)?;
+        if results.quality != Match::Good && had_pending_vectors {
+            embeddings.wait_for_edits(LONG_WAIT);
+            results = self.cached_or_new(engine, passed_barrier)?;
+        }
+        // People search for what they have forgotten, to check that it is gone. That must not be kept as a question.
+        if results.quality != Match::Good && !engine.snapshot().catalog.visibility.filter_for(true).is_in(self.text) {
+            store.questions.add(self.text, store.clock.today());
+        }
+        Ok(results)
+    }
+}
+
+impl Search<'_> {
+    fn cached_or_new(
+        self,
+        Engine { store, snapshots, pages, ingest, compiler, models, caches, .. }: &Engine,
+        passed_barrier: bool,
+    ) -> Result<Arc<Results>> {
+        let has_facts = compiler.wait_for_published(WAIT_FOR_FACTS);
+        let snapshot = snapshots.latest();
+        let knowledge = pages.knowledge();
+        let inbox_awaits_git =
+            ingest.repositories.pending().iter().any(|folder| folder.starts_with(store.layout.inbox()));
+        let has_inbox = passed_barrier && !inbox_awaits_git && !snapshot.backlog_by_source.contains_key("inbox");
+        let freshness = Freshness { has_inbox, has_facts };
+        let today = store.clock.today();
+        let reranker = if self.depth == Depth::Reranked { models.identity(Role::Rerank) } else { None };
+
+        let inputs = (self, snapshot.generation, knowledge.generation, freshness, reranker, today);
+        if let Some((results, _)) = caches.results.get(&inputs) {
+            return Ok(results);
+        }
+        let results =
+            Arc::new(catch_panic(|| self.compute(&snapshot, &knowledge.knowledge, models, freshness, today))?);
+        caches.results.put(&inputs, results.clone());
+        Ok(results)
+    }
+
+    fn compute(
+        self,
+        snapshot: &Snapshot,
+        knowledge: &Knowledge,
+        models: &ActiveModels,
+        freshness: Freshness,
+        today: Date,
+    ) -> Result<Results> {
+        let mut query = Query::parse(self.text, today);
+        let limit = query.limit;
+        if self.depth == Depth::Reranked {
+            query.limit = limit.max(search::RERANKED);
+        }
+        let mut ranking =
+            search::search(&snapshot.index, &query, snapshot.semantic_model().map(Arc::as_ref), self.explain)?;
+
+        // These are the reasons why the results may be incomplete.
+        let mut shortfalls = notes::on_completeness(snapshot);
+        if self.depth == Depth::Reranked
+            && !query.text.is_empty()
+            && let Err(error) = rerank(snapshot, models, &query, &mut ranking)
+        {
+            shortfalls.push(format!("These are the plain results: {}.", Error::from(&error).with_hint()));
+        }
+        shortfalls.extend(pending_work(snapshot, freshness));
+        ranking.found.truncate(limit);
+
+        let facts = answering_facts(snapshot, knowledge, &query, &ranking);
+        let on_sources = notes_on_sources(snapshot, &query, &ranking);
+        Ok(Results {
+            query: self.text.to_owned(),
+            fresh: freshness.has_inbox,
+            complete: shortfalls.is_empty(),
+            notes: [query.notes, on_sources, ranking.notes, shortfalls].concat(),
+            quality: ranking.quality,
+            facts,
+            hits: ranking.found.into_iter().map(|found| hit(snapshot, knowledge, found)).collect(),
+        })
+    }
+}
+
+fn rerank(snapshot: &Snapshot, active: &ActiveModels, query: &Query, ranking: &mut Ranking) -> Result<()> {
+    let models = active.current();
+    let Some((name, identity)) = models.config.chosen(Role::Rerank).zip(active.identity(Role::Rerank)) else {
+        bail!(Error::invalid("no reranker is installed", "run `skc models add rerank`"));
+    };
+    let reranker = active.reranker.get(identity, || Reranker::load(&models, name))?;
+    search::rerank(&snapshot.index, &reranker, &query.text, &mut ranking.found)
+}
+
+fn pending_work(snapshot: &Snapshot, freshness: Freshness) -> Vec<String> {
+    let mut notes = Vec::new();
+    if !freshness.has_inbox {
+        notes.push("The latest writes to inbox/ are still being compiled, and may be missing here.".into());
+    } else if snapshot.backlog > 0 || !freshness.has_facts {
+        notes.push("Some files are still being compiled.".into());
+    }
+    if snapshot.vectors_pending() > 0 {
+        notes.push("Some vectors are pending, so those passages match by keywords only.".into());
+    }
+    notes
+}
+
+/// Notes on the sources that the query names and that do not exist, and on those of its hits that are offline.
+fn notes_on_sources(snapshot: &Snapshot, query: &Query, ranking: &Ranking) -> Vec<String> {
+    let mut notes = Vec::new();
+    for wanted in query.places().filter(|name| !name.starts_with('@')) {
+        if !snapshot.sources().any(|source| source.name.as_str().to_lowercase() == wanted.to_lowercase()) {
+            let filters: Vec<String> =
+                snapshot.listed_sources().map(|source| format!("in:{:?}", source.name.as_str())).collect();
+            notes.push(format!("There is no source named {wanted}. Try {}.", filters.join(", ")));
+        }
+    }
+    for folder in snapshot.offline.keys() {
+        if ranking.found.iter().any(|found| found.entry.path.is_within(folder)) {
+            notes.push(format!("sources/{folder} is offline, so its hits are as it was last seen."));
+        }
+    }
+    notes
+}
+
+fn answering_facts(snapshot: &Snapshot, knowledge: &Knowledge, query: &Query, ranking: &Ranking) -> Vec<FactLine> {
+    let synonyms = |term: &str| {
+        let related = snapshot.semantic_model().into_iter().flat_map(|model| model.related(term));
+        related.filter(|(_, credit)| *credit >= LEAST_SYNONYM_CREDIT).map(|(other, _)| terms::hash(other)).collect()
+    };
+    let hits: Vec<_> = ranking.found.iter().map(|found| (&found.entry.path, found.passage.lines)).collect();
+    crate::knowledge::answering(knowledge, &query.text, &hits, query.is_narrowed(), synonyms)
+}
+
+fn hit(snapshot: &Snapshot, knowledge: &Knowledge, Found { entry, passage, layout, explanation, .. }: Found) -> Hit {
+    let (voice, has_foreign) = voice_of(&snapshot.catalog, knowledge, &entry.path, &passage);
+    let is_in_passage = |Lines(first, last): Lines| first <= passage.lines.1 && passage.lines.0 <= last;
+    let wrong = knowledge.withdrawn_from(&entry.path).iter().filter(|wrong| is_in_passage(wrong.quote.lines));
+    Hit {
+        path: snapshot.catalog.mount_path(&entry.path),
+        lines: passage.lines,
+        origin: snapshot.origin(&entry.path),
+        title: entry.metadata.title.clone(),
+        wrong: wrong.map(|wrong| wrong.quote.text.to_string()).collect(),
+        headings: passage.headings,
+        date: passage.date,
+        foreign: voice.is_surely_foreign(),
+        voice,
+        partly_foreign: has_foreign && !voice.is_surely_foreign(),
+        speaker: passage.speaker,
+        turn: passage.turn,
+        text: passage.text,
+        layout,
+        explanation,
+    }
+}
+
+/// The voice of most of a passage, and whether any of it is foreign.
+fn voice_of(catalog: &Catalog, knowledge: &Knowledge, path: &DocPath, passage: &Passage) -> (Voice, bool) {
+    let Some(version) = catalog.version(path) else { return (Voice::Foreign, true) };
+    if let Some(digest) = knowledge.digest(path) {
+        let (voice, has_foreign) = digest.voice_of(passage.lines);
+        let is_assistants = passage.speaker.as_deref().is_some_and(speakers::is_assistant);
+        return (if is_assistants { voice.max(Voice::Assistant) } else { voice }, has_foreign);
+    }
+    // Until its document is compiled, only its file and its speaker tell.
+    let of_file = voice::of_file(path, version.kind, Placement::new(catalog.sources.get(path.source()), version));
+    match &passage.speaker {
+        Some(speaker) => (voice::of_turn(path, of_file, speaker, false, &Identity::default()), false),
+        None => (of_file, false),
+    }
+}

@@ -1,0 +1,20 @@
+//! Tests of the whole product's logic, in one process: no mount, no daemon's process and no model.
+//!
+//! They run commands and read the tree just as the tests in `tests/skc` do. Those cover what needs the kernel, another
+//! process or a model.
+
+mod briefs;
+mod conversations;
+mod corrections;
+mod engine;
+mod facts;
+mod files;
+mod forgetting;
+mod fuzz;
+mod harness;
+mod history;
+mod incremental;
+mod layers;
+mod pages;
+mod search;
+mod voice;
