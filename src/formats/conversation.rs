@@ -1,4 +1,6 @@
-//! A conversation as the ledger keeps it: a [`Heading`] if it has one, then a [`Turn`] a line, all as JSON.
+//! Parses and renders a conversation.
+//!
+//! The ledger keeps one in a canonical form: a [`Heading`] if it has one, then a [`Turn`] a line, all as JSON.
 
 use jiff::civil::Date;
 
@@ -8,91 +10,106 @@ use super::{
 };
 use crate::model::{Document, Heading, Lines, Passage, Turn, TurnKey};
 
-/// How many lines of a rendered turn come before its text.
-const HEADING_LINES: u32 = 2;
+/// A rendered turn has this many lines before its text: the speaker's line, and a blank one.
+const TURN_HEADING_LINES: u32 = 2;
 
-/// A turn, and where it is under `sources/`.
-pub(super) struct Placed {
-    pub turn: Turn,
-    pub key: TurnKey,
-    /// A turn with no time of its own was said on the day of the one before.
-    pub date: Option<Date>,
-    /// How many lines come before its text.
-    pub lines_above: u32,
-    bytes: u64,
-}
-
-pub(super) fn placed_turns(canonical: &str) -> impl Iterator<Item = Placed> {
-    let heading = heading(canonical);
-    let top = render_heading(&heading).matches('\n').count() as u32;
-    turns(canonical).scan((None, top), move |(date, lines), turn| {
-        *date = turn.time.as_deref().and_then(|time| dates::parse(time).ok()).or(*date);
-        let (shown, lines_above) = (render_turn(&turn), *lines + HEADING_LINES);
-        *lines += shown.matches('\n').count() as u32;
-        Some(Placed {
-            key: TurnKey::of(&turn, heading.session.as_deref()),
-            turn,
-            date: *date,
-            lines_above,
-            bytes: shown.len() as u64,
-        })
-    })
-}
-
-pub(super) fn parse(canonical: &str, undated: Date, document: &mut Document) {
-    let heading = heading(canonical);
+/// Fills in `document` from a conversation. Turns before the first one with a time have `default_date`.
+pub(super) fn parse(canonical: &str, default_date: Date, document: &mut Document) {
+    let heading = parse_heading(canonical);
     document.size = render_heading(&heading).len() as u64;
-    // A log's own name is a random id.
-    let title = heading
-        .title
-        .or_else(|| Some(format!("Session in {}", heading.project.as_ref().filter(|_| heading.session.is_some())?)));
-    document.metadata.title = title.unwrap_or(std::mem::take(&mut document.metadata.title));
+    if let Some(title) = heading.title {
+        document.metadata.title = title;
+    } else if heading.session.is_some()
+        && let Some(project) = &heading.project
+    {
+        // A log's file name is a random id, which makes a poor title.
+        document.metadata.title = format!("Session in {project}");
+    }
     document.metadata.projects.extend(heading.project);
-    for Placed { turn, key, date, lines_above, bytes } in placed_turns(canonical) {
-        let index = LineIndex::new(&turn.text);
-        for (part, range) in split::pieces(&turn.text, 0..turn.text.len(), &[]).into_iter().enumerate() {
-            let passage = index.passage(range, date.unwrap_or(undated));
+
+    for PlacedTurn { turn, key, date, lines_above, rendered_bytes } in placed_turns(canonical) {
+        let lines = LineIndex::new(&turn.text);
+        for (index, range) in split::pieces(&turn.text, 0..turn.text.len(), &[]).into_iter().enumerate() {
+            let passage = lines.passage(range, date.unwrap_or(default_date));
             document.passages.push(Passage {
                 lines: Lines(lines_above + passage.lines.0, lines_above + passage.lines.1),
                 speaker: Some(turn.speaker.clone()),
                 turn: Some(turn.id.clone()),
                 key: Some(key),
-                continues: part > 0,
+                continues: index > 0,
                 ..passage
             });
         }
-        document.size += bytes;
+        document.size += rendered_bytes;
     }
 }
 
+/// Returns the Markdown that `sources/` shows for a conversation.
 pub(super) fn render(canonical: &str) -> String {
-    turns(canonical).fold(render_heading(&heading(canonical)), |text, turn| text + &render_turn(&turn))
-}
-
-fn render_heading(heading: &Heading) -> String {
-    let title = heading.title.iter().map(|title| format!("# {}\n\n", inert::inline(title)));
-    let fields = [("Project", &heading.project), ("Branch", &heading.branch), ("Session", &heading.session)];
-    let fields: String = fields
-        .iter()
-        .filter_map(|(key, value)| Some(format!("- {key}: {}\n", inert::inline(value.as_ref()?))))
-        .collect();
-    title.chain((!fields.is_empty()).then(|| fields + "\n")).collect()
-}
-
-fn render_turn(turn: &Turn) -> String {
-    let time = turn.time.as_deref().map(|time| format!(", {}", inert::inline(time))).unwrap_or_default();
-    format!(
-        "## {}{time} (turn {})\n\n{}\n",
-        inert::inline(&turn.speaker),
-        inert::inline(&turn.id),
-        inert::quote(&turn.text)
-    )
-}
-
-fn heading(canonical: &str) -> Heading {
-    canonical.lines().next().and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default()
+    let mut text = render_heading(&parse_heading(canonical));
+    for turn in turns(canonical) {
+        text += &render_turn(&turn);
+    }
+    text
 }
 
 pub(crate) fn turns(canonical: &str) -> impl Iterator<Item = Turn> {
     canonical.lines().filter_map(|line| serde_json::from_str(line).ok())
+}
+
+/// A turn, and its place in the file under `sources/`.
+pub(super) struct PlacedTurn {
+    pub turn: Turn,
+    pub key: TurnKey,
+    /// A turn with no time of its own was said on the day of the one before.
+    pub date: Option<Date>,
+    /// The number of lines that come before the turn's text.
+    pub lines_above: u32,
+    rendered_bytes: u64,
+}
+
+pub(super) fn placed_turns(canonical: &str) -> impl Iterator<Item = PlacedTurn> {
+    let heading = parse_heading(canonical);
+    let mut lines_so_far = count_lines(&render_heading(&heading));
+    let mut date = None;
+    turns(canonical).map(move |turn| {
+        date = turn.time.as_deref().and_then(|time| dates::parse(time).ok()).or(date);
+        let rendered = render_turn(&turn);
+        let lines_above = lines_so_far + TURN_HEADING_LINES;
+        lines_so_far += count_lines(&rendered);
+        let key = TurnKey::of(&turn, heading.session.as_deref());
+        PlacedTurn { turn, key, date, lines_above, rendered_bytes: rendered.len() as u64 }
+    })
+}
+
+fn parse_heading(canonical: &str) -> Heading {
+    canonical.lines().next().and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default()
+}
+
+fn render_heading(heading: &Heading) -> String {
+    let mut text = String::new();
+    if let Some(title) = &heading.title {
+        text += &format!("# {}\n\n", inert::inline(title));
+    }
+    let fields = [("Project", &heading.project), ("Branch", &heading.branch), ("Session", &heading.session)];
+    for (key, value) in fields {
+        if let Some(value) = value {
+            text += &format!("- {key}: {}\n", inert::inline(value));
+        }
+    }
+    if fields.iter().any(|(_, value)| value.is_some()) {
+        text.push('\n');
+    }
+    text
+}
+
+fn render_turn(turn: &Turn) -> String {
+    let speaker = inert::inline(&turn.speaker);
+    let time = turn.time.as_deref().map(|time| format!(", {}", inert::inline(time))).unwrap_or_default();
+    let id = inert::inline(&turn.id);
+    format!("## {speaker}{time} (turn {id})\n\n{}\n", inert::quote(&turn.text))
+}
+
+fn count_lines(text: &str) -> u32 {
+    text.matches('\n').count() as u32
 }

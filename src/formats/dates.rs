@@ -1,4 +1,4 @@
-//! Dates as people write them in headers, file names and messages.
+//! Reads dates as people write them in headers, file names and messages.
 
 use std::sync::LazyLock;
 
@@ -10,6 +10,7 @@ use regex::Regex;
 
 use crate::model::Clock;
 
+/// Why a value could not be read as a date. The message follows the value in a warning.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Unreadable {
     #[error("could be day first or month first: write it as YYYY-MM-DD")]
@@ -20,33 +21,25 @@ pub(crate) enum Unreadable {
 
 /// Reads a value that is meant to be a date, with or without a time after it.
 pub(crate) fn parse(value: &str) -> Result<Date, Unreadable> {
-    static YEAR_LAST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([0-9]{1,2})([./-])([0-9]{1,2})[./-]([0-9]{4})\b"));
     let value = value.trim();
-    if let Some(date) = in_text(value).or_else(|| epoch(value)) {
-        return Ok(date);
-    }
-    let parts = YEAR_LAST.captures(value).ok_or(Unreadable::Unknown)?;
-    match (date_of(&parts[4], &parts[3], &parts[1]), date_of(&parts[4], &parts[1], &parts[3])) {
-        // Nobody writes the month first with dots.
-        (Some(day_first), Some(month_first)) if day_first != month_first && &parts[2] != "." => {
-            Err(Unreadable::Ambiguous)
-        }
-        (day_first, month_first) => day_first.or(month_first).ok_or(Unreadable::Unknown),
+    match in_text(value).or_else(|| unix_time(value)) {
+        Some(date) => Ok(date),
+        None => year_last(value),
     }
 }
 
-/// The date in a file's name, or spread over its folders as in `2026/03/14.md`.
+/// Finds the date in a file's name, or spread over its folders as in `2026/03/14.md`.
 pub(super) fn in_path(path: &str) -> Option<Date> {
     let name = path.rsplit('/').next().unwrap_or(path);
     in_text(name).or_else(|| year_first(path))
 }
 
-/// The first whole date in `text` that can be read only one way.
+/// Finds the first whole date in `text` that can be read only one way.
 pub(crate) fn in_text(text: &str) -> Option<Date> {
-    year_first(text).or_else(|| spelled(text))
+    year_first(text).or_else(|| with_month_name(text))
 }
 
-/// The number of an English month, from its name or its usual abbreviation.
+/// Returns the number of an English month, from its name or its usual abbreviation.
 pub(crate) fn month_number(word: &str) -> Option<i8> {
     const MONTHS: [&str; 12] = [
         "january",
@@ -63,16 +56,36 @@ pub(crate) fn month_number(word: &str) -> Option<i8> {
         "december",
     ];
     let word = word.to_ascii_lowercase();
-    let named = |month: &&str| **month == word || word == month[..3] || (word == "sept" && *month == "september");
-    MONTHS.iter().position(named).map(|index| index as i8 + 1)
+    let is_named = |month: &&str| **month == word || word == month[..3] || (word == "sept" && *month == "september");
+    MONTHS.iter().position(is_named).map(|index| index as i8 + 1)
 }
 
-/// The day that an English name in lower case, or its start, stands for.
+/// Reads the English name of a day in lower case, or at least its first three letters.
 pub(crate) fn weekday(word: &str) -> Option<Weekday> {
     const DAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-    Weekday::from_monday_zero_offset(DAYS.iter().position(|day| word.len() >= 3 && day.starts_with(word))? as i8).ok()
+    if word.len() < 3 {
+        return None;
+    }
+    let index = DAYS.iter().position(|day| day.starts_with(word))?;
+    Weekday::from_monday_zero_offset(index as i8).ok()
 }
 
+/// Reads a value that starts with a date such as `14.03.2026` or `3/14/2026`.
+fn year_last(value: &str) -> Result<Date, Unreadable> {
+    static YEAR_LAST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([0-9]{1,2})([./-])([0-9]{1,2})[./-]([0-9]{4})\b"));
+    let captures = YEAR_LAST.captures(value).ok_or(Unreadable::Unknown)?;
+    let (_, [first, separator, second, year]) = captures.extract();
+    let day_first = date_of(year, second, first);
+    let month_first = date_of(year, first, second);
+    let has_two_readings = day_first.is_some() && month_first.is_some() && day_first != month_first;
+    // Nobody writes the month first with dots.
+    if has_two_readings && separator != "." {
+        return Err(Unreadable::Ambiguous);
+    }
+    day_first.or(month_first).ok_or(Unreadable::Unknown)
+}
+
+/// Finds a date such as `2026-03-14` or `2026年3月14日`, or a compact one such as `20260314` or `202603141200`.
 fn year_first(text: &str) -> Option<Date> {
     static SEPARATED: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?:^|[^0-9])((?:19|20)[0-9]{2})[-_./年]([0-9]{1,2})[-_./月]([0-9]{1,2})(?:[^0-9]|$)")
@@ -84,24 +97,28 @@ fn year_first(text: &str) -> Option<Date> {
     date_of(&parts[1], &parts[2], &parts[3])
 }
 
-/// `14 March 2026`, `14-Mar-2026`, `Mar 14th, 2026`.
-fn spelled(text: &str) -> Option<Date> {
-    static SPELLED: LazyLock<Regex> = LazyLock::new(|| {
+/// Finds a date such as `14 March 2026`, `14-Mar-2026` or `Mar 14th, 2026`.
+fn with_month_name(text: &str) -> Option<Date> {
+    static WITH_MONTH_NAME: LazyLock<Regex> = LazyLock::new(|| {
         let day = "([0-9]{1,2})(?:st|nd|rd|th)?";
         let month = "([A-Za-z]{3,9})";
         pattern(&format!(r"(?-u:\b)(?:{day}[ .-]+(?:of )?{month}|{month}[ .-]+{day})[ ,.-]+([0-9]{{4}})(?-u:\b)"))
     });
-    let parts = SPELLED.captures(text)?;
-    let (day, month) = (parts.get(1).or(parts.get(4))?, parts.get(2).or(parts.get(3))?);
+    let parts = WITH_MONTH_NAME.captures(text)?;
+    // Groups 1 and 2 match when the day comes first, and groups 3 and 4 when the month does.
+    let day = parts.get(1).or(parts.get(4))?;
+    let month = parts.get(2).or(parts.get(3))?;
     Date::new(parts[5].parse().ok()?, month_number(month.as_str())?, day.as_str().parse().ok()?).ok()
 }
 
-/// Seconds or milliseconds since 1970, as Logseq, Dendron and chat logs write them.
-fn epoch(value: &str) -> Option<Date> {
+/// Reads seconds or milliseconds since 1970, as Logseq, Dendron and chat logs write them.
+fn unix_time(value: &str) -> Option<Date> {
+    const SECOND_DIGITS: usize = 10;
+    const MILLISECOND_DIGITS: usize = 13;
     let whole = value.split('.').next()?;
     let time = match whole.len() {
-        10 => Timestamp::from_second(whole.parse().ok()?),
-        13 => Timestamp::from_millisecond(whole.parse().ok()?),
+        SECOND_DIGITS => Timestamp::from_second(whole.parse().ok()?),
+        MILLISECOND_DIGITS => Timestamp::from_millisecond(whole.parse().ok()?),
         _ => return None,
     };
     time.ok().map(Clock::local_date)

@@ -4,17 +4,20 @@
 
 use crate::model::Hash;
 
-/// A block quote with as many lines as `text`.
+/// This leaves room for a hash and an extension in a file name of 255 bytes.
+const MAX_STEM_BYTES: usize = 200;
+
+/// Returns a block quote with as many lines as `text`.
 pub(crate) fn quote(text: &str) -> String {
     let mut quoted = String::with_capacity(text.len() + 16);
     for line in text.lines() {
         quoted.push_str(if line.is_empty() { ">" } else { "> " });
-        // Inside bullets and quote marks, a line can still open a block.
-        let body = line.trim_start_matches(|c: char| c.is_ascii_digit() || " \t>-+*.)".contains(c));
-        let (markers, is_rule) = (&line[..line.len() - body.len()], is_underline(line));
-        if is_rule {
+        if is_underline(line) {
             quoted.push_str(&line.replacen('-', "\\-", 1).replacen('=', "\\=", 1));
         } else {
+            // After bullets, numbers and `>`, a line can still open a block.
+            let body = line.trim_start_matches(|c: char| c.is_ascii_digit() || " \t>-+*.)".contains(c));
+            let markers = &line[..line.len() - body.len()];
             quoted.push_str(markers);
             if opens_block(body) {
                 quoted.push('\\');
@@ -26,10 +29,9 @@ pub(crate) fn quote(text: &str) -> String {
     quoted
 }
 
-/// Text for the middle of a line, or a cell of a table.
+/// Escapes text for the middle of a line, or a cell of a table.
 pub(crate) fn inline(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    escape(text, &mut escaped);
+    let mut escaped = within_quote(text);
     // A backtick or a closing backslash could reach the markup around it.
     if escaped.ends_with('\\') {
         escaped.push(' ');
@@ -37,14 +39,14 @@ pub(crate) fn inline(text: &str) -> String {
     escaped.replace('`', "'").replace('|', "\\|")
 }
 
-/// A part of a line, as [`quote`] spells it.
+/// Escapes a part of a line as [`quote`] spells it.
 pub(crate) fn within_quote(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     escape(text, &mut escaped);
     escaped
 }
 
-/// Markdown that is safe within a line, made safe at the start of one too.
+/// Takes Markdown that is safe within a line, and makes it safe at the start of one too.
 pub(crate) fn within_line(markdown: &str) -> String {
     let body = markdown.trim_start_matches(|c: char| c.is_ascii_digit() || " >-+*.)".contains(c));
     if opens_block(body) {
@@ -54,7 +56,7 @@ pub(crate) fn within_line(markdown: &str) -> String {
     }
 }
 
-/// Text for the label of a link.
+/// Escapes text for the label of a link.
 pub(crate) fn label(text: &str) -> String {
     inline(&text.replace('[', "(").replace(']', ")"))
 }
@@ -66,25 +68,31 @@ pub(crate) fn is_instruction_file(name: &str) -> bool {
         .any(|file| file.eq_ignore_ascii_case(name))
 }
 
-/// A name as the stem of a file. One that had to change gains a hash, so two names that differ by more than their case
-/// never share a file, and none depends on which came first.
+/// Makes a name fit to be the stem of a file. A name that had to change gains a hash, so two names that differ by more
+/// than their case never share a file, and no stem depends on which name came first.
 pub(crate) fn file_stem(name: &str) -> String {
     let safe = name.replace(|c: char| is_steering(c) || "/\\:*?\"<>|~".contains(c), "_");
-    let safe = safe[..safe.floor_char_boundary(200)].trim_start_matches(['.', '-']).trim_end_matches(' ');
-    let is_taken = name.eq_ignore_ascii_case("index") || is_instruction_file(&format!("{name}.md"));
-    if safe == name && !is_taken {
+    let safe = safe[..safe.floor_char_boundary(MAX_STEM_BYTES)].trim_start_matches(['.', '-']).trim_end_matches(' ');
+    let is_reserved = name.eq_ignore_ascii_case("index") || is_instruction_file(&format!("{name}.md"));
+    if safe == name && !is_reserved {
         name.to_owned()
     } else {
         format!("{safe}~{}", Hash::of(name.to_lowercase()).short())
     }
 }
 
-/// A code span, in which a path reads exactly as it is spelled.
+/// Returns a code span, in which a path reads exactly as it is spelled.
 pub(crate) fn code(text: &str) -> String {
     let text = plain(text);
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, pad) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
-    format!("{fence}{pad}{text}{pad}{fence}")
+    let longest_run = longest_backtick_run(&text);
+    let fence = "`".repeat(longest_run + 1);
+    let padding = if longest_run > 0 { " " } else { "" };
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// The fence around some code must have more backticks than this.
+pub(super) fn longest_backtick_run(code: &str) -> usize {
+    code.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 /// Adds a code span to a line, apart from anything before it that could undo it.
@@ -95,32 +103,35 @@ pub(crate) fn push_code(line: &mut String, text: &str) {
     line.push_str(&code(text));
 }
 
-/// One line that is safe on a terminal.
+/// Returns the text as one line that is safe on a terminal.
 pub(crate) fn plain(text: &str) -> String {
     text.replace(is_steering, " ")
 }
 
-/// Control codes, and the marks that reorder or break the text around them.
+/// Tells whether a character is a control code, or one that reorders or breaks the text around it.
 pub(crate) fn is_steering(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// Tells whether a line is all `-` or all `=`, which would make a heading of the line above it.
 fn is_underline(line: &str) -> bool {
-    let marks = line.trim_start_matches([' ', '\t', '>']).trim_end();
-    !marks.is_empty() && (marks.bytes().all(|b| b == b'-') || marks.bytes().all(|b| b == b'='))
+    let content = line.trim_start_matches([' ', '\t', '>']).trim_end();
+    !content.is_empty() && (content.bytes().all(|b| b == b'-') || content.bytes().all(|b| b == b'='))
 }
 
+/// Tells whether text at the start of a line would open a heading or a code block.
 fn opens_block(body: &str) -> bool {
     let after_hashes = body.trim_start_matches('#');
     let is_heading = body.starts_with('#') && (after_hashes.is_empty() || after_hashes.starts_with([' ', '\t']));
     is_heading || body.starts_with("```") || body.starts_with("~~~")
 }
 
+/// Appends `text` to `out`, with a backslash before each character that would open HTML, an image or a link.
 fn escape(text: &str, out: &mut String) {
     let mut previous = ' ';
     for (at, c) in text.char_indices() {
         let rest = &text[at + c.len_utf8()..];
-        let acts = match c {
+        let is_markup = match c {
             '<' => rest.starts_with(|next: char| next.is_ascii_alphabetic() || "/!?".contains(next)),
             '[' => previous == '!',
             '(' | ':' => previous == ']',
@@ -128,7 +139,7 @@ fn escape(text: &str, out: &mut String) {
             '\\' => rest.starts_with(['<', '\\', '|']),
             _ => false,
         };
-        if acts {
+        if is_markup {
             out.push('\\');
         }
         out.push(if is_steering(c) && c != '\t' { ' ' } else { c });

@@ -1,4 +1,4 @@
-//! From a file's bytes to a [`Document`], in two pure steps with the ledger between them.
+//! Turns a file's bytes into a [`Document`], in two pure steps with the ledger between them.
 //!
 //! Extraction gives the masked [`Content`] that the ledger keeps. [`parse`] and [`render`] work from that alone, so a
 //! rebuild needs no original. A doubt about a file is a warning beside the value, never a failure.
@@ -25,6 +25,7 @@ mod text;
 use std::borrow::Cow;
 
 use jiff::civil::Date;
+use percent_encoding::percent_decode_str;
 
 use crate::model::{Content, ContentKind, DocPath, Document, Metadata, SharedDocument};
 
@@ -35,12 +36,12 @@ pub(crate) use rewrite::{masked, rewrite, sample, texts};
 pub(crate) use table::{Format, MAX_FILE_BYTES, PLAIN_TEXT, Reader, reader_of};
 pub(crate) use text::{decode, extract_text};
 
-/// `modified` dates whatever has no date of its own.
+/// Cuts recorded content into passages. `modified` is the date of whatever has no date in its text or its path.
 pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {
-    let named = dates::in_path(path.relative());
-    let date = named.unwrap_or(modified);
+    let path_date = dates::in_path(path.relative());
+    let date = path_date.unwrap_or(modified);
     let mut document = Document {
-        date: named,
+        date: path_date,
         metadata: Metadata { title: title_of(path), ..Metadata::default() },
         size: content.text.len() as u64,
         ..Document::default()
@@ -53,8 +54,8 @@ pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {
         ContentKind::Shared | ContentKind::SharedForeign => {
             let shared = SharedDocument::recorded(text);
             markdown::parse(&shared.text, date, &mut document);
-            (document.size, document.metadata.projects) =
-                (shared.text.len() as u64, shared.project.into_iter().collect());
+            document.size = shared.text.len() as u64;
+            document.metadata.projects = shared.project.into_iter().collect();
         }
         ContentKind::Text => {
             document.passages =
@@ -68,8 +69,9 @@ pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {
     document
 }
 
-/// What a document says about itself, and its date if it states one.
+/// Returns what a document says about itself, and its date if it states one.
 pub(crate) fn describe(path: &DocPath, content: &Content) -> (Metadata, Option<Date>) {
+    // Only the text that can hold metadata is parsed. A conversation has all of it on its first line.
     let text = match content.kind {
         ContentKind::Text => "",
         kind if kind.has_turns() => content.text.lines().next().unwrap_or_default(),
@@ -79,12 +81,12 @@ pub(crate) fn describe(path: &DocPath, content: &Content) -> (Metadata, Option<D
     (document.metadata, document.date)
 }
 
-/// The fields of a note's front matter, each with its key in lower case.
+/// Returns the fields of a note's front matter, each with its key in lower case.
 pub(crate) fn header_fields(text: &str) -> Vec<(String, Vec<String>)> {
     header::Header::parse(text).fields
 }
 
-/// The text shown under `sources/`, whose lines the passages cite.
+/// Returns the text shown under `sources/`, whose lines the passages cite.
 pub(crate) fn render(content: Content) -> String {
     match content.kind {
         kind if kind.has_turns() => conversation::render(&content.text),
@@ -93,11 +95,14 @@ pub(crate) fn render(content: Content) -> String {
     }
 }
 
+/// Returns the title that a document has from its file's name.
+///
 /// Logseq spells the slash of a page's name as `___`, and other reserved characters with `%`.
 pub(crate) fn title_of(path: &DocPath) -> String {
     let file = path.file();
     let stem = if path.is_history() { "git history" } else { file.stem() };
-    percent_encoding::percent_decode_str(stem).decode_utf8().unwrap_or(Cow::Borrowed(stem)).replace("___", "/")
+    let decoded = percent_decode_str(stem).decode_utf8().unwrap_or(Cow::Borrowed(stem));
+    decoded.replace("___", "/")
 }
 
 #[cfg(test)]

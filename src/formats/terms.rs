@@ -1,13 +1,19 @@
-//! The one tokenizer, for passages and queries alike.
+//! Splits text into search terms. Passages and queries go through this one tokenizer.
 
-use std::{borrow::Cow, cell::RefCell};
+use std::{borrow::Cow, cell::RefCell, mem, ops::Range};
 
 use frostem::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 /// Longer terms are cut here, in the index and in queries alike.
-const LONGEST: usize = 100;
+const MAX_TERM_BYTES: usize = 100;
+/// A shorter hump of `camelCase` is no term.
+const MIN_HUMP_BYTES: usize = 3;
+/// A word of any other length is not stemmed.
+const STEMMED_LENGTHS: Range<usize> = 3..30;
+/// A thread's cache of stems is emptied when it has this many.
+const MAX_CACHED_STEMS: usize = 8192;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -23,7 +29,7 @@ pub(crate) enum Kind {
 
 /// Calls `emit` with each term of `text`. No term holds white space.
 pub(crate) fn each(text: &str, mut emit: impl FnMut(&str, Kind)) {
-    let mut emit = |term: &str, kind| emit(&term[..term.floor_char_boundary(LONGEST)], kind);
+    let mut emit = |term: &str, kind| emit(&term[..term.floor_char_boundary(MAX_TERM_BYTES)], kind);
     let text = fold(text);
     let mut rest = &*text;
     let mut previous_unspaced = None;
@@ -31,10 +37,12 @@ pub(crate) fn each(text: &str, mut emit: impl FnMut(&str, Kind)) {
         let mut length = first.len_utf8();
         if is_word(first) {
             length = run_length(rest);
-            joined_words(&rest[..length], &mut emit);
+            emit_run(&rest[..length], &mut emit);
         } else if is_unspaced(first) || is_pictograph(first) {
             emit(&rest[..length], Kind::Word);
-            if let Some(previous) = previous_unspaced.filter(|_| is_unspaced(first)) {
+            if let Some(previous) = previous_unspaced
+                && is_unspaced(first)
+            {
                 emit(&String::from_iter([previous, first]), Kind::Fragment);
             }
         }
@@ -43,32 +51,41 @@ pub(crate) fn each(text: &str, mut emit: impl FnMut(&str, Kind)) {
     }
 }
 
-/// A term in four bytes, for where a rare collision costs little.
+/// Hashes a term to four bytes with FNV-1a, for where a rare collision costs little.
 pub(crate) fn hash(term: &str) -> u32 {
-    term.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+    const OFFSET_BASIS: u32 = 0x811c_9dc5;
+    const PRIME: u32 = 0x0100_0193;
+    term.bytes().fold(OFFSET_BASIS, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(PRIME))
 }
 
-/// Whether `text` holds `phrase` as whole words, whatever the case, accents and spacing.
+/// Tells whether `text` holds `phrase` as whole words, whatever the case, accents and spacing.
 pub(crate) fn contains_phrase(text: &str, phrase: &str) -> bool {
-    let (text, phrase) = (comparable(text), comparable(phrase));
+    let text = comparable(text);
+    let phrase = comparable(phrase);
     text.match_indices(&phrase).any(|(at, _)| {
-        let splits_word =
-            |outside: Option<char>, inside: Option<char>| outside.is_some_and(is_word) && inside.is_some_and(is_word);
-        !splits_word(text[..at].chars().next_back(), phrase.chars().next())
-            && !splits_word(text[at + phrase.len()..].chars().next(), phrase.chars().next_back())
+        let before = text[..at].chars().next_back();
+        let after = text[at + phrase.len()..].chars().next();
+        !is_inside_word(before, phrase.chars().next()) && !is_inside_word(phrase.chars().next_back(), after)
     })
 }
 
-/// Without case, accents, runs of spaces, or the marks of links and emphasis.
-pub(crate) fn comparable(text: &str) -> String {
-    fold(text).to_lowercase().replace(['[', ']', '*', '`'], "").split_whitespace().collect::<Vec<_>>().join(" ")
+/// Tells whether the position between two characters is inside a word.
+fn is_inside_word(left: Option<char>, right: Option<char>) -> bool {
+    left.is_some_and(is_word) && right.is_some_and(is_word)
 }
 
-/// One spelling for each letter. Accents go; the marks that other scripts spell with stay.
+/// Returns the text without case, accents, runs of spaces, or the punctuation of links and emphasis.
+pub(crate) fn comparable(text: &str) -> String {
+    let plain = fold(text).to_lowercase().replace(['[', ']', '*', '`'], "");
+    plain.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Gives each letter one spelling. Accents are dropped, but the combining signs that other scripts spell with stay.
 fn fold(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return Cow::Borrowed(text);
     }
+    // These are the combining accents, the soft hyphen and the emoji variation selector.
     let is_dropped = |c: &char| matches!(c, '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{fe0f}');
     let plain = |c| match c {
         '’' => '\'',
@@ -81,96 +98,142 @@ fn fold(text: &str) -> Cow<'_, str> {
     let mut folded = String::with_capacity(text.len());
     for word in text.split_inclusive(' ') {
         if word.is_ascii() {
-            folded += word
+            folded += word;
         } else {
-            folded.extend(word.nfkd().filter(|c| !is_dropped(c)).nfc().map(plain))
+            folded.extend(word.nfkd().filter(|c| !is_dropped(c)).nfc().map(plain));
         }
     }
     Cow::Owned(if folded.contains('ß') { folded.replace('ß', "ss") } else { folded })
 }
 
-/// The length of the words at the start of `text`, with the punctuation that joins them.
+/// Returns the length of the run at the start of `text`. A run is words with the punctuation that joins them, such as
+/// `src/db/pool.rs`.
 fn run_length(text: &str) -> usize {
     let mut end = 0;
     loop {
         end += text[end..].find(|c| !is_word(c)).unwrap_or(text.len() - end);
         let rest = &text[end..];
-        let joint = if rest.starts_with("::") || rest.starts_with("__") {
-            2
-        } else {
-            usize::from(rest.starts_with(['-', '_', '.', '/', ':', '@', '\'']))
-        };
-        if joint == 0 || !rest[joint..].starts_with(is_word) {
-            let suffix = ["++", "#"]
-                .into_iter()
-                .find(|suffix| rest.strip_prefix(suffix).is_some_and(|after| !after.starts_with(char::is_alphabetic)));
-            return end + suffix.map_or(0, str::len);
+        let joiner = joiner_length(rest);
+        if joiner == 0 || !rest[joiner..].starts_with(is_word) {
+            return end + suffix_length(rest);
         }
-        end += joint;
+        end += joiner;
     }
 }
 
-fn joined_words(run: &str, emit: &mut impl FnMut(&str, Kind)) {
-    let is_joint = |c: char| !is_word(c) && c != '\'';
-    for word in run.split(is_joint).filter(|word| !word.is_empty()) {
-        let lower = if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
-            Cow::Borrowed(word)
-        } else {
-            Cow::Owned(word.to_lowercase())
-        };
-        emit(&stem(&lower), if is_stop_word(&lower) { Kind::Stop } else { Kind::Word });
-        if word.bytes().skip(1).any(|byte| byte.is_ascii_uppercase()) {
-            humps(word).for_each(|hump| emit(&stem(&hump.to_lowercase()), Kind::Fragment));
+/// Returns the length of the punctuation at the start of `text` that can join two words, or 0.
+fn joiner_length(text: &str) -> usize {
+    if text.starts_with("::") || text.starts_with("__") {
+        2
+    } else if text.starts_with(['-', '_', '.', '/', ':', '@', '\'']) {
+        1
+    } else {
+        0
+    }
+}
+
+/// Returns the length of the `++` or `#` at the start of `text` that ends a name such as `C++` or `C#`, or 0.
+fn suffix_length(text: &str) -> usize {
+    for suffix in ["++", "#"] {
+        if text.strip_prefix(suffix).is_some_and(|after| !after.starts_with(char::is_alphabetic)) {
+            return suffix.len();
         }
     }
-    if run.contains(is_joint) {
-        let run = run.to_lowercase();
-        let run = run.strip_suffix("'s").unwrap_or(&run);
-        emit(run, Kind::Compound);
-        // `pool.rs` is exact in `src/db/pool.rs` too, and `max_size` in `config.max_size`.
-        for separators in [&['/', ':', '@'][..], &['/', ':', '@', '.']] {
-            if run.contains(separators) && (separators.len() == 3 || run.contains('.')) {
-                run.split(separators)
-                    .filter(|part| part.contains(is_joint))
-                    .for_each(|part| emit(part, Kind::Compound));
-            }
+    0
+}
+
+/// Emits each word of a run, and then its compounds.
+fn emit_run(run: &str, emit: &mut impl FnMut(&str, Kind)) {
+    for word in run.split(separates_words).filter(|word| !word.is_empty()) {
+        emit_word(word, emit);
+    }
+    if run.contains(separates_words) {
+        emit_compounds(run, emit);
+    }
+}
+
+fn emit_word(word: &str, emit: &mut impl FnMut(&str, Kind)) {
+    let lower = if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        Cow::Borrowed(word)
+    } else {
+        Cow::Owned(word.to_lowercase())
+    };
+    let kind = if is_stop_word(&lower) { Kind::Stop } else { Kind::Word };
+    emit(&stem(&lower), kind);
+    if word.bytes().skip(1).any(|byte| byte.is_ascii_uppercase()) {
+        for hump in humps(word) {
+            emit(&stem(&hump.to_lowercase()), Kind::Fragment);
         }
     }
+}
+
+/// Emits a whole run, and the compounds inside it. So `pool.rs` is an exact match in `src/db/pool.rs`, and `max_size`
+/// is one in `config.max_size`.
+fn emit_compounds(run: &str, emit: &mut impl FnMut(&str, Kind)) {
+    const PATH_SEPARATORS: &[char] = &['/', ':', '@'];
+    const PATH_SEPARATORS_AND_DOT: &[char] = &['/', ':', '@', '.'];
+    let run = run.to_lowercase();
+    let run = run.strip_suffix("'s").unwrap_or(&run);
+    emit(run, Kind::Compound);
+
+    let mut emit_parts = |separators: &[char]| {
+        for part in run.split(separators).filter(|part| part.contains(separates_words)) {
+            emit(part, Kind::Compound);
+        }
+    };
+    if run.contains(PATH_SEPARATORS) {
+        emit_parts(PATH_SEPARATORS);
+    }
+    if run.contains('.') {
+        emit_parts(PATH_SEPARATORS_AND_DOT);
+    }
+}
+
+/// An apostrophe does not separate words, so `don't` stays whole.
+fn separates_words(c: char) -> bool {
+    !is_word(c) && c != '\''
 }
 
 /// `parseHTTPHeader` gives `parse`, `HTTP` and `Header`. A word of one hump gives none.
 fn humps(word: &str) -> impl Iterator<Item = &str> {
     let bytes = word.as_bytes();
-    let starts_hump = |&at: &usize| {
-        let ends_acronym = bytes[at - 1].is_ascii_uppercase()
-            && bytes.get(at + 1..at + 3).is_some_and(|next| next.iter().all(u8::is_ascii_lowercase));
-        bytes[at].is_ascii_uppercase() && (bytes[at - 1].is_ascii_lowercase() || ends_acronym)
-    };
-    let mut cuts: Vec<usize> = (1..bytes.len()).filter(starts_hump).collect();
-    if !cuts.is_empty() {
-        cuts.push(bytes.len());
+    let mut ends: Vec<usize> = (1..bytes.len()).filter(|&at| starts_hump(bytes, at)).collect();
+    if !ends.is_empty() {
+        ends.push(bytes.len());
     }
-    cuts.into_iter().scan(0, |start, end| Some(&word[std::mem::replace(start, end)..end])).filter(|hump| hump.len() > 2)
+    let mut next_start = 0;
+    let humps = ends.into_iter().map(move |end| {
+        let start = mem::replace(&mut next_start, end);
+        &word[start..end]
+    });
+    humps.filter(|hump| hump.len() >= MIN_HUMP_BYTES)
+}
+
+/// A capital starts a hump after a small letter. After an acronym it needs two small letters, so `URLs` is one hump.
+fn starts_hump(word: &[u8], at: usize) -> bool {
+    let follows_acronym = word[at - 1].is_ascii_uppercase()
+        && word.get(at + 1..at + 3).is_some_and(|next| next.iter().all(u8::is_ascii_lowercase));
+    word[at].is_ascii_uppercase() && (word[at - 1].is_ascii_lowercase() || follows_acronym)
 }
 
 fn stem(word: &str) -> Cow<'_, str> {
-    // A few thousand words are most of any text, and stemming is most of the work of reading one.
+    // Stems are cached: a few thousand words are most of any text, and stemming is most of the work of reading one.
     thread_local!(static STEMS: RefCell<FxHashMap<Box<str>, Box<str>>> = RefCell::default());
-    const MOST_KEPT: usize = 8192;
     let is_english =
-        (3..30).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'\'');
+        STEMMED_LENGTHS.contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'\'');
     if !is_english {
         return Cow::Borrowed(word);
     }
     STEMS.with_borrow_mut(|stems| {
         if let Some(stem) = stems.get(word) {
+            // Most stems are a prefix of their word, and need no allocation.
             return if word.starts_with(&**stem) {
                 Cow::Borrowed(&word[..stem.len()])
             } else {
                 Cow::Owned(stem.to_string())
             };
         }
-        if stems.len() >= MOST_KEPT {
+        if stems.len() >= MAX_CACHED_STEMS {
             stems.clear();
         }
         let stem = Stemmer::new(Algorithm::English).stem(word);
@@ -187,10 +250,19 @@ fn is_word(c: char) -> bool {
     }
 }
 
-/// Thai, Lao, Khmer, Myanmar, kana, Han, and Hangul, whose words carry their particles.
+/// Tells whether a character is of a script that has no spaces between its words. Hangul counts as one, because its
+/// words carry their particles.
 fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{e01}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3041}'..='\u{30fa}' | '\u{30fc}'
-        | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' | '\u{20000}'..='\u{323af}')
+    matches!(
+        c,
+        '\u{e01}'..='\u{eff}' // Thai and Lao
+        | '\u{1000}'..='\u{109f}' // Myanmar
+        | '\u{1780}'..='\u{17ff}' // Khmer
+        | '\u{3041}'..='\u{30fa}' | '\u{30fc}' // Kana
+        | '\u{3400}'..='\u{9fff}' // Han
+        | '\u{ac00}'..='\u{d7a3}' // Hangul
+        | '\u{20000}'..='\u{323af}' // Rare Han
+    )
 }
 
 fn is_pictograph(c: char) -> bool {

@@ -1,9 +1,14 @@
+//! Tests how files become documents, from their bytes to their passages.
+
+use std::io::Cursor;
+
 use jiff::civil::date;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::*;
 use crate::model::Lines;
 
+/// Extracts and parses a file of the inbox. Returns the document, and the text that `sources/` shows for it.
 fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<(Document, String), SkipReason> {
     let path = DocPath::new("inbox").join(name);
     let bytes = bytes.as_ref().to_vec();
@@ -11,7 +16,7 @@ fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<(Document, String), SkipR
         Reader::Text(extract) | Reader::Isolated(extract) => extract(&bytes)?,
         Reader::Log(dialect) => {
             let mut log =
-                chats::Log::new(Box::new(std::io::Cursor::new(bytes)), dialect, Default::default(), Box::new(|_| None));
+                chats::Log::new(Box::new(Cursor::new(bytes)), dialect, Default::default(), Box::new(|_| None));
             Extracted { content: log.next()?.unwrap().content, warnings: log.warnings(), private: Vec::new() }
         }
         _ => panic!("{name} is read as a stream, which the tests of the engine cover"),
@@ -57,7 +62,8 @@ fn saved_forms_of_a_note_read_as_the_clean_one() {
     let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [windows.into_bytes(), utf16, clean.replace('\n', "\r").into_bytes()] {
         let (document, shown) = read("NOTE.MD", bytes).unwrap();
-        assert_eq!((document.passages, shown.as_str()), (expected.passages.clone(), clean));
+        assert_eq!(document.passages, expected.passages);
+        assert_eq!(shown, clean);
     }
     for tags in ["tags: a, b", "Tags: \"#a #b\"", "tags:\n  - A\n  - '#b'", "tags: #a #b", "tags: a b"] {
         assert_eq!(note(&format!("---\n{tags}\n---\nx")).metadata.tags, ["a", "b"], "{tags}");
@@ -67,7 +73,8 @@ fn saved_forms_of_a_note_read_as_the_clean_one() {
 #[test]
 fn a_bad_header_is_a_warning() {
     let colon = note("---\ntitle: Retro: week 9\ntags: team\n---\nThe body.");
-    assert_eq!((colon.metadata.title.as_str(), &colon.metadata.tags[..]), ("Retro: week 9", &["team".to_owned()][..]));
+    assert_eq!(colon.metadata.title, "Retro: week 9");
+    assert_eq!(colon.metadata.tags, ["team"]);
     assert_eq!(texts(&colon), ["The body."]);
     assert!(colon.warnings[0].contains("line 2"), "{:?}", colon.warnings);
     let unclosed = note("---\ntitle: Retro\n\nThe body.");
@@ -95,10 +102,8 @@ fn only_real_wikilinks_and_tags_count() {
     let document = note(
         "```toml\n[[bin]] #no\n```\n`[[ -d out ]]`\n\n> [!todo]\n\n| a |\n|---|\n| [[Harbor#Ports\\|the harbor]] |\n\n#ops/on_call, #12, C#, a.com/#b",
     );
-    assert_eq!(
-        (&document.links[..], &document.metadata.tags[..]),
-        (&["Harbor".to_owned()][..], &["ops/on_call".to_owned()][..])
-    );
+    assert_eq!(document.links, ["Harbor"]);
+    assert_eq!(document.metadata.tags, ["ops/on_call"]);
     assert!(texts(&document)[0].contains("[[bin]]"));
 }
 
@@ -155,7 +160,7 @@ fn a_conversation_keeps_its_whole_turns() {
     assert_eq!(read("log.jsonl", "{\"level\": 3}").unwrap_err(), SkipReason::NoTurns);
 }
 
-/// Text made of the pieces that Markdown gives meaning to.
+/// Returns random text made of the pieces that Markdown gives meaning to.
 fn markup(random: &mut fastrand::Rng, pieces: usize) -> String {
     const PIECES: &[&str] = &[
         "\n",
