@@ -1,4 +1,4 @@
-//! Linux.
+//! Makes the system calls that only Linux has.
 
 use std::{
     ffi::OsString,
@@ -16,7 +16,7 @@ use rustix::{
     mount::UnmountFlags,
 };
 
-/// This very program, even after an upgrade has replaced its file.
+/// A path that runs this very program, even after an upgrade has replaced its file.
 pub(crate) fn own_program() -> PathBuf {
     "/proc/self/exe".into()
 }
@@ -26,11 +26,13 @@ pub(crate) fn hold(path: &Path) -> io::Result<OwnedFd> {
     Ok(rustix::fs::open(path, OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?)
 }
 
+/// A path that leads to the file behind a descriptor, for as long as the descriptor is open.
 pub(crate) fn path_of(descriptor: &impl AsRawFd) -> PathBuf {
     format!("/proc/self/fd/{}", descriptor.as_raw_fd()).into()
 }
 
-/// A socket's path may be only 107 bytes long, and a folder's may be longer, so it is reached through a descriptor.
+/// Calls `use_path` with a short path to `name` in `folder`. A socket's path may be only 107 bytes long, and a folder's
+/// may be longer, so the folder is reached through a descriptor.
 pub(crate) fn with_short_path<T>(
     folder: &Path,
     name: &str,
@@ -40,65 +42,82 @@ pub(crate) fn with_short_path<T>(
     use_path(&path_of(&folder).join(name))
 }
 
-/// `flags` are those of `renameat2`.
+/// Renames a file. The `flags` are those of `renameat2`.
 pub(crate) fn rename(from: &Path, to: &Path, flags: u32) -> io::Result<()> {
     Ok(rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::from_bits_retain(flags))?)
 }
 
+/// Writes out all that is pending on the filesystem that holds `path`.
 pub(crate) fn sync_filesystem(path: &Path) -> io::Result<()> {
     Ok(rustix::fs::syncfs(File::open(path)?)?)
 }
 
-/// Only root may. Others go through `fusermount3`.
+/// Unmounts `point`, which only root may do. Other users go through `fusermount3`.
 pub(crate) fn unmount(point: &Path, detach: bool) -> rustix::io::Result<()> {
     rustix::mount::unmount(point, if detach { UnmountFlags::DETACH } else { UnmountFlags::empty() })
 }
 
-/// Keeps the next program from inheriting any descriptor but the first three. It may be called between fork and exec.
+/// Keeps the next program from inheriting any descriptor but standard input, output and error. It may be called
+/// between fork and exec.
 pub(crate) fn close_others_on_exec() {
-    // SAFETY: a plain system call, which only sets flags.
-    unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
+    const FIRST_OTHER_DESCRIPTOR: i32 = 3;
+    // SAFETY: This is a plain system call, which only sets flags.
+    unsafe { libc::syscall(libc::SYS_close_range, FIRST_OTHER_DESCRIPTOR, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
 }
 
 /// From now on, this thread runs only when a core has nothing else to do.
 pub(crate) fn run_only_when_idle() {
-    // SAFETY: a plain system call about this thread. If it fails, the thread keeps its priority.
-
+    // SAFETY: This is a plain system call about this thread. If it fails, the thread keeps its priority.
     unsafe { libc::sched_setscheduler(0, libc::SCHED_IDLE, &libc::sched_param { sched_priority: 0 }) };
 }
 
 /// Hands freed memory back to the system, which glibc does only when asked.
 pub(crate) fn release_memory() {
-    // SAFETY: it only tidies the allocator's own lists.
+    // SAFETY: This only tidies the allocator's own lists.
     #[cfg(target_env = "gnu")]
     unsafe {
         libc::malloc_trim(0)
     };
 }
 
-/// Left alone, glibc keeps a heap for each busy thread, and holds on to the large buffers of an import.
+/// Makes glibc use less memory. Left alone, it keeps a heap for each busy thread, and holds on to the large buffers of
+/// an import.
 pub(crate) fn tune_allocator() {
     #[cfg(target_env = "gnu")]
-    // SAFETY: these only set parameters of the allocator.
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, std::thread::available_parallelism().map_or(2, usize::from).min(8) as i32 + 1);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);
+    {
+        /// There is a heap for each core up to this many, and one more.
+        const MOST_CORES: usize = 8;
+        /// An allocation of this size gets a mapping of its own, which goes back to the system when it is freed.
+        const MMAP_THRESHOLD_BYTES: i32 = 4 << 20;
+        /// A heap shrinks once this much is free at its end.
+        const TRIM_THRESHOLD_BYTES: i32 = 8 << 20;
+
+        let cores = std::thread::available_parallelism().map_or(2, usize::from);
+        // SAFETY: These only set parameters of the allocator.
+        unsafe {
+            libc::mallopt(libc::M_ARENA_MAX, cores.min(MOST_CORES) as i32 + 1);
+            libc::mallopt(libc::M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, TRIM_THRESHOLD_BYTES);
+        }
     }
 }
 
-/// The mount points of every store, living or dead, found without entering any.
+/// The mount points of every store, whether or not its daemon still runs. They are found without entering any.
 pub(crate) fn skc_mounts() -> Vec<PathBuf> {
     let table = fs::read("/proc/self/mounts").unwrap_or_default();
-    let point = |line: &[u8]| {
-        let mut fields = line.split(|&byte| byte == b' ');
-        let (device, point, kind) = (fields.next()?, fields.next()?, fields.next()?);
-        (device == b"skc" && kind.starts_with(b"fuse")).then(|| unescape(point))
-    };
-    table.split(|&byte| byte == b'\n').filter_map(point).collect()
+    table.split(|&byte| byte == b'\n').filter_map(skc_mount_point).collect()
 }
 
-/// The kernel writes white space and backslashes as `\ooo`.
+/// The mount point in a line of the mount table, if the line is a store's, as in `skc /home/imani/memory fuse rw 0 0`.
+fn skc_mount_point(line: &[u8]) -> Option<PathBuf> {
+    let mut fields = line.split(|&byte| byte == b' ');
+    let device = fields.next()?;
+    let point = fields.next()?;
+    let filesystem_type = fields.next()?;
+    (device == b"skc" && filesystem_type.starts_with(b"fuse")).then(|| unescape(point))
+}
+
+/// Decodes a field of the mount table. The kernel writes white space and backslashes in octal, so `\040` is a space.
 fn unescape(field: &[u8]) -> PathBuf {
     let mut parts = field.split(|&byte| byte == b'\\');
     let mut path = parts.next().unwrap_or_default().to_vec();

@@ -1,5 +1,7 @@
-//! All that only Linux has, but for the mount itself. Without the `linux` feature, plain POSIX stands in and there is no
-//! mount: the tree is still there through the command line, MCP and HTTP.
+//! Holds every call that only Linux has, except for the mount itself.
+//!
+//! Without the `linux` feature, plain POSIX stands in and there is no mount. The tree can still be reached through the
+//! command line, MCP and HTTP.
 
 #[cfg(feature = "linux")]
 mod linux;

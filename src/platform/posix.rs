@@ -1,14 +1,16 @@
-//! What stands in on other systems. `linux.rs` says what each is for.
+//! Stands in for `linux.rs` on other systems. That file says what each function is for.
 
 use std::{
-    fs,
+    env, fs,
     io::{self, ErrorKind},
     os::fd::{AsRawFd, OwnedFd},
     path::{Path, PathBuf},
 };
 
+use rustix::io::Errno;
+
 pub(crate) fn own_program() -> PathBuf {
-    std::env::current_exe().unwrap_or("skc".into())
+    env::current_exe().unwrap_or("skc".into())
 }
 
 pub(crate) fn hold(path: &Path) -> io::Result<OwnedFd> {
@@ -31,20 +33,21 @@ pub(crate) fn rename(from: &Path, to: &Path, flags: u32) -> io::Result<()> {
     if flags == 0 { fs::rename(from, to) } else { Err(ErrorKind::Unsupported.into()) }
 }
 
-pub(crate) fn sync_filesystem(_: &Path) -> io::Result<()> {
+pub(crate) fn sync_filesystem(_path: &Path) -> io::Result<()> {
     rustix::fs::sync();
     Ok(())
 }
 
-pub(crate) fn unmount(_: &Path, _: bool) -> rustix::io::Result<()> {
-    Err(rustix::io::Errno::NOSYS)
+pub(crate) fn unmount(_point: &Path, _detach: bool) -> rustix::io::Result<()> {
+    Err(Errno::NOSYS)
 }
 
 pub(crate) fn skc_mounts() -> Vec<PathBuf> {
     Vec::new()
 }
 
-// These only tune.
+// The program works without the functions below, so here they do nothing.
+
 pub(crate) fn close_others_on_exec() {}
 
 pub(crate) fn run_only_when_idle() {}

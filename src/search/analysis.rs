@@ -1,4 +1,4 @@
-//! What the index needs of a document. Pure, so that it can be done on any thread.
+//! Works out what the index needs of a document. This is pure, so it can be done on any thread.
 
 use std::{collections::HashMap, sync::LazyLock};
 
@@ -12,8 +12,10 @@ use crate::{
     model::{Document, Metadata, Passage, TurnKey, packed_date},
 };
 
-/// Starts the second term that each word of a title gives.
-pub(super) const TITLE_MARK: &str = "^";
+/// Each term of a title is also indexed with this before it, so that a match in the title can be told apart.
+pub(super) const TITLE_PREFIX: &str = "^";
+/// Only this many of a document's aliases are indexed. The same goes for its tags, its projects and its authors.
+const MOST_LABELS_OF_A_KIND: usize = 20;
 
 /// A document, ready to be indexed.
 pub struct Analysed {
@@ -28,7 +30,9 @@ pub(super) struct Summary {
     pub size: u64,
     pub warnings: Vec<String>,
     pub speakers: Vec<String>,
+    /// The number of words in its title.
     pub title_words: u8,
+    /// The traits of each passage, in order.
     pub traits: Vec<Traits>,
 }
 
@@ -37,9 +41,11 @@ pub(super) struct Summary {
 pub(super) struct Traits {
     #[serde(with = "packed_date")]
     pub date: Date,
+    /// The number of words that are indexed for it, which includes its labels and headings.
     pub words: u16,
     /// An index into the document's speakers.
     pub speaker: Option<u16>,
+    /// Whether it carries on the turn that the passage before it began.
     pub continues: bool,
     pub manner: Manner,
     pub turn: Option<TurnKey>,
@@ -47,64 +53,87 @@ pub(super) struct Traits {
 
 pub(super) struct IndexedPassage {
     pub passage: Passage,
-    /// Each term between spaces.
+    /// Its terms, with a space before and after each, as in `" ^harbor harbor invoic "`.
     pub terms: String,
 }
 
 impl Analysed {
     pub fn new(document: Document) -> Self {
         let Document { metadata, passages, size, warnings, .. } = document;
-        let mut labels = vec![&metadata.title];
-        labels.extend(
-            [&metadata.aliases, &metadata.tags, &metadata.projects, &metadata.authors]
-                .into_iter()
-                .flat_map(|names| names.iter().take(20)),
-        );
-        let labels: Vec<&str> = labels.into_iter().map(String::as_str).collect();
+        let labels = labels(&metadata);
+        let (title_terms, title_words) = title_terms(&metadata.title);
 
-        let (mut title, mut title_words) = (String::from(" "), 0_u8);
-        terms::each(&metadata.title, |term, kind| {
-            title.extend([TITLE_MARK, term, " "]);
-            title_words = title_words.saturating_add(u8::from(kind == Kind::Word));
-        });
-
-        let mut speakers = Vec::new();
-        let mut speaker_ids = HashMap::new();
-        let (mut traits, mut indexed) = (Vec::new(), Vec::new());
+        let mut speakers = Speakers::default();
+        let mut traits = Vec::new();
+        let mut indexed = Vec::new();
         for passage in passages {
-            let (mut terms, mut words) = (if passage.speaker.is_none() { title.clone() } else { " ".into() }, 0_u16);
+            // Only the passages of a note can match by title.
+            let mut terms = if passage.speaker.is_none() { title_terms.clone() } else { " ".into() };
+            let mut words = 0_u16;
             let headings = passage.headings.iter().filter(|heading| **heading != metadata.title).map(String::as_str);
-            for text in labels.iter().copied().chain(headings).chain(passage.speaker.as_deref()).chain([&*passage.text])
-            {
+            let context = labels.iter().copied().chain(headings).chain(passage.speaker.as_deref());
+            for text in context.chain([passage.text.as_str()]) {
                 terms::each(text, |term, kind| {
                     terms.extend([term, " "]);
                     words = words.saturating_add(u16::from(kind == Kind::Word));
                 });
             }
-            let speaker = passage.speaker.as_ref().and_then(|name| {
-                let id = *speaker_ids.entry(name.clone()).or_insert_with(|| {
-                    speakers.push(name.clone());
-                    speakers.len() - 1
-                });
-                u16::try_from(id).ok()
-            });
-            let manner = speaker.map(|_| Manner::of(&passage.text)).unwrap_or_default();
+            let speaker = passage.speaker.as_deref().and_then(|name| speakers.id_of(name));
             traits.push(Traits {
                 date: passage.date,
                 words,
                 speaker,
                 continues: passage.continues,
-                manner,
+                manner: if speaker.is_some() { Manner::of(&passage.text) } else { Manner::default() },
                 turn: passage.key,
             });
             indexed.push(IndexedPassage { passage, terms });
         }
-        Self { summary: Summary { metadata, size, warnings, speakers, title_words, traits }, passages: indexed }
+        let summary = Summary { metadata, size, warnings, speakers: speakers.names, title_words, traits };
+        Self { summary, passages: indexed }
     }
 
     pub fn passage_count(&self) -> usize {
         self.passages.len()
     }
+}
+
+/// The speakers of a document, numbered in the order in which they first speak.
+#[derive(Default)]
+struct Speakers {
+    names: Vec<String>,
+    ids: HashMap<String, usize>,
+}
+
+impl Speakers {
+    /// Gives `None` if the speaker's number does not fit in [`Traits`].
+    fn id_of(&mut self, name: &str) -> Option<u16> {
+        let id = *self.ids.entry(name.to_owned()).or_insert_with(|| {
+            self.names.push(name.to_owned());
+            self.names.len() - 1
+        });
+        u16::try_from(id).ok()
+    }
+}
+
+/// The names by which a document is known. They are indexed with every one of its passages.
+fn labels(metadata: &Metadata) -> Vec<&str> {
+    let mut labels = vec![metadata.title.as_str()];
+    for names in [&metadata.aliases, &metadata.tags, &metadata.projects, &metadata.authors] {
+        labels.extend(names.iter().take(MOST_LABELS_OF_A_KIND).map(String::as_str));
+    }
+    labels
+}
+
+/// The terms of a title, each with [`TITLE_PREFIX`] and between spaces, and how many of them are words.
+fn title_terms(title: &str) -> (String, u8) {
+    let mut prefixed = String::from(" ");
+    let mut words = 0_u8;
+    terms::each(title, |term, kind| {
+        prefixed.extend([TITLE_PREFIX, term, " "]);
+        words = words.saturating_add(u8::from(kind == Kind::Word));
+    });
+    (prefixed, words)
 }
 
 /// What the embedder reads of a passage: its headings and its words, without addresses and markup, which cost tokens
@@ -114,7 +143,12 @@ pub(crate) fn embedding_input(passage: &Passage) -> String {
         Regex::new(r"(?m)(?:\]\([^()\s]*\)|https?://\S+|^\s*[-+] |[\[\]*#>|`~=_\s]|-{3,})+")
             .expect("a constant pattern")
     });
-    let text = passage.headings.iter().fold(String::new(), |text, heading| text + heading + ". ") + &passage.text;
+    let mut text = String::new();
+    for heading in &passage.headings {
+        text.push_str(heading);
+        text.push_str(". ");
+    }
+    text.push_str(&passage.text);
     match NOISE.replace_all(&text, " ").trim() {
         "" => text.clone(),
         words => words.to_owned(),

@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+/// The number of values in a chunk. A write to a chunk that a snapshot shares copies only that chunk.
 const CHUNK: usize = 1024;
 
 #[derive(Clone)]
@@ -33,7 +34,8 @@ impl<T: Clone> Column<T> {
     }
 
     pub(crate) fn to_vec(&self) -> Vec<T> {
-        self.chunks.iter().map(|chunk| chunk.as_slice()).collect::<Vec<_>>().concat()
+        let slices: Vec<&[T]> = self.chunks.iter().map(|chunk| chunk.as_slice()).collect();
+        slices.concat()
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {

@@ -2,42 +2,49 @@
 
 use serde::{Deserialize, Serialize};
 
+pub(super) const QUESTION_MARKS: [char; 2] = ['?', '？'];
+
 /// How a turn is worded.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Manner {
-    /// It has a question in it, which the next speaker may answer.
+    /// Whether it has a question in it, which the next speaker may answer.
     pub asks: bool,
-    /// From -100, all about the listener, to 100, all about the speaker.
+    /// This runs from -100 for a turn that is all about the listener to 100 for one that is all about the speaker.
     pub personal: i8,
 }
 
 impl Manner {
     pub(crate) fn of(text: &str) -> Self {
-        let (mut own, mut other) = (0, 0);
+        let mut first_person = 0;
+        let mut second_person = 0;
         for word in words(&text.to_ascii_lowercase()) {
-            own += i32::from(matches!(word, "i" | "my" | "me" | "we" | "our"));
-            other += i32::from(matches!(word, "you" | "your"));
+            first_person += i32::from(matches!(word, "i" | "my" | "me" | "we" | "our"));
+            second_person += i32::from(matches!(word, "you" | "your"));
         }
-        Self { asks: text.contains(['?', '？']), personal: (100 * (own - other) / (own + other + 1)) as i8 }
+        let personal = 100 * (first_person - second_person) / (first_person + second_person + 1);
+        Self { asks: text.contains(QUESTION_MARKS), personal: personal as i8 }
     }
 }
 
 /// Whether a question may ask what the assistant said, as in "what did you recommend".
 pub(super) fn asks_of_assistant(question: &str) -> bool {
     #[rustfmt::skip]
-    const TELLING: [&str; 15] = [
+    const SPEECH_VERBS: [&str; 15] = [
         "say", "said", "tell", "told", "give", "gave", "wrote", "write", "listed", "provided", "mention", "mentioned",
         "recommended", "suggested", "explained",
     ];
     let question = question.to_ascii_lowercase();
+    // With an empty word at each end, a pair of words matches at the start and at the end of the question too.
     let padded: Vec<&str> = [""].into_iter().chain(words(&question)).chain([""]).collect();
-    padded.windows(3).any(|run| match run {
+    padded.windows(3).any(|window| match window {
         ["did", "you" | "assistant", ..]
         | [_, "we", "discussed" | "talked"]
         | ["our", "previous" | "last" | "earlier", "conversation" | "chat" | "discussion"] => true,
+        // "Remind me to" asks for a reminder, and "can you tell" is a request. Neither looks back.
         ["remind", "me", next] => *next != "to",
-
-        [before, "you" | "assistant", verb] => TELLING.contains(verb) && !matches!(*before, "can" | "could" | "would"),
+        [before, "you" | "assistant", verb] => {
+            SPEECH_VERBS.contains(verb) && !matches!(*before, "can" | "could" | "would")
+        }
         _ => false,
     })
 }

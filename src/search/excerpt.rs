@@ -1,67 +1,100 @@
 //! What a reader needs of a hit: which sentences bear on the query, and the turn that it answers or is answered by.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::Range};
 
 use anyhow::Result;
 
-use super::{Index, lexical::Lexical};
+use super::{Index, cues::QUESTION_MARKS, lexical::Lexical};
 use crate::{
     formats::terms::{self, Kind},
     model::{Hash, HitLayout, Passage},
 };
 
 /// A turn with fewer words than this seldom makes sense alone.
-const TERSE: u16 = 8;
+const TERSE_WORDS: u16 = 8;
+/// A question with fewer words than this is shown with its answer.
+const SHORT_QUESTION_WORDS: u16 = 2 * TERSE_WORDS;
+/// A question or an answer is looked for up to this many passages away.
+const REACH: usize = 2;
 
 pub(super) fn layout(index: &Index, lexical: &Lexical, slot: usize, passage: &Passage) -> Result<HitLayout> {
-    let (mut sentences, mut gist) = (Vec::new(), String::new());
+    let mut sentences = Vec::new();
+    let mut gist = String::new();
     for range in sentence_ranges(&passage.text) {
-        let (mut seen, mut worth) = (HashSet::new(), 0.0);
+        let mut counted = HashSet::new();
+        let mut weight = 0.0;
         terms::each(&passage.text[range.clone()], |term, kind| {
-            worth += lexical
-                .worth
-                .get_key_value(term)
-                .filter(|(term, _)| seen.insert(*term))
-                .map_or(0.0, |(_, worth)| *worth);
+            if let Some((term, term_weight)) = lexical.excerpt_weights.get_key_value(term)
+                && counted.insert(term)
+            {
+                weight += term_weight;
+            }
             // Every word but an article can change what is said.
-            if kind != Kind::Stop || !matches!(term, "a" | "an" | "the") {
+            let is_article = kind == Kind::Stop && matches!(term, "a" | "an" | "the");
+            if !is_article {
                 gist.extend([term, " "]);
             }
         });
-        sentences.push((range, worth));
+        sentences.push((range, weight));
     }
-    let traits = index.rows[slot].traits;
-    let mut layout = HitLayout {
-        sentences,
-        gist: Hash::of(gist + passage.speaker.as_deref().unwrap_or_default()),
-        before: None,
-        after: None,
-    };
-    if traits.speaker.is_some() {
-        let nearest = |wanted: i8| index.neighbours(slot, 2).find(|&(_, run)| run == wanted).map(|(other, _)| other);
-        let adds_to_match = |other: usize| lexical.terms.iter().any(|term| term.is_in(other) && !term.is_in(slot));
-        let question = nearest(-1)
-            .filter(|&other| traits.words < TERSE || (index.rows[other].traits.manner.asks && adds_to_match(other)));
-        let answer = nearest(1).filter(|_| passage.text.trim_end().ends_with(['?', '？']) && traits.words < 2 * TERSE);
-        layout.before = question.map(|other| index.keywords.passage(other)).transpose()?;
-        layout.after = answer.map(|other| index.keywords.passage(other)).transpose()?;
+    gist.push_str(passage.speaker.as_deref().unwrap_or_default());
+
+    let mut layout = HitLayout { sentences, gist: Hash::of(gist), before: None, after: None };
+    if index.rows[slot].traits.speaker.is_some() {
+        if let Some(question) = question_to_show(index, lexical, slot) {
+            layout.before = Some(index.keywords.passage(question)?);
+        }
+        if let Some(answer) = answer_to_show(index, slot, passage) {
+            layout.after = Some(index.keywords.passage(answer)?);
+        }
     }
     Ok(layout)
 }
 
-/// Sentences and lines, which together cover `text`. A line that was only wrapped goes on.
-fn sentence_ranges(text: &str) -> Vec<std::ops::Range<usize>> {
-    let ends = text.match_indices(['.', '?', '!', '。', '\n']).filter_map(|(at, mark)| {
-        let (end, rest) = (at + mark.len(), &text[at + mark.len()..]);
-        match mark {
-            "\n" => (!rest.starts_with(char::is_lowercase) || text[..at].ends_with('.')).then_some(end),
-            "。" => Some(end),
-            _ => (rest.starts_with(' ') && !text[..at].ends_with(|c: char| c.is_ascii_digit())).then_some(end + 1),
-        }
-    });
+/// The previous speaker's turn, if the hit is terse, or if that turn asks something in words of the query that the hit
+/// lacks.
+fn question_to_show(index: &Index, lexical: &Lexical, slot: usize) -> Option<usize> {
+    let previous = index.neighbours(slot, REACH).find(|neighbour| neighbour.speaker_changes == -1)?.slot;
+    let is_terse = index.rows[slot].traits.words < TERSE_WORDS;
+    let adds_to_match = || lexical.terms.iter().any(|term| term.is_in(previous) && !term.is_in(slot));
+    let is_needed = is_terse || (index.rows[previous].traits.manner.asks && adds_to_match());
+    is_needed.then_some(previous)
+}
+
+/// The next speaker's turn, if the hit is a short question.
+fn answer_to_show(index: &Index, slot: usize, passage: &Passage) -> Option<usize> {
+    let next = index.neighbours(slot, REACH).find(|neighbour| neighbour.speaker_changes == 1)?.slot;
+    let is_short_question =
+        passage.text.trim_end().ends_with(QUESTION_MARKS) && index.rows[slot].traits.words < SHORT_QUESTION_WORDS;
+    is_short_question.then_some(next)
+}
+
+/// Splits `text` into sentences and lines, which together cover it.
+fn sentence_ranges(text: &str) -> Vec<Range<usize>> {
+    let ends = text.match_indices(['.', '?', '!', '。', '\n']).filter_map(|(at, stop)| sentence_end(text, at, stop));
+    let mut ranges = Vec::new();
     let mut start = 0;
-    ends.chain([text.len()])
-        .map(|end| std::mem::replace(&mut start, end)..end)
-        .filter(|range| !range.is_empty())
-        .collect()
+    for end in ends.chain([text.len()]) {
+        if start < end {
+            ranges.push(start..end);
+        }
+        start = end;
+    }
+    ranges
+}
+
+/// Where the next sentence starts, if the punctuation or line break `stop`, which is at byte `at`, ends one.
+fn sentence_end(text: &str, at: usize, stop: &str) -> Option<usize> {
+    let end = at + stop.len();
+    let before = &text[..at];
+    let after = &text[end..];
+    match stop {
+        "\n" => {
+            let is_wrapped_line = after.starts_with(char::is_lowercase) && !before.ends_with('.');
+            (!is_wrapped_line).then_some(end)
+        }
+        "。" => Some(end),
+        // A stop after a digit may number a list, as in "1. Install". The space stays with the sentence that it ends.
+        _ => (after.starts_with(' ') && !before.ends_with(|c: char| c.is_ascii_digit())).then_some(end + 1),
+    }
 }

@@ -5,7 +5,8 @@ use jiff::civil::Date;
 use super::{Entry, Index};
 use crate::formats::terms::{comparable, contains_phrase};
 
-/// Different filters must all hold. Of one that is repeated any may, except that every tag must be there.
+/// Filters of different kinds must all hold. If a kind is repeated, one of its values is enough, except for tags,
+/// which must all be there.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Filter {
     /// Sources, or folders within them.
@@ -22,47 +23,53 @@ impl Filter {
         *self == Self::default()
     }
 
-    /// By slot: whether the passage is live and passes.
-    pub(crate) fn apply(&self, index: &Index) -> Vec<bool> {
+    /// Says of each slot whether its passage is live and passes the filters.
+    pub(crate) fn allowed_slots(&self, index: &Index) -> Vec<bool> {
         if self.is_empty() {
             return index.live.to_vec();
         }
         let mut allowed = vec![false; index.rows.len()];
         let is_wanted = |name: &String| self.speakers.iter().any(|wanted| contains_phrase(name, wanted));
-        for entry in index.entries().filter(|entry| self.admits(entry)) {
-            let by_author = self.speakers.is_empty() || entry.metadata.authors.iter().any(is_wanted);
-            let by_speaker: Vec<bool> = entry.speakers.iter().map(is_wanted).collect();
+        for entry in index.entries().filter(|entry| self.admits_document(entry)) {
+            // `by:` admits the whole of a document by that author, and otherwise only the turns of that speaker.
+            let is_author_wanted = self.speakers.is_empty() || entry.metadata.authors.iter().any(is_wanted);
+            let is_speaker_wanted: Vec<bool> = entry.speakers.iter().map(is_wanted).collect();
             for slot in entry.slots.clone() {
                 let traits = index.rows[slot].traits;
-                allowed[slot] = (by_author || traits.speaker.is_some_and(|speaker| by_speaker[usize::from(speaker)]))
-                    && self.since.is_none_or(|since| traits.date >= since)
-                    && self.until.is_none_or(|until| traits.date <= until);
+                let is_by_wanted =
+                    is_author_wanted || traits.speaker.is_some_and(|speaker| is_speaker_wanted[usize::from(speaker)]);
+                allowed[slot] = is_by_wanted && self.admits_date(traits.date);
             }
         }
         allowed
     }
 
-    fn admits(&self, entry: &Entry) -> bool {
-        let any = |wanted: &[String], holds: &dyn Fn(&str) -> bool| {
-            wanted.is_empty() || wanted.iter().any(|value| holds(value))
-        };
+    fn admits_document(&self, entry: &Entry) -> bool {
         let path = entry.path.as_str();
-        any(&self.places, &|place| is_within(path, place))
-            && any(&self.projects, &|project| entry.metadata.projects.iter().any(|own| is_within(own, project)))
-            && self.tags.iter().all(|wanted| entry.metadata.tags.iter().any(|tag| is_within(tag, wanted)))
+        let is_in_place = |place: &String| is_within(path, place);
+        let has_project = |wanted: &String| entry.metadata.projects.iter().any(|project| is_within(project, wanted));
+        let has_tag = |wanted: &String| entry.metadata.tags.iter().any(|tag| is_within(tag, wanted));
+        (self.places.is_empty() || self.places.iter().any(is_in_place))
+            && (self.projects.is_empty() || self.projects.iter().any(has_project))
+            && self.tags.iter().all(has_tag)
+    }
+
+    fn admits_date(&self, date: Date) -> bool {
+        self.since.is_none_or(|since| date >= since) && self.until.is_none_or(|until| date <= until)
     }
 }
 
-/// Whether `name` is `outer`, or is nested in it as paths and tags are.
+/// Whether `name` is `outer`, or is nested in it as paths and tags are. `Work/ops` is within `work`, and `workshop` is
+/// not.
 fn is_within(name: &str, outer: &str) -> bool {
-    let nested = |name: &str, outer: &str| {
-        name.split_at_checked(outer.len()).is_some_and(|(start, rest)| {
-            start.eq_ignore_ascii_case(outer) && (rest.is_empty() || rest.starts_with('/'))
-        })
-    };
     if name.is_ascii() && outer.is_ascii() {
-        nested(name, outer)
+        has_path_prefix(name, outer)
     } else {
-        nested(&comparable(name), &comparable(outer))
+        has_path_prefix(&comparable(name), &comparable(outer))
     }
+}
+
+fn has_path_prefix(name: &str, prefix: &str) -> bool {
+    let Some((start, rest)) = name.split_at_checked(prefix.len()) else { return false };
+    start.eq_ignore_ascii_case(prefix) && (rest.is_empty() || rest.starts_with('/'))
 }

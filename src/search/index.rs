@@ -1,86 +1,62 @@
 //! One immutable state of the index.
 //!
 //! Each passage has a *slot*, and a document's passages have consecutive ones. Slots are handed out in order and
-//! mean nothing outside one snapshot.
+//! mean nothing outside one snapshot. A slot is *live* until its document is removed.
+//!
+//! A *sitting* is a run of passages that are read as a whole: a note, or one day of a conversation.
 
-use std::{cmp::Ordering, collections::HashMap, ops::Range, sync::Arc};
+use std::{cmp::Ordering, sync::Arc};
 
 use anyhow::Result;
 
 use super::{
     analysis::{Summary, Traits},
     column::Column,
+    entry::{Entry, Row},
     keywords::Keywords,
+    scored::Scored,
     vectors::Vectors,
 };
-use crate::{
-    formats::terms::{self, Kind},
-    model::{DocPath, EventId, Hash, Metadata, Passage, Period, speakers},
-};
+use crate::model::{DocPath, EventId, Hash, Passage};
+
+/// A sitting's opening ends when the speaker has changed this many times, or after this many passages.
+const OPENING_SPEAKER_CHANGES: usize = 2;
+const OPENING_PASSAGES: usize = 10;
+/// [`Index::best`] prunes its candidates whenever it holds this many times the number wanted.
+const PRUNING_FACTOR: usize = 4;
+/// This many removed rows and documents are never worth compacting, however small the index is.
+const TOLERATED_GAPS: usize = 1024;
 
 #[derive(Clone, Default)]
 pub struct Index {
+    /// The row of each slot.
     pub(super) rows: Column<Row>,
-    /// By slot. It is apart from the rows because every query scans it.
+    /// Whether each slot is live. This is kept apart from the rows because every query scans it.
     pub(super) live: Column<bool>,
-    /// The length in words of each *sitting*: a note, or one day of a conversation.
+    /// The length in words of each sitting.
     pub(super) sittings: Column<u32>,
     pub(super) live_sittings: usize,
     /// The words of speakers' names, with the number of conversations that each is in.
     pub(super) speaker_terms: imbl::HashMap<String, u32>,
     /// The embedder that made the vectors.
     model: Option<Hash>,
-    /// `None` where a document was removed.
+    /// A removed document leaves `None` in its place.
     pub(super) documents: Column<Option<Arc<Entry>>>,
+    /// The position of each live document in `documents`.
     by_event: imbl::HashMap<EventId, u32>,
     pub(super) keywords: Keywords,
     pub(super) vectors: Vectors,
-    passages: usize,
-    embedded: usize,
-    pub(super) words: u64,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Row {
-    /// An index into `documents`.
-    pub document: u32,
-    pub sitting: u32,
-    /// Whether it is among the first words of the first two speakers of its sitting.
-    pub opens: bool,
-    pub traits: Traits,
-}
-
-/// A live document.
-#[derive(Clone)]
-pub struct Entry {
-    pub path: DocPath,
-    pub event: EventId,
-    pub metadata: Metadata,
-    /// The length of its text under `sources/`.
-    pub size: u64,
-    pub warnings: Vec<String>,
-    pub(super) speakers: Vec<String>,
-    pub(super) title_words: u8,
-    pub(super) slots: Range<usize>,
-}
-
-impl Entry {
-    pub fn passage_count(&self) -> usize {
-        self.slots.len()
-    }
-
-    fn speaker_terms(&self) -> Vec<String> {
-        let mut all = Vec::new();
-        for name in self.speakers.iter().filter(|name| !speakers::is_role(name)) {
-            terms::each(name, |term, kind| all.extend((kind == Kind::Word).then(|| term.to_owned())));
-        }
-        all
-    }
+    live_passages: usize,
+    /// The number of live passages that have a vector.
+    embedded_passages: usize,
+    /// The number of words in all live passages.
+    pub(super) live_words: u64,
 }
 
 impl Index {
     pub fn entry(&self, event: EventId) -> Option<&Arc<Entry>> {
-        self.documents[*self.by_event.get(&event)? as usize].as_ref()
+        let document = *self.by_event.get(&event)?;
+        self.documents[document as usize].as_ref()
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
@@ -88,14 +64,14 @@ impl Index {
     }
 
     pub fn passage_count(&self) -> usize {
-        self.passages
+        self.live_passages
     }
 
     pub fn vectors_missing(&self) -> usize {
-        self.passages - self.embedded
+        self.live_passages - self.embedded_passages
     }
 
-    /// The embedder whose vectors these are.
+    /// The embedder that made the vectors.
     pub fn model(&self) -> Option<Hash> {
         self.model
     }
@@ -106,172 +82,140 @@ impl Index {
 
     /// The ordinals of a document's passages that have no vector yet.
     pub fn unembedded(&self, entry: &Entry) -> impl Iterator<Item = usize> {
-        entry
-            .slots
-            .clone()
-            .enumerate()
-            .filter(|&(_, slot)| self.vectors.get(slot).is_none())
-            .map(|(ordinal, _)| ordinal)
+        let slots = entry.slots.clone().enumerate();
+        slots.filter(|&(_, slot)| self.vectors.get(slot).is_none()).map(|(ordinal, _)| ordinal)
     }
 
-    /// The first passage of each turn of a period whose document and speaker are wanted, once each, by document.
-    pub fn turns(&self, period: Period, is_wanted: impl Fn(&DocPath, &str) -> bool) -> Result<Vec<(&Entry, Passage)>> {
-        let mut entries: Vec<&Entry> = self
-            .entries()
-            .map(Arc::as_ref)
-            .filter(|entry| entry.speakers.iter().any(|name| is_wanted(&entry.path, name)))
-            .collect();
-        entries.sort_by_key(|entry| &entry.path);
-        let (mut turns, mut seen) = (Vec::new(), HashMap::<u32, Vec<usize>>::new());
-        for (entry, slot) in entries.into_iter().flat_map(|entry| entry.slots.clone().map(move |slot| (entry, slot))) {
-            let Traits { date, speaker: Some(speaker), turn: Some(key), continues: false, .. } = self.rows[slot].traits
-            else {
-                continue;
-            };
-            if period.contains(date) && is_wanted(&entry.path, &entry.speakers[usize::from(speaker)]) {
-                let alike = seen.entry(key.words).or_default();
-                if !alike
-                    .iter()
-                    .take_while(|&&other| !entry.slots.contains(&other))
-                    .any(|&other| self.is_same_turn(other, slot))
-                {
-                    alike.push(slot);
-                    turns.push((entry, self.keywords.passage(slot)?));
-                }
-            }
-        }
-        Ok(turns)
-    }
-
+    /// The document that a live slot belongs to.
     pub(super) fn entry_at(&self, slot: usize) -> &Arc<Entry> {
         self.documents[self.rows[slot].document as usize].as_ref().expect("only live slots are asked about")
     }
 
-    /// Whether two passages are of one turn, in one document or in two copies of a conversation.
-    pub(super) fn is_same_turn(&self, a: usize, b: usize) -> bool {
-        let (own, other) = (&self.rows[a], &self.rows[b]);
-        let is_alike = own.traits.turn.zip(other.traits.turn).is_some_and(|(own, other)| own.is_same(other));
-        is_alike
-            && (own.document != other.document
-                || (a.min(b) + 1..=a.max(b)).all(|slot| self.rows[slot].traits.continues))
+    pub(super) fn first_slot(&self, event: EventId) -> Option<usize> {
+        self.entry(event).map(|entry| entry.slots.start)
     }
 
-    /// The passages of its sitting around `slot`, nearest first on each side, up to `reach` each way.
-    ///
-    /// Each comes with how many times the speaker changes on the way there, from -2 to 2. So a burst of short messages
-    /// counts as one turn does. In a note, they are the passage before and the one after.
-    pub(super) fn neighbours(&self, slot: usize, reach: usize) -> impl Iterator<Item = (usize, i8)> {
-        let own = self.rows[slot];
-        let side = move |step: i8| {
-            let reach = if own.traits.speaker.is_some() { reach } else { 1 };
-            (1..=reach as isize).scan((own.traits.speaker, 0_i8), move |(speaker, run), distance| {
-                let other =
-                    slot.checked_add_signed(distance * isize::from(step)).filter(|&other| other < self.rows.len())?;
-                let row = &self.rows[other];
-                *run += step * i8::from(std::mem::replace(speaker, row.traits.speaker) != row.traits.speaker);
-                (row.sitting == own.sitting && run.abs() <= 2).then_some((other, *run))
-            })
-        };
-        side(-1).chain(side(1))
-    }
-
-    /// Orders scored slots. Equal scores go by path and line, never by slot, which tells of history.
-    pub(super) fn best_first(&self, a: (f32, usize), b: (f32, usize)) -> Ordering {
-        b.0.total_cmp(&a.0).then_with(|| (&self.entry_at(a.1).path, a.1).cmp(&(&self.entry_at(b.1).path, b.1)))
+    /// Orders scored slots. Equal scores go by path and line, because the order of slots depends on when each document
+    /// was added.
+    pub(super) fn best_first(&self, a: Scored, b: Scored) -> Ordering {
+        let path_and_line = |slot: usize| (&self.entry_at(slot).path, slot);
+        b.score.total_cmp(&a.score).then_with(|| path_and_line(a.slot).cmp(&path_and_line(b.slot)))
     }
 
     /// The best `count` of some scored slots, in order. A score of minus infinity rules a slot out.
-    pub(super) fn best(&self, scored: impl Iterator<Item = (f32, usize)>, count: usize) -> Vec<usize> {
-        let (mut kept, mut least) = (Vec::new(), f32::MIN);
-        for candidate in scored {
-            if candidate.0 >= least {
+    pub(super) fn best(&self, candidates: impl Iterator<Item = Scored>, count: usize) -> Vec<usize> {
+        let mut kept = Vec::new();
+        let mut least_score = f32::MIN;
+        for candidate in candidates {
+            if candidate.score >= least_score {
                 kept.push(candidate);
             }
-            if kept.len() > 4 * count {
-                least = kept.select_nth_unstable_by(count, |&a, &b| self.best_first(a, b)).1.0;
+            if kept.len() > PRUNING_FACTOR * count {
+                let (_, first_dropped, _) = kept.select_nth_unstable_by(count, |&a, &b| self.best_first(a, b));
+                least_score = first_dropped.score;
                 kept.truncate(count);
             }
         }
         kept.sort_unstable_by(|&a, &b| self.best_first(a, b));
-        kept.into_iter().take(count).map(|(_, slot)| slot).collect()
+        kept.into_iter().take(count).map(|scored| scored.slot).collect()
     }
 
-    /// Gives the first slot.
+    /// Adds a document, and returns its first slot.
     pub(super) fn insert(&mut self, path: DocPath, event: EventId, summary: Summary) -> usize {
         let Summary { metadata, size, warnings, speakers, title_words, traits } = summary;
-        self.push(Entry { path, event, metadata, size, warnings, speakers, title_words, slots: 0..0 }, traits)
+        self.push_entry(Entry { path, event, metadata, size, warnings, speakers, title_words, slots: 0..0 }, traits)
     }
 
-    fn push(&mut self, mut entry: Entry, traits: impl IntoIterator<Item = Traits>) -> usize {
-        let (first, document) = (self.rows.len(), self.documents.len() as u32);
-        let (mut previous, mut handovers, mut position) = (None::<Traits>, 0, 0);
-        for traits in traits {
-            if let Some(previous) = previous.filter(|previous| previous.date == traits.date) {
-                handovers += usize::from(previous.speaker != traits.speaker);
-                position += 1;
+    /// Gives `entry` the next free slots, and returns the first of them.
+    fn push_entry(&mut self, mut entry: Entry, passages: impl IntoIterator<Item = Traits>) -> usize {
+        let first_slot = self.rows.len();
+        let document = self.documents.len() as u32;
+        self.push_rows(document, passages);
+        for term in entry.speaker_terms() {
+            *self.speaker_terms.entry(term).or_default() += 1;
+        }
+        entry.slots = first_slot..self.rows.len();
+        self.live_passages += entry.slots.len();
+        self.by_event.insert(entry.event, document);
+        self.documents.push(Some(Arc::new(entry)));
+        first_slot
+    }
+
+    /// Adds a row for each passage of a document. A sitting starts with the document, and wherever the date changes.
+    fn push_rows(&mut self, document: u32, passages: impl IntoIterator<Item = Traits>) {
+        let mut previous: Option<Traits> = None;
+        let mut speaker_changes = 0;
+        let mut position_in_sitting = 0;
+        for traits in passages {
+            if let Some(previous) = previous
+                && previous.date == traits.date
+            {
+                speaker_changes += usize::from(previous.speaker != traits.speaker);
+                position_in_sitting += 1;
             } else {
                 self.sittings.push(0);
                 self.live_sittings += 1;
-                (handovers, position) = (0, 0);
+                speaker_changes = 0;
+                position_in_sitting = 0;
             }
             let sitting = self.sittings.len() - 1;
             self.sittings[sitting] += u32::from(traits.words);
-            self.words += u64::from(traits.words);
-            self.rows.push(Row { document, sitting: sitting as u32, opens: handovers < 2 && position < 10, traits });
+            self.live_words += u64::from(traits.words);
+            let is_opening = speaker_changes < OPENING_SPEAKER_CHANGES && position_in_sitting < OPENING_PASSAGES;
+            self.rows.push(Row { document, sitting: sitting as u32, is_opening, traits });
             self.live.push(true);
             previous = Some(traits);
         }
-        entry.speaker_terms().into_iter().for_each(|term| *self.speaker_terms.entry(term).or_default() += 1);
-        entry.slots = first..self.rows.len();
-        self.passages += entry.slots.len();
-        self.by_event.insert(entry.event, document);
-        self.documents.push(Some(Arc::new(entry)));
-        first
     }
 
     pub(super) fn remove(&mut self, event: EventId) {
-        let Some(entry) = self.by_event.remove(&event).and_then(|at| self.documents[at as usize].take()) else {
-            return;
-        };
+        let Some(document) = self.by_event.remove(&event) else { return };
+        let Some(entry) = self.documents[document as usize].take() else { return };
         for slot in entry.slots.clone() {
             self.live[slot] = false;
-            self.live_sittings -=
-                usize::from(slot == entry.slots.start || self.rows[slot - 1].sitting != self.rows[slot].sitting);
-            self.words -= u64::from(self.rows[slot].traits.words);
-            self.embedded -= usize::from(self.vectors.get(slot).is_some());
+            let starts_sitting = slot == entry.slots.start || self.rows[slot - 1].sitting != self.rows[slot].sitting;
+            self.live_sittings -= usize::from(starts_sitting);
+            self.live_words -= u64::from(self.rows[slot].traits.words);
+            self.embedded_passages -= usize::from(self.vectors.get(slot).is_some());
         }
-        self.passages -= entry.slots.len();
+        self.live_passages -= entry.slots.len();
         for term in entry.speaker_terms() {
-            if let Some(conversations) = self.speaker_terms.remove(&term).filter(|&conversations| conversations > 1) {
+            if let Some(conversations) = self.speaker_terms.remove(&term)
+                && conversations > 1
+            {
                 self.speaker_terms.insert(term, conversations - 1);
             }
         }
     }
 
     pub(super) fn set_vector(&mut self, slot: usize, components: &[i8], scale: f32) {
-        self.embedded += usize::from(self.vectors.get(slot).is_none());
+        self.embedded_passages += usize::from(self.vectors.get(slot).is_none());
         self.vectors.set(slot, components, scale);
     }
 
-    /// Vectors of two models never mix: choosing one drops them all.
+    /// Chooses the embedder and drops every vector, so that the vectors of two models never mix.
     pub(super) fn set_model(&mut self, model: Hash) {
-        (self.model, self.vectors, self.embedded) = (Some(model), Vectors::default(), 0);
+        self.model = Some(model);
+        self.vectors = Vectors::default();
+        self.embedded_passages = 0;
     }
 
     /// Whether removed documents take up enough room to be worth a copy.
     pub(super) fn is_sparse(&self) -> bool {
-        let (held, live) = (self.rows.len() + self.documents.len(), self.passages + self.by_event.len());
-        held > live + live / 4 + 1024
+        let held = self.rows.len() + self.documents.len();
+        let live = self.live_passages + self.by_event.len();
+        held > live + live / 4 + TOLERATED_GAPS
     }
 
     /// The same documents in new slots, with no gaps. Its keywords must be attached afresh.
     pub(super) fn compacted(&self) -> Self {
         let mut compact = Self { model: self.model, ..Self::default() };
         for entry in self.entries() {
-            let first = compact.push(Entry::clone(entry), entry.slots.clone().map(|slot| self.rows[slot].traits));
-            for (new, old) in (first..).zip(entry.slots.clone()) {
-                if let Some((components, scale)) = self.vectors.get(old) {
-                    compact.set_vector(new, components, scale);
+            let passages = entry.slots.clone().map(|slot| self.rows[slot].traits);
+            let first_slot = compact.push_entry(Entry::clone(entry), passages);
+            for (new_slot, old_slot) in (first_slot..).zip(entry.slots.clone()) {
+                if let Some((components, scale)) = self.vectors.get(old_slot) {
+                    compact.set_vector(new_slot, components, scale);
                 }
             }
         }

@@ -2,28 +2,41 @@
 //!
 //! [`IndexWriter`] keeps the index and hands out [`Index`] snapshots. A ranking depends only on the live documents,
 //! never on the order in which they came or on what was deleted.
+//!
+//! A search goes through these steps, which `rank` puts together:
+//! 1. `query` reads the text, and `filter` says which passages may be returned.
+//! 2. `lexical` and `semantic` score passages by words and by meaning, and `candidates` takes the best of each.
+//! 3. `measure` gives each candidate its `signals`, whose weighted sum is its score.
+//! 4. `excerpt` lays out each hit. The caller may then `rerank` the first few.
 
 mod analysis;
+mod candidates;
 mod column;
 mod cues;
+mod entry;
 mod excerpt;
 mod filter;
 mod index;
+mod keyword_writer;
 mod keywords;
 mod lexical;
+mod measure;
 mod model;
-mod pool;
 mod query;
+mod query_terms;
 mod rank;
 mod rerank;
+mod scored;
 mod semantic;
 mod signals;
+mod turns;
 mod vectors;
 mod writer;
 
 pub use analysis::Analysed;
 pub(crate) use analysis::embedding_input;
-pub(crate) use index::{Entry, Index};
+pub(crate) use entry::Entry;
+pub(crate) use index::Index;
 pub use model::SemanticModel;
 pub use query::Query;
 pub use rank::search;

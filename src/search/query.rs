@@ -1,4 +1,4 @@
-//! Reads a query. Any text is one: what is not a filter or a phrase is plain words.
+//! Reads a query. Any text is a valid query, because whatever is not a filter or a phrase is taken as plain words.
 
 use std::sync::LazyLock;
 
@@ -11,12 +11,25 @@ use crate::{formats::periods, model::Period};
 const DEFAULT_LIMIT: usize = 10;
 const HIGHEST_LIMIT: usize = 1000;
 
+/// Matches one part of a query: a filter, a quoted phrase or a plain word.
+static PART: LazyLock<Regex> = LazyLock::new(|| {
+    let filter = r#"((?i-u:in|project|by|tag|since|until|limit)):(?:"([^"]+)"|([^\s:]\S*))"#;
+    Regex::new(&format!(r#"{filter}|\(?["“]([^"“”\s][^"“”]*)["”]\S*|\S+"#)).expect("a constant pattern")
+});
+
+// These are the capture groups of `PART`.
+const FILTER_KEY: usize = 1;
+const QUOTED_VALUE: usize = 2;
+const BARE_VALUE: usize = 3;
+const PHRASE: usize = 4;
+
 #[derive(Debug)]
 pub struct Query {
-    /// Without the filters.
+    /// The words and phrases, without the filters.
     pub text: String,
     /// Remarks on filters that could not be read.
     pub notes: Vec<String>,
+    /// The quoted phrases, which every hit must hold.
     pub(super) phrases: Vec<String>,
     pub(super) filter: Filter,
     pub limit: usize,
@@ -29,10 +42,6 @@ impl Query {
     pub const MAX_BYTES: usize = 16 << 10;
 
     pub fn parse(input: &str, today: Date) -> Self {
-        static PART: LazyLock<Regex> = LazyLock::new(|| {
-            let filter = r#"((?i-u:in|project|by|tag|since|until|limit)):(?:"([^"]+)"|([^\s:]\S*))"#;
-            Regex::new(&format!(r#"{filter}|\(?["“]([^"“”\s][^"“”]*)["”]\S*|\S+"#)).expect("a constant pattern")
-        });
         let mut query = Self {
             text: String::new(),
             notes: Vec::new(),
@@ -43,13 +52,17 @@ impl Query {
         };
         let mut words = Vec::new();
         for part in PART.captures_iter(input) {
-            if let (Some(key), Some(value)) = (part.get(1), part.get(2).or(part.get(3))) {
+            if let Some(key) = part.get(FILTER_KEY)
+                && let Some(value) = part.get(QUOTED_VALUE).or(part.get(BARE_VALUE))
+            {
                 if let Err(expected) = query.set_filter(&key.as_str().to_lowercase(), value.as_str(), today) {
                     query.notes.push(format!("The filter {} was ignored: it takes {expected}.", &part[0]));
                 }
                 continue;
             }
-            query.phrases.extend(part.get(4).map(|phrase| phrase.as_str().to_owned()));
+            if let Some(phrase) = part.get(PHRASE) {
+                query.phrases.push(phrase.as_str().to_owned());
+            }
             words.push(part.get_match().as_str());
         }
         query.text = words.join(" ");
@@ -67,18 +80,20 @@ impl Query {
         self.filter.places.iter().filter_map(|place| place.split('/').next())
     }
 
-    /// On failure, says what the filter takes.
+    /// If the value can't be read, the error says what kind of value the filter takes.
     fn set_filter(&mut self, key: &str, value: &str, today: Date) -> Result<(), String> {
         let period = || periods::parse(value, today).ok_or("a date such as 2026-03-14, 2026-03 or yesterday");
         match key {
             "in" => {
-                self.filter.places.push(value.strip_prefix("sources/").unwrap_or(value).trim_matches('/').to_owned())
+                let place = value.strip_prefix("sources/").unwrap_or(value);
+                self.filter.places.push(place.trim_matches('/').to_owned());
             }
             "project" => self.filter.projects.push(value.to_owned()),
             "by" => self.filter.speakers.push(value.to_owned()),
             "tag" => self.filter.tags.push(value.trim_start_matches('#').to_owned()),
             "since" => self.filter.since = Some(period()?.first),
             "until" => self.filter.until = Some(period()?.last),
+            // The only other key that `PART` matches is `limit`.
             _ => {
                 let limit = value.parse().ok().filter(|limit| (1..=HIGHEST_LIMIT).contains(limit));
                 self.limit = limit.ok_or(format!("a number from 1 to {HIGHEST_LIMIT}"))?;

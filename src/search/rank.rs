@@ -1,24 +1,27 @@
-//! From a query to its hits, in order, with a verdict on them.
+//! Turns a query into its hits, in order, and judges how good they are.
 
-use std::{collections::HashMap, sync::Arc, thread};
+use std::{collections::HashMap, panic, sync::Arc, thread};
 
 use anyhow::Result;
 
 use super::{
-    Entry, Index, Query, SemanticModel, excerpt,
-    lexical::Lexical,
-    pool,
-    semantic::Semantic,
-    signals::{self, Signals},
+    Entry, Index, Query, SemanticModel, candidates, excerpt, lexical::Lexical, measure::measure, scored::Scored,
+    semantic::Semantic, signals::Signals,
 };
 use crate::model::{Explanation, HitLayout, Match, Passage};
 
-/// The points that a note's passage gives up for each passage of that note above it, so that one note can't fill the page.
-/// They grow to twice this with the share of the note that is listed, since the rest of a short note is seldom news.
+/// A note's passage gives up this many points, times the square root of the number of that note's passages above it, so
+/// that one note can't fill the page. The cost grows to twice that with the share of the note that is listed, since the
+/// rest of a short note is seldom news.
 const REPEAT_COST: f32 = 2.0;
-/// What the evidence of one of the first few hits must reach for the match to be good.
-const GOOD: f32 = 0.8;
+/// The match is good if one of the first `JUDGED_HITS` has this much evidence.
+const GOOD_EVIDENCE: f32 = 0.8;
 const JUDGED_HITS: usize = 5;
+/// A passage that shares less than this of the query's words, and is at least this alike, is taken for a translation.
+const TRANSLATION_MOST_RELATED: f32 = 0.1;
+const TRANSLATION_LEAST_MEANING: f32 = 0.5;
+/// A query with only filters takes this many passages for each hit, since several passages may be of one turn.
+const BROWSING_OVERSAMPLING: usize = 4;
 
 pub struct Ranking {
     pub found: Vec<Found>,
@@ -35,92 +38,131 @@ pub struct Found {
     pub explanation: Option<Explanation>,
 }
 
-/// A slot, with its signals and its score.
-type Ranked = (usize, Signals, f32);
-
-/// Without `meaning`, this goes by keywords alone.
-pub fn search(index: &Index, query: &Query, meaning: Option<&SemanticModel>, explain: bool) -> Result<Ranking> {
-    let allowed = query.filter.apply(index);
-    let by_words = || -> Result<_> {
-        let lexical = Lexical::new(index, query, meaning)?;
-        Ok((pool::by_words(index, query, &lexical, &allowed)?, lexical))
-    };
-    let (lexical, semantic) = thread::scope(|scope| {
-        let lexical = meaning.map(|_| scope.spawn(by_words));
-        let semantic = Semantic::new(index, query, meaning)
-            .map(|semantic| (pool::by_meaning(index, query, &semantic, &allowed), semantic));
-        (
-            lexical
-                .map_or_else(by_words, |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-            semantic,
-        )
-    });
-    let ((mut slots, lexical), (by_meaning, semantic)) = (lexical?, semantic?);
-    slots.extend(by_meaning);
-    slots.sort_unstable();
-    slots.dedup();
-
-    let is_browsing = query.text.is_empty() && !query.filter.is_empty();
-    let ranked = if is_browsing {
-        pool::newest(index, &allowed, 4 * query.limit).into_iter().map(|slot| (slot, Signals::default(), 0.0)).collect()
-    } else {
-        in_order(index, &slots, &signals::measure(index, query, &lexical, &semantic, &slots))
-    };
-    let mut hits: Vec<Ranked> = Vec::new();
-    for (slot, signals, score) in ranked {
-        if hits.len() < query.limit && !hits.iter().any(|&(listed, ..)| index.is_same_turn(listed, slot)) {
-            hits.push((slot, signals, score));
-        }
-    }
-
-    let is_good = |&(slot, signals, _): &Ranked| evidence(&lexical, slot, &signals) >= GOOD;
-    let quality = match &hits[..] {
-        [] => Match::None,
-        _ if is_browsing || hits.iter().take(JUDGED_HITS).any(is_good) => Match::Good,
-        _ => Match::Weak,
-    };
-    let found = hits.iter().map(|&(slot, signals, score)| {
-        let passage = index.keywords.passage(slot)?;
-        let layout = excerpt::layout(index, &lexical, slot, &passage)?;
-        Ok(Found {
-            entry: index.entry_at(slot).clone(),
-            passage,
-            slot,
-            score,
-            layout,
-            explanation: explain.then(|| signals.explain()),
-        })
-    });
-    let is_filtered_out = !query.filter.is_empty() && !allowed.contains(&true);
-    let notes = is_filtered_out.then(|| "No passage passes the filters.".to_owned()).into_iter().collect();
-    Ok(Ranking { found: found.collect::<Result<_>>()?, quality, notes })
+/// What the search by words and the search by meaning give together.
+struct Retrieved<'a> {
+    /// The slots of the candidates, sorted and once each.
+    slots: Vec<usize>,
+    lexical: Lexical,
+    semantic: Semantic<'a>,
 }
 
-fn in_order(index: &Index, slots: &[usize], signals: &[Signals]) -> Vec<Ranked> {
-    let mut scored: Vec<(f32, usize)> = signals.iter().map(Signals::score).zip(0..).collect();
-    let order = |a: &(f32, usize), b: &(f32, usize)| index.best_first((a.0, slots[a.1]), (b.0, slots[b.1]));
-    scored.sort_by(order);
-    let mut above: HashMap<u32, f32> = HashMap::new();
-    for (score, at) in &mut scored {
-        let row = &index.rows[slots[*at]];
+struct Ranked {
+    slot: usize,
+    signals: Signals,
+    score: f32,
+}
+
+/// Finds the hits of a query. Without a `model`, it goes by keywords alone.
+pub fn search(index: &Index, query: &Query, model: Option<&SemanticModel>, explain: bool) -> Result<Ranking> {
+    let allowed = query.filter.allowed_slots(index);
+    let Retrieved { slots, lexical, semantic } = retrieve(index, query, model, &allowed)?;
+
+    // A query that has filters and no words lists the newest passages that pass them.
+    let is_browsing = query.text.is_empty() && !query.filter.is_empty();
+    let ranked = if is_browsing {
+        let newest = candidates::newest(index, &allowed, BROWSING_OVERSAMPLING * query.limit);
+        newest.into_iter().map(|slot| Ranked { slot, signals: Signals::default(), score: 0.0 }).collect()
+    } else {
+        let signals = measure(index, query, &lexical, &semantic, &slots);
+        rank(index, &slots, &signals)
+    };
+    let hits = one_for_each_turn(index, ranked, query.limit);
+
+    let quality = if hits.is_empty() {
+        Match::None
+    } else if is_browsing || hits.iter().take(JUDGED_HITS).any(|hit| evidence(&lexical, hit) >= GOOD_EVIDENCE) {
+        Match::Good
+    } else {
+        Match::Weak
+    };
+
+    let mut found = Vec::with_capacity(hits.len());
+    for Ranked { slot, signals, score } in hits {
+        let passage = index.keywords.passage(slot)?;
+        let layout = excerpt::layout(index, &lexical, slot, &passage)?;
+        let explanation = explain.then(|| signals.explain());
+        found.push(Found { entry: index.entry_at(slot).clone(), passage, slot, score, layout, explanation });
+    }
+
+    let mut notes = Vec::new();
+    if !query.filter.is_empty() && !allowed.contains(&true) {
+        notes.push("No passage passes the filters.".to_owned());
+    }
+    Ok(Ranking { found, quality, notes })
+}
+
+/// Searches by words and by meaning. With a model, the words are looked up on another thread while this one embeds.
+fn retrieve<'a>(
+    index: &'a Index,
+    query: &Query,
+    model: Option<&SemanticModel>,
+    allowed: &[bool],
+) -> Result<Retrieved<'a>> {
+    let search_by_words = || -> Result<_> {
+        let lexical = Lexical::new(index, query, model)?;
+        Ok((candidates::by_words(index, query, &lexical, allowed)?, lexical))
+    };
+    let search_by_meaning = || -> Result<_> {
+        let semantic = Semantic::new(index, query, model)?;
+        Ok((candidates::by_meaning(index, query, &semantic, allowed), semantic))
+    };
+    let (by_words, by_meaning) = thread::scope(|scope| {
+        let words_thread = model.is_some().then(|| scope.spawn(search_by_words));
+        let by_meaning = search_by_meaning();
+        let by_words = match words_thread {
+            Some(thread) => thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),
+            None => search_by_words(),
+        };
+        (by_words, by_meaning)
+    });
+    let (mut slots, lexical) = by_words?;
+    let (slots_by_meaning, semantic) = by_meaning?;
+    slots.extend(slots_by_meaning);
+    slots.sort_unstable();
+    slots.dedup();
+    Ok(Retrieved { slots, lexical, semantic })
+}
+
+/// Orders `slots` by the scores of their `signals`, less the cost of repeating a note.
+fn rank(index: &Index, slots: &[usize], signals: &[Signals]) -> Vec<Ranked> {
+    // Each score goes with its position in `slots` and `signals`, so that sorting does not move the signals.
+    let mut scores: Vec<(f32, usize)> = signals.iter().map(Signals::score).zip(0..).collect();
+    let scored = |&(score, position): &(f32, usize)| Scored { score, slot: slots[position] };
+    let best_first = |a: &(f32, usize), b: &(f32, usize)| index.best_first(scored(a), scored(b));
+    scores.sort_by(best_first);
+
+    let mut passages_above: HashMap<u32, f32> = HashMap::new();
+    for (score, position) in &mut scores {
+        let slot = slots[*position];
+        let row = &index.rows[slot];
         if row.traits.speaker.is_none() {
-            let passages = above.entry(row.document).or_default();
-            let listed = *passages / index.entry_at(slots[*at]).passage_count() as f32;
-            *score -= REPEAT_COST * passages.sqrt() * (1.0 + listed);
-            *passages += 1.0;
+            let above = passages_above.entry(row.document).or_default();
+            let share_listed = *above / index.entry_at(slot).passage_count() as f32;
+            *score -= REPEAT_COST * above.sqrt() * (1.0 + share_listed);
+            *above += 1.0;
         }
     }
-    scored.sort_by(order);
-    scored.into_iter().map(|(score, at)| (slots[at], signals[at], score)).collect()
+    scores.sort_by(best_first);
+
+    let ranked = |(score, position): (f32, usize)| Ranked { slot: slots[position], signals: signals[position], score };
+    scores.into_iter().map(ranked).collect()
+}
+
+/// The first `limit` of `ranked`, leaving out any passage whose turn is already listed.
+fn one_for_each_turn(index: &Index, ranked: Vec<Ranked>, limit: usize) -> Vec<Ranked> {
+    let mut hits: Vec<Ranked> = Vec::new();
+    for candidate in ranked {
+        if hits.len() < limit && !hits.iter().any(|hit| index.is_same_turn(hit.slot, candidate.slot)) {
+            hits.push(candidate);
+        }
+    }
+    hits
 }
 
 /// How sure it is that a hit is about the query. Unlike its score, this owes nothing to the other candidates.
-fn evidence(lexical: &Lexical, slot: usize, signals: &Signals) -> f32 {
-    let has_every_word = !lexical.terms.is_empty() && lexical.terms.iter().all(|term| term.is_in(slot));
+fn evidence(lexical: &Lexical, Ranked { slot, signals, .. }: &Ranked) -> f32 {
+    let has_every_word = !lexical.terms.is_empty() && lexical.terms.iter().all(|term| term.is_in(*slot));
     // In another language, a passage can mean the same and share no word.
-    if has_every_word || (signals.related < 0.1 && signals.meaning >= 0.5) {
-        1.0
-    } else {
-        signals.meaning + signals.context.max(0.0) + signals.related
-    }
+    let is_translation = signals.related < TRANSLATION_MOST_RELATED && signals.meaning >= TRANSLATION_LEAST_MEANING;
+    if has_every_word || is_translation { 1.0 } else { signals.meaning + signals.context.max(0.0) + signals.related }
 }

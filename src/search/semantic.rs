@@ -1,97 +1,122 @@
-//! What a vector says about passages.
+//! What the vector of a query says about passages.
+//!
+//! A *likeness* is a cosine that is scaled to be 0 for unrelated texts and 1 for the same text, whatever the model.
 
 use anyhow::Result;
 
-use super::{Index, Query, SemanticModel, lexical::Lexical};
+use super::{Index, Query, SemanticModel, lexical::Lexical, scored::Scored};
 use crate::{
     formats::terms::{self, Kind},
     inference::Vector,
 };
 
-/// How many passages the signs put forward for each one that is wanted.
+/// A shortlist is approximate, so it holds this many passages for each one that is wanted.
 const OVERSAMPLING: usize = 12;
-
-/// The passages that make up a context, by offset, with the share of each.
+/// The passages that make up a context, by their offset from its main passage, with the share of each.
 const CONTEXT: [(isize, f32); 4] = [(-2, 0.3), (-1, 0.6), (0, 1.0), (1, 0.3)];
+/// The usual likeness of a passage that has none of the query's words, and what having all of them adds to it.
+const ESTIMATE_BASE: f32 = 0.1;
+const ESTIMATE_GAIN: f32 = 0.5;
 
 pub(super) struct Semantic<'a> {
     index: &'a Index,
-    /// `None` without an embedder, or with nothing to embed.
+    /// This is `None` without an embedder, or with nothing to embed.
     vector: Option<Vector>,
     /// The cosine of unrelated texts under this model.
     floor: f32,
 }
 
 impl<'a> Semantic<'a> {
-    pub(crate) fn new(index: &'a Index, query: &Query, meaning: Option<&SemanticModel>) -> Result<Self> {
-        let embedder = meaning.map(|meaning| &meaning.embedder).filter(|_| !query.text.is_empty());
-        let vector = embedder.map(|embedder| embedder.query(&without_speakers(index, &query.text))).transpose()?;
-        Ok(Self { index, vector, floor: embedder.map_or(0.0, |embedder| embedder.floor) })
+    pub(crate) fn new(index: &'a Index, query: &Query, model: Option<&SemanticModel>) -> Result<Self> {
+        match model {
+            Some(SemanticModel { embedder, .. }) if !query.text.is_empty() => {
+                let vector = embedder.query(&without_speakers(index, &query.text))?;
+                Ok(Self { index, vector: Some(vector), floor: embedder.floor })
+            }
+            _ => Ok(Self { index, vector: None, floor: 0.0 }),
+        }
     }
 
-    /// 0 for unrelated texts and 1 for the same, whatever the model.
-    pub(crate) fn likeness_of(&self, slot: usize) -> Option<f32> {
-        Some(self.calibrated(self.index.vectors.cosine(self.vector.as_ref()?, slot)?))
+    /// The likeness of a passage to the query, if both have a vector.
+    pub(crate) fn likeness(&self, slot: usize) -> Option<f32> {
+        let cosine = self.index.vectors.cosine(self.vector.as_ref()?, slot)?;
+        Some(self.calibrated(cosine))
     }
 
-    /// The likeness of the passage and its neighbours as one text: the sum of their vectors, with longer ones counting more.
+    /// Where a vector is missing, this gives what is usual for a passage with so much of the query in it.
+    pub(crate) fn likeness_or_estimate(&self, slot: usize, lexical: &Lexical) -> f32 {
+        self.likeness(slot)
+            .unwrap_or_else(|| ESTIMATE_BASE + ESTIMATE_GAIN * lexical.matched_weight[slot] / lexical.total_weight)
+    }
+
+    /// The likeness of the passage and its neighbours as one text, which is the sum of their vectors, with longer
+    /// passages counting more. It is `None` if the passage has no neighbours, or if a vector is missing.
     pub(crate) fn likeness_in_context(&self, slot: usize) -> Option<f32> {
-        let (query, rows) = (self.vector.as_ref()?, &self.index.rows);
+        let query = self.vector.as_ref()?;
+        let rows = &self.index.rows;
         let mut parts = Vec::with_capacity(CONTEXT.len());
         for (offset, share) in CONTEXT {
-            let other = slot
-                .checked_add_signed(offset)
-                .filter(|&other| other < rows.len() && rows[other].sitting == rows[slot].sitting);
-            let Some(other) = other else { continue };
+            let Some(other) = self.index.slot_at_offset(slot, offset) else { continue };
+            if rows[other].sitting != rows[slot].sitting {
+                continue;
+            }
             let (components, scale) = self.index.vectors.get(other)?;
-            parts.push((components, scale * share * (f32::from(rows[other].traits.words) + 1.0).sqrt()));
+            let factor = scale * share * (f32::from(rows[other].traits.words) + 1.0).sqrt();
+            parts.push((components, factor));
         }
         if parts.len() == 1 {
             return None;
         }
-        let along =
-            |components: &[i8]| parts.iter().map(|(own, factor)| Vector::dot(own, components) * factor).sum::<f32>();
-        let length = parts.iter().map(|(components, factor)| along(components) * factor).sum::<f32>().sqrt();
-        Some(self.calibrated(along(&query.components) * query.scale / length.max(f32::MIN_POSITIVE)))
+        // The sum is never built. Its dot product with a vector is the sum of its parts' dot products with that vector.
+        let dot_with_sum =
+            |vector: &[i8]| parts.iter().map(|(part, factor)| Vector::dot(part, vector) * factor).sum::<f32>();
+        let length = parts.iter().map(|(part, factor)| dot_with_sum(part) * factor).sum::<f32>().sqrt();
+        let cosine = dot_with_sum(&query.components) * query.scale / length.max(f32::MIN_POSITIVE);
+        Some(self.calibrated(cosine))
     }
 
-    /// Where there is no vector, what is usual for a passage with so much of the query in it.
-    pub(crate) fn likeness(&self, slot: usize, lexical: &Lexical) -> f32 {
-        self.likeness_of(slot).unwrap_or_else(|| 0.1 + 0.5 * lexical.related[slot] / lexical.total)
+    /// The `count` nearest of the `allowed` slots and some more, in no order, each scored by its likeness.
+    pub(crate) fn nearest(&self, count: usize, allowed: &[bool]) -> Vec<Scored> {
+        let Some(vector) = &self.vector else { return Vec::new() };
+        let mut shortlist = self.index.vectors.shortlist(vector, count * OVERSAMPLING, allowed);
+        for near in &mut shortlist {
+            near.score = self.calibrated(near.score);
+        }
+        shortlist
     }
 
-    /// Has the `count` nearest of the `allowed` slots, and more, in no order.
-    pub(crate) fn nearest(&self, count: usize, allowed: &[bool]) -> Vec<(f32, usize)> {
-        let shortlist =
-            self.vector.as_ref().map(|vector| self.index.vectors.shortlist(vector, count * OVERSAMPLING, allowed));
-        shortlist.into_iter().flatten().map(|(cosine, slot)| (self.calibrated(cosine), slot)).collect()
-    }
-
-    /// The middle of some passages, with the first counting most.
+    /// Puts the middle of some passages in the place of the query. The first counts 1/2, the second 1/3, and so on.
+    /// It is `None` if the query has no vector.
     pub(crate) fn centre_of(&self, slots: impl Iterator<Item = usize>) -> Option<Self> {
         self.vector.as_ref()?;
         let vectors = slots.filter_map(|slot| self.index.vectors.get(slot)).zip(2_u8..);
-        let sum = Vector::sum(vectors.map(|((components, scale), rank)| (components, scale / f32::from(rank))));
+        let sum = Vector::sum(vectors.map(|((components, scale), divisor)| (components, scale / f32::from(divisor))));
         Some(Self { vector: Some(Vector::quantise(&sum)), ..*self })
     }
 
+    /// Turns a cosine into a likeness.
     fn calibrated(&self, cosine: f32) -> f32 {
         (cosine - self.floor) / (1.0 - self.floor)
     }
 }
 
-/// People don't name themselves when they speak, so a speaker's name would draw a vector to greetings. With `you` in its
-/// place, the query reads like the question that the speaker was answering.
+/// Puts "you" in the place of speakers' names, so "where did Imani park her car" becomes "where did you park your car".
+///
+/// People don't name themselves when they speak, so a speaker's name would draw a vector to greetings. With "you", the
+/// query reads like the question that the speaker was answering. A query that has only names is left as it is.
 fn without_speakers(index: &Index, text: &str) -> String {
-    let (mut has_name, mut has_subject) = (false, false);
+    let mut has_name = false;
+    let mut has_topic = false;
     let mut words: Vec<&str> = text.split(' ').collect();
     for word in &mut words {
-        let (mut is_name, mut is_subject) = (false, false);
+        let mut is_name = false;
+        let mut is_content_word = false;
         terms::each(word, |term, kind| {
             is_name |= index.speaker_terms.contains_key(term);
-            is_subject |= kind == Kind::Word;
+            is_content_word |= kind == Kind::Word;
         });
-        (has_name, has_subject) = (has_name || is_name, has_subject || (is_subject && !is_name));
+        has_name |= is_name;
+        has_topic |= is_content_word && !is_name;
         *word = match *word {
             name if is_name && name.contains(['\'', '’']) => "your",
             _ if is_name => "you",
@@ -100,6 +125,7 @@ fn without_speakers(index: &Index, text: &str) -> String {
             other => other,
         };
     }
+    // A first name and a last name become one "you".
     words.dedup();
-    if has_subject { words.join(" ") } else { text.to_owned() }
+    if has_topic { words.join(" ") } else { text.to_owned() }
 }

@@ -1,12 +1,16 @@
-//! Vectors by slot, in blocks that snapshots share, and the search for the nearest.
+//! Keeps the vector of each slot, in blocks that snapshots share, and searches for the nearest.
 
 use std::sync::Arc;
 
 use multiversion::multiversion;
 
+use super::scored::Scored;
 use crate::inference::Vector;
 
+/// The number of slots in a block.
 const BLOCK: usize = 256;
+/// The number of signs that are packed into one `u64`.
+const SIGNS_PER_WORD: usize = 64;
 
 #[derive(Clone, Default)]
 pub(super) struct Vectors {
@@ -15,78 +19,104 @@ pub(super) struct Vectors {
 
 #[derive(Clone)]
 struct Block {
+    /// The components of every vector, one vector after another.
     components: Vec<i8>,
-    /// The sign of each component, which is an eighth as much to scan: the first 64 of every vector, then the next 64.
+    /// The sign of each component, which is an eighth as much to scan. The first array has the first 64 signs of every
+    /// vector, the second has the next 64, and so on.
     signs: Vec<[u64; BLOCK]>,
-    /// Zero where there is no vector.
+    /// The scale of each vector. It is zero for a slot that has no vector.
     scales: [f32; BLOCK],
 }
 
+impl Block {
+    fn empty(dimensions: usize) -> Self {
+        Self {
+            components: vec![0; BLOCK * dimensions],
+            signs: vec![[0; BLOCK]; dimensions.div_ceil(SIGNS_PER_WORD)],
+            scales: [0.0; BLOCK],
+        }
+    }
+}
+
 impl Vectors {
+    /// The components and the scale of a slot's vector.
     pub(crate) fn get(&self, slot: usize) -> Option<(&[i8], f32)> {
         let block = self.blocks.get(slot / BLOCK)?.as_ref()?;
-        let (at, width) = (slot % BLOCK, block.components.len() / BLOCK);
-        (block.scales[at] > 0.0).then(|| (&block.components[at * width..][..width], block.scales[at]))
+        let offset = slot % BLOCK;
+        let dimensions = block.components.len() / BLOCK;
+        let scale = block.scales[offset];
+        (scale > 0.0).then(|| (&block.components[offset * dimensions..][..dimensions], scale))
     }
 
     pub(crate) fn set(&mut self, slot: usize, components: &[i8], scale: f32) {
-        let (at, width, signs) = (slot % BLOCK, components.len(), signs(components));
-        self.blocks.resize(self.blocks.len().max(slot / BLOCK + 1), None);
-        let empty =
-            || Block { components: vec![0; BLOCK * width], signs: vec![[0; BLOCK]; signs.len()], scales: [0.0; BLOCK] };
-        let block = Arc::make_mut(self.blocks[slot / BLOCK].get_or_insert_with(|| Arc::new(empty())));
-        block.components[at * width..][..width].copy_from_slice(components);
-        block.signs.iter_mut().zip(signs).for_each(|(of_all, own)| of_all[at] = own);
-        block.scales[at] = scale;
+        let block_number = slot / BLOCK;
+        let offset = slot % BLOCK;
+        let dimensions = components.len();
+        if self.blocks.len() <= block_number {
+            self.blocks.resize(block_number + 1, None);
+        }
+        let shared = self.blocks[block_number].get_or_insert_with(|| Arc::new(Block::empty(dimensions)));
+        let block = Arc::make_mut(shared);
+        block.components[offset * dimensions..][..dimensions].copy_from_slice(components);
+        for (block_words, word) in block.signs.iter_mut().zip(pack_signs(components)) {
+            block_words[offset] = word;
+        }
+        block.scales[offset] = scale;
     }
 
     pub(crate) fn cosine(&self, query: &Vector, slot: usize) -> Option<f32> {
         self.get(slot).map(|(components, scale)| Vector::dot(&query.components, components) * scale * query.scale)
     }
 
-    /// About `count` of the `allowed` slots that are nearest to `query`, with their cosines, in no order.
+    /// About `count` of the `allowed` slots that are nearest to `query`, scored by their cosines, in no order.
     ///
-    /// Signs choose them, so the very nearest are all but sure to be there if `count` is many times the number wanted.
-    /// All at one distance are in or out together, so the choice does not depend on the order of slots.
-    pub(crate) fn shortlist(&self, query: &Vector, count: usize, allowed: &[bool]) -> Vec<(f32, usize)> {
-        let wanted = signs(&query.components);
-        let mut histogram = vec![0; wanted.len() * 64 + 1];
-        let (mut kept, mut farthest, mut within) = (Vec::new(), wanted.len() * 64, 0);
-        for (number, (block, allowed)) in self.blocks.iter().zip(allowed.chunks(BLOCK)).enumerate() {
+    /// They are chosen by their *distance*, which is the number of signs in which they differ from the query. So the
+    /// very nearest are all but sure to be there if `count` is many times the number wanted. All the slots at one
+    /// distance are in or out together, so the choice does not depend on the order of slots.
+    pub(crate) fn shortlist(&self, query: &Vector, count: usize, allowed: &[bool]) -> Vec<Scored> {
+        let query_signs = pack_signs(&query.components);
+        // The cutoff is the greatest distance that is kept. It falls whenever `count` slots are nearer than it.
+        let mut cutoff = query_signs.len() * SIGNS_PER_WORD;
+        let mut count_at_distance = vec![0; cutoff + 1];
+        let mut count_within_cutoff = 0;
+        let mut kept = Vec::new();
+        for (block_number, (block, allowed)) in self.blocks.iter().zip(allowed.chunks(BLOCK)).enumerate() {
             let Some(block) = block else { continue };
-            for (at, (distance, &allowed)) in distances(&block.signs, &wanted).into_iter().zip(allowed).enumerate() {
+            let distances = distances(&block.signs, &query_signs);
+            for (offset, (distance, &allowed)) in distances.into_iter().zip(allowed).enumerate() {
                 let distance = distance as usize;
-
-                if distance <= farthest && allowed && block.scales[at] > 0.0 {
-                    kept.push((distance, number * BLOCK + at));
-                    histogram[distance] += 1;
-                    within += 1;
-                    while within - histogram[farthest] >= count {
-                        within -= histogram[farthest];
-                        farthest -= 1;
+                if distance <= cutoff && allowed && block.scales[offset] > 0.0 {
+                    kept.push((distance, block_number * BLOCK + offset));
+                    count_at_distance[distance] += 1;
+                    count_within_cutoff += 1;
+                    while count_within_cutoff - count_at_distance[cutoff] >= count {
+                        count_within_cutoff -= count_at_distance[cutoff];
+                        cutoff -= 1;
                     }
                 }
             }
         }
-        kept.retain(|&(distance, _)| distance <= farthest);
-        kept.into_iter().filter_map(|(_, slot)| Some((self.cosine(query, slot)?, slot))).collect()
+        kept.retain(|&(distance, _)| distance <= cutoff);
+        kept.into_iter().filter_map(|(_, slot)| Some(Scored { score: self.cosine(query, slot)?, slot })).collect()
     }
 }
 
-fn signs(components: &[i8]) -> Vec<u64> {
+/// One bit for each component, which is set if the component is positive.
+fn pack_signs(components: &[i8]) -> Vec<u64> {
     components
-        .chunks(64)
-        .map(|some| some.iter().fold(0, |bits, &component| bits << 1 | u64::from(component > 0)))
+        .chunks(SIGNS_PER_WORD)
+        .map(|chunk| chunk.iter().fold(0, |bits, &component| bits << 1 | u64::from(component > 0)))
         .collect()
 }
 
-/// In how many signs each vector of a block differs from `wanted`. One call a vector would cost more than the counting.
+/// Counts the signs in which each vector of a block differs from the query. It takes a whole block, because a call for
+/// each vector would cost more than the counting.
 #[multiversion(targets("x86_64+avx2+popcnt", "x86_64+popcnt"))]
-fn distances(signs: &[[u64; BLOCK]], wanted: &[u64]) -> [u64; BLOCK] {
+fn distances(block_signs: &[[u64; BLOCK]], query_signs: &[u64]) -> [u64; BLOCK] {
     let mut distances = [0; BLOCK];
-    for (of_all, wanted) in signs.iter().zip(wanted) {
-        for (distance, own) in distances.iter_mut().zip(of_all) {
-            *distance += u64::from((own ^ wanted).count_ones());
+    for (block_words, query_word) in block_signs.iter().zip(query_signs) {
+        for (distance, word) in distances.iter_mut().zip(block_words) {
+            *distance += u64::from((word ^ query_word).count_ones());
         }
     }
     distances
@@ -100,18 +130,18 @@ mod tests {
     fn the_shortlist_has_the_nearest_allowed_vectors() {
         let mut random = fastrand::Rng::with_seed(3);
         let mut noise = || (0..384).map(|_| random.f32() - 0.5).collect::<Vec<_>>();
-        let (centre, mut vectors) = (noise(), Vectors::default());
+        let centre = noise();
+        let mut vectors = Vectors::default();
         for slot in 0..3000 {
             let pull = if slot % 300 == 0 { 0.5 } else { 0.0 };
-            let vector = Vector::quantise(
-                &noise().iter().zip(&centre).map(|(own, centre)| own + pull * centre).collect::<Vec<_>>(),
-            );
+            let values: Vec<f32> = noise().iter().zip(&centre).map(|(noise, centre)| noise + pull * centre).collect();
+            let vector = Vector::quantise(&values);
             vectors.set(slot, &vector.components, vector.scale);
         }
         let allowed: Vec<bool> = (0..3000).map(|slot| slot != 600).collect();
         let mut found = vectors.shortlist(&Vector::quantise(&centre), 50, &allowed);
         assert!((50..100).contains(&found.len()));
-        found.retain(|&(cosine, _)| cosine > 0.3);
-        assert!(found.iter().map(|&(_, slot)| slot).eq((0..3000).step_by(300).filter(|&slot| slot != 600)));
+        found.retain(|near| near.score > 0.3);
+        assert!(found.iter().map(|near| near.slot).eq((0..3000).step_by(300).filter(|&slot| slot != 600)));
     }
 }

@@ -1,17 +1,17 @@
 //! Changes the index, and saves it.
 //!
-//! What is on disk may lag behind the ledger, and its two halves behind each other. Opening keeps the documents that
-//! are whole in both and still live; the caller adds the rest again.
+//! The index on the disk has two halves, the keywords and the tables. Both may lag behind the ledger, and either behind
+//! the other. Opening keeps the documents that are whole in both and still live, and the caller adds the rest again.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    fs,
+    fs, mem,
     path::{Path, PathBuf},
 };
 
 use anyhow::Result;
 
-use super::{Analysed, Index, keywords::KeywordWriter};
+use super::{Analysed, Index, keyword_writer::KeywordWriter};
 use crate::{
     code_version,
     inference::Vector,
@@ -19,7 +19,7 @@ use crate::{
     store::{Catalog, Tables},
 };
 
-/// Past this, scanning the tail would be felt in a query.
+/// With more uncommitted passages than this, scanning them would be felt in a query.
 const LONGEST_TAIL: usize = 1024;
 
 pub struct IndexWriter {
@@ -30,15 +30,18 @@ pub struct IndexWriter {
     unsaved: Unsaved,
 }
 
+/// The changes since the last save.
 #[derive(Default)]
 struct Unsaved {
     removed: Vec<EventId>,
+    /// The serialized summary of each document that was added.
     summaries: BTreeMap<EventId, Vec<u8>>,
+    /// The documents that were given a vector.
     vectors: BTreeSet<EventId>,
 }
 
 impl IndexWriter {
-    /// Starts from nothing if what is there is damaged, or from another release.
+    /// Opens the index in `folder`. It starts from nothing if what is there is damaged or was made by another release.
     pub fn open(folder: &Path, catalog: &Catalog) -> Result<Self> {
         Self::load(folder, catalog).or_else(|error| {
             tracing::info!("building the index again: {error:#}");
@@ -63,23 +66,35 @@ impl IndexWriter {
         let keywords = KeywordWriter::open(&folder.join("keywords"))?;
         let live: HashMap<EventId, &DocPath> =
             catalog.documents().map(|(path, version)| (version.event, path)).collect();
-        let (mut index, mut stale) = (Index::default(), Vec::new());
+
+        // A document is stale if it is no longer live, or if either half lacks some of it.
+        let mut stale = Vec::new();
+        let mut index = Index::default();
         tables.each_document(|event, summary| {
-            match live.get(&event) {
-                Some(&path) => drop(index.insert(path.clone(), event, postcard::from_bytes(summary)?)),
-                None => stale.push(event),
+            if let Some(&path) = live.get(&event) {
+                index.insert(path.clone(), event, postcard::from_bytes(summary)?);
+            } else {
+                stale.push(event);
             }
             Ok(())
         })?;
         index.keywords = keywords.attach(index.rows.len(), |event| {
-            let first = index.entry(event).map(|entry| entry.slots.start);
-            stale.extend(first.is_none().then_some(event));
-            first
+            let first_slot = index.first_slot(event);
+            if first_slot.is_none() {
+                stale.push(event);
+            }
+            first_slot
         })?;
-        let torn = index.entries().filter(|entry| !entry.slots.clone().all(|slot| index.keywords.is_committed(slot)));
-        stale.extend(torn.map(|entry| entry.event));
+        for entry in index.entries() {
+            if !entry.slots.clone().all(|slot| index.keywords.is_committed(slot)) {
+                stale.push(entry.event);
+            }
+        }
+
         let mut writer = Self { index, folder: folder.to_owned(), keywords, tables, unsaved: Unsaved::default() };
-        stale.into_iter().for_each(|event| writer.remove(event));
+        for event in stale {
+            writer.remove(event);
+        }
         Ok(writer)
     }
 
@@ -90,8 +105,8 @@ impl IndexWriter {
     pub fn add(&mut self, path: DocPath, event: EventId, document: Analysed) -> Result<()> {
         self.keywords.add(event, &document.passages)?;
         self.unsaved.summaries.insert(event, postcard::to_stdvec(&document.summary)?);
-        let first = self.index.insert(path, event, document.summary);
-        self.index.keywords.append(first, document.passages);
+        let first_slot = self.index.insert(path, event, document.summary);
+        self.index.keywords.append(first_slot, document.passages);
         Ok(())
     }
 
@@ -108,29 +123,30 @@ impl IndexWriter {
         index.set_model(model);
         self.tables.each_vector_set(model, |event, bytes| {
             let slots = index.entry(event).map_or(0..0, |entry| entry.slots.clone());
-            let width = (bytes.len() / slots.len().max(1)).max(1);
-            for (slot, vector) in slots.zip(bytes.chunks_exact(width).map(Vector::from_bytes)) {
+            let dimensions = (bytes.len() / slots.len().max(1)).max(1);
+            for (slot, vector) in slots.zip(bytes.chunks_exact(dimensions).map(Vector::from_bytes)) {
                 index.set_vector(slot, &vector.components, vector.scale);
             }
             Ok(())
         })
     }
 
-    /// Does nothing if the document or the model has gone meanwhile.
+    /// Sets the vector of a document's passage. It does nothing if the document or the model has gone meanwhile.
     pub fn set_vector(&mut self, model: Hash, event: EventId, ordinal: usize, vector: &Vector) {
-        let entry = self.index.entry(event).filter(|_| self.index.model() == Some(model));
-        if let Some(slot) = entry.and_then(|entry| entry.slots.clone().nth(ordinal)) {
-            self.index.set_vector(slot, &vector.components, vector.scale);
-            self.unsaved.vectors.insert(event);
+        if self.index.model() != Some(model) {
+            return;
         }
+        let Some(entry) = self.index.entry(event) else { return };
+        let Some(slot) = entry.slots.clone().nth(ordinal) else { return };
+        self.index.set_vector(slot, &vector.components, vector.scale);
+        self.unsaved.vectors.insert(event);
     }
 
     /// Leaves no byte of a removed document on the disk.
     pub fn scrub(&mut self) -> Result<()> {
         self.save()?;
         self.keywords.scrub()?;
-        self.index.keywords =
-            self.keywords.attach(self.index.rows.len(), |event| Some(self.index.entry(event)?.slots.start))?;
+        self.index.keywords = self.keywords.attach(self.index.rows.len(), |event| self.index.first_slot(event))?;
         self.tables.scrub()
     }
 
@@ -144,23 +160,26 @@ impl IndexWriter {
     }
 
     pub fn save(&mut self) -> Result<()> {
-        let Unsaved { removed, summaries, vectors } = std::mem::take(&mut self.unsaved);
+        let Unsaved { removed, summaries, vectors } = mem::take(&mut self.unsaved);
         if !removed.is_empty() || !summaries.is_empty() {
             self.keywords.commit()?;
             let mut index = if self.index.is_sparse() { self.index.compacted() } else { self.index.clone() };
-            index.keywords = self.keywords.attach(index.rows.len(), |event| Some(index.entry(event)?.slots.start))?;
+            index.keywords = self.keywords.attach(index.rows.len(), |event| index.first_slot(event))?;
             self.index = index;
         }
         // A document's vectors are saved once it has them all. Until then the build cache has them.
         let index = &self.index;
-        let whole_sets = vectors.into_iter().filter_map(|event| {
-            let set: Option<Vec<_>> = index.entry(event)?.slots.clone().map(|slot| index.vectors.get(slot)).collect();
-            Some((
-                event,
-                index.model()?,
-                set?.into_iter().flat_map(|(components, _)| Vector::to_bytes(components)).collect(),
-            ))
+        let vector_sets = vectors.into_iter().filter_map(|event| {
+            let bytes = vector_set_bytes(index, event)?;
+            Some((event, index.model()?, bytes))
         });
-        self.tables.save(&removed, summaries.into_iter(), whole_sets)
+        self.tables.save(&removed, summaries.into_iter(), vector_sets)
     }
+}
+
+/// The vectors of a document, one after another. It is `None` if the document has gone, or lacks any of them.
+fn vector_set_bytes(index: &Index, event: EventId) -> Option<Vec<u8>> {
+    let slots = index.entry(event)?.slots.clone();
+    let vectors: Vec<_> = slots.map(|slot| index.vectors.get(slot)).collect::<Option<_>>()?;
+    Some(vectors.into_iter().flat_map(|(components, _)| Vector::to_bytes(components)).collect())
 }
