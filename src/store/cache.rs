@@ -1,10 +1,10 @@
-//! The results of expensive steps, by what went into them. A rename, a copy or a rebuild computes nothing twice.
+//! Keeps the results of expensive steps by their input, so that a rename, a copy or a rebuild computes nothing twice.
 //!
-//! sled gives no space back, so a cache with a limit has two generations. When the newer is half the limit, the older is
-//! deleted and a new one is begun. What is used is copied forward, and so outlasts that.
+//! sled gives no space back, so a cache with a limit has two generations. When the newer is half the limit, the older
+//! is deleted and a new one is begun. An entry that is used is copied to the newer, so it survives.
 
 use std::{
-    fs,
+    fs, panic,
     path::{Path, PathBuf},
     sync::atomic::{AtomicUsize, Ordering},
 };
@@ -13,33 +13,35 @@ use parking_lot::RwLock;
 
 use crate::model::Hash;
 
-/// The size on disk is looked at after so many insertions.
+/// The size on disk is checked once in this many insertions.
 const CHECK_EVERY: usize = 128;
+/// sled counts what it caches by its size on disk, and holds several times this in memory.
+const SLED_CACHE_BYTES: u64 = 2 << 20;
 
 /// It holds nothing irreplaceable, so a failure here is only a miss.
 pub(crate) struct BuildCache {
     folder: PathBuf,
-    most_bytes: u64,
-    /// Each with its number, the newest last.
-    generations: RwLock<Vec<(u64, sled::Db)>>,
+    max_bytes: u64,
+    /// The newest generation is the last.
+    generations: RwLock<Vec<Generation>>,
     insertions: AtomicUsize,
 }
 
 impl BuildCache {
-    pub(crate) fn open(folder: &Path, most_bytes: u64) -> Self {
+    pub(crate) fn open(folder: &Path, max_bytes: u64) -> Self {
         let mut numbers = Vec::new();
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             match entry.file_name().to_str().and_then(|name| name.parse::<u64>().ok()) {
                 Some(number) => numbers.push(number),
-                None => drop(fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()))),
+                None => remove_stray_entry(&entry.path()),
             }
         }
         numbers.sort_unstable();
         if numbers.is_empty() {
             numbers.push(0);
         }
-        let generations = numbers.into_iter().filter_map(|number| open_generation(folder, number)).collect();
-        Self { folder: folder.to_owned(), most_bytes, generations: RwLock::new(generations), insertions: 0.into() }
+        let generations = numbers.into_iter().filter_map(|number| Generation::open(folder, number)).collect();
+        Self { folder: folder.to_owned(), max_bytes, generations: RwLock::new(generations), insertions: 0.into() }
     }
 
     /// `step` names the computation with its version or model.
@@ -61,7 +63,7 @@ impl BuildCache {
         let key = key(step, input);
         let (age, found) = {
             let generations = self.generations.read();
-            generations.iter().rev().enumerate().find_map(|(age, (_, db))| Some((age, db.get(key).ok()??.to_vec())))?
+            generations.iter().rev().enumerate().find_map(|(age, generation)| Some((age, generation.get(key)?)))?
         };
         if age > 0 {
             self.insert(key, &found);
@@ -70,14 +72,14 @@ impl BuildCache {
     }
 
     pub(crate) fn flush(&self) {
-        if let Some((_, newest)) = self.generations.read().last() {
-            newest.flush().ok();
+        if let Some(newest) = self.generations.read().last() {
+            newest.db.flush().ok();
         }
     }
 
     fn insert(&self, key: [u8; 16], output: &[u8]) {
-        if let Some((_, newest)) = self.generations.read().last() {
-            newest.insert(key, output).ok();
+        if let Some(newest) = self.generations.read().last() {
+            newest.db.insert(key, output).ok();
         }
         if self.insertions.fetch_add(1, Ordering::Relaxed).is_multiple_of(CHECK_EVERY) {
             self.keep_within_limit();
@@ -86,31 +88,63 @@ impl BuildCache {
 
     fn keep_within_limit(&self) {
         let mut generations = self.generations.write();
-        let size = |db: &sled::Db| db.size_on_disk().unwrap_or_default();
-        let Some((number, newest)) = generations.last().filter(|(_, newest)| size(newest) >= self.most_bytes / 2)
-        else {
+        let Some(newest) = generations.last() else { return };
+        if newest.bytes_on_disk() < self.max_bytes / 2 {
             return;
-        };
-        newest.flush().ok();
-        // One that is far too large was made under a higher limit.
-        let kept = usize::from(size(newest) < self.most_bytes);
-        let (next, dropped) = (number + 1, generations.len() - kept);
-        for (number, db) in generations.drain(..dropped) {
+        }
+        newest.db.flush().ok();
+        // A generation that is over the whole limit was made under a higher one, and goes too.
+        let kept = if newest.bytes_on_disk() < self.max_bytes { 1 } else { 0 };
+        let next_number = newest.number + 1;
+        let dropped = generations.len() - kept;
+        for Generation { number, db } in generations.drain(..dropped) {
             drop(db);
             fs::remove_dir_all(self.folder.join(number.to_string())).ok();
         }
-        generations.extend(open_generation(&self.folder, next));
+        if let Some(next) = Generation::open(&self.folder, next_number) {
+            generations.push(next);
+        }
     }
 }
 
-/// One that is damaged starts again empty.
-fn open_generation(folder: &Path, number: u64) -> Option<(u64, sled::Db)> {
-    let folder = folder.join(number.to_string());
-    // sled counts what it caches by its size on disk, and holds several times that.
-    let open = || sled::Config::new().path(&folder).cache_capacity(2 << 20).flush_every_ms(None).open().ok();
-    let guarded = || std::panic::catch_unwind(open).ok().flatten();
-    let db = guarded().or_else(|| fs::remove_dir_all(&folder).ok().and_then(|()| guarded()))?;
-    Some((number, db))
+struct Generation {
+    /// This is also the name of its folder.
+    number: u64,
+    db: sled::Db,
+}
+
+impl Generation {
+    /// A generation that is damaged starts again empty.
+    fn open(cache_folder: &Path, number: u64) -> Option<Self> {
+        let folder = cache_folder.join(number.to_string());
+        if let Some(db) = open_sled(&folder) {
+            return Some(Self { number, db });
+        }
+        fs::remove_dir_all(&folder).ok()?;
+        Some(Self { number, db: open_sled(&folder)? })
+    }
+
+    fn get(&self, key: [u8; 16]) -> Option<Vec<u8>> {
+        let value = self.db.get(key).ok().flatten()?;
+        Some(value.to_vec())
+    }
+
+    fn bytes_on_disk(&self) -> u64 {
+        self.db.size_on_disk().unwrap_or_default()
+    }
+}
+
+/// A panic in sled counts as a failure to open.
+fn open_sled(folder: &Path) -> Option<sled::Db> {
+    let open = || sled::Config::new().path(folder).cache_capacity(SLED_CACHE_BYTES).flush_every_ms(None).open().ok();
+    panic::catch_unwind(open).ok().flatten()
+}
+
+/// Removes a file or folder that is no generation.
+fn remove_stray_entry(path: &Path) {
+    if fs::remove_file(path).is_err() {
+        fs::remove_dir_all(path).ok();
+    }
 }
 
 fn key(step: Hash, input: &str) -> [u8; 16] {

@@ -1,6 +1,6 @@
 //! Every source and file that the ledger knows now. A clone is a cheap, immutable snapshot.
 
-use std::{ops::Range, sync::Arc};
+use std::{iter, ops::Range, sync::Arc};
 
 use imbl::{OrdMap, Vector, ordmap::DiffItem};
 
@@ -16,33 +16,20 @@ use crate::{
 pub struct Catalog {
     /// The followed sources. The inbox is always there, and is not among them.
     pub sources: OrdMap<SourceName, Source>,
-    /// In the order in which they were made.
+    /// The user's decisions, in the order in which they were made.
     pub decisions: Vector<UserDecision>,
-    /// The event of each of them.
+    /// The event of each decision, at the same position.
     pub decision_events: Vector<EventId>,
     pub visibility: Arc<Visibility>,
-    /// For each document whose last change was reverted, the hash of what its file says, if it has one.
-    pub(super) overruled: OrdMap<DocPath, Option<Hash>>,
-    /// Rises with each change to a file or the decisions.
+    /// For each document whose last change was reverted, the hash of what its file says. `None` means that the file is
+    /// gone.
+    pub(super) reverted: OrdMap<DocPath, Option<Hash>>,
+    /// This rises with each change to a file or the decisions.
     pub revision: u64,
     files: OrdMap<DocPath, FileRecord>,
-    asked: OrdMap<DocPath, LlmReadings>,
-    /// The same, whatever the document, so that a copy or a rename asks nothing again.
+    llm_readings: OrdMap<DocPath, LlmReadings>,
+    /// The same readings by the hash of their passage, so that the LLM is not asked again after a copy or a rename.
     llm_reading_of_passage: imbl::HashMap<Hash, Arc<LlmReading>>,
-}
-
-/// What an LLM has made of the passages of one document.
-#[derive(Clone, Default)]
-pub struct LlmReadings {
-    /// The last event with anything accepted.
-    pub last: EventId,
-    pub passages: imbl::HashMap<Hash, Arc<LlmReading>>,
-}
-
-impl PartialEq for LlmReadings {
-    fn eq(&self, other: &Self) -> bool {
-        self.last == other.last
-    }
 }
 
 impl Catalog {
@@ -50,6 +37,7 @@ impl Catalog {
         self.files.get(path)
     }
 
+    /// The current version of a document, unless it is forgotten.
     pub fn version(&self, path: &DocPath) -> Option<&Version> {
         self.file(path)?.version()
     }
@@ -80,12 +68,13 @@ impl Catalog {
 
     /// The purges of other devices whose bytes are still on this one.
     pub fn waiting_purges(&self) -> Vec<ForgetId> {
-        let is_done = |id: &ForgetId| {
-            self.decisions
-                .iter()
-                .any(|own| matches!(own, UserDecision::Forget { id: own, purged: true, .. } if own == id))
-        };
-        self.decisions.iter().filter_map(UserDecision::waiting_purge).filter(|id| !is_done(id)).collect()
+        self.decisions.iter().filter_map(UserDecision::waiting_purge).filter(|id| !self.has_purged(*id)).collect()
+    }
+
+    fn has_purged(&self, forget: ForgetId) -> bool {
+        self.decisions
+            .iter()
+            .any(|decision| matches!(decision, UserDecision::Forget { id, purged: true, .. } if *id == forget))
     }
 
     /// Who the user has said that they are, if they have.
@@ -112,58 +101,58 @@ impl Catalog {
         self.sources.get(path.source())?.project.as_deref()
     }
 
-    /// The documents that one file holds.
+    /// The documents that one file holds: the file itself if it is one, and its members.
     pub fn documents_of<'a>(&'a self, file: &'a DocPath) -> impl Iterator<Item = &'a DocPath> {
-        self.file(file)
-            .and_then(FileRecord::recorded)
-            .map(|_| file)
-            .into_iter()
-            .chain(self.within(&file.members()).map(|(member, _)| member))
+        let is_document = self.file(file).is_some_and(|record| record.recorded().is_some());
+        let members = self.within(&file.members()).map(|(member, _)| member);
+        is_document.then_some(file).into_iter().chain(members)
     }
 
     /// The files whose records differ. What the two catalogs share is not looked at.
     pub fn differing<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a DocPath> {
-        self.files
-            .diff(&other.files)
-            .map(|(DiffItem::Add(path, _) | DiffItem::Remove(path, _) | DiffItem::Update { new: (path, _), .. })| path)
+        self.files.diff(&other.files).map(path_of_difference)
     }
 
     pub fn llm_readings(&self, path: &DocPath) -> Option<&LlmReadings> {
-        self.asked.get(path)
+        self.llm_readings.get(path)
     }
 
     pub fn llm_reading_of_passage(&self, passage: Hash) -> Option<&Arc<LlmReading>> {
         self.llm_reading_of_passage.get(&passage)
     }
 
-    /// The documents of which the two have other assertions.
+    /// The documents for which the two catalogs have different LLM readings.
     pub fn differing_llm_readings<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a DocPath> {
-        self.asked
-            .diff(&other.asked)
-            .map(|(DiffItem::Add(path, _) | DiffItem::Remove(path, _) | DiffItem::Update { new: (path, _), .. })| path)
+        self.llm_readings.diff(&other.llm_readings).map(path_of_difference)
     }
 
-    pub(super) fn ask(&mut self, event: EventId, path: DocPath, asked: Arc<LlmReading>) {
-        let own = self.asked.entry(path).or_default();
-        if asked.accepted.count() > 0 {
-            (own.last, self.revision) = (event, self.revision + 1);
+    pub(super) fn add_llm_reading(&mut self, event: EventId, path: DocPath, reading: Arc<LlmReading>) {
+        let readings = self.llm_readings.entry(path).or_default();
+        if reading.accepted.count() > 0 {
+            readings.last = event;
+            self.revision += 1;
         }
-        own.passages.insert(asked.passage, asked.clone());
-        self.llm_reading_of_passage.insert(asked.passage, asked);
+        readings.passages.insert(reading.passage, reading.clone());
+        self.llm_reading_of_passage.insert(reading.passage, reading);
     }
 
     /// The folders under `sources/` that have any file.
     pub fn roots(&self) -> impl Iterator<Item = DocPath> {
-        let from = |start: DocPath| self.files.range(start..).next().map(|(path, _)| DocPath::new(path.source()));
-        std::iter::successors(from(DocPath::least()), move |root| from(root.descendants().end))
+        let first = self.first_root_from(DocPath::least());
+        iter::successors(first, |root| self.first_root_from(root.descendants().end))
     }
 
-    /// Those of other devices.
+    fn first_root_from(&self, start: DocPath) -> Option<DocPath> {
+        let (path, _) = self.files.range(start..).next()?;
+        Some(DocPath::new(path.source()))
+    }
+
+    /// The folders under `sources/` that hold the documents of other devices.
     pub fn devices(&self) -> impl Iterator<Item = DocPath> {
         self.roots().filter(DocPath::is_remote)
     }
 
-    /// After the decisions have changed, [`Self::reconsider`] is due.
+    /// Call [`Self::update_visibility`] after this, and after [`Self::retract`].
     pub(super) fn decide(&mut self, event: EventId, decision: UserDecision) {
         self.revision += 1;
         self.decisions.push_back(decision);
@@ -171,23 +160,27 @@ impl Catalog {
     }
 
     pub(super) fn retract(&mut self, event: EventId) {
-        if let Some(at) = self.decision_events.index_of(&event) {
+        if let Some(position) = self.decision_events.index_of(&event) {
             self.revision += 1;
-            self.decision_events.remove(at);
-            self.decisions.remove(at);
+            self.decision_events.remove(position);
+            self.decisions.remove(position);
         }
     }
 
-    /// Works out which documents are forgotten.
-    pub(super) fn reconsider(&mut self) {
+    /// Works out from the decisions what is hidden, and which documents are forgotten.
+    pub(super) fn update_visibility(&mut self) {
         let visibility = Visibility::new(self.decisions.iter());
-        if visibility != *self.visibility {
-            self.visibility = Arc::new(visibility);
-            let differs =
-                |(path, record): &(&DocPath, &FileRecord)| record.is_forgotten != self.is_forgotten(path, record);
-            let changed: Vec<_> =
-                self.files.iter().filter(differs).map(|(path, record)| (path.clone(), record.clone())).collect();
-            changed.into_iter().for_each(|(path, record)| self.set(path, Some(record)));
+        if visibility == *self.visibility {
+            return;
+        }
+        self.visibility = Arc::new(visibility);
+        let outdated: Vec<(DocPath, FileRecord)> = self
+            .files()
+            .filter(|(path, record)| record.is_forgotten != self.is_forgotten(path, record))
+            .map(|(path, record)| (path.clone(), record.clone()))
+            .collect();
+        for (path, record) in outdated {
+            self.set(path, Some(record));
         }
     }
 
@@ -195,6 +188,7 @@ impl Catalog {
         record.recorded().is_some_and(|version| self.visibility.of(path).covers(path, version.hash))
     }
 
+    /// Replaces the record of a file and works out whether it is forgotten, or with `None` removes it.
     pub(super) fn set(&mut self, path: DocPath, record: Option<FileRecord>) {
         self.revision += 1;
         match record {
@@ -204,5 +198,25 @@ impl Catalog {
             }
             None => self.files.remove(&path),
         };
+    }
+}
+
+/// What an LLM has made of the passages of one document.
+#[derive(Clone, Default)]
+pub struct LlmReadings {
+    /// The last event in which anything that the LLM said was accepted.
+    pub last: EventId,
+    pub passages: imbl::HashMap<Hash, Arc<LlmReading>>,
+}
+
+impl PartialEq for LlmReadings {
+    fn eq(&self, other: &Self) -> bool {
+        self.last == other.last
+    }
+}
+
+fn path_of_difference<'a, V>(difference: DiffItem<'a, 'a, DocPath, V>) -> &'a DocPath {
+    match difference {
+        DiffItem::Add(path, _) | DiffItem::Remove(path, _) | DiffItem::Update { new: (path, _), .. } => path,
     }
 }

@@ -1,11 +1,19 @@
-//! The optional `config.toml`.
+//! Reads and edits the optional `config.toml`.
 
-use std::{collections::BTreeMap, fs, io, path::PathBuf, time::Duration};
+use std::{
+    collections::BTreeMap,
+    fs, io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Context, Result};
+use encoding_rs::UTF_8;
+use jiff::{Span, SpanRelativeTo};
 use serde::Deserialize;
+use toml_edit::DocumentMut;
 
-use super::Layout;
+use super::{Layout, replace_file};
 use crate::{
     error::Error,
     inference::{EmbedderConfig, LlmConfig, ModelConfig, Role},
@@ -35,7 +43,7 @@ pub(crate) struct SyncConfig {
     pub device: Option<String>,
 }
 
-/// How much of the disk is given to what can be done without, in MiB.
+/// How much of the disk the trash and the embedding cache may take, in MiB.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Limits {
@@ -49,7 +57,7 @@ impl Default for Limits {
     }
 }
 
-/// Such as `30m` or `1d`.
+/// A length of time of at least a second, written like `30m` or `1d`.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct Interval(pub Duration);
@@ -58,12 +66,11 @@ impl TryFrom<String> for Interval {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self, Error> {
-        let length = text
-            .parse::<jiff::Span>()
-            .ok()
-            .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
-        let length = length.filter(|length| length.as_secs() >= 1).map(|length| Self(length.unsigned_abs()));
-        length.ok_or_else(|| Error::invalid(format!("{text:?} is no interval"), "write it as 30m, 6h or 1d"))
+        let length = text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+        match length {
+            Ok(length) if length.as_secs() >= 1 => Ok(Self(length.unsigned_abs())),
+            _ => Err(Error::invalid(format!("{text:?} is no interval"), "write it as 30m, 6h or 1d")),
+        }
     }
 }
 
@@ -80,12 +87,8 @@ impl Config {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             other => other.map_err(|error| invalid(error.to_string()))?,
         };
-        let mut config: Self =
-            toml::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|error| invalid(error.to_string()))?;
-        config.embedder.path = config.embedder.path.map(|folder| match (folder.strip_prefix("~"), dirs::home_dir()) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => layout.root().join(folder),
-        });
+        let mut config: Self = toml::from_str(&UTF_8.decode(&bytes).0).map_err(|error| invalid(error.to_string()))?;
+        config.embedder.path = config.embedder.path.map(|folder| resolve_path(layout, &folder));
         Ok(config)
     }
 
@@ -95,15 +98,24 @@ impl Config {
 
     /// Sets a key of a table, or with no value removes it. The user's comments and order stay.
     pub(crate) fn set(layout: &Layout, table: &str, key: &str, value: Option<&str>) -> Result<()> {
+        // A file that is invalid is reported, and left as it is.
         Self::load(layout)?;
-        let mut document: toml_edit::DocumentMut =
-            encoding_rs::UTF_8.decode(&fs::read(layout.config()).unwrap_or_default()).0.parse()?;
+        let bytes = fs::read(layout.config()).unwrap_or_default();
+        let mut document: DocumentMut = UTF_8.decode(&bytes).0.parse()?;
         let table =
             document.entry(table).or_insert(toml_edit::table()).as_table_like_mut().context("a table is not one")?;
         match value {
             Some(value) => table.insert(key, toml_edit::value(value)),
             None => table.remove(key),
         };
-        Ok(super::replace_file(&layout.config(), document.to_string().as_bytes())?)
+        Ok(replace_file(&layout.config(), document.to_string().as_bytes())?)
+    }
+}
+
+/// A path that starts with `~` is in the home folder, and any other relative path is in the store.
+fn resolve_path(layout: &Layout, path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), dirs::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => layout.root().join(path),
     }
 }

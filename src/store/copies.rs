@@ -5,10 +5,15 @@ use std::{collections::BTreeSet, fs, io};
 use super::{Layout, replace_file};
 
 pub(crate) fn list(layout: &Layout) -> BTreeSet<String> {
-    fs::read(layout.copies()).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    let bytes = fs::read(layout.copies()).unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
 }
 
+/// Adds a copy to the list, unless it is there already.
 pub(crate) fn note(layout: &Layout, copy: String) -> io::Result<()> {
-    let mut all = list(layout);
-    if all.insert(copy) { replace_file(&layout.copies(), &serde_json::to_vec(&all)?) } else { Ok(()) }
+    let mut copies = list(layout);
+    if copies.insert(copy) {
+        replace_file(&layout.copies(), &serde_json::to_vec(&copies)?)?;
+    }
+    Ok(())
 }

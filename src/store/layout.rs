@@ -2,6 +2,7 @@
 
 use std::{
     fs::{self, DirBuilder, Permissions},
+    io::{self, Write},
     os::unix::fs::{DirBuilderExt, PermissionsExt},
     path::{Path, PathBuf},
 };
@@ -9,6 +10,29 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 use crate::error::Error;
+
+/// The name of each entry that skc makes at the top of a store starts with one of these.
+const STORE_PREFIXES: [&str; 16] = [
+    "projects.json",
+    "purged.json",
+    "copies.json",
+    "config.toml",
+    "questions.json",
+    "tokens.json",
+    "inbox",
+    "hooks",
+    "web",
+    "scratch",
+    "dot",
+    "trash",
+    "derived",
+    "daemon.",
+    "ledger.db",
+    "lost+found",
+];
+
+/// Only the owner may list, enter or change a folder with this mode.
+const PRIVATE_FOLDER_MODE: u32 = 0o700;
 
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -18,16 +42,7 @@ pub struct Layout {
 impl Layout {
     /// Creates the store if need be, closed to other users.
     pub fn create(root: &Path) -> Result<Self> {
-        let create = |folder: &Path| {
-            let failed = |error| {
-                Error::invalid(
-                    format!("can't create {}: {error}", folder.display()),
-                    "choose another store with `--store`",
-                )
-            };
-            DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(failed)
-        };
-        create(root)?;
+        create_private_folder(root)?;
         let layout = Self { root: root.canonicalize()? };
         if !layout.ledger().exists() {
             layout.claim()?;
@@ -35,42 +50,25 @@ impl Layout {
         for folder in
             [layout.inbox(), layout.hooks(), layout.scratch(), layout.dot_names(), layout.trash(), layout.derived()]
         {
-            create(&folder)?;
+            create_private_folder(&folder)?;
         }
         Ok(layout)
     }
 
-    /// A mistyped `--store` must not turn somebody's folder into a store.
+    /// Takes the folder for a new store. It refuses one with other files, so that a mistyped `--store` does no harm.
     fn claim(&self) -> Result<()> {
-        const OWN: [&str; 16] = [
-            "projects.json",
-            "purged.json",
-            "copies.json",
-            "config.toml",
-            "questions.json",
-            "tokens.json",
-            "inbox",
-            "hooks",
-            "web",
-            "scratch",
-            "dot",
-            "trash",
-            "derived",
-            "daemon.",
-            "ledger.db",
-            "lost+found",
-        ];
         for entry in fs::read_dir(&self.root)? {
             let name = entry?.file_name().to_string_lossy().into_owned();
             ensure!(
-                name.starts_with('.') || OWN.iter().any(|own| name.starts_with(own)),
+                name.starts_with('.') || STORE_PREFIXES.iter().any(|prefix| name.starts_with(prefix)),
                 Error::invalid(
                     format!("{} is not a store, and holds other files such as {name:?}", self.root.display()),
                     "give `--store` a new or empty folder; to search a folder of notes, use `skc add`",
                 )
             );
         }
-        fs::set_permissions(&self.root, Permissions::from_mode(0o700)).context("closing the store to other users")
+        fs::set_permissions(&self.root, Permissions::from_mode(PRIVATE_FOLDER_MODE))
+            .context("closing the store to other users")
     }
 
     pub fn root(&self) -> &Path {
@@ -175,7 +173,7 @@ impl Layout {
         self.derived().join("remotes")
     }
 
-    /// It is there while a purge is unfinished.
+    /// This file exists while a purge is unfinished.
     pub fn unfinished_purge(&self) -> PathBuf {
         self.root.join("daemon.purging")
     }
@@ -191,23 +189,29 @@ impl Layout {
 
 /// Makes the folders above `path`, which starts at `store`. The inbox may be written to by an agent that is not trusted
 /// with the rest of the disk, so none may be a link.
-pub(crate) fn create_parents(store: &Path, path: &Path) -> std::io::Result<()> {
-    match path.ancestors().skip(1).find(|folder| store.join(folder).is_symlink()) {
-        Some(link) => {
-            Err(std::io::Error::other(format!("{} is a symbolic link: make it a plain folder", link.display())))
-        }
-        None => fs::create_dir_all(store.join(path.parent().unwrap_or(path))),
+pub(crate) fn create_parents(store: &Path, path: &Path) -> io::Result<()> {
+    if let Some(link) = path.ancestors().skip(1).find(|folder| store.join(folder).is_symlink()) {
+        return Err(io::Error::other(format!("{} is a symbolic link: make it a plain folder", link.display())));
     }
+    fs::create_dir_all(store.join(path.parent().unwrap_or(path)))
 }
 
-/// A reader sees the old bytes or the new, and so does a crash. A link stays a link, and the file keeps its mode.
-pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+/// Replaces a file atomically, so that neither a reader nor a crash finds it half written. A link stays a link, and the
+/// file keeps its mode.
+pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or(path.to_owned());
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    std::io::Write::write_all(&mut file, bytes)?;
+    file.write_all(bytes)?;
     if let Ok(old) = fs::metadata(&path) {
         file.as_file().set_permissions(old.permissions())?;
     }
     file.as_file().sync_all()?;
-    Ok(file.persist(path).map(drop)?)
+    file.persist(path)?;
+    Ok(())
+}
+
+fn create_private_folder(folder: &Path) -> Result<(), Error> {
+    DirBuilder::new().recursive(true).mode(PRIVATE_FOLDER_MODE).create(folder).map_err(|error| {
+        Error::invalid(format!("can't create {}: {error}", folder.display()), "choose another store with `--store`")
+    })
 }

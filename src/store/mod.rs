@@ -16,10 +16,9 @@ mod projects;
 mod questions;
 pub(crate) mod sql;
 mod tables;
-mod visibility;
-
 mod times;
 mod trash;
+mod visibility;
 
 pub(crate) use cache::BuildCache;
 pub use catalog::Catalog;
@@ -31,10 +30,9 @@ pub(crate) use ledger::{
     Provenance, Restored,
 };
 pub(crate) use mount_names::{SourceEntry, possible_names};
+pub(crate) use open::Store;
 pub(crate) use projects::Projects;
 pub(crate) use tables::Tables;
-pub(crate) use visibility::{ForgetFilter, Visibility};
-
-pub(crate) use open::Store;
 pub(crate) use times::PageTimes;
 pub(crate) use trash::{Trash, TrashEntry};
+pub(crate) use visibility::{ForgetFilter, Visibility};

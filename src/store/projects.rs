@@ -1,7 +1,8 @@
 //! Gives each project a name of its own.
 //!
-//! A project goes by the name of its folder. When another repository has that name already, it gains the name of the folder
-//! above it: `api` and `api (globex)`. `projects.json` keeps who has which, so no name changes later.
+//! A project goes by the name of its folder. When another repository has that name already, it gains the name of the
+//! folder above it: `api` and `api (globex)`. `projects.json` records which project has which name, so no name changes
+//! later.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -17,9 +18,11 @@ use crate::model::{Hash, NameKey, ProjectFolder};
 
 pub(crate) struct Projects {
     path: PathBuf,
-    /// The signs of each name.
-    names: Mutex<BTreeMap<String, BTreeSet<String>>>,
+    names: Mutex<Names>,
 }
+
+/// For each name that is taken, the hashes that identify its project. See [`ProjectFolder::signs`].
+type Names = BTreeMap<String, BTreeSet<String>>;
 
 impl Projects {
     pub(crate) fn open(layout: &Layout) -> Result<Self> {
@@ -56,7 +59,7 @@ impl Projects {
         }
     }
 
-    fn save(&self, names: &BTreeMap<String, BTreeSet<String>>) {
+    fn save(&self, names: &Names) {
         let saved = serde_json::to_vec_pretty(names)
             .map_err(io::Error::from)
             .and_then(|bytes| replace_file(&self.path, &bytes));
@@ -66,19 +69,21 @@ impl Projects {
     }
 }
 
-fn choose_name(names: &BTreeMap<String, BTreeSet<String>>, folder: &ProjectFolder) -> String {
+fn choose_name(names: &Names, folder: &ProjectFolder) -> String {
     let is_namesake = |name: &str| NameKey::of(name.split(" (").next().unwrap_or(name)) == NameKey::of(&folder.name);
-    let known = names
-        .iter()
-        .find(|(name, signs)| !signs.is_disjoint(&folder.signs) && (is_namesake(name) || **name == folder.name));
+    let is_same_project = |signs: &BTreeSet<String>| !signs.is_disjoint(&folder.signs);
+    let known =
+        names.iter().find(|(name, signs)| is_same_project(signs) && (is_namesake(name) || **name == folder.name));
     if let Some((name, _)) = known {
         return name.clone();
     }
+
     let ProjectFolder { name, parent, signs } = folder;
+    for wanted in [name.clone(), format!("{name} ({parent})")] {
+        if names.keys().all(|taken| NameKey::of(taken) != NameKey::of(&wanted)) {
+            return wanted;
+        }
+    }
     let hash = Hash::of(signs.iter().cloned().collect::<String>()).short();
-    let is_free = |wanted: &String| names.keys().all(|taken| NameKey::of(taken) != NameKey::of(wanted));
-    [name.clone(), format!("{name} ({parent})")]
-        .into_iter()
-        .find(is_free)
-        .unwrap_or_else(|| format!("{name} ({parent} {hash})"))
+    format!("{name} ({parent} {hash})")
 }

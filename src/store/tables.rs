@@ -1,6 +1,6 @@
 //! Compiled data, by the event that it was compiled from. An event never changes, so a row is right or absent.
 
-use std::path::Path;
+use std::{fs, path::Path};
 
 use anyhow::{Result, ensure};
 use rusqlite::{Connection, params};
@@ -17,7 +17,8 @@ impl Tables {
         let version = version.as_number();
         let connection = Connection::open(path)?;
         connection.execute_batch(
-            "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608;
+            "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; \
+             PRAGMA journal_size_limit = 8388608;
              CREATE TABLE IF NOT EXISTS documents (event INTEGER PRIMARY KEY, checksum BLOB NOT NULL, data BLOB NOT NULL);
              CREATE TABLE IF NOT EXISTS vectors (event INTEGER PRIMARY KEY, checksum BLOB NOT NULL, data BLOB NOT NULL);",
         )?;
@@ -29,12 +30,11 @@ impl Tables {
 
     /// Deletes the file and its journal.
     pub(crate) fn remove(path: &Path) -> Result<()> {
-        for file in ["db", "db-wal", "db-shm"]
-            .map(|extension| path.with_extension(extension))
-            .iter()
-            .filter(|file| file.exists())
-        {
-            std::fs::remove_file(file)?;
+        for extension in ["db", "db-wal", "db-shm"] {
+            let file = path.with_extension(extension);
+            if file.exists() {
+                fs::remove_file(file)?;
+            }
         }
         Ok(())
     }
@@ -52,21 +52,21 @@ impl Tables {
     pub(crate) fn document(&self, event: EventId) -> Option<Vec<u8>> {
         let mut statement =
             self.connection.prepare_cached("SELECT checksum, data FROM documents WHERE event = ?").ok()?;
-        let (sum, data): ([u8; 16], Vec<u8>) =
+        let (stored_checksum, data): ([u8; 16], Vec<u8>) =
             statement.query_row([event.0], |row| Ok((row.get(0)?, row.get(1)?))).ok()?;
-        (sum == checksum(None, &data)).then_some(data)
+        (stored_checksum == checksum(None, &data)).then_some(data)
     }
 
     pub(crate) fn each_document(&self, visit: impl FnMut(EventId, &[u8]) -> Result<()>) -> Result<()> {
-        self.each("documents", None, visit)
+        self.each_valid_row("documents", None, visit)
     }
 
-    /// Only the vectors that `model` made.
+    /// Visits only the vectors that `model` made.
     pub(crate) fn each_vector_set(&self, model: Hash, visit: impl FnMut(EventId, &[u8]) -> Result<()>) -> Result<()> {
-        self.each("vectors", Some(model), visit)
+        self.each_valid_row("vectors", Some(model), visit)
     }
 
-    fn each(
+    fn each_valid_row(
         &self,
         table: &str,
         model: Option<Hash>,

@@ -20,42 +20,47 @@ pub struct Visibility {
     pub ever_shared: BTreeMap<SourceName, Sharing>,
     /// What was forgotten on this device.
     pub own: ForgetFilter,
-    /// The same and what other devices have forgotten, which holds only for what is shared.
+    /// What was forgotten on any device. It applies only to documents that are shared.
     of_shared: ForgetFilter,
+    /// What was purged on this device, and so must stay out of the ledger.
     pub purged: ForgetFilter,
 }
 
+/// Finds what some forgets hide, in paths and in texts.
 #[derive(Default, PartialEq)]
 pub struct ForgetFilter {
     pub phrases: Tombstones,
     pub fingerprints: Fingerprints,
+    /// The hashes of forgotten paths and of forgotten whole texts.
     documents: FxHashSet<Hash>,
 }
 
 impl Visibility {
     pub(super) fn new<'a>(decisions: impl Iterator<Item = &'a UserDecision>) -> Self {
-        let mut new = Self::default();
+        let mut visibility = Self::default();
         for decision in decisions {
             match decision {
                 UserDecision::Share { source, sharing: Some(sharing) } => {
-                    new.sharing.insert(source.clone(), *sharing);
-                    if new.ever_shared.get(source) != Some(&Sharing::Text) {
-                        new.ever_shared.insert(source.clone(), *sharing);
+                    visibility.sharing.insert(source.clone(), *sharing);
+                    if visibility.ever_shared.get(source) != Some(&Sharing::Text) {
+                        visibility.ever_shared.insert(source.clone(), *sharing);
                     }
                 }
-                UserDecision::Share { source, sharing: None } => new.sharing.retain(|own, _| own != source),
+                UserDecision::Share { source, sharing: None } => {
+                    visibility.sharing.remove(source);
+                }
                 UserDecision::Forget { id, traces, shared, purged, .. } => {
-                    new.own.add(*id, traces);
-                    new.of_shared.add(*id, traces);
-                    new.of_shared.add(*id, shared);
+                    visibility.own.add(*id, traces);
+                    visibility.of_shared.add(*id, traces);
+                    visibility.of_shared.add(*id, shared);
                     if *purged {
-                        new.purged.add(*id, traces);
+                        visibility.purged.add(*id, traces);
                     }
                 }
                 _ => {}
             }
         }
-        new
+        visibility
     }
 
     /// Whether other devices know of a document.
@@ -63,6 +68,7 @@ impl Visibility {
         path.is_remote() || self.sharing.contains_key(path.source())
     }
 
+    /// The filter that applies to a document.
     pub fn of(&self, path: &DocPath) -> &ForgetFilter {
         self.filter_for(self.is_shared(path))
     }
@@ -84,9 +90,11 @@ impl ForgetFilter {
         self.documents.extend(&traces.documents);
         self.fingerprints.add(id, &traces.fingerprints);
         for fingerprint in &traces.fingerprints {
-            for &home in &fingerprint.places {
-                let at_home = |phrase: &Tombstone| Tombstone { reach: Reach::WordsIn(home), ..*phrase };
-                self.phrases.add(&fingerprint.part.iter().map(at_home).collect::<Vec<_>>());
+            // Words that are forgotten in one document alone are hidden at each path that it has had.
+            for &place in &fingerprint.places {
+                let limit_to_place = |phrase: &Tombstone| Tombstone { reach: Reach::WordsIn(place), ..*phrase };
+                let phrases: Vec<Tombstone> = fingerprint.part.iter().map(limit_to_place).collect();
+                self.phrases.add(&phrases);
             }
         }
     }
@@ -153,20 +161,23 @@ impl ForgetFilter {
         self.phrases.is_in(text) || self.fingerprints.redact(text, &DocPath::least()) != text
     }
 
-    /// `None` if nothing in it is forgotten.
+    /// The content without what is forgotten, or `None` if nothing in it is.
     pub fn redacted(&self, path: &DocPath, content: &Content) -> Option<Content> {
         if !self.takes_words_out() {
             return None;
         }
-        Some(formats::rewrite(content, |text| self.redact(text, path))).filter(|redacted| redacted != content)
+        let redacted = formats::rewrite(content, |text| self.redact(text, path));
+        (redacted != *content).then_some(redacted)
     }
 
-    /// As [`Self::redacted`], but the sentences of forgotten documents stay. `None` if there are no such documents.
+    /// Like [`Self::redacted`], but the sentences of forgotten documents stay. Returns `None` if there are no such
+    /// documents, or if nothing is taken out.
     pub fn without_phrases(&self, path: &DocPath, content: &Content) -> Option<Content> {
         if self.phrases.is_empty() || self.fingerprints.is_empty() {
             return None;
         }
-        Some(formats::rewrite(content, |text| self.phrases.redact(text, Some(path)))).filter(|rest| rest != content)
+        let redacted = formats::rewrite(content, |text| self.phrases.redact(text, Some(path)));
+        (redacted != *content).then_some(redacted)
     }
 
     /// Writes the hashes of what is purged beside the ledger, for `skc hook`, which runs without the daemon.
@@ -185,10 +196,12 @@ impl ForgetFilter {
         }
     }
 
-    /// What [`Self::save_purged`] wrote.
+    /// Makes a filter of what [`Self::save_purged`] wrote.
     pub fn load_purged(layout: &Layout) -> io::Result<Self> {
         let mut purged = Self::default();
-        Self::saved_purges(layout)?.iter().for_each(|(id, traces)| purged.add(*id, traces));
+        for (id, traces) in Self::saved_purges(layout)? {
+            purged.add(id, &traces);
+        }
         Ok(purged)
     }
 

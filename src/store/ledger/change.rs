@@ -1,9 +1,9 @@
-//! What can be recorded.
+//! The changes that the ledger can be asked to record.
 
 use std::sync::Arc;
 
 use jiff::civil::Date;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::PreparedText;
 use crate::model::{Authorship, DocPath, EventId, LlmReading, Source, SourceName, Stamp, UserDecision, Version};
@@ -19,7 +19,7 @@ pub(crate) enum Change {
         provenance: Provenance,
         note: FileNote,
     },
-    /// How far a file of several documents has been read.
+    /// A file of several documents has been read this far.
     Note(DocPath, FileNote),
     /// A file no longer holds this document.
     Retire(DocPath),
@@ -38,11 +38,12 @@ pub(crate) enum Change {
     Decide(Vec<UserDecision>),
     /// Takes a decision back, as if it had never been made.
     Retract(EventId),
-    /// Memory goes back, and the file stays. It counts again when it next says something new.
+    /// Memory goes back to an earlier state, and the file stays. The file counts again when it next says something new.
     Revert(DocPath, Restored),
     RecordPeer(Peer),
     Merge(Merge),
-    /// An LLM has read a passage of this version. If that has gone meanwhile, so has the passage, perhaps for good.
+    /// An LLM has read a passage of the version with this event. If that version has gone meanwhile, nothing is
+    /// recorded, because the passage may have gone for good.
     Assert(DocPath, EventId, Arc<LlmReading>),
 }
 
@@ -55,6 +56,7 @@ pub(crate) struct Provenance {
     pub is_in_repository: bool,
 }
 
+/// What is recorded about the reading of a file, beside its text.
 #[derive(Clone, Default)]
 pub(crate) struct FileNote {
     pub stamp: Option<Stamp>,
@@ -63,7 +65,7 @@ pub(crate) struct FileNote {
 }
 
 /// Why a document left memory, which decides what its history may show.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Cause {
     Gone,
@@ -94,20 +96,21 @@ pub(crate) enum Restored {
     Absence,
 }
 
-/// What has been taken in of another device.
+/// Another device, and how much of its data this one has taken in.
 #[derive(Clone, Debug)]
 pub(crate) struct Peer {
     pub id: String,
     /// Its folder under `sources/`.
     pub folder: DocPath,
-    /// JSON that only sync reads.
+    /// How much has been taken in, as JSON that only sync reads.
     pub seen: String,
 }
 
-/// What merging the devices' decisions came to.
+/// The result of merging the decisions of all devices.
 pub(crate) struct Merge {
-    /// Each with the device that made it.
+    /// The decisions that are new here, each with the device that made it.
     pub made: Vec<(String, UserDecision)>,
     pub retracted: Vec<EventId>,
+    /// The merged decisions, as an Automerge document.
     pub replica: Vec<u8>,
 }

@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use crate::{code_version, error::Error, model::Hash};
 
 const FORMAT_VERSION: i32 = 2;
-/// "skcL", in the header of the file.
+/// This spells "skcL" in the header of the file.
 const APPLICATION_ID: i32 = 0x736b_634c;
 
 /// Format 2 adds this table. Its events may also hold fingerprints and the user's identity, which format 1 would not
@@ -18,7 +18,7 @@ const FROM_FORMAT_1: &str = "CREATE TABLE masking (id INTEGER PRIMARY KEY, rules
 pub(super) fn connect(path: &Path) -> Result<Connection> {
     match fs::metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => create(path)?,
-        // SQLite would take it for a new database, and delete its journal.
+        // SQLite would take an empty file for a new database, and delete its journal.
         found => ensure!(found?.len() > 0, "it is damaged: its length is zero"),
     }
     let connection = Connection::open(path)?;
@@ -32,9 +32,11 @@ pub(super) fn connect(path: &Path) -> Result<Connection> {
             "upgrade skc; the store was not changed",
         )
     );
-    // A commit survives a killed process at once, and a power cut after `sync`. Until then the user's file is the copy.
+    // A commit survives a killed process at once, and a power cut after `Ledger::sync`. Until then, the text can be
+    // read again from the user's file.
     connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8388608;",
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; \
+         PRAGMA journal_size_limit = 8388608;",
     )?;
     if version == 1 {
         connection.execute_batch(&format!("BEGIN; {FROM_FORMAT_1} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"))?;
@@ -51,7 +53,8 @@ fn create(path: &Path) -> Result<()> {
     let connection = Connection::open(&draft)?;
     let schema = include_str!("schema.sql");
     connection.execute_batch(&format!(
-        "PRAGMA journal_mode = OFF; BEGIN; {schema} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+        "PRAGMA journal_mode = OFF; BEGIN; {schema} PRAGMA application_id = {APPLICATION_ID}; \
+         PRAGMA user_version = {FORMAT_VERSION};"
     ))?;
     connection.execute("INSERT INTO masking VALUES (1, ?)", [Hash::of(code_version::MASKING).0])?;
     connection.execute_batch("COMMIT")?;

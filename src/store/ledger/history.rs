@@ -1,8 +1,9 @@
 //! What the ledger says of the past.
 
 use anyhow::Result;
+use imbl::Vector;
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, named_params};
+use rusqlite::{Connection, OptionalExtension, Params, Row, named_params};
 
 use super::{
     LedgerReader,
@@ -14,56 +15,42 @@ use crate::{
     store::Catalog,
 };
 
+/// `was_there` says whether the document had a text just before the event. `char(31)` is [`DocPath::MEMBERS`].
+const SELECT_EVENTS: &str = "SELECT id, recorded, author, kind, subject, detail,
+                (SELECT kind FROM events earlier WHERE subject = event.subject AND id < event.id \
+                 AND kind IN ('put', 'delete')
+                 ORDER BY id DESC LIMIT 1) IS 'put' AS was_there
+    FROM events event
+    WHERE kind NOT IN ('assert', 'recast') AND recorded BETWEEN :since AND :until
+        AND (:author IS NULL OR author = :author COLLATE NOCASE)
+        AND (:ids = '[]' OR id IN (SELECT value FROM json_each(:ids)))
+        AND (:path IS NULL OR subject = :path \
+            OR substr(subject, 1, length(:path) + 1) IN (:path || '/', :path || char(31)))
+    ORDER BY id DESC";
+
+/// Finds the last put or delete of a document, and whether the document was made private or ignored after it.
+const SELECT_LAST_VERSION: &str = "SELECT events.id, hash, detail, \
+    EXISTS (SELECT 1 FROM events later WHERE subject = ?1 AND id > events.id
+        AND kind = 'delete' AND detail ->> 'cause' IN ('private', 'ignored'))
+    FROM events LEFT JOIN texts ON texts.id = text
+    WHERE subject = ?1 AND recorded <= ?2 AND events.id < ?3 AND kind IN ('put', 'delete') \
+    ORDER BY events.id DESC LIMIT 1";
+
 impl LedgerReader {
-    /// The catalog as it was at `time`, worked back from `now`. What is forgotten, private or ignored since is left out.
+    /// The catalog as it was at `time`, worked back from `now`. What has been forgotten, made private or ignored since
+    /// is left out.
     pub(crate) fn catalog_at(&self, now: &Catalog, time: Timestamp) -> Result<Catalog> {
-        self.with(|db| {
-            let (mut then, time) = (now.clone(), time.as_microsecond());
-            let mut touched =
-                db.prepare("SELECT DISTINCT subject FROM events NOT INDEXED WHERE recorded > ? AND kind <> 'assert'")?;
-            for subject in touched.query_map([time], |row| row.get::<_, String>(0))? {
-                let path = DocPath::new(&subject?);
-                if path.as_str() == DECISIONS {
-                    let mut earlier = Catalog::default();
-                    read_decisions(db, time, &mut earlier)?;
-                    // What is forgotten, and who the user is, hold for the past too.
-                    let forgets = |decision: &UserDecision| {
-                        matches!(decision, UserDecision::Forget { .. } | UserDecision::Me { .. })
-                    };
-                    then.decisions = earlier
-                        .decisions
-                        .into_iter()
-                        .filter(|decision| !forgets(decision))
-                        .chain(now.decisions.iter().filter(|decision| forgets(decision)).cloned())
-                        .collect();
-                } else if path.relative().is_empty() {
-                    let source = followed(db, &path, time, EventId(i64::MAX))?;
-                    then.sources.remove(path.as_str());
-                    then.sources.extend(source.map(|source| (source.name.clone(), source)));
-                } else {
-                    let version = shown_version(db, &path, time, EventId(i64::MAX))?;
-                    let is_same =
-                        version.zip(now.version(&path)).is_some_and(|(then, now)| now.is_of(then.hash, then.modified));
-                    if !is_same {
-                        then.set(
-                            path,
-                            version
-                                .map(|version| FileRecord::new(None, FileState::Compiled { version, warning: None })),
-                        );
-                    }
-                }
-            }
-            Ok(then)
-        })
+        self.with(|db| rewind(db, now, time.as_microsecond()))
     }
 
     /// What a document said just before an event.
     pub(crate) fn version_before(&self, path: &DocPath, event: EventId) -> Result<Option<Version>> {
-        self.with(|db| shown_version(db, path, i64::MAX, event))
+        self.with(|db| shown_version(db, path, Cutoff::before_event(event)))
     }
 
+    /// How a source was followed just before an event, if it was.
     pub(crate) fn source_before(&self, name: &DocPath, event: EventId) -> Result<Option<Source>> {
-        self.with(|db| followed(db, name, i64::MAX, event))
+        self.with(|db| followed_source(db, name, Cutoff::before_event(event)))
     }
 
     /// The hash of what a document said last, whether or not it is still there.
@@ -80,44 +67,94 @@ impl LedgerReader {
 
     /// Every text that is on record for one path.
     pub(crate) fn versions_of(&self, path: &DocPath) -> Result<Vec<Version>> {
-        self.with(|db| {
-            Ok(versions(db, "WHERE subject = ?", [path.as_str()])?.into_iter().map(|(_, version)| version).collect())
-        })
+        let versions = self.with(|db| select_versions(db, "WHERE subject = ?", [path.as_str()]))?;
+        Ok(versions.into_iter().map(|(_, version)| version).collect())
     }
 
-    /// The last `limit` of those that are selected, newest first. The names of forgotten documents are left out.
+    /// The last `limit` of the selected events, newest first. Those that name a forgotten document are left out.
     pub(crate) fn events(&self, catalog: &Catalog, selection: &Selection, limit: usize) -> Result<Vec<Event>> {
-        let select = "SELECT id, recorded, author, kind, subject, detail,
-                (SELECT kind FROM events earlier WHERE subject = event.subject AND id < event.id AND kind IN ('put', 'delete')
-                 ORDER BY id DESC LIMIT 1) IS 'put' AS was_there
-    FROM events event
-    WHERE kind NOT IN ('assert', 'recast') AND recorded BETWEEN :since AND :until
-        AND (:author IS NULL OR author = :author COLLATE NOCASE)
-        AND (:ids = '[]' OR id IN (SELECT value FROM json_each(:ids)))
-        AND (:path IS NULL OR subject = :path OR substr(subject, 1, length(:path) + 1) IN (:path || '/', :path || char(31)))
-    ORDER BY id DESC";
         self.with(|db| {
-let (mut select, mut events) = (db.prepare(select)?, Vec::new());
-let [since, until] = [selection.since.unwrap_or(Timestamp::MIN), selection.until.unwrap_or(Timestamp::MAX)].map(Timestamp::as_microsecond);
-let (ids, path) = (serde_json::to_string(&selection.ids)?, selection.path.as_ref().map(DocPath::as_str));
-let mut rows = select.query(named_params! {":since": since, ":until": until, ":author": selection.author, ":ids": ids, ":path": path})?;
-while let Some(row) = rows.next()?.filter(|_| events.len() < limit) {
-let Some((action, path, detail)) = describe(LedgerEvent::read(row)?, row.get("was_there")?) else { continue };
-                if path.as_ref().is_some_and(|path| catalog.hides_name(path)) {
-                    continue;
+            let mut select = db.prepare(SELECT_EVENTS)?;
+            let mut rows = select.query(named_params! {
+                ":since": selection.since.unwrap_or(Timestamp::MIN).as_microsecond(),
+                ":until": selection.until.unwrap_or(Timestamp::MAX).as_microsecond(),
+                ":author": selection.author,
+                ":ids": serde_json::to_string(&selection.ids)?,
+                ":path": selection.path.as_ref().map(DocPath::as_str),
+            })?;
+            let mut events = Vec::new();
+            while let Some(row) = rows.next()?
+                && events.len() < limit
+            {
+                if let Some(event) = shown_event(row, catalog)? {
+                    events.push(event);
                 }
-                let time = Timestamp::from_microsecond(row.get("recorded")?)?;
-                events.push(Event { id: EventId(row.get("id")?), time, author: row.get("author")?, action, path, detail });
             }
             Ok(events)
-})
+        })
     }
 }
 
-/// The action, the path and the detail that `skc log` shows for an event. `None` for an event that it leaves out.
-/// `was_there` is whether the document had a text just before.
-fn describe(event: LedgerEvent, was_there: bool) -> Option<(Action, Option<DocPath>, Option<String>)> {
-    Some(match event {
+/// A point in history. An event is before it if it was recorded by `time` and its id is below `event`.
+#[derive(Clone, Copy)]
+struct Cutoff {
+    /// Microseconds since 1970.
+    time: i64,
+    event: EventId,
+}
+
+impl Cutoff {
+    fn at_time(time: i64) -> Self {
+        Self { time, event: EventId(i64::MAX) }
+    }
+
+    fn before_event(event: EventId) -> Self {
+        Self { time: i64::MAX, event }
+    }
+}
+
+/// Copies `now`, and takes back all that has had an event after `time`, which is in microseconds.
+fn rewind(db: &Connection, now: &Catalog, time: i64) -> Result<Catalog> {
+    let mut then = now.clone();
+    let mut changed_since =
+        db.prepare("SELECT DISTINCT subject FROM events NOT INDEXED WHERE recorded > ? AND kind <> 'assert'")?;
+    for subject in changed_since.query_map([time], |row| row.get::<_, String>(0))? {
+        let path = DocPath::new(&subject?);
+        if path.as_str() == DECISIONS {
+            then.decisions = decisions_at(db, now, time)?;
+        } else if path.relative().is_empty() {
+            then.sources.remove(path.as_str());
+            if let Some(source) = followed_source(db, &path, Cutoff::at_time(time))? {
+                then.sources.insert(source.name.clone(), source);
+            }
+        } else if let Some(version) = shown_version(db, &path, Cutoff::at_time(time))? {
+            let is_unchanged = now.version(&path).is_some_and(|current| current.is_of(version.hash, version.modified));
+            if !is_unchanged {
+                then.set(path, Some(FileRecord::new(None, FileState::Compiled { version, warning: None })));
+            }
+        } else {
+            then.set(path, None);
+        }
+    }
+    Ok(then)
+}
+
+/// The decisions that stood at `time`. What is forgotten now, and who the user is now, hold for the past too.
+fn decisions_at(db: &Connection, now: &Catalog, time: i64) -> Result<Vector<UserDecision>> {
+    let is_retroactive =
+        |decision: &UserDecision| matches!(decision, UserDecision::Forget { .. } | UserDecision::Me { .. });
+    let mut earlier = Catalog::default();
+    read_decisions(db, time, &mut earlier)?;
+    let from_then = earlier.decisions.into_iter().filter(|decision| !is_retroactive(decision));
+    let from_now = now.decisions.iter().filter(|decision| is_retroactive(decision)).cloned();
+    Ok(from_then.chain(from_now).collect())
+}
+
+/// Reads a row of [`SELECT_EVENTS`] as `skc log` shows it. Returns `None` for an event that the log leaves out.
+fn shown_event(row: &Row, catalog: &Catalog) -> Result<Option<Event>> {
+    let event = LedgerEvent::read(row)?;
+    let was_there: bool = row.get("was_there")?;
+    let (action, path, detail) = match event {
         LedgerEvent::Put(path, text) => {
             let action = if was_there { Action::Changed } else { Action::Added };
             (action, Some(path), text.reverts.then(|| "reverted".into()))
@@ -127,45 +164,52 @@ fn describe(event: LedgerEvent, was_there: bool) -> Option<(Action, Option<DocPa
         LedgerEvent::Unfollow(name) => (Action::Unfollowed, Some(name.root()), None),
         LedgerEvent::Decide(decision) => (Action::Decided, None, Some(decision.to_string())),
         LedgerEvent::Retract(event) => (Action::Retracted, None, Some(format!("event {}", event.0))),
-        LedgerEvent::Recast(..) | LedgerEvent::Assert(..) => return None,
-    })
+        LedgerEvent::Recast(..) | LedgerEvent::Assert(..) => return Ok(None),
+    };
+    if path.as_ref().is_some_and(|path| catalog.hides_name(path)) {
+        return Ok(None);
+    }
+    let time = Timestamp::from_microsecond(row.get("recorded")?)?;
+    Ok(Some(Event { id: EventId(row.get("id")?), time, author: row.get("author")?, action, path, detail }))
 }
 
 pub(super) fn all_versions(db: &Connection) -> Result<Vec<(DocPath, Version)>> {
-    versions(db, "", [])
+    select_versions(db, "", [])
 }
 
-fn versions(db: &Connection, condition: &str, values: impl rusqlite::Params) -> Result<Vec<(DocPath, Version)>> {
+/// `condition` is a `WHERE` clause or is empty, and `values` are its parameters.
+fn select_versions(db: &Connection, condition: &str, values: impl Params) -> Result<Vec<(DocPath, Version)>> {
     let mut select = db.prepare(&format!(
-        "SELECT subject, min(events.id), hash, detail FROM events JOIN texts ON texts.id = text {condition} GROUP BY subject, text"
+        "SELECT subject, min(events.id), hash, detail FROM events JOIN texts ON texts.id = text {condition} \
+         GROUP BY subject, text"
     ))?;
-    let version = |(path, event, hash, detail): (String, i64, [u8; 16], String)| {
-        Ok((DocPath::new(&path), TextDetail::version(&detail, EventId(event), Hash(hash))?))
-    };
-    select.query_map(values, |row| row.try_into())?.map(|row| version(row?)).collect()
+    let mut versions = Vec::new();
+    for row in select.query_map(values, |row| row.try_into())? {
+        let (path, event, hash, detail): (String, i64, [u8; 16], String) = row?;
+        versions.push((DocPath::new(&path), TextDetail::version(&detail, EventId(event), Hash(hash))?));
+    }
+    Ok(versions)
 }
 
-/// The last one by `time` and before `event`, unless the user has since asked that the document be kept out.
-fn shown_version(db: &Connection, path: &DocPath, time: i64, event: EventId) -> Result<Option<Version>> {
-    let mut last = db.prepare_cached(
-"SELECT events.id, hash, detail, EXISTS (SELECT 1 FROM events later WHERE subject = ?1 AND id > events.id
-        AND kind = 'delete' AND detail ->> 'cause' IN ('private', 'ignored'))
-    FROM events LEFT JOIN texts ON texts.id = text
-    WHERE subject = ?1 AND recorded <= ?2 AND events.id < ?3 AND kind IN ('put', 'delete') ORDER BY events.id DESC LIMIT 1")?;
-    Ok(
-        match last
-            .query_row((path.as_str(), time, event.0), |row| <(i64, Option<[u8; 16]>, String, bool)>::try_from(row))
-            .optional()?
-        {
-            Some((event, Some(hash), detail, false)) => Some(TextDetail::version(&detail, EventId(event), Hash(hash))?),
-            _ => None,
-        },
-    )
+/// The version that a document had at `cutoff`, unless the user has since asked that the document be kept out.
+fn shown_version(db: &Connection, path: &DocPath, cutoff: Cutoff) -> Result<Option<Version>> {
+    let mut select = db.prepare_cached(SELECT_LAST_VERSION)?;
+    let last: Option<(i64, Option<[u8; 16]>, String, bool)> =
+        select.query_row((path.as_str(), cutoff.time, cutoff.event.0), |row| row.try_into()).optional()?;
+    // A delete has no text, and so no hash.
+    let Some((event, Some(hash), detail, is_kept_out)) = last else { return Ok(None) };
+    if is_kept_out {
+        return Ok(None);
+    }
+    Ok(Some(TextDetail::version(&detail, EventId(event), Hash(hash))?))
 }
 
-fn followed(db: &Connection, name: &DocPath, time: i64, event: EventId) -> Result<Option<Source>> {
-    let last = "SELECT detail FROM events WHERE subject = ? AND recorded <= ? AND id < ? ORDER BY id DESC LIMIT 1";
-    let detail: Option<Option<String>> =
-        db.query_row(last, (name.as_str(), time, event.0), |row| row.get(0)).optional()?;
-    Ok(detail.flatten().map(|detail| serde_json::from_str(&detail)).transpose()?)
+/// The source that was followed under this name at `cutoff`.
+fn followed_source(db: &Connection, name: &DocPath, cutoff: Cutoff) -> Result<Option<Source>> {
+    let select = "SELECT detail FROM events WHERE subject = ? AND recorded <= ? AND id < ? ORDER BY id DESC LIMIT 1";
+    let last: Option<Option<String>> =
+        db.query_row(select, (name.as_str(), cutoff.time, cutoff.event.0), |row| row.get(0)).optional()?;
+    // An unfollow has no detail.
+    let Some(detail) = last.flatten() else { return Ok(None) };
+    Ok(Some(serde_json::from_str(&detail)?))
 }

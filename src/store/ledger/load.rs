@@ -1,4 +1,4 @@
-//! Reads the catalog: where the events have led.
+//! Reads the catalog, which is the state that the events have led to.
 
 use std::path::Path;
 
@@ -13,38 +13,61 @@ use crate::{
 
 pub(super) fn read_catalog(db: &Connection) -> Result<Catalog> {
     let mut catalog = Catalog::default();
+    read_sources(db, &mut catalog)?;
+    read_decisions(db, i64::MAX, &mut catalog)?;
+    read_reverts(db, &mut catalog)?;
+    read_llm_readings(db, &mut catalog)?;
+    // The files come after the decisions, which say whether each is forgotten.
+    read_files(db, &mut catalog)?;
+    Ok(catalog)
+}
+
+fn read_sources(db: &Connection, catalog: &mut Catalog) -> Result<()> {
     let mut sources = db.prepare("SELECT detail FROM sources JOIN events ON events.id = sources.event")?;
     for detail in sources.query_map([], |row| row.get::<_, String>(0))? {
         let mut source: Source = serde_json::from_str(&detail?)?;
         // A page's folder is in the store, which may have been moved or restored elsewhere.
-        if let Some(ledger) = db.path().filter(|_| source.url.is_some()) {
+        if source.url.is_some()
+            && let Some(ledger) = db.path()
+        {
             source.root = Path::new(ledger).with_file_name("web").join(source.name.as_str());
         }
         catalog.sources.insert(source.name.clone(), source);
     }
-    read_decisions(db, i64::MAX, &mut catalog)?;
+    Ok(())
+}
+
+fn read_reverts(db: &Connection, catalog: &mut Catalog) -> Result<()> {
     let mut reverts = db.prepare("SELECT path, hash FROM reverts")?;
     for row in reverts.query_map([], |row| <(String, Option<[u8; 16]>)>::try_from(row))? {
         let (path, hash) = row?;
-        catalog.overruled.insert(DocPath::new(&path), hash.map(Hash));
+        catalog.reverted.insert(DocPath::new(&path), hash.map(Hash));
     }
+    Ok(())
+}
+
+fn read_llm_readings(db: &Connection, catalog: &mut Catalog) -> Result<()> {
     let mut assertions = db.prepare("SELECT id, subject, detail FROM events WHERE kind = 'assert' ORDER BY id")?;
     for row in assertions.query_map([], |row| <(i64, String, String)>::try_from(row))? {
         let (event, path, detail) = row?;
-        catalog.ask(EventId(event), DocPath::new(&path), serde_json::from_str(&detail)?);
+        catalog.add_llm_reading(EventId(event), DocPath::new(&path), serde_json::from_str(&detail)?);
     }
+    Ok(())
+}
+
+fn read_files(db: &Connection, catalog: &mut Catalog) -> Result<()> {
     let mut files = db.prepare(
         "SELECT path, stamp, note, event, changed, detail, hash, skipped, place
          FROM files LEFT JOIN events ON events.id = files.event LEFT JOIN texts ON texts.id = events.text",
     )?;
     let mut rows = files.query([])?;
     while let Some(row) = rows.next()? {
-        catalog.set(DocPath::new(row.get_ref(0)?.as_str()?), Some(read_record(row)?));
+        catalog.set(DocPath::new(row.get_ref(column::PATH)?.as_str()?), Some(read_record(row)?));
     }
-    Ok(catalog)
+    Ok(())
 }
 
-/// Those that were made by `until`, in microseconds, and not taken back by then.
+/// Adds the decisions that were made by `until`, in microseconds, and not taken back by then.
 pub(super) fn read_decisions(db: &Connection, until: i64, catalog: &mut Catalog) -> Result<()> {
     let mut select =
         db.prepare("SELECT id, kind, subject, detail FROM events WHERE subject = ? AND recorded <= ? ORDER BY id")?;
@@ -56,25 +79,36 @@ pub(super) fn read_decisions(db: &Connection, until: i64, catalog: &mut Catalog)
             _ => bail!("an event about a decision is of another kind"),
         }
     }
-    catalog.reconsider();
+    catalog.update_visibility();
     Ok(())
 }
 
 fn read_record(row: &Row) -> Result<FileRecord> {
-    let note: Option<String> = row.get(2)?;
-    let state = match row.get(3)? {
-        Some(event) => {
-            let version = Version {
-                changed: EventId(row.get(4)?),
-                ..TextDetail::version(row.get_ref(5)?.as_str()?, EventId(event), Hash(row.get(6)?))?
-            };
-            FileState::Compiled { version, warning: note }
-        }
-        None if row.get(7)? => FileState::Skipped { reason: note.unwrap_or_default() },
-        None => FileState::Unpacked { warning: note },
+    let note: Option<String> = row.get(column::NOTE)?;
+    let state = if let Some(event) = row.get(column::EVENT)? {
+        let changed = EventId(row.get(column::CHANGED)?);
+        let detail = row.get_ref(column::DETAIL)?.as_str()?;
+        let version = TextDetail::version(detail, EventId(event), Hash(row.get(column::HASH)?))?;
+        FileState::Compiled { version: Version { changed, ..version }, warning: note }
+    } else if row.get(column::SKIPPED)? {
+        FileState::Skipped { reason: note.unwrap_or_default() }
+    } else {
+        FileState::Unpacked { warning: note }
     };
-    Ok(FileRecord {
-        resume_point: row.get(8)?,
-        ..FileRecord::new(row.get::<_, Option<_>>(1)?.map(|hash| Stamp(Hash(hash))), state)
-    })
+    let resume_point = row.get(column::PLACE)?;
+    let stamp = row.get::<_, Option<_>>(column::STAMP)?.map(|hash| Stamp(Hash(hash)));
+    Ok(FileRecord { resume_point, ..FileRecord::new(stamp, state) })
+}
+
+/// The positions of the columns that [`read_files`] selects. Finding them by name for each file would slow the start.
+mod column {
+    pub(super) const PATH: usize = 0;
+    pub(super) const STAMP: usize = 1;
+    pub(super) const NOTE: usize = 2;
+    pub(super) const EVENT: usize = 3;
+    pub(super) const CHANGED: usize = 4;
+    pub(super) const DETAIL: usize = 5;
+    pub(super) const HASH: usize = 6;
+    pub(super) const SKIPPED: usize = 7;
+    pub(super) const PLACE: usize = 8;
 }

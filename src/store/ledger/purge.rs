@@ -1,4 +1,4 @@
-//! The one way that anything leaves the ledger.
+//! Rewrites history without what is purged. This is the one way that anything leaves the ledger.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -11,74 +11,36 @@ use rayon::prelude::*;
 use rusqlite::Connection;
 
 use super::{
-    Change, Ledger, PreparedText, Recorder,
+    Change, Ledger, PreparedText,
     event::DECISIONS,
+    format,
     history::all_versions,
-    read_catalog,
+    load::read_catalog,
+    recorder::Recorder,
     sensitive::{Purged, Sensitive},
     texts,
 };
 use crate::{
     code_version, formats,
-    model::{Content, DocPath, Hash, Tombstone, UserDecision, Version},
+    model::{Content, DocPath, Hash, Tombstone, Traces, UserDecision, Version},
     privacy::Tombstones,
-    store::{Catalog, ForgetFilter},
+    store::{Catalog, ForgetFilter, Visibility},
 };
 
-/// rusqlite's own default.
-const USUAL_PATIENCE: Duration = Duration::from_secs(5);
+/// This is rusqlite's own default.
+const DEFAULT_BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// What is to leave history, beside what the user has purged.
-#[derive(Default)]
-pub(crate) struct Cleanup {
-    /// Whatever today's rules mask.
-    pub remask: bool,
-    pub private: BTreeMap<DocPath, MadePrivate>,
-}
+/// The condition for the events that record the text with the hash `?2` at the path `?1`.
+const EVENTS_OF_VERSION: &str = "subject = ?1 AND text = (SELECT id FROM texts WHERE hash = ?2)";
 
-/// What the user has marked as private in a document that was on record without the mark.
-#[derive(Clone)]
-pub(crate) enum MadePrivate {
-    Whole,
-    Sentences(Vec<Tombstone>),
-}
-
-impl Cleanup {
-    /// What becomes of one recorded version. `content` is `None` where there was no need to read it.
-    fn fate(&self, purged: &ForgetFilter, path: &DocPath, version: &Version, content: Option<Content>) -> Fate {
-        let private = self.private.get(path);
-        if purged.covers(path, version.hash) || matches!(private, Some(MadePrivate::Whole)) {
-            return Fate::Dropped;
-        }
-        let Some(content) = content else { return Fate::Kept };
-        let mut clean = purged.redacted(path, &content).unwrap_or_else(|| content.clone());
-        if let Some(MadePrivate::Sentences(sentences)) = private {
-            let sentences = Tombstones::of(sentences);
-            clean = formats::rewrite(&clean, |text| sentences.redact(text, None));
-        }
-        if self.remask {
-            clean = formats::masked(&clean);
-        }
-        if clean == content { Fate::Kept } else { Fate::Cleaned(PreparedText::new(clean)) }
-    }
-}
-
-enum Fate {
-    Kept,
-    Cleaned(PreparedText),
-    Dropped,
-}
+const DELETE_UNUSED_TEXTS: &str = "WITH RECURSIVE used (id) AS (SELECT text FROM events WHERE text NOTNULL \
+    UNION SELECT base FROM texts JOIN used USING (id) WHERE base NOTNULL)
+    DELETE FROM texts WHERE id NOT IN used;
+    DELETE FROM blocks WHERE id NOT IN (SELECT block FROM texts);";
 
 impl Ledger {
-    /// Whether all the history in the ledger at `path` has been through today's masking rules.
-    pub(crate) fn is_masked_by_todays_rules(path: &Path) -> bool {
-        let rules =
-            || super::format::connect(path).ok()?.query_row("SELECT rules FROM masking", [], |row| row.get(0)).ok();
-        rules() == Some(Hash::of(code_version::MASKING).0)
-    }
-
-    /// Records `changes`, then takes all that is purged, and all that `cleaning` names, out of every text on record. Gives
-    /// the documents that had any. Their bytes are in free pages until [`Self::compact`].
+    /// Records `changes`, then takes all that is purged, and all that `cleanup` names, out of every text on record.
+    /// Returns the catalog and the documents that lost anything. The bytes stay in free pages until [`Self::compact`].
     pub(crate) fn purge<'a>(
         &mut self,
         catalog: &Catalog,
@@ -98,82 +60,28 @@ impl Ledger {
         changes: impl IntoIterator<Item = &'a Change>,
         cleanup: &Cleanup,
     ) -> Result<(Catalog, BTreeSet<DocPath>)> {
-        let (db, recorded) = (self.connection.transaction()?, self.clock.now().as_microsecond());
-        let mut recorder = Recorder::new(&db, &mut self.last, recorded, catalog.clone());
-        changes.into_iter().try_for_each(|change| recorder.apply(change))?;
-        recorder.learn()?;
-        let (before, mut affected) = (recorder.catalog.clone(), BTreeSet::new());
-        let purged = &before.visibility.purged;
-        let mut still_forgotten = Vec::new();
+        let db = self.connection.transaction()?;
+        let now = self.clock.now().as_microsecond();
+        let mut recorder = Recorder::new(&db, &mut self.last_event, now, catalog.clone());
+        recorder.apply_all(changes)?;
+        let before = recorder.catalog.clone();
 
-        for batch in all_versions(&db)?.chunks(256) {
-            let read = |(path, version): &(DocPath, Version)| {
-                let is_wanted = cleanup.remask || purged.takes_words_out() || cleanup.private.contains_key(path);
-                // A damaged text can't be shown either, and must not keep the others from being cleaned.
-                let text = is_wanted.then(|| texts::read(&db, version.hash).ok()).flatten();
-                text.map(|text| Content { kind: version.kind, text })
-            };
-            let contents: Vec<Option<Content>> = batch.iter().map(read).collect();
-            let clean =
-                |((path, version), content): (&(DocPath, Version), _)| cleanup.fate(purged, path, version, content);
-            for ((path, version), fate) in
-                batch.iter().zip(batch.par_iter().zip(contents).map(clean).collect::<Vec<_>>())
-            {
-                let (own, name, hash) =
-                    ("subject = ?1 AND text = (SELECT id FROM texts WHERE hash = ?2)", path.as_str(), version.hash.0);
-                match fate {
-                    Fate::Kept => continue,
-                    Fate::Cleaned(clean) => {
-                        if before.visibility.own.covers(path, version.hash) {
-                            still_forgotten.push((path.clone(), version.hash, clean.hash));
-                        }
-                        db.execute(
-                            &format!("UPDATE events SET text = ?3 WHERE {own}"),
-                            (name, hash, clean.store(&db)?),
-                        )?;
-                        db.execute(
-                            "UPDATE reverts SET hash = ?3 WHERE path = ?1 AND hash = ?2",
-                            (name, hash, clean.hash.0),
-                        )?;
-                    }
-                    Fate::Dropped => {
-                        db.execute(
-                            &format!(
-                                "DELETE FROM files WHERE path = ?1 AND event IN (SELECT id FROM events WHERE {own})"
-                            ),
-                            (name, hash),
-                        )?;
-                        db.execute(&format!("DELETE FROM events WHERE {own}"), (name, hash))?;
-                    }
-                }
-                affected.insert(path.clone());
-            }
-        }
+        let CleanedHistory { affected, rehashed } = clean_versions(&db, &before.visibility, cleanup)?;
         for path in &affected {
-            let has_text = "SELECT EXISTS (SELECT 1 FROM events WHERE subject = ? AND text NOTNULL)";
-            let all = !db.query_row(has_text, [path.as_str()], |row| row.get::<_, bool>(0))?;
-            db.execute("DELETE FROM events WHERE subject = ? AND (kind = 'assert' OR ?)", (path.as_str(), all))?;
+            delete_dependent_events(&db, path)?;
         }
-        for (path, _) in
-            before.files().filter(|(path, record)| record.recorded().is_none() && purged.covers_last_at(path))
-        {
-            db.execute("DELETE FROM files WHERE path = ?", [path.as_str()])?;
-            db.execute("DELETE FROM reverts WHERE path = ?", [path.as_str()])?;
-        }
-        rewrite_decisions(&db, purged, &still_forgotten)?;
+        delete_purged_file_records(&db, &before)?;
+        rewrite_decisions(&db, &before.visibility.purged, &rehashed)?;
         if cleanup.remask {
             db.execute("REPLACE INTO masking VALUES (1, ?)", [Hash::of(code_version::MASKING).0])?;
         }
-        db.execute_batch(
-"WITH RECURSIVE used (id) AS (SELECT text FROM events WHERE text NOTNULL UNION SELECT base FROM texts JOIN used USING (id) WHERE base NOTNULL)
-    DELETE FROM texts WHERE id NOT IN used;
-    DELETE FROM blocks WHERE id NOT IN (SELECT block FROM texts);")?;
+        db.execute_batch(DELETE_UNUSED_TEXTS)?;
 
         recorder.catalog = read_catalog(&db)?;
         recorder.catalog.revision += before.revision;
-        for path in
-            affected.iter().filter(|path| recorder.catalog.version(path) != before.version(path)).collect::<Vec<_>>()
-        {
+        let changed: Vec<&DocPath> =
+            affected.iter().filter(|path| recorder.catalog.version(path) != before.version(path)).collect();
+        for path in changed {
             recorder.recast(path)?;
         }
         let catalog = recorder.catalog;
@@ -181,7 +89,8 @@ impl Ledger {
         Ok((catalog, affected))
     }
 
-    /// Writes the file afresh, so that no free page holds old bytes. They are in its journal until [`Self::empty_journal`].
+    /// Writes the file afresh, so that no free page holds old bytes. They stay in its journal until
+    /// [`Self::empty_journal`].
     pub(crate) fn compact(&self) -> Result<()> {
         Ok(self.connection.execute_batch("VACUUM")?)
     }
@@ -190,20 +99,164 @@ impl Ledger {
     pub(crate) fn empty_journal(&self, patience: Duration) -> Result<()> {
         self.connection.busy_timeout(patience)?;
         let is_busy = self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0));
-        self.connection.busy_timeout(USUAL_PATIENCE)?;
+        self.connection.busy_timeout(DEFAULT_BUSY_TIMEOUT)?;
         ensure!(!is_busy?, "another program is reading the ledger, so its journal can't be emptied");
         Ok(())
     }
+
+    /// Whether all the history in the ledger at `path` has been through today's masking rules.
+    pub(crate) fn is_masked_by_todays_rules(path: &Path) -> bool {
+        let Ok(db) = format::connect(path) else { return false };
+        let rules = db.query_row("SELECT rules FROM masking", [], |row| row.get(0)).ok();
+        rules == Some(Hash::of(code_version::MASKING).0)
+    }
 }
 
-/// A decision that names what is purged goes too. One that forgets only loses its label. `rehashed` are forgotten
-/// versions whose text was cleaned, each with its old hash and its new one, by which its forget must now know it.
-fn rewrite_decisions(db: &Connection, purged: &ForgetFilter, rehashed: &[(DocPath, Hash, Hash)]) -> Result<()> {
-    let mut select = db.prepare("SELECT id, detail FROM events WHERE subject = ? AND kind = 'decide'")?;
+/// What is to leave history, beside what the user has purged.
+#[derive(Default)]
+pub(crate) struct Cleanup {
+    /// Whether to mask every text again, by today's rules.
+    pub remask: bool,
+    pub private: BTreeMap<DocPath, MadePrivate>,
+}
+
+/// What the user has made private in a document that was already on record.
+#[derive(Clone)]
+pub(crate) enum MadePrivate {
+    Whole,
+    Sentences(Vec<Tombstone>),
+}
+
+/// What becomes of one recorded version.
+enum Fate {
+    Kept,
+    Cleaned(PreparedText),
+    Dropped,
+}
+
+impl Cleanup {
+    /// Reads the text of a version, unless no words can be taken out of it.
+    fn read_if_needed(
+        &self,
+        db: &Connection,
+        purged: &ForgetFilter,
+        path: &DocPath,
+        version: &Version,
+    ) -> Option<Content> {
+        let is_needed = self.remask || purged.takes_words_out() || self.private.contains_key(path);
+        if !is_needed {
+            return None;
+        }
+        // A damaged text can't be shown either, and must not keep the others from being cleaned.
+        texts::read_content(db, version).ok()
+    }
+
+    /// `content` is what [`Self::read_if_needed`] returned.
+    fn fate(&self, purged: &ForgetFilter, path: &DocPath, version: &Version, content: Option<Content>) -> Fate {
+        let private = self.private.get(path);
+        if purged.covers(path, version.hash) || matches!(private, Some(MadePrivate::Whole)) {
+            return Fate::Dropped;
+        }
+        let Some(content) = content else { return Fate::Kept };
+        let mut clean = purged.redacted(path, &content).unwrap_or_else(|| content.clone());
+        if let Some(MadePrivate::Sentences(sentences)) = private {
+            let sentences = Tombstones::of(sentences);
+            clean = formats::rewrite(&clean, |text| sentences.redact(text, None));
+        }
+        if self.remask {
+            clean = formats::masked(&clean);
+        }
+        if clean == content { Fate::Kept } else { Fate::Cleaned(PreparedText::new(clean)) }
+    }
+}
+
+#[derive(Default)]
+struct CleanedHistory {
+    /// The documents of which any version was cleaned or dropped.
+    affected: BTreeSet<DocPath>,
+    rehashed: Vec<RehashedVersion>,
+}
+
+/// A forgotten version whose text was cleaned. To keep it hidden, its forget must know it by its new hash.
+struct RehashedVersion {
+    path: DocPath,
+    old: Hash,
+    new: Hash,
+}
+
+/// Keeps, cleans or drops every version on record.
+fn clean_versions(db: &Connection, visibility: &Visibility, cleanup: &Cleanup) -> Result<CleanedHistory> {
+    let purged = &visibility.purged;
+    let mut cleaned = CleanedHistory::default();
+    for batch in all_versions(db)?.chunks(texts::BATCH_SIZE) {
+        let contents: Vec<Option<Content>> =
+            batch.iter().map(|(path, version)| cleanup.read_if_needed(db, purged, path, version)).collect();
+        let fates: Vec<Fate> = batch
+            .par_iter()
+            .zip(contents)
+            .map(|((path, version), content)| cleanup.fate(purged, path, version, content))
+            .collect();
+
+        for ((path, version), fate) in batch.iter().zip(fates) {
+            match fate {
+                Fate::Kept => continue,
+                Fate::Cleaned(text) => {
+                    if visibility.own.covers(path, version.hash) {
+                        let rehashed = RehashedVersion { path: path.clone(), old: version.hash, new: text.hash };
+                        cleaned.rehashed.push(rehashed);
+                    }
+                    replace_text(db, path, version.hash, &text)?;
+                }
+                Fate::Dropped => delete_version(db, path, version.hash)?,
+            }
+            cleaned.affected.insert(path.clone());
+        }
+    }
+    Ok(cleaned)
+}
+
+fn replace_text(db: &Connection, path: &DocPath, old: Hash, text: &PreparedText) -> Result<()> {
+    let text_id = text.store(db)?;
+    db.execute(&format!("UPDATE events SET text = ?3 WHERE {EVENTS_OF_VERSION}"), (path.as_str(), old.0, text_id))?;
+    db.execute("UPDATE reverts SET hash = ?3 WHERE path = ?1 AND hash = ?2", (path.as_str(), old.0, text.hash.0))?;
+    Ok(())
+}
+
+fn delete_version(db: &Connection, path: &DocPath, text: Hash) -> Result<()> {
+    let version = (path.as_str(), text.0);
+    let delete_file =
+        format!("DELETE FROM files WHERE path = ?1 AND event IN (SELECT id FROM events WHERE {EVENTS_OF_VERSION})");
+    db.execute(&delete_file, version)?;
+    db.execute(&format!("DELETE FROM events WHERE {EVENTS_OF_VERSION}"), version)?;
+    Ok(())
+}
+
+/// Deletes an LLM's readings of a document, since they quote it. If it has no text left, all its events go.
+fn delete_dependent_events(db: &Connection, path: &DocPath) -> Result<()> {
+    let select = "SELECT EXISTS (SELECT 1 FROM events WHERE subject = ? AND text NOTNULL)";
+    let has_text: bool = db.query_row(select, [path.as_str()], |row| row.get(0))?;
+    db.execute("DELETE FROM events WHERE subject = ? AND (kind = 'assert' OR ?)", (path.as_str(), !has_text))?;
+    Ok(())
+}
+
+/// Deletes the records of purged files that have no version, such as skipped ones.
+fn delete_purged_file_records(db: &Connection, catalog: &Catalog) -> Result<()> {
+    for (path, record) in catalog.files() {
+        if record.recorded().is_none() && catalog.visibility.purged.covers_last_at(path) {
+            db.execute("DELETE FROM files WHERE path = ?", [path.as_str()])?;
+            db.execute("DELETE FROM reverts WHERE path = ?", [path.as_str()])?;
+        }
+    }
+    Ok(())
+}
+
+/// Deletes each decision that names what is purged. A forget only loses its label, and gains the new hashes.
+fn rewrite_decisions(db: &Connection, purged: &ForgetFilter, rehashed: &[RehashedVersion]) -> Result<()> {
     let is_purged =
         |text: &str| purged.phrases.redact(text, None) != text || purged.covers_last_at(&DocPath::new(text));
-    let rows = select.query_map([DECISIONS], |row| <(i64, String)>::try_from(row))?;
-    for (event, detail) in rows.collect::<Result<Vec<_>, _>>()? {
+    let mut select = db.prepare("SELECT id, detail FROM events WHERE subject = ? AND kind = 'decide'")?;
+    let rows: Vec<(i64, String)> = select.query_map([DECISIONS], |row| row.try_into())?.collect::<Result<_, _>>()?;
+    for (event, detail) in rows {
         let before: UserDecision = serde_json::from_str(&detail)?;
         let mut decision = before.clone();
         if decision.purge(&is_purged) == Purged::DeleteEvent {
@@ -211,20 +264,24 @@ fn rewrite_decisions(db: &Connection, purged: &ForgetFilter, rehashed: &[(DocPat
             continue;
         }
         if let UserDecision::Forget { traces, .. } = &mut decision {
-            for (path, old, new) in rehashed {
-                if traces.documents.contains(old) {
-                    traces.documents.push(*new);
-                }
-                for fingerprint in &mut traces.fingerprints {
-                    if fingerprint.places.contains(&path.hash()) && fingerprint.texts.contains(old) {
-                        fingerprint.texts.insert(*new);
-                    }
-                }
-            }
+            add_new_hashes(traces, rehashed);
         }
         if decision != before {
             db.execute("UPDATE events SET detail = ? WHERE id = ?", (serde_json::to_string(&decision)?, event))?;
         }
     }
     Ok(())
+}
+
+fn add_new_hashes(traces: &mut Traces, rehashed: &[RehashedVersion]) {
+    for RehashedVersion { path, old, new } in rehashed {
+        if traces.documents.contains(old) {
+            traces.documents.push(*new);
+        }
+        for fingerprint in &mut traces.fingerprints {
+            if fingerprint.places.contains(&path.hash()) && fingerprint.texts.contains(old) {
+                fingerprint.texts.insert(*new);
+            }
+        }
+    }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
-use rusqlite::{Connection, OpenFlags, OptionalExtension};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
 
 use super::{Peer, RECOVERY, texts};
 use crate::{
@@ -16,6 +16,7 @@ use crate::{
 /// Reads recorded texts, from any thread, without waiting for the writer.
 pub(crate) struct LedgerReader {
     path: PathBuf,
+    /// The connections that no thread is using.
     idle: Mutex<Vec<Connection>>,
 }
 
@@ -32,19 +33,14 @@ impl LedgerReader {
 
     /// This store's id among devices, and its last event.
     pub(crate) fn device(&self) -> Result<(String, EventId)> {
-        let own = "SELECT lower(hex(uuid)), (SELECT coalesce(max(id), 0) FROM events) FROM devices WHERE id = 1";
-        self.with(|db| Ok(db.query_row(own, [], |row| Ok((row.get(0)?, EventId(row.get(1)?))))?))
+        let select = "SELECT lower(hex(uuid)), (SELECT coalesce(max(id), 0) FROM events) FROM devices WHERE id = 1";
+        self.with(|db| Ok(db.query_row(select, [], |row| Ok((row.get(0)?, EventId(row.get(1)?))))?))
     }
 
     pub(crate) fn peers(&self) -> Result<Vec<Peer>> {
-        let peer = |row: &rusqlite::Row| {
-            Ok(Peer { id: row.get(0)?, folder: DocPath::new(&row.get::<_, String>(1)?), seen: row.get(2)? })
-        };
         self.with(|db| {
-            Ok(db
-                .prepare("SELECT lower(hex(uuid)), name, seen FROM devices WHERE id > 1")?
-                .query_map([], peer)?
-                .collect::<Result<_, _>>()?)
+            let mut select = db.prepare("SELECT lower(hex(uuid)), name, seen FROM devices WHERE id > 1")?;
+            Ok(select.query_map([], read_peer)?.collect::<Result<_, _>>()?)
         })
     }
 
@@ -55,9 +51,9 @@ impl LedgerReader {
         })
     }
 
+    /// The text of a version as it was recorded, even if it is forgotten.
     pub(crate) fn unfiltered_content(&self, version: &Version) -> Result<Content> {
-        let text = self.with(|db| texts::read(db, version.hash));
-        Ok(Content { kind: version.kind, text: text.context("reading the ledger")? })
+        self.with(|db| texts::read_content(db, version)).context("reading the ledger")
     }
 
     /// How many texts of a document are on record.
@@ -66,6 +62,7 @@ impl LedgerReader {
         self.with(|db| Ok(db.query_row(count, [path.as_str()], |row| row.get(0))?))
     }
 
+    /// Fails if the database or any text in it is damaged.
     pub(crate) fn check(&self) -> Result<()> {
         let verdict: String = self.with(|db| Ok(db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?))?;
         ensure!(verdict == "ok", Error::failed(verdict, RECOVERY));
@@ -80,12 +77,19 @@ impl LedgerReader {
         Ok(())
     }
 
+    /// Runs `read` on an idle connection, or on a new one if all are in use.
     pub(super) fn with<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let idle = self.idle.lock().pop();
-        let connection =
-            idle.map_or_else(|| Connection::open_with_flags(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY), Ok)?;
+        let connection = match idle {
+            Some(connection) => connection,
+            None => Connection::open_with_flags(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY)?,
+        };
         let result = read(&connection);
         self.idle.lock().push(connection);
         result
     }
+}
+
+fn read_peer(row: &Row) -> rusqlite::Result<Peer> {
+    Ok(Peer { id: row.get(0)?, folder: DocPath::new(&row.get::<_, String>(1)?), seen: row.get(2)? })
 }

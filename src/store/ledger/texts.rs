@@ -1,11 +1,19 @@
-//! How the ledger keeps text: each text is an earlier one plus a block, so versions share all that they begin with.
+//! Stores the texts of the ledger. Each text is a shorter one plus a block, so versions share all that they begin with.
 
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
+use fastcdc::v2020::FastCDC;
 use rusqlite::{Connection, OptionalExtension, params};
 
-use crate::model::{Content, Hash};
+use crate::model::{Content, Hash, Version};
+
+/// A pass over all texts holds this many in memory at once.
+pub(super) const BATCH_SIZE: usize = 256;
+
+const MIN_BLOCK_BYTES: usize = 2 << 10;
+const AVERAGE_BLOCK_BYTES: usize = 8 << 10;
+const MAX_BLOCK_BYTES: usize = 32 << 10;
 
 /// Content with its hashing done, which needs no database and so can be done on any thread.
 pub(crate) struct PreparedText {
@@ -17,55 +25,82 @@ pub(crate) struct PreparedText {
 struct Block {
     range: Range<usize>,
     hash: Hash,
-    /// Of the text up to the end of this block.
+    /// The hash of the text up to the end of this block.
     running_hash: Hash,
 }
 
 impl PreparedText {
     pub(crate) fn new(content: Content) -> Self {
         let text = &content.text;
-        let cuts = fastcdc::v2020::FastCDC::new(text.as_bytes(), 2 << 10, 8 << 10, 32 << 10).skip(1);
-        let ends =
-            cuts.map(|chunk| text.ceil_char_boundary(chunk.offset)).filter(|&cut| cut < text.len()).chain([text.len()]);
-        let (mut running, mut start) = (blake3::Hasher::new(), 0);
-        let blocks = ends.map(|end| {
-            let range = std::mem::replace(&mut start, end)..end;
-            let bytes = &text.as_bytes()[range.clone()];
-            Block { range, hash: Hash::of(bytes), running_hash: running.update(bytes).finalize().into() }
-        });
-        let blocks = blocks.collect();
-        Self { hash: running.finalize().into(), blocks, content }
+        let chunks = FastCDC::new(text.as_bytes(), MIN_BLOCK_BYTES, AVERAGE_BLOCK_BYTES, MAX_BLOCK_BYTES);
+        // A block ends where the next chunk starts, or just after that if the chunk starts within a character.
+        let cuts = chunks.skip(1).map(|chunk| text.ceil_char_boundary(chunk.offset)).filter(|&cut| cut < text.len());
+
+        let mut hasher = blake3::Hasher::new();
+        let mut blocks = Vec::new();
+        let mut start = 0;
+        for end in cuts.chain([text.len()]) {
+            let bytes = &text.as_bytes()[start..end];
+            hasher.update(bytes);
+            blocks.push(Block { range: start..end, hash: Hash::of(bytes), running_hash: hasher.finalize().into() });
+            start = end;
+        }
+        Self { hash: hasher.finalize().into(), blocks, content }
     }
 
-    /// Gives the id of the text.
+    /// Stores the blocks that the ledger lacks, and returns the id of the text.
     pub(super) fn store(&self, db: &Connection) -> Result<i64> {
-        let mut find_text = db.prepare_cached("SELECT id FROM texts WHERE hash = ?")?;
-        let (mut base, mut known) = (None, self.blocks.len());
-        while known > 0 {
-            base = find_text.query_row([self.blocks[known - 1].running_hash.0], |row| row.get(0)).optional()?;
-            if base.is_some() {
-                break;
-            }
-            known -= 1;
-        }
-        let text_of = |block: &Block| &self.content.text[block.range.clone()];
-        if known == self.blocks.len() {
-            // A text is seen again after it was found damaged, among other times.
-            let mut mend = db.prepare_cached("UPDATE blocks SET text = ?2 WHERE hash = ?1 AND text <> ?2")?;
-            self.blocks.iter().try_for_each(|block| mend.execute(params![block.hash.0, text_of(block)]).map(drop))?;
+        let StoredPrefix { mut text_id, block_count } = self.longest_stored_prefix(db)?;
+        if block_count == self.blocks.len() {
+            // This may be a text that is being read again because it was found damaged.
+            self.mend_blocks(db)?;
         }
         let mut add_block = db.prepare_cached("INSERT OR IGNORE INTO blocks (hash, text) VALUES (?, ?)")?;
         let mut add_text =
             db.prepare_cached("INSERT INTO texts (hash, base, block) SELECT ?, ?, id FROM blocks WHERE hash = ?")?;
-        for block in &self.blocks[known..] {
-            add_block.execute(params![block.hash.0, text_of(block)])?;
-            base = Some(add_text.insert(params![block.running_hash.0, base, block.hash.0])?);
+        for block in &self.blocks[block_count..] {
+            add_block.execute(params![block.hash.0, self.text_of(block)])?;
+            text_id = Some(add_text.insert(params![block.running_hash.0, text_id, block.hash.0])?);
         }
-        base.context("a text has at least one block")
+        text_id.context("a text has at least one block")
+    }
+
+    fn longest_stored_prefix(&self, db: &Connection) -> Result<StoredPrefix> {
+        let mut find_text = db.prepare_cached("SELECT id FROM texts WHERE hash = ?")?;
+        for (position, block) in self.blocks.iter().enumerate().rev() {
+            if let Some(id) = find_text.query_row([block.running_hash.0], |row| row.get(0)).optional()? {
+                return Ok(StoredPrefix { text_id: Some(id), block_count: position + 1 });
+            }
+        }
+        Ok(StoredPrefix { text_id: None, block_count: 0 })
+    }
+
+    fn mend_blocks(&self, db: &Connection) -> Result<()> {
+        let mut mend = db.prepare_cached("UPDATE blocks SET text = ?2 WHERE hash = ?1 AND text <> ?2")?;
+        for block in &self.blocks {
+            mend.execute(params![block.hash.0, self.text_of(block)])?;
+        }
+        Ok(())
+    }
+
+    fn text_of(&self, block: &Block) -> &str {
+        &self.content.text[block.range.clone()]
     }
 }
 
-pub(super) fn read(db: &Connection, hash: Hash) -> Result<String> {
+/// The first blocks of a text, which the ledger already has as a text of their own.
+struct StoredPrefix {
+    /// This is `None` if the prefix is empty.
+    text_id: Option<i64>,
+    block_count: usize,
+}
+
+pub(super) fn read_content(db: &Connection, version: &Version) -> Result<Content> {
+    Ok(Content { kind: version.kind, text: read(db, version.hash)? })
+}
+
+/// Collects the blocks of a text, from its last to its first. It fails if the text is damaged.
+fn read(db: &Connection, hash: Hash) -> Result<String> {
     let mut last =
         db.prepare_cached("SELECT base, text FROM texts JOIN blocks ON blocks.id = block WHERE texts.hash = ?")?;
     let mut earlier =
@@ -83,8 +118,14 @@ pub(super) fn read(db: &Connection, hash: Hash) -> Result<String> {
     Ok(text)
 }
 
+/// Counts the blocks whose text does not match their hash.
 pub(super) fn count_damaged(db: &Connection) -> Result<usize> {
-    let mut blocks = db.prepare("SELECT hash, text FROM blocks")?;
-    let is_damaged = blocks.query_map([], |row| Ok(Hash(row.get(0)?) != Hash::of(row.get_ref(1)?.as_bytes()?)))?;
-    Ok(is_damaged.map(|damaged| damaged.map(usize::from)).sum::<Result<_, _>>()?)
+    let mut select = db.prepare("SELECT hash, text FROM blocks")?;
+    let mut damaged = 0;
+    for is_intact in select.query_map([], |row| Ok(Hash(row.get(0)?) == Hash::of(row.get_ref(1)?.as_bytes()?)))? {
+        if !is_intact? {
+            damaged += 1;
+        }
+    }
+    Ok(damaged)
 }

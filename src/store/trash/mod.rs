@@ -3,46 +3,52 @@
 //! `trash/<id>` is the file, where the id is when it was put there, and the symlink `<id>.from` spells its path in
 //! the tree. The link is made first, so no file is ever there without its name.
 
+mod scratch;
 mod usage;
 
 use std::{
+    cmp::Reverse,
     ffi::OsStr,
     fs, io,
     os::unix::{
         ffi::OsStrExt,
-        fs::{DirEntryExt, MetadataExt, PermissionsExt, symlink},
+        fs::{DirEntryExt, MetadataExt, symlink},
     },
     path::{Path, PathBuf},
     sync::atomic::{AtomicU64, Ordering},
 };
 
 use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
+use rustix::fs::statvfs;
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use self::usage::Usage;
 use super::{Layout, layout::create_parents};
 use crate::model::Clock;
 
-/// The trash gives way until the disk has this much free, or a twentieth of its size if that is less.
+/// The trash gives way until the disk has this much free, or its size divided by [`RESERVE_DIVISOR`] if that is less.
 const RESERVE_BYTES: u64 = 64 << 20;
+const RESERVE_DIVISOR: u64 = 20;
+/// The trash also gives way until the disk has this many free inodes.
+const RESERVE_INODES: u64 = 64;
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
-
-const SCRATCH_KEPT_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 pub(crate) struct Trash {
     folder: PathBuf,
     store: PathBuf,
     clock: Clock,
-    last: parking_lot::Mutex<i64>,
-    most_bytes: AtomicU64,
-    /// Counted when it is first needed.
-    usage: parking_lot::Mutex<Option<Usage>>,
+    last_id: Mutex<i64>,
+    max_bytes: AtomicU64,
+    /// The usage is counted when it is first needed.
+    usage: Mutex<Option<Usage>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct TrashEntry {
     pub id: i64,
-    /// Such as `inbox/notes.md`.
+    /// Where the file was in the store, such as `inbox/notes.md`.
     #[serde(with = "lossy")]
     pub path: PathBuf,
     pub time: Timestamp,
@@ -55,22 +61,27 @@ impl Trash {
             folder: layout.trash(),
             store: layout.root().to_owned(),
             clock,
-            last: 0.into(),
-            most_bytes: u64::MAX.into(),
+            last_id: 0.into(),
+            max_bytes: u64::MAX.into(),
             usage: None.into(),
         };
-        *trash.last.lock() = trash.ids()?.into_iter().max().unwrap_or_default();
+        *trash.last_id.lock() = trash.ids()?.into_iter().max().unwrap_or_default();
         Ok(trash)
     }
 
     /// Drops at once whatever is over a new limit.
     pub(crate) fn set_limit(&self, mib: u32) -> io::Result<()> {
         let bytes = u64::from(mib) << 20;
-        if self.most_bytes.swap(bytes, Ordering::Relaxed) == bytes { Ok(()) } else { self.trim() }
+        let previous = self.max_bytes.swap(bytes, Ordering::Relaxed);
+        if previous == bytes { Ok(()) } else { self.trim() }
+    }
+
+    fn limit(&self) -> u64 {
+        self.max_bytes.load(Ordering::Relaxed)
     }
 
     fn trim(&self) -> io::Result<()> {
-        while let Some(id) = self.with_usage(|usage| usage.in_excess(self.most_bytes.load(Ordering::Relaxed)))? {
+        while let Some(id) = self.with_usage(|usage| usage.in_excess(self.limit()))? {
             self.remove(id)?;
         }
         Ok(())
@@ -80,27 +91,23 @@ impl Trash {
         let mut usage = self.usage.lock();
         if usage.is_none() {
             let mut counted = Usage::default();
-            self.entries()?.into_iter().rev().for_each(|entry| counted.add(entry.id, entry.path, entry.bytes));
+            for entry in self.entries()?.into_iter().rev() {
+                counted.add(entry.id, entry.path, entry.bytes);
+            }
             *usage = Some(counted);
         }
         Ok(work(usage.get_or_insert_default()))
     }
 
-    /// Drops entries until the disk has room for `wanted` more bytes and some to spare. True if any was dropped.
+    /// Drops entries until the disk has room for `wanted` more bytes and some to spare. Returns whether it dropped any.
     pub(crate) fn make_room(&self, wanted: u64) -> bool {
-        let is_short = || {
-            rustix::fs::statvfs(&self.folder).is_ok_and(|disk| {
-                let reserve = RESERVE_BYTES.min(disk.f_blocks * disk.f_frsize / 20);
-                disk.f_bavail * disk.f_frsize < wanted + reserve || (disk.f_files > 0 && disk.f_favail < 64)
-            })
-        };
-        // A write that the whole trash could not make room for costs it nothing.
-        let free = rustix::fs::statvfs(&self.folder).map_or(0, |disk| disk.f_bavail * disk.f_frsize);
+        // Nothing is dropped for a write that would not fit even with an empty trash.
+        let free = statvfs(&self.folder).map_or(0, |disk| disk.f_bavail * disk.f_frsize);
         if self.with_usage(|usage| free + usage.bytes() < wanted).unwrap_or(true) {
             return false;
         }
         let mut dropped = 0;
-        while is_short()
+        while self.is_disk_short_of(wanted)
             && let Ok(Some(id)) = self.with_usage(|usage| usage.least_needed())
             && self.remove(id).is_ok()
         {
@@ -112,6 +119,15 @@ impl Trash {
         dropped > 0
     }
 
+    fn is_disk_short_of(&self, wanted: u64) -> bool {
+        let Ok(disk) = statvfs(&self.folder) else { return false };
+        let reserve = RESERVE_BYTES.min(disk.f_blocks * disk.f_frsize / RESERVE_DIVISOR);
+        let lacks_bytes = disk.f_bavail * disk.f_frsize < wanted + reserve;
+        // A filesystem with no fixed number of inodes reports that it has none.
+        let lacks_inodes = disk.f_files > 0 && disk.f_favail < RESERVE_INODES;
+        lacks_bytes || lacks_inodes
+    }
+
     /// Does some work on the store's disk, and again if it fails for lack of room that the trash can make.
     pub(crate) fn with_room<T>(&self, wanted: u64, work: impl Fn() -> io::Result<T>) -> io::Result<T> {
         match work() {
@@ -120,12 +136,15 @@ impl Trash {
         }
     }
 
-    /// Keeps a file whose name is about to be removed or taken by another. This copies nothing.
+    /// Keeps a file whose name is about to be removed or taken by another. If that is its only name, a hard link does
+    /// the job and nothing is copied.
     pub(crate) fn keep_unlinked(&self, file: &Path) -> io::Result<()> {
-        self.keep(
-            file,
-            |links, kept| if links == 1 && fs::hard_link(file, kept).is_ok() { Ok(()) } else { copy(file, kept) },
-        )
+        self.keep(file, |link_count, kept| {
+            if link_count == 1 && fs::hard_link(file, kept).is_ok() {
+                return Ok(());
+            }
+            copy(file, kept)
+        })
     }
 
     /// Keeps a file that is about to be changed in place.
@@ -133,17 +152,19 @@ impl Trash {
         self.keep(file, |_, kept| copy(file, kept))
     }
 
+    /// `save` is given the file's number of hard links, and the path at which to put it.
     fn keep(&self, file: &Path, save: impl Fn(u64, &Path) -> io::Result<()>) -> io::Result<()> {
-        let (Some(name), Ok(metadata)) = (self.name_to_keep(file), fs::symlink_metadata(file)) else { return Ok(()) };
+        let Some(name) = self.name_to_keep(file) else { return Ok(()) };
+        let Ok(metadata) = fs::symlink_metadata(file) else { return Ok(()) };
         if !metadata.is_file() || metadata.len() == 0 {
             return Ok(());
         }
-        if !Usage::fits(metadata.len(), self.most_bytes.load(Ordering::Relaxed)) {
+        if !Usage::fits(metadata.len(), self.limit()) {
             tracing::warn!("a file was larger than the whole trash may be, and was not kept");
             return Ok(());
         }
-        match self.with_room(metadata.len(), || self.take_in(name, metadata.len(), |kept| save(metadata.nlink(), kept)))
-        {
+        let add_entry = || self.add_entry(name, metadata.len(), |kept| save(metadata.nlink(), kept));
+        match self.with_room(metadata.len(), add_entry) {
             // On a full disk, files must still be able to shrink and go.
             Err(error) if is_disk_full(&error) => Ok(()),
             outcome => outcome,
@@ -151,62 +172,28 @@ impl Trash {
     }
 
     /// `save` puts the file at the path that it is given.
-    fn take_in(&self, name: &Path, bytes: u64, save: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    fn add_entry(&self, name: &Path, bytes: u64, save: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+        // The usage must be counted before the entry exists, or the entry would be counted twice.
         self.with_usage(|_| ())?;
-        let id = {
-            let mut last = self.last.lock();
-            *last = self.clock.now().as_microsecond().max(*last + 1);
-            *last
-        };
+        let id = self.next_id();
         symlink(name, self.label(id))?;
-        save(&self.file(id)).inspect_err(|_| drop(fs::remove_file(self.label(id))))?;
+        if let Err(error) = save(&self.file(id)) {
+            fs::remove_file(self.label(id)).ok();
+            return Err(error);
+        }
         self.with_usage(|usage| usage.add(id, name.to_owned(), bytes))?;
         self.trim()
     }
 
-    /// Takes in each entry at the top of `scratch/` in which nothing has been written or moved for long. A folder goes whole
-    /// or not at all, since half of a checkout is of no use.
-    pub(crate) fn sweep_scratch(&self) -> io::Result<()> {
-        let oldest = (self.clock.now() - SCRATCH_KEPT_FOR).as_second();
-        let tops = fs::read_dir(self.store.join("scratch"))?;
-        tops.map(|top| self.sweep(&top?.path(), oldest)).fold(Ok(()), Result::and)
+    /// An id is the time in microseconds, but ids rise even if the clock does not.
+    fn next_id(&self) -> i64 {
+        let mut last_id = self.last_id.lock();
+        *last_id = self.clock.now().as_microsecond().max(*last_id + 1);
+        *last_id
     }
 
-    fn sweep(&self, top: &Path, oldest: i64) -> io::Result<()> {
-        let walk = ignore::WalkBuilder::new(top).standard_filters(false).follow_links(false).build();
-        let entries: Vec<_> = walk
-            .map(|entry| {
-                let path = entry.map_err(io::Error::other)?.into_path();
-                Ok((fs::symlink_metadata(&path)?, path))
-            })
-            .collect::<io::Result<_>>()?;
-        if entries.iter().all(|(metadata, _)| {
-            metadata.mtime().max(metadata.ctime()) < oldest && (metadata.is_file() || metadata.is_dir())
-        }) && self.can_sweep(&entries)
-        {
-            for (metadata, folder) in entries.iter().filter(|(metadata, _)| metadata.is_dir()) {
-                fs::set_permissions(folder, fs::Permissions::from_mode(metadata.mode() | 0o700))?;
-            }
-            for (metadata, path) in entries.iter().rev() {
-                if metadata.is_dir() {
-                    fs::remove_dir(path)?
-                } else {
-                    let name = path.strip_prefix(&self.store).unwrap_or(path);
-                    self.take_in(name, metadata.len(), |kept| fs::rename(path, kept))?
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Nobody has asked for a scratch entry to be deleted, so one that would crowd the trash stays where it is.
-    fn can_sweep(&self, entries: &[(fs::Metadata, PathBuf)]) -> bool {
-        let bytes: u64 = entries.iter().map(|(metadata, _)| metadata.len().next_multiple_of(4096) + 4096).sum();
-        let limit = self.most_bytes.load(Ordering::Relaxed);
-        self.with_usage(|usage| bytes <= limit / 2 && Usage::fits(usage.bytes() + bytes, limit)).unwrap_or(false)
-    }
-
-    /// Git's and editors' working files are not worth keeping. A note is kept when it becomes its own backup.
+    /// The path of a file from the root of the store, if it is worth keeping. Git's and editors' working files are not.
+    /// An editor's backup, `a.md~`, is kept only when `a.md` is gone, since it is then the note's only copy.
     fn name_to_keep<'a>(&self, file: &'a Path) -> Option<&'a Path> {
         let path = file.strip_prefix(&self.store).ok().filter(|path| path.starts_with("inbox"))?;
         let is_swap = path.file_name()?.as_bytes().starts_with(b".")
@@ -224,19 +211,27 @@ impl Trash {
         if open.nlink() == 0 {
             return Ok(());
         }
-        let mut shared = fs::read_dir(&self.folder)?.flatten().filter(|entry| entry.ino() == open.ino());
-        shared.try_for_each(|entry| copy(&entry.path(), &entry.path()))
+        for entry in fs::read_dir(&self.folder)?.flatten() {
+            if entry.ino() == open.ino() {
+                // The copy takes the entry's name, and has an inode of its own.
+                copy(&entry.path(), &entry.path())?;
+            }
+        }
+        Ok(())
     }
 
-    /// Newest first.
+    /// Lists the entries, newest first.
     pub(crate) fn entries(&self) -> io::Result<Vec<TrashEntry>> {
-        let entry = |id| {
-            let (path, time) = (fs::read_link(self.label(id)).ok()?, Timestamp::from_microsecond(id).ok()?);
-            Some(TrashEntry { id, path, time, bytes: fs::metadata(self.file(id)).ok()?.len() })
-        };
-        let mut entries: Vec<_> = self.ids()?.into_iter().filter_map(entry).collect();
-        entries.sort_by_key(|entry| std::cmp::Reverse(entry.id));
+        let mut entries: Vec<_> = self.ids()?.into_iter().filter_map(|id| self.entry(id)).collect();
+        entries.sort_by_key(|entry| Reverse(entry.id));
         Ok(entries)
+    }
+
+    fn entry(&self, id: i64) -> Option<TrashEntry> {
+        let path = fs::read_link(self.label(id)).ok()?;
+        let time = Timestamp::from_microsecond(id).ok()?;
+        let bytes = fs::metadata(self.file(id)).ok()?.len();
+        Some(TrashEntry { id, path, time, bytes })
     }
 
     /// Puts a copy of `entry` at its path. What was there goes to the trash in turn.
@@ -249,7 +244,8 @@ impl Trash {
         // The copy comes first, since making room for what it replaces could drop the entry.
         let restored = temporary_copy(&self.folder, &self.file(entry.id))?;
         self.keep_unlinked(&target)?;
-        Ok(restored.persist(&target).map(drop)?)
+        restored.persist(&target)?;
+        Ok(())
     }
 
     pub(crate) fn remove(&self, id: i64) -> io::Result<()> {
@@ -257,16 +253,26 @@ impl Trash {
             usage.remove(id);
         }
         // A crash can leave a label with no file, and another thread may have removed both.
-        [self.file(id), self.label(id)].iter().try_for_each(|path| match fs::remove_file(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            outcome => outcome,
-        })
+        for path in [self.file(id), self.label(id)] {
+            if let Err(error) = fs::remove_file(path)
+                && error.kind() != io::ErrorKind::NotFound
+            {
+                return Err(error);
+            }
+        }
+        Ok(())
     }
 
+    /// Drops the entries that are older than [`KEPT_FOR`].
     pub(crate) fn expire(&self) -> io::Result<()> {
         // A clock that was set ahead must not destroy anything.
         let oldest = (self.clock.now().min(Timestamp::now()) - KEPT_FOR).as_microsecond();
-        self.ids()?.into_iter().filter(|&id| id < oldest).try_for_each(|id| self.remove(id))
+        for id in self.ids()? {
+            if id < oldest {
+                self.remove(id)?;
+            }
+        }
+        Ok(())
     }
 
     fn ids(&self) -> io::Result<Vec<i64>> {
@@ -276,13 +282,14 @@ impl Trash {
 
     /// The id of the latest entry.
     pub(crate) fn latest(&self) -> i64 {
-        *self.last.lock()
+        *self.last_id.lock()
     }
 
     pub(crate) fn file(&self, id: i64) -> PathBuf {
         self.folder.join(id.to_string())
     }
 
+    /// The symlink that spells where an entry's file came from.
     fn label(&self, id: i64) -> PathBuf {
         self.folder.join(format!("{id}.from"))
     }
@@ -294,13 +301,14 @@ fn is_disk_full(error: &io::Error) -> bool {
 
 /// Goes through a temporary file, so that `to` is never seen half written.
 fn copy(from: &Path, to: &Path) -> io::Result<()> {
-    Ok(temporary_copy(to.parent().unwrap_or(to), from)?.persist(to).map(drop)?)
+    temporary_copy(to.parent().unwrap_or(to), from)?.persist(to)?;
+    Ok(())
 }
 
-fn temporary_copy(folder: &Path, from: &Path) -> io::Result<tempfile::NamedTempFile> {
-    let temporary = tempfile::NamedTempFile::new_in(folder)?;
+fn temporary_copy(folder: &Path, from: &Path) -> io::Result<NamedTempFile> {
+    let temporary = NamedTempFile::new_in(folder)?;
     fs::copy(from, temporary.path())?;
-    // The time is the date of a note that states none.
+    // The mtime is kept, because it dates a note that states no date.
     temporary.as_file().set_modified(fs::metadata(from)?.modified()?)?;
     Ok(temporary)
 }

@@ -7,15 +7,16 @@ use std::{
 
 /// A file and its label each take at least a block of the disk.
 const OVERHEAD_BYTES: u64 = 4096;
-/// Earlier versions of files may take this part of the limit, so that one busy note can't push out deleted files.
+/// Earlier versions of files may take the limit divided by this, so that one busy note can't push out deleted files.
 const SHARE_OF_EARLIER: u64 = 16;
 
 #[derive(Default)]
 pub(super) struct Usage {
     /// The path and the size of each entry, by its id.
     entries: BTreeMap<i64, (PathBuf, u64)>,
+    /// The id of the latest entry for each path.
     latest: HashMap<PathBuf, i64>,
-    /// The entries of whose path there is a later one.
+    /// The entries for which there is a later one with the same path.
     earlier: BTreeSet<i64>,
     bytes: u64,
     earlier_bytes: u64,
@@ -24,10 +25,10 @@ pub(super) struct Usage {
 impl Usage {
     /// Entries are added oldest first.
     pub(crate) fn add(&mut self, id: i64, path: PathBuf, file_bytes: u64) {
-        if let Some((previous, (_, bytes))) =
-            self.latest.insert(path.clone(), id).and_then(|id| self.entries.get_key_value(&id))
+        if let Some(previous) = self.latest.insert(path.clone(), id)
+            && let Some((_, bytes)) = self.entries.get(&previous)
         {
-            self.earlier.insert(*previous);
+            self.earlier.insert(previous);
             self.earlier_bytes += bytes;
         }
         self.entries.insert(id, (path, file_bytes + OVERHEAD_BYTES));
@@ -53,7 +54,7 @@ impl Usage {
     /// so the newest earlier version stays for as long as the whole limit allows.
     pub(crate) fn in_excess(&self, limit: u64) -> Option<i64> {
         let has_too_many_earlier = self.earlier.len() > 1 && self.earlier_bytes > limit / SHARE_OF_EARLIER;
-        self.least_needed().filter(|_| self.bytes > limit || has_too_many_earlier)
+        if self.bytes > limit || has_too_many_earlier { self.least_needed() } else { None }
     }
 
     pub(crate) fn bytes(&self) -> u64 {
