@@ -4,8 +4,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use super::chats::Bookmark;
-use crate::model::{Content, Tombstone};
+use crate::model::{Content, Heading, Tombstone};
 
 /// Why a file is not compiled.
 #[derive(Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
@@ -57,6 +56,7 @@ impl From<io::Error> for SkipReason {
     }
 }
 
+/// The masked content of a file that holds one document.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Extracted {
     pub content: Content,
@@ -67,30 +67,53 @@ pub(crate) struct Extracted {
 
 /// One document of a file.
 pub(crate) struct FileDocument {
-    /// Its name within the file. `None` for the file's own document.
+    /// The document's name within the file. It is `None` for the document that stands for the file itself.
     pub member: Option<String>,
     pub content: Content,
 }
 
 /// A file that is being read, a document at a time.
 pub(crate) trait DocumentStream: Send {
-    /// Waits a moment for [`Self::next`] to have something to give at once.
+    /// Waits a moment, and returns whether [`Self::next`] can now answer without waiting.
     fn is_ready(&mut self) -> bool {
         true
     }
 
+    /// Returns the next document, or `None` at the end of the file.
     fn next(&mut self) -> Result<Option<FileDocument>, SkipReason>;
 
-    /// The doubts so far.
+    /// Returns the warnings about what has been read so far.
     fn warnings(&self) -> Vec<String>;
 
-    /// The sentences of the private spans that were read since the last call.
+    /// Returns the sentences of the private spans that were read since the last call.
     fn take_private(&mut self) -> Vec<Tombstone> {
         Vec::new()
     }
 
-    /// Where a later reading may start, if the file has only grown.
+    /// Returns the place where a later reading may start, if the file has only grown.
     fn bookmark(&self) -> Option<Bookmark> {
         None
     }
+}
+
+/// A place in a log, with all the state that is needed to read on from there. One is saved at the start of a part.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Bookmark {
+    /// How many bytes of the file come before this place.
+    pub offset: u64,
+    /// How many lines have been read.
+    pub(super) line: usize,
+    /// How many parts have been finished.
+    pub(super) part: u32,
+    pub(super) heading: Heading,
+    /// Whether the log is a coding agent's session, and not a plain conversation.
+    pub(super) is_agents: bool,
+    /// Whether another agent started the session, so that no person typed its prompts.
+    #[serde(default)]
+    pub(super) is_delegated: bool,
+    /// The last time that the log stated.
+    pub(super) time: Option<String>,
+    /// How many lines were not turns, and the number of the first such line.
+    pub(super) faults: (usize, usize),
+    pub(super) warnings: Vec<String>,
 }

@@ -1,4 +1,4 @@
-//! The decisions of all devices, as one Automerge map with a key for each matter that can be decided.
+//! Merges the decisions of all devices in one Automerge map, which has a key for each matter that can be decided.
 //!
 //! A device that has seen another's decision overrules it. Two that did not see each other's both stay under their key,
 //! and if they differ the matter is open. Only hashes are in the map, since nothing can be purged from its history.
@@ -6,201 +6,140 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use automerge::{AutoCommit, ROOT, ReadDoc, transaction::Transactable};
-use rustc_hash::{FxHashMap, FxHashSet};
+use automerge::{AutoCommit, ChangeHash, ROOT, ReadDoc, transaction::Transactable};
 use serde::{Deserialize, Serialize};
 
+use super::{
+    branch::plain_name,
+    matter::{KnownToOthers, Matter, Outcome, local_outcomes},
+};
 use crate::{
-    knowledge::Knowledge,
-    model::{FactId, ForgetId, NameKey, PairRuling, Traces, UserDecision, Verdict},
+    model::{EventId, ForgetId, UserDecision},
     store::{Catalog, Merge},
 };
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Matter {
-    Clash(FactId, FactId),
-    Forget(ForgetId),
-    Alias(NameKey, NameKey),
+/// This device's copy of the map. A sync calls [`Self::offer`], then [`Self::merge`] for each other device, and then
+/// [`Self::merged`].
+pub(crate) struct Replica {
+    document: AutoCommit,
+    /// The entries that the ledger already reflects, as they were before merging.
+    before_merge: BTreeMap<Matter, Entry>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Outcome {
-    Open,
-    PairRuling(PairRuling),
-    Forgotten(Traces),
-    /// Whether the two names are one entity, and whether it goes by the first.
-    Joined(bool, bool),
-}
-
+/// A value of the map. Both it and its key are stored as JSON.
 #[derive(Serialize, Deserialize)]
 struct Entry {
     outcome: Outcome,
+    /// The name of the device that decided.
     device: String,
-}
-
-/// What other devices know of, and so may hear decisions about.
-pub(crate) struct KnownToOthers<'k> {
-    pub knowledge: &'k Knowledge,
-    /// Each with the name of its entity.
-    pub facts: FxHashMap<FactId, &'k str>,
-    pub names: FxHashSet<NameKey>,
-}
-
-pub(crate) struct Replica {
-    document: AutoCommit,
-    before: BTreeMap<Matter, Entry>,
 }
 
 impl Replica {
     pub(crate) fn load(bytes: &[u8]) -> Result<Self> {
-        Ok(Self { document: AutoCommit::load(bytes)?, before: BTreeMap::new() })
+        Ok(Self { document: AutoCommit::load(bytes)?, before_merge: BTreeMap::new() })
     }
 
-    /// Puts in what this device has decided since it last merged, and gives each in words.
+    /// Puts in what this device has decided since it last merged, and returns a description of each such decision.
     pub(crate) fn offer(&mut self, catalog: &Catalog, known: &KnownToOthers, device: &str) -> Result<Vec<String>> {
-        let (merged, mut own, mut said) = (self.entries(), BTreeMap::new(), Vec::new());
-        own.extend(
-            merged.keys().filter(|matter| !matches!(matter, Matter::Alias(..))).map(|matter| (*matter, Outcome::Open)),
-        );
-        own.extend(
-            PairRuling::all(catalog.decisions.iter())
-                .into_iter()
-                .map(|((a, b), ruled)| (Matter::Clash(a, b), Outcome::PairRuling(ruled))),
-        );
-        for decision in &catalog.decisions {
-            match decision {
-                UserDecision::Forget { id, shared, .. } if !shared.is_empty() => {
-                    drop(own.insert(Matter::Forget(*id), Outcome::Forgotten(shared.clone())))
-                }
-                UserDecision::Alias { name, alias } | UserDecision::Unalias { name, alias } => {
-                    let (name, alias) = (NameKey::of(name), NameKey::of(alias));
-                    own.insert(
-                        Matter::Alias(name.min(alias), name.max(alias)),
-                        Outcome::Joined(matches!(decision, UserDecision::Alias { .. }), name < alias),
-                    );
-                }
-                _ => {}
+        let entries = self.entries();
+        let mut local = local_outcomes(catalog);
+        // A matter that is in the map and not in the ledger was undone here, so it is open. An alias is the exception,
+        // since it may be missing only because its names have not arrived.
+        for matter in entries.keys() {
+            if !matches!(matter, Matter::Alias(..)) {
+                local.entry(*matter).or_insert(Outcome::Open);
             }
         }
-        let decided: BTreeSet<Matter> = own.keys().copied().collect();
-        for (matter, outcome) in own {
-            let is_shared = match matter {
-                Matter::Clash(a, b) => known.facts.contains_key(&a) && known.facts.contains_key(&b),
-                Matter::Alias(a, b) => known.names.contains(&a) && known.names.contains(&b),
-                Matter::Forget(_) => true,
+        let local_matters: BTreeSet<Matter> = local.keys().copied().collect();
+
+        let mut descriptions = Vec::new();
+        for (matter, outcome) in local {
+            let previous = entries.get(&matter).map(|entry| &entry.outcome);
+            let should_send = match previous {
+                Some(previous) => *previous != outcome,
+                None => matter.may_be_shared(known),
             };
-            if merged.get(&matter).map_or(is_shared, |entry| entry.outcome != outcome) {
-                let words = decision(matter, &outcome, merged.get(&matter), known).map(|decision| decision.to_string());
-                said.push(words.unwrap_or("something is no longer forgotten".into()));
-                self.document.put(
-                    ROOT,
-                    serde_json::to_string(&matter)?,
-                    serde_json::to_string(&Entry { outcome, device: device.into() })?,
-                )?;
+            if !should_send {
+                continue;
             }
+            descriptions.push(match matter.to_decision(&outcome, previous, known) {
+                Some(decision) => decision.to_string(),
+                None => "something is no longer forgotten".into(),
+            });
+            let key = serde_json::to_string(&matter)?;
+            let value = serde_json::to_string(&Entry { outcome, device: device.into() })?;
+            self.document.put(ROOT, key, value)?;
         }
-        self.before = self.entries();
-        // An alias that came before its names is tried again.
-        self.before.retain(|matter, _| decided.contains(matter));
-        Ok(said)
+
+        self.before_merge = self.entries();
+        // An alias that came before its names is left out, so that `merged` sees it as new and tries it again.
+        self.before_merge.retain(|matter, _| local_matters.contains(matter));
+        Ok(descriptions)
     }
 
+    /// Merges another device's saved replica into this one.
     pub(crate) fn merge(&mut self, theirs: &[u8]) -> Result<()> {
-        Ok(self.document.merge(&mut AutoCommit::load(theirs)?).map(drop)?)
+        self.document.merge(&mut AutoCommit::load(theirs)?)?;
+        Ok(())
     }
 
-    /// Whether it has anything that a saved replica lacks.
+    /// Whether this replica has anything that a saved one lacks. That is also so if the saved one can't be read.
     pub(crate) fn is_ahead_of(&mut self, saved: &[u8]) -> bool {
-        let heads = |document: &mut AutoCommit| document.get_heads().into_iter().collect::<BTreeSet<_>>();
-        AutoCommit::load(saved).map_or(true, |mut saved| heads(&mut saved) != heads(&mut self.document))
+        let Ok(mut saved) = AutoCommit::load(saved) else { return true };
+        heads(&mut saved) != heads(&mut self.document)
     }
 
-    /// What merging has changed since [`Self::offer`], as the ledger is to record it.
+    /// Returns what merging has changed since [`Self::offer`], in the form that the ledger records.
     pub(crate) fn merged(&mut self, catalog: &Catalog, known: &KnownToOthers) -> Merge {
         let mut merge = Merge { made: Vec::new(), retracted: Vec::new(), replica: self.document.save() };
         for (matter, Entry { outcome, device }) in self.entries() {
-            let before = self.before.get(&matter);
-            if before.map_or(&Outcome::Open, |entry| &entry.outcome) == &outcome {
+            let previous = self.before_merge.get(&matter).map(|entry| &entry.outcome);
+            if *previous.unwrap_or(&Outcome::Open) == outcome {
                 continue;
             }
-            // Another device can't undo a purge.
-            let is_undone = |own: &UserDecision| matches!(own, UserDecision::Forget { id, purged: false, .. } if matter == Matter::Forget(*id));
-            merge.retracted.extend(
-                catalog
-                    .decisions
-                    .iter()
-                    .zip(&catalog.decision_events)
-                    .filter(|(own, _)| is_undone(own))
-                    .map(|(_, event)| *event),
-            );
-            merge.made.extend(
-                decision(matter, &outcome, before, known)
-                    .map(|decision| (format!("@{}", super::branch::plain_name(&device)), decision)),
-            );
+            if let Matter::Forget(id) = matter {
+                merge.retracted.extend(retractable_events(catalog, id));
+            }
+            if let Some(decision) = matter.to_decision(&outcome, previous, known) {
+                merge.made.push((format!("@{}", plain_name(&device)), decision));
+            }
         }
         merge
     }
 
-    /// What can't be read is passed over.
+    /// Returns the entry of each matter. Keys and values that can't be read are skipped.
     fn entries(&self) -> BTreeMap<Matter, Entry> {
-        let entry = |key: String| {
-            let mut values: Vec<String> = self
-                .document
-                .get_all(ROOT, &key)
-                .ok()?
-                .into_iter()
-                .filter_map(|(value, _)| value.into_string().ok())
-                .collect();
-            values.sort();
-            let mut entries = values.iter().filter_map(|json| serde_json::from_str::<Entry>(json).ok());
-            let mut first = entries.next()?;
-            let agree = |a: &Outcome, b: &Outcome| {
-                matches!((a, b), (Outcome::PairRuling(a), Outcome::PairRuling(b)) if a.verdict == b.verdict) || a == b
-            };
-            let matter = serde_json::from_str(&key).ok()?;
-            if !entries.all(|other| agree(&first.outcome, &other.outcome)) {
-                first.outcome =
-                    if matches!(matter, Matter::Alias(..)) { Outcome::Joined(false, true) } else { Outcome::Open };
-            }
-            Some((matter, first))
-        };
-        self.document.keys(ROOT).filter_map(entry).collect()
+        self.document.keys(ROOT).filter_map(|key| self.entry(&key)).collect()
+    }
+
+    /// Reduces the values under a key to one entry. There are several if devices decided without seeing each other.
+    fn entry(&self, key: &str) -> Option<(Matter, Entry)> {
+        let matter: Matter = serde_json::from_str(key).ok()?;
+        let values = self.document.get_all(ROOT, key).ok()?;
+        let mut values: Vec<String> = values.into_iter().filter_map(|(value, _)| value.into_string().ok()).collect();
+        // The values are sorted so that every device picks the same one.
+        values.sort();
+
+        let mut entries = values.iter().filter_map(|json| serde_json::from_str::<Entry>(json).ok());
+        let mut first = entries.next()?;
+        if !entries.all(|other| first.outcome.agrees_with(&other.outcome)) {
+            first.outcome = matter.disputed_outcome();
+        }
+        Some((matter, first))
     }
 }
 
-fn decision(matter: Matter, outcome: &Outcome, before: Option<&Entry>, known: &KnownToOthers) -> Option<UserDecision> {
-    Some(match (matter, outcome) {
-        (Matter::Clash(a, b), _) => {
-            let ruled = |outcome: &Outcome| if let Outcome::PairRuling(ruled) = outcome { Some(*ruled) } else { None };
-            let PairRuling { on, conflict, .. } = ruled(outcome).or_else(|| ruled(&before?.outcome))?;
-            let (kept, dropped) = match ruled(outcome).map(|ruled| ruled.verdict) {
-                Some(Verdict::First) => (vec![a], vec![b]),
-                Some(Verdict::Second) => (vec![b], vec![a]),
-                Some(Verdict::Both) => (vec![a, b], Vec::new()),
-                None => (Vec::new(), vec![a, b]),
-            };
-            UserDecision::Resolve {
-                subject: known.facts.get(&a).or(known.facts.get(&b)).copied().unwrap_or_default().into(),
-                conflict,
-                kept,
-                dropped,
-                on,
-            }
+fn heads(document: &mut AutoCommit) -> BTreeSet<ChangeHash> {
+    document.get_heads().into_iter().collect()
+}
+
+/// Finds the events of this ledger that forgot `forgotten`. A purge is left out, since another device can't undo one.
+fn retractable_events(catalog: &Catalog, forgotten: ForgetId) -> Vec<EventId> {
+    let mut events = Vec::new();
+    for (decision, event) in catalog.decisions.iter().zip(&catalog.decision_events) {
+        if matches!(decision, UserDecision::Forget { id, purged: false, .. } if *id == forgotten) {
+            events.push(*event);
         }
-        (Matter::Forget(id), Outcome::Forgotten(shared)) => {
-            UserDecision::Forget { id, label: None, traces: Traces::default(), shared: shared.clone(), purged: false }
-        }
-        (Matter::Alias(a, b), &Outcome::Joined(are_one, by_first)) => {
-            let [name, alias] = if by_first { [a, b] } else { [b, a] }
-                .map(|key| known.knowledge.spelling(key).map(crate::model::UserText::from));
-            if are_one {
-                UserDecision::Alias { name: name?, alias: alias? }
-            } else {
-                UserDecision::Unalias { name: name?, alias: alias? }
-            }
-        }
-        _ => return None,
-    })
+    }
+    events
 }

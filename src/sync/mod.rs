@@ -1,4 +1,4 @@
-//! Sharing between devices through any git remote, with Automerge to merge.
+//! Shares documents and decisions between devices through any git remote. Automerge does the merging.
 //!
 //! Each device has one branch, `skc/<id>`, and only adds commits to it, so git never has anything to merge:
 //!
@@ -12,9 +12,11 @@
 
 mod branch;
 mod decisions;
+mod matter;
 mod repository;
 
 pub use branch::shard_of;
 pub(crate) use branch::{Branch, Manifest, SHARDS, plain_name};
-pub(crate) use decisions::{KnownToOthers, Replica};
+pub(crate) use decisions::Replica;
+pub(crate) use matter::KnownToOthers;
 pub(crate) use repository::{Commit, Repository, run};

@@ -1,93 +1,159 @@
-//! Codex's rollouts, from `~/.codex/sessions`. Early ones have bare items, and later ones wrap each as a `payload`.
+//! Parses Codex's rollouts, from `~/.codex/sessions`. Early ones have bare items, and later ones wrap each in a
+//! `payload`.
+
+use std::path::Path;
 
 use serde_json::Value;
 
 use super::{
-    Log, Workplace,
-    agents::{Outcome, between, own_words},
-    text_of,
+    message::{between_tags, spoken_text, text_of},
+    recorder::{Recorder, Workplace},
+    tool_calls::Outcome,
 };
 use crate::model::speakers::{ASSISTANT, USER};
 
-/// False if the record is not one of Codex's.
-pub(super) fn read(log: &mut Log, record: &Value) -> bool {
-    let item = record.get("payload").filter(|_| record["type"].is_string()).unwrap_or(record);
-    let field = |name: &str| item[name].as_str().unwrap_or_default();
-    let is_wrapped = !std::ptr::eq(item, record);
-    let is_header = record["type"] == "session_meta"
-        || (record["id"].is_string() && record.get("instructions").is_some() && record.get("role").is_none());
-    let is_item = matches!(field("type"), "reasoning" | "function_call" | "function_call_output" | "local_shell_call")
-        || item["content"][0]["type"].as_str().is_some_and(|kind| kind.ends_with("put_text"));
-    if !is_wrapped && !is_header && !is_item && record.get("record_type").is_none() {
-        return false;
+/// Codex logs each message in two forms, in either order. The parser remembers the first so as to drop the second.
+#[derive(Default)]
+pub(super) struct CodexParser {
+    last_message: Option<Message>,
+}
+
+struct Message {
+    form: Form,
+    text: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// The message as the model sees it.
+    Item,
+    /// The message as the screen shows it.
+    Event,
+}
+
+impl CodexParser {
+    /// Records what one line of the log says. Returns false if the record is not one of Codex's.
+    pub(super) fn read(&mut self, recorder: &mut Recorder, record: &Value) -> bool {
+        let payload = if record["type"].is_string() { record.get("payload") } else { None };
+        let is_header = is_header(record);
+        if payload.is_none() && !is_header && !is_bare_item(record) && record.get("record_type").is_none() {
+            return false;
+        }
+
+        let item = payload.unwrap_or(record);
+        recorder.update_time(record["timestamp"].as_str());
+        if is_header {
+            read_header(recorder, item);
+        }
+        self.read_item(recorder, item);
+        true
     }
-    log.set_time(record["timestamp"].as_str());
-    if is_header {
-        if !is_started_by_person(item) {
-            log.delegate();
-        }
-        let remote = item["git"]["repository_url"].as_str();
-        let repository = remote.and_then(|url| url.trim_end_matches('/').rsplit(['/', ':']).next());
-        let folder = item["cwd"].as_str();
-        // The folder may be deep in the repository, which is then the one of its ancestors that has that name.
-        let name = repository.map(|name| name.trim_end_matches(".git"));
-        let top = folder.zip(name).and_then(|(folder, name)| {
-            std::path::Path::new(folder)
-                .ancestors()
-                .filter(|above| above.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name)))
-                .last()?
-                .to_str()
-        });
-        log.place(
-            top.or(folder).map(|folder| Workplace::Path { folder, remote }),
-            item["git"]["branch"].as_str(),
-            item["forked_from_id"].as_str().or(item["id"].as_str()),
-        );
-        log.describe(name, None, None);
+
+    /// Whether the last message has been seen in only one of its two forms.
+    pub(super) fn awaits_duplicate(&self) -> bool {
+        self.last_message.is_some()
     }
-    match field("type") {
-        "message" if matches!(field("role"), USER | ASSISTANT) => {
-            let parts: Vec<String> = item["content"].as_array().into_iter().flatten().filter_map(text_of).collect();
-            let folder = parts.iter().find_map(|part| between(between(part, "environment_context")?, "cwd"));
-            log.place(folder.map(|folder| Workplace::Path { folder, remote: None }), None, None);
-            let own: Vec<String> = parts.iter().map(|part| own_words(part)).filter(|part| !part.is_empty()).collect();
-            say(log, field("role"), &own.join("\n"), false);
+
+    fn read_item(&mut self, recorder: &mut Recorder, item: &Value) {
+        let field = |name: &str| item[name].as_str().unwrap_or_default();
+        match field("type") {
+            "message" if matches!(field("role"), USER | ASSISTANT) => {
+                self.read_message_item(recorder, field("role"), &item["content"]);
+            }
+            "user_message" => self.add_message(recorder, USER, field("message"), Form::Event),
+            "agent_message" => self.add_message(recorder, ASSISTANT, field("message"), Form::Event),
+            "function_call" => {
+                let arguments = serde_json::from_str(field("arguments")).unwrap_or_default();
+                recorder.start_call(field("call_id"), field("name"), &arguments);
+            }
+            "custom_tool_call" => recorder.start_call(field("call_id"), field("name"), &item["input"]),
+            "local_shell_call" => recorder.start_call(field("call_id"), "shell", &item["action"]),
+            "function_call_output" | "custom_tool_call_output" => {
+                let output = text_of(&item["output"]).unwrap_or_default();
+                recorder.finish_call(field("call_id"), Outcome::of(&output, false));
+            }
+            _ => {}
         }
-        "user_message" => say(log, USER, field("message"), true),
-        "agent_message" => say(log, ASSISTANT, field("message"), true),
-        "function_call" => {
-            log.call(field("call_id"), field("name"), &serde_json::from_str(field("arguments")).unwrap_or_default())
-        }
-        "custom_tool_call" => log.call(field("call_id"), field("name"), &item["input"]),
-        "local_shell_call" => log.call(field("call_id"), "shell", &item["action"]),
-        "function_call_output" | "custom_tool_call_output" => {
-            log.outcome(field("call_id"), Outcome::of(&text_of(&item["output"]).unwrap_or_default(), false))
-        }
-        _ => {}
     }
-    true
+
+    fn read_message_item(&mut self, recorder: &mut Recorder, speaker: &str, content: &Value) {
+        let parts: Vec<String> = content.as_array().into_iter().flatten().filter_map(text_of).collect();
+        let folder = parts.iter().find_map(|part| between_tags(between_tags(part, "environment_context")?, "cwd"));
+        recorder.note_session(folder.map(|folder| Workplace::Path { folder, remote: None }), None, None);
+
+        let spoken: Vec<String> = parts.iter().map(|part| spoken_text(part)).filter(|part| !part.is_empty()).collect();
+        self.add_message(recorder, speaker, &spoken.join("\n"), Form::Item);
+    }
+
+    /// Adds a turn, unless the message is the last one again in its other form.
+    fn add_message(&mut self, recorder: &mut Recorder, speaker: &str, text: &str, form: Form) {
+        let text = text.trim();
+        if text.is_empty() {
+            return;
+        }
+        if let Some(last) = self.last_message.take()
+            && last.form != form
+            && (last.text.contains(text) || text.contains(&last.text))
+        {
+            return;
+        }
+        if speaker == USER {
+            recorder.flush_calls();
+        }
+        self.last_message = Some(Message { form, text: text.to_owned() });
+        recorder.add_turn(speaker, None, text);
+    }
+}
+
+/// Whether the record describes the session. In an early rollout that record has no type.
+fn is_header(record: &Value) -> bool {
+    record["type"] == "session_meta"
+        || (record["id"].is_string() && record.get("instructions").is_some() && record.get("role").is_none())
+}
+
+/// Whether the record is an item of an early rollout. A message is one if it starts with `input_text` or `output_text`.
+fn is_bare_item(record: &Value) -> bool {
+    let kind = record["type"].as_str().unwrap_or_default();
+    matches!(kind, "reasoning" | "function_call" | "function_call_output" | "local_shell_call")
+        || record["content"][0]["type"].as_str().is_some_and(|kind| kind.ends_with("put_text"))
+}
+
+fn read_header(recorder: &mut Recorder, header: &Value) {
+    if !is_started_by_person(header) {
+        recorder.set_delegated();
+    }
+    let remote = header["git"]["repository_url"].as_str();
+    let repository = remote.and_then(repository_name);
+    let workplace = header["cwd"].as_str().map(|folder| {
+        let root = repository.and_then(|name| repository_root(folder, name));
+        Workplace::Path { folder: root.unwrap_or(folder), remote }
+    });
+    let session = header["forked_from_id"].as_str().or(header["id"].as_str());
+    recorder.note_session(workplace, header["git"]["branch"].as_str(), session);
+    // If the folder gave no project, the repository's name stands in.
+    recorder.fill_heading(repository, None, None);
+}
+
+/// For example, `git@example.com:acme/harbor.git` gives `harbor`.
+fn repository_name(url: &str) -> Option<&str> {
+    let last_segment = url.trim_end_matches('/').rsplit(['/', ':']).next()?;
+    Some(last_segment.trim_end_matches(".git"))
+}
+
+/// The working folder may be deep in the repository. The root is the outermost ancestor with the repository's name.
+fn repository_root<'a>(folder: &'a str, repository: &str) -> Option<&'a str> {
+    let has_its_name =
+        |ancestor: &&Path| ancestor.file_name().is_some_and(|name| name.eq_ignore_ascii_case(repository));
+    Path::new(folder).ancestors().filter(has_its_name).last()?.to_str()
 }
 
 /// A session has a person's prompts only if it was started from one of the places where people type. Any other source,
 /// such as a subagent, a guardian or an MCP client, is another program.
 fn is_started_by_person(header: &Value) -> bool {
-    let is_any =
-        |value: &Value, known: &[&str]| value.is_null() || value.as_str().is_some_and(|name| known.contains(&name));
-    is_any(&header["source"], &["cli", "vscode", "exec"]) && is_any(&header["thread_source"], &["user"])
+    is_absent_or_one_of(&header["source"], &["cli", "vscode", "exec"])
+        && is_absent_or_one_of(&header["thread_source"], &["user"])
 }
 
-/// A message is logged as the model's item and as an event for the screen, in either order.
-fn say(log: &mut Log, speaker: &str, text: &str, is_event: bool) {
-    let text = text.trim();
-    let is_echo = |(was_event, earlier): (bool, String)| {
-        was_event != is_event && (earlier.contains(text) || text.contains(&earlier))
-    };
-    if text.is_empty() || log.echo.take().is_some_and(is_echo) {
-        return;
-    }
-    if speaker == USER {
-        log.give_up_calls();
-    }
-    log.echo = Some((is_event, text.to_owned()));
-    log.say(speaker, None, text);
+fn is_absent_or_one_of(value: &Value, names: &[&str]) -> bool {
+    value.is_null() || value.as_str().is_some_and(|name| names.contains(&name))
 }

@@ -1,9 +1,12 @@
-//! The events that Claude Code gives a hook.
+//! Turns an event that Claude Code gives a hook into a line of a plain conversation.
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::agents::{self, Outcome};
+use super::{
+    message::spoken_text,
+    tool_calls::{self, Outcome},
+};
 use crate::{
     formats::text,
     model::{
@@ -13,33 +16,57 @@ use crate::{
     privacy,
 };
 
-/// A masked line of a plain conversation, if the event has something worth keeping. `redact` takes out what is
-/// purged.
+/// Returns the masked line, or `None` if the event has nothing worth keeping. `redact` takes out what has been purged.
 pub(crate) fn line(
     event: &Value,
     now: Timestamp,
     project: Option<&ProjectFolder>,
     redact: impl Fn(&str) -> String,
 ) -> Option<String> {
+    let EventTurn { speaker, id, text } = turn_of(event)?;
+    let masked = privacy::mask(&redact(&text::clean(&text)));
+    let text = redact(&masked.text);
+    if text.trim().is_empty() {
+        return None;
+    }
+
+    // The project is left out if the name of its folder, or of the folder above, holds something that was purged.
+    let project =
+        project.filter(|project| redact(&project.name) == project.name && redact(&project.parent) == project.parent);
+    let turn = json!({
+        "speaker": speaker,
+        "id": id,
+        "time": now.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+        "text": text,
+        "project_folder": project,
+        "session": event["session_id"].as_str(),
+    });
+    Some(format!("{turn}\n"))
+}
+
+/// What an event says, before it is masked.
+struct EventTurn<'a> {
+    speaker: &'static str,
+    id: Option<&'a str>,
+    text: String,
+}
+
+fn turn_of(event: &Value) -> Option<EventTurn<'_>> {
     let field = |name: &str| event[name].as_str();
-    let called = |outcome: Outcome| Some(outcome.after(&agents::call(field("tool_name")?, &event["tool_input"])?));
-    let (speaker, id, text) = match field("hook_event_name")? {
-        // A subagent's prompt was written by the agent that started it.
-        "UserPromptSubmit" => (
-            if field("agent_id").is_some() { ASSISTANT } else { USER },
-            field("prompt_id"),
-            agents::own_words(field("prompt")?),
-        ),
-        "Stop" => (ASSISTANT, None, agents::own_words(field("last_assistant_message")?)),
-        "PostToolUse" => (TOOL, field("tool_use_id"), called(Outcome::Ok)?),
-        "PostToolUseFailure" => {
-            (TOOL, field("tool_use_id"), called(Outcome::of(field("error").unwrap_or_default(), true))?)
+    match field("hook_event_name")? {
+        "UserPromptSubmit" => {
+            // A subagent's prompt was written by the agent that started it.
+            let speaker = if field("agent_id").is_some() { ASSISTANT } else { USER };
+            Some(EventTurn { speaker, id: field("prompt_id"), text: spoken_text(field("prompt")?) })
         }
-        _ => return None,
-    };
-    let text = redact(&privacy::mask(&redact(&text::clean(&text))).text);
-    let project = project.filter(|project| [&project.name, &project.parent].iter().all(|name| redact(name) == **name));
-    let time = now.strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
-    let turn = json!({"speaker": speaker, "id": id, "time": time, "text": text, "project_folder": project, "session": field("session_id")});
-    (!text.trim().is_empty()).then(|| format!("{turn}\n"))
+        "Stop" => Some(EventTurn { speaker: ASSISTANT, id: None, text: spoken_text(field("last_assistant_message")?) }),
+        "PostToolUse" => tool_turn(event, Outcome::Ok),
+        "PostToolUseFailure" => tool_turn(event, Outcome::of(field("error").unwrap_or_default(), true)),
+        _ => None,
+    }
+}
+
+fn tool_turn(event: &Value, outcome: Outcome) -> Option<EventTurn<'_>> {
+    let summary = tool_calls::summarize(event["tool_name"].as_str()?, &event["tool_input"])?;
+    Some(EventTurn { speaker: TOOL, id: event["tool_use_id"].as_str(), text: outcome.appended_to(&summary) })
 }

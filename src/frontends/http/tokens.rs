@@ -1,4 +1,6 @@
-//! Bearer tokens. Only their hashes are kept, and the file is read for each request, so a revoked one fails at once.
+//! Creates, revokes and checks bearer tokens.
+//!
+//! Only their hashes are kept. The file is read for each request, so a revoked token fails at once.
 
 use std::{
     collections::BTreeMap,
@@ -8,69 +10,88 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use crate::{error::Error, store::Layout};
 
+const MAX_NAME_BYTES: usize = 60;
+const SECRET_BYTES: usize = 32;
+
+/// The grant of each token, by the token's name. That name is also the author of what is written with the token.
+pub(crate) struct Tokens(pub BTreeMap<String, Grant>);
+
+/// What is kept about one token.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Grant {
+    /// The token's BLAKE3 hash, in hexadecimal.
     hash: String,
     pub read_only: bool,
 }
 
-/// By name, which is also the author of what is written with it.
-pub(crate) struct Tokens(pub BTreeMap<String, Grant>);
-
 impl Tokens {
     pub(crate) fn load(layout: &Layout) -> Result<Self> {
-        match fs::read(layout.tokens()) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self(BTreeMap::new())),
-            bytes => Ok(Self(
-                serde_json::from_slice(&bytes?).with_context(|| format!("reading {}", layout.tokens().display()))?,
-            )),
-        }
+        let path = layout.tokens();
+        let bytes = match fs::read(&path) {
+            Ok(bytes) => bytes,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self(BTreeMap::new())),
+            Err(error) => return Err(error.into()),
+        };
+        let grants = serde_json::from_slice(&bytes).with_context(|| format!("reading {}", path.display()))?;
+        Ok(Self(grants))
     }
 
-    /// Gives the token, which can't be shown again.
+    /// Returns the new token, which can't be shown again.
     pub(crate) fn create(layout: &Layout, name: &str, read_only: bool) -> Result<String> {
-        let is_name = (1..=60).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-        ensure!(is_name, Error::invalid(format!("{name:?} can't name a token"), "use letters, digits, - and _"));
-        let mut secret = [0; 32];
+        ensure!(
+            is_valid_name(name),
+            Error::invalid(format!("{name:?} can't name a token"), "use letters, digits, - and _")
+        );
+        let mut secret = [0; SECRET_BYTES];
         getrandom::fill(&mut secret).map_err(|error| anyhow!("no random bytes: {error}"))?;
         let token = format!("skc_{}", hex::encode(secret));
-        Self::change(layout, |tokens| {
+        Self::edit(layout, |grants| {
             ensure!(
-                !tokens.contains_key(name),
+                !grants.contains_key(name),
                 Error::invalid(format!("there is a token named {name} already"), "`skc token revoke` it first")
             );
-            tokens.insert(name.into(), Grant { hash: blake3::hash(token.as_bytes()).to_string(), read_only });
+            grants.insert(name.into(), Grant { hash: blake3::hash(token.as_bytes()).to_string(), read_only });
             Ok(())
         })?;
         Ok(token)
     }
 
     pub(crate) fn revoke(layout: &Layout, name: &str) -> Result<()> {
-        Self::change(layout, |tokens| {
-            Ok(tokens
-                .remove(name)
-                .map(drop)
-                .ok_or_else(|| Error::invalid(format!("there is no token named {name}"), "`skc token` lists them"))?)
+        Self::edit(layout, |grants| {
+            let removed = grants.remove(name);
+            ensure!(
+                removed.is_some(),
+                Error::invalid(format!("there is no token named {name}"), "`skc token` lists them")
+            );
+            Ok(())
         })
     }
 
-    /// Hashes are compared, in constant time.
+    /// Returns the name and the grant of a token. It compares values of `blake3::Hash`, which takes constant time.
     pub(crate) fn find(self, token: &str) -> Option<(String, Grant)> {
         let hash = blake3::hash(token.as_bytes());
         self.0.into_iter().find(|(_, grant)| grant.hash.parse::<blake3::Hash>().is_ok_and(|known| known == hash))
     }
 
-    fn change(layout: &Layout, change: impl FnOnce(&mut BTreeMap<String, Grant>) -> Result<()>) -> Result<()> {
-        // Held until the file is replaced, so that no other change brings a revoked token back.
+    /// Loads the grants, applies `change`, and replaces the file atomically.
+    fn edit(layout: &Layout, change: impl FnOnce(&mut BTreeMap<String, Grant>) -> Result<()>) -> Result<()> {
+        // The lock is held until the file is replaced, so that no other change brings a revoked token back.
         let store = fs::File::open(layout.root())?;
         store.lock()?;
-        let mut tokens = Self::load(layout)?.0;
-        change(&mut tokens)?;
-        let mut file = tempfile::NamedTempFile::new_in(layout.root())?;
-        file.write_all(&serde_json::to_vec_pretty(&tokens)?)?;
-        Ok(file.persist(layout.tokens())?.sync_all()?)
+        let Self(mut grants) = Self::load(layout)?;
+        change(&mut grants)?;
+
+        let mut file = NamedTempFile::new_in(layout.root())?;
+        file.write_all(&serde_json::to_vec_pretty(&grants)?)?;
+        file.persist(layout.tokens())?.sync_all()?;
+        Ok(())
     }
+}
+
+fn is_valid_name(name: &str) -> bool {
+    (1..=MAX_NAME_BYTES).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
 }
