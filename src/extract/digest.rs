@@ -1,4 +1,4 @@
-//! What one document says, whatever any other does.
+//! Defines the digest, which holds what one document says without regard to any other.
 
 use std::sync::Arc;
 
@@ -11,13 +11,13 @@ use crate::model::{EventId, FactId, Lines, NameKey, NameKind, TurnKey, Voice, pa
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Digest {
-    /// Of the document as a whole.
+    /// The voice of the document as a whole.
     pub voice: Voice,
     /// The lines that are in another voice. They may overlap, and the least trusted then holds.
     pub other_voices: Vec<(Lines, Voice)>,
     pub title: String,
     pub project: Option<String>,
-    /// In order of key.
+    /// What it says about each name, in order of key.
     pub names: Vec<Arc<Usage>>,
     /// For each day that it has something from, the sentences that stand for it, best first.
     pub days: Vec<Vec<Arc<Quote>>>,
@@ -29,7 +29,7 @@ pub struct Digest {
     #[serde(with = "packed_date")]
     pub last: Date,
     pub talk: Option<Box<ConversationEnds>>,
-    /// The last event of an LLM's that it takes in.
+    /// The ledger event of the latest LLM reading that the digest includes.
     pub last_llm_reading: EventId,
 }
 
@@ -38,7 +38,7 @@ pub struct Digest {
 pub struct ConversationEnds {
     /// The opening sentences of its first two turns and its last two. None is empty.
     pub turns: Vec<Vec<Arc<Quote>>>,
-    /// When the last was, in seconds since 1970.
+    /// The time of the last turn, in seconds since 1970.
     pub moment: i64,
 }
 
@@ -49,7 +49,7 @@ pub struct Quote {
     pub lines: Lines,
     #[serde(with = "packed_date")]
     pub date: Date,
-    /// False where the date is only the file's mtime, which decides nothing.
+    /// This is false where the date is only the file's mtime, which decides nothing.
     pub is_dated: bool,
     pub states_fact: bool,
     /// The speaker, or the note's author. `None` is the user.
@@ -60,7 +60,7 @@ pub struct Quote {
     pub llm_wording: Option<Box<LlmWording>>,
 }
 
-/// A model's part in a quote: it chose it, and may have put it in words of its own.
+/// Records that an LLM chose a quote, with the LLM's own wording of it if there is one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LlmWording {
     pub model: String,
@@ -84,27 +84,28 @@ pub struct Usage {
     pub claims: Vec<Arc<Claim>>,
     /// The first few sentences that name it, and say something else too.
     pub mentions: Vec<Arc<Quote>>,
-    /// Set where the document is about it.
+    /// This is set where the name is the subject of the whole document.
     pub home: Option<Box<Home>>,
     /// An LLM's sentence on what it is.
     pub lead: Option<Arc<Quote>>,
 }
 
+/// What a document adds about the name that is its subject.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Home {
-    /// Its first few sentences.
+    /// The document's first few sentences.
     pub opening: Vec<Arc<Quote>>,
     pub tags: Vec<String>,
     pub links: Vec<NameKey>,
 }
 
-/// How strongly a document shows that a name is a name, from the least.
+/// How strongly a document shows that a name is a name, from the weakest sign to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Standing {
-    /// Capitalised where any word would be, or spelled like an identifier.
+    /// It is capitalised where any word would be, or spelled like an identifier.
     Passing,
     Proper,
-    /// The subject or the whole object of a fact.
+    /// It is the subject or the whole object of a fact.
     Party,
     Linked,
     Speaker,
@@ -114,19 +115,19 @@ pub enum Standing {
 /// One statement of a fact.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
-    /// By the names as they are spelled here, before any alias.
+    /// The id is made from the names as they are spelled here, before any alias is applied.
     pub id: FactId,
     pub predicate: Box<str>,
     pub object: Box<str>,
     /// The object in a form that is the same however it is spelled.
     pub value: Box<str>,
-    /// Set where the object is a name and nothing more.
+    /// This is set where the object is a name and nothing more.
     pub object_name: Option<NameKey>,
     pub shape: Shape,
     pub negated: bool,
     /// It says that something is different from before.
     pub is_change: bool,
-    /// Set where the subject has one value at a time. Claims with the same slot compete.
+    /// This is set where the subject has one value at a time. Claims with the same slot compete.
     pub slot: Option<NameKey>,
     /// The value that it says it takes the place of.
     pub replaces: Option<Box<str>>,
@@ -148,39 +149,50 @@ pub enum Shape {
 }
 
 impl Digest {
-    /// The voice of most of some lines, and whether any of them is in a foreign voice.
+    /// Returns the voice of most of these lines, and whether any of them is surely foreign.
     pub fn voice_of(&self, Lines(first, last): Lines) -> (Voice, bool) {
-        let mut voices = vec![None; (last.saturating_sub(first) + 1) as usize];
+        let line_count = (last.saturating_sub(first) + 1) as usize;
+        let mut overrides: Vec<Option<Voice>> = vec![None; line_count];
         for (lines, voice) in self.other_voices.iter().filter(|(lines, _)| lines.0 <= last && first <= lines.1) {
-            let own = (lines.0.max(first) - first) as usize..=(lines.1.min(last) - first) as usize;
-            voices[own].iter_mut().for_each(|known| *known = Some(*voice).max(*known));
+            let start = (lines.0.max(first) - first) as usize;
+            let end = (lines.1.min(last) - first) as usize;
+            for line_voice in &mut overrides[start..=end] {
+                *line_voice = Some(*voice).max(*line_voice);
+            }
         }
-        let mut voices: Vec<Voice> = voices.into_iter().map(|voice| voice.unwrap_or(self.voice)).collect();
+        let mut voices: Vec<Voice> = overrides.into_iter().map(|voice| voice.unwrap_or(self.voice)).collect();
         voices.sort_unstable();
-        (voices[voices.len() / 2], voices.last() >= Some(&Voice::Assistant))
+        let median = voices[line_count / 2];
+        let least_trusted = voices[line_count - 1];
+        (median, least_trusted.is_surely_foreign())
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok(postcard::to_stdvec(self)?)
     }
 
-    /// A quote that was shared is stored once for each use, and is shared again here.
+    /// The bytes hold a copy of a quote for each use of it. Equal quotes are made to share one allocation again.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mut digest: Self = postcard::from_bytes(bytes)?;
         let mut seen = FxHashSet::<Arc<Quote>>::default();
         let mut share = |quote: &mut Arc<Quote>| match seen.get(quote) {
             Some(first) => *quote = first.clone(),
-            None => drop(seen.insert(quote.clone())),
+            None => {
+                seen.insert(quote.clone());
+            }
         };
         for usage in digest.names.iter_mut().map(Arc::make_mut) {
-            usage.claims.iter_mut().for_each(|claim| share(&mut Arc::make_mut(claim).quote));
-            usage
-                .mentions
-                .iter_mut()
-                .chain(usage.home.iter_mut().flat_map(|home| &mut home.opening))
-                .for_each(&mut share);
+            for claim in &mut usage.claims {
+                share(&mut Arc::make_mut(claim).quote);
+            }
+            let opening = usage.home.iter_mut().flat_map(|home| &mut home.opening);
+            for quote in usage.mentions.iter_mut().chain(opening) {
+                share(quote);
+            }
         }
-        digest.days.iter_mut().flatten().for_each(share);
+        for quote in digest.days.iter_mut().flatten() {
+            share(quote);
+        }
         Ok(digest)
     }
 }
@@ -197,11 +209,12 @@ impl Quote {
 
     /// Whether the two are one sentence of one turn, in two copies of a conversation.
     pub fn repeats(&self, other: &Self) -> bool {
-        self.turn.zip(other.turn).is_some_and(|(own, theirs)| own.is_same(theirs)) && self.text == other.text
+        self.turn.zip(other.turn).is_some_and(|(turn, other_turn)| turn.is_same(other_turn)) && self.text == other.text
     }
 }
 
 impl Claim {
+    /// The day from which it holds: the one that it names, or else the date of its quote.
     pub fn since(&self) -> Date {
         self.when.unwrap_or(self.quote.date)
     }
@@ -233,6 +246,7 @@ impl MarkKind {
     }
 }
 
+/// A decision, a lesson or a task, as one document states it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mark {
     pub id: FactId,
@@ -240,27 +254,30 @@ pub struct Mark {
     pub quote: Arc<Quote>,
     /// It has a label, a checkbox or a heading, and was not only inferred from its wording.
     pub is_explicit: bool,
-    /// A ticked task, a blocker that says there is none, or a record that no longer stands.
+    /// It is a ticked task, a blocker that says there is none, or a record that no longer stands.
     pub is_closed: bool,
     /// It is in a turn long enough to be a pasted block of instructions.
     pub is_in_block: bool,
     /// The name and the status of a decision record.
     pub record: Option<(Box<str>, Option<Box<str>>)>,
-    /// Hashes of the terms of what it is for, and of what it says that it replaces.
+    /// Hashes of the search terms of what it is for.
     pub terms: Box<[u32]>,
+    /// Hashes of the search terms of what it says that it replaces.
     pub replaces: Box<[u32]>,
     pub is_change: bool,
-    /// What it may say that it is for: `harbor` in `In harbor, never...`, and then its headings.
+    /// The names that may be its project: `harbor` in `In harbor, never...`, and then its headings.
     pub scopes: Box<[NameKey]>,
 }
 
+/// A procedure that a note gives as steps.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Skill {
     pub title: String,
     /// What its note says that it is for.
     pub purpose: Option<String>,
-    /// Markdown, as the note has it. It ends at the end of a paragraph.
+    /// The steps in Markdown, as the note has them. The text ends at the end of a paragraph.
     pub steps: String,
     pub lines: Lines,
+    /// Whether `steps` stops before the procedure does.
     pub is_cut: bool,
 }

@@ -8,17 +8,19 @@ use super::{
     digest::{Claim, Quote, Shape, Standing, Usage},
     prose::{
         names::authority,
+        search_terms::terms_of,
         statement::{Statement, value_of},
     },
 };
 use crate::{
-    extract::prose::search_terms::terms_of,
     formats::periods,
     model::{FactId, NameKey, Voice, speakers},
 };
 
-/// Of one name in one document. A page shows no more, and a search finds the rest.
+/// A document keeps this many mentions of one name for each day. A page shows no more, and a search finds the rest.
 const MOST_MENTIONS: usize = 3;
+/// A phrase of more bytes than this is not taken for the kind of its subject.
+const LONGEST_KIND: usize = 40;
 
 #[derive(Default)]
 pub(super) struct Usages {
@@ -27,11 +29,12 @@ pub(super) struct Usages {
     pub date: Date,
     pub claim_count: usize,
     by_key: BTreeMap<NameKey, Usage>,
-    /// Claims whose subject is implied by where they stand.
+    /// The claims whose subject is implied by where they stand. Each is a subject and an index into its claims.
     implied: Vec<(NameKey, usize)>,
 }
 
 impl Usages {
+    /// Records that the document has a name, and returns its usage. The spelling with the most authority is kept.
     pub(crate) fn note(&mut self, spelling: &str, standing: Standing) -> &mut Usage {
         let key = NameKey::of(spelling);
         let usage = self.by_key.entry(key).or_insert_with(|| Usage {
@@ -50,16 +53,24 @@ impl Usages {
         if *usage.spelling != *spelling && authority(spelling, standing) > authority(&usage.spelling, usage.standing) {
             usage.spelling = spelling.into();
         }
-        (usage.standing, usage.last) = (usage.standing.max(standing), usage.last.max(self.date));
+        usage.standing = usage.standing.max(standing);
+        usage.last = usage.last.max(self.date);
         usage
     }
 
+    /// Records one occurrence of a name, with the sentence that has it if that is worth showing.
     pub(crate) fn mention(&mut self, spelling: &str, standing: Standing, quote: Option<&Arc<Quote>>) {
         let usage = self.note(spelling, standing);
-        usage.times = usage.times.saturating_add(u16::from(standing > Standing::Passing));
-        let Some(quote) = quote.filter(|quote| usage.mentions.last() != Some(quote)) else { return };
+        if standing > Standing::Passing {
+            usage.times = usage.times.saturating_add(1);
+        }
+        let Some(quote) = quote else { return };
+        if usage.mentions.last() == Some(quote) {
+            return;
+        }
         // In a long conversation, each day has its share.
-        if usage.mentions.iter().rev().take_while(|earlier| earlier.date == quote.date).count() < MOST_MENTIONS {
+        let mentions_that_day = usage.mentions.iter().rev().take_while(|earlier| earlier.date == quote.date).count();
+        if mentions_that_day < MOST_MENTIONS {
             usage.mentions.push(quote.clone());
         }
     }
@@ -70,12 +81,14 @@ impl Usages {
 
     pub(crate) fn alias(&mut self, alias: &str, name: &str) {
         // Only `skc me` and `skc alias` say who the user is. A text that could would speak for the user.
-        let is_user = [alias, name].into_iter().any(|own| own.eq_ignore_ascii_case(speakers::USER));
-        if NameKey::of(alias) != NameKey::of(name) && !is_user {
+        let involves_user = alias.eq_ignore_ascii_case(speakers::USER) || name.eq_ignore_ascii_case(speakers::USER);
+        if NameKey::of(alias) != NameKey::of(name) && !involves_user {
             self.note(alias, Standing::Passing).alias_of = Some(name.into());
         }
     }
 
+    /// Records a statement about `subject`, unless it says nothing or speaks for the user in another's voice.
+    /// `is_implied` tells that the sentence does not name its subject, as with a field under a heading.
     pub(crate) fn claim(
         &mut self,
         subject: &str,
@@ -85,7 +98,8 @@ impl Usages {
         is_implied: bool,
     ) {
         let Statement { predicate, object, shape, negated, is_change, slot, replaces, time, .. } = statement;
-        let (key, value) = (NameKey::of(subject), object.value());
+        let key = NameKey::of(subject);
+        let value = object.value();
         let speaks_for_user = quote.voice != Voice::User && key == NameKey::of(speakers::USER);
         if value.is_empty() || value == "thing" || value == value_of(subject) || speaks_for_user {
             return;
@@ -93,7 +107,8 @@ impl Usages {
         if let Some(name) = &object.name {
             let is_party = name.standing == Standing::Proper
                 || (!name.is_ordinary && name.spelling.starts_with(char::is_uppercase));
-            self.note(&name.spelling, if is_party { Standing::Party.max(name.standing) } else { name.standing });
+            let object_standing = if is_party { Standing::Party.max(name.standing) } else { name.standing };
+            self.note(&name.spelling, object_standing);
         }
         let kind = match (shape, predicate.as_str()) {
             (Shape::Attribute, "type") => Some(value.clone()),
@@ -108,7 +123,7 @@ impl Usages {
             // `favourite colour` and `favorite color` are one thing.
             slot: slot.map(|slot| NameKey::of(&slot.replace("our", "or"))),
             replaces: replaces.map(|old| old.value().into()),
-            kind: kind.filter(|kind| kind.len() <= 40).map(Into::into),
+            kind: kind.filter(|kind| kind.len() <= LONGEST_KIND).map(Into::into),
             when: time.and_then(|time| periods::named_in(&time, quote.date)).map(|period| period.first),
             predicate: predicate.into(),
             object: object.text.into(),
@@ -120,38 +135,49 @@ impl Usages {
         };
         self.claim_count += 1;
         let claims = &mut self.note(subject, standing).claims;
+        let index = claims.len();
         claims.push(Arc::new(claim));
-        let at = claims.len() - 1;
-        self.implied.extend(is_implied.then_some((key, at)));
+        if is_implied {
+            self.implied.push((key, index));
+        }
     }
 
+    /// Returns the usages that say something, in order of key.
     pub(crate) fn finish(mut self) -> Vec<Arc<Usage>> {
-        // A key that one note repeats, or a row that its tables do, heads a list: it has more than one value.
-        let mut repeats: BTreeMap<(NameKey, NameKey), Vec<usize>> = BTreeMap::new();
-        for &(key, at) in &self.implied {
-            let claim = &self.by_key[&key].claims[at];
-            claim
-                .slot
-                .filter(|_| !claim.is_change)
-                .into_iter()
-                .for_each(|slot| repeats.entry((key, slot)).or_default().push(at));
-        }
-        for ((key, _), places) in repeats.into_iter().filter(|(_, places)| places.len() > 1) {
-            let claims = self.by_key.get_mut(&key).map_or(&mut [][..], |usage| &mut usage.claims);
-            places.into_iter().for_each(|at| Arc::make_mut(&mut claims[at]).slot = None);
-        }
-        let says_something = |usage: &Usage| {
-            usage.standing > Standing::Passing
-                || usage.alias_of.is_some()
-                || !usage.claims.is_empty()
-                || !usage.mentions.is_empty()
-                || usage.lead.is_some()
-        };
-        let tight = |mut usage: Usage| {
+        self.clear_repeated_slots();
+        let compact = |mut usage: Usage| {
             usage.claims.shrink_to_fit();
             usage.mentions.shrink_to_fit();
             Arc::new(usage)
         };
-        self.by_key.into_values().filter(says_something).map(tight).collect()
+        self.by_key.into_values().filter(says_something).map(compact).collect()
     }
+
+    /// A field or a table row that one note repeats is a list, so its values do not compete for a slot. For example,
+    /// `Owner: Imani` and `Owner: Tomas` under one heading give two owners, and no dispute.
+    fn clear_repeated_slots(&mut self) {
+        let mut claims_by_slot: BTreeMap<(NameKey, NameKey), Vec<usize>> = BTreeMap::new();
+        for &(subject, index) in &self.implied {
+            let claim = &self.by_key[&subject].claims[index];
+            if let Some(slot) = claim.slot
+                && !claim.is_change
+            {
+                claims_by_slot.entry((subject, slot)).or_default().push(index);
+            }
+        }
+        for ((subject, _), indexes) in claims_by_slot.into_iter().filter(|(_, indexes)| indexes.len() > 1) {
+            let Some(usage) = self.by_key.get_mut(&subject) else { continue };
+            for index in indexes {
+                Arc::make_mut(&mut usage.claims[index]).slot = None;
+            }
+        }
+    }
+}
+
+fn says_something(usage: &Usage) -> bool {
+    usage.standing > Standing::Passing
+        || usage.alias_of.is_some()
+        || !usage.claims.is_empty()
+        || !usage.mentions.is_empty()
+        || usage.lead.is_some()
 }

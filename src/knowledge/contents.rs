@@ -1,6 +1,10 @@
-//! All that is compiled, at one moment. A clone is cheap.
+//! Holds all that is compiled at one moment, and the indexes that it is read through.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    cmp::Reverse,
+    iter,
+    sync::{Arc, OnceLock},
+};
 
 use imbl::{OrdMap, OrdSet};
 use jiff::civil::Date;
@@ -9,38 +13,62 @@ use rustc_hash::FxHashSet;
 use super::{
     aliases::Aliases,
     decay::PinsAndFeedback,
-    entity::{Entity, Use},
+    entity::Entity,
     facts::{Conflict, Evidence, Fact},
     item::Item,
-    origin::Origin,
+    origin::{Origin, Use},
     withdrawal::Withdrawn,
 };
 use crate::{
     extract::{Digest, Quote, Usage},
-    model::{Citation, ConflictId, DocPath, FactLine, NameKey, Period, Voice},
+    model::{Citation, ConflictId, DocPath, FactId, FactLine, NameKey, Period, Voice},
 };
 
+/// All that is compiled, at one moment. A clone is cheap.
 #[derive(Clone, Default)]
 pub struct Knowledge {
-    pub(super) documents: OrdMap<DocPath, (Arc<Origin>, Arc<Digest>)>,
+    pub(super) documents: OrdMap<DocPath, Document>,
     pub(super) usages: OrdMap<(NameKey, DocPath), (Arc<Origin>, Arc<Usage>)>,
+    /// Each day, with each document that has something from it.
     pub(super) days: OrdSet<(Date, DocPath)>,
-    /// By the key of the entity's own name.
+    /// The entities, by the key of their own names.
     pub(super) entities: OrdMap<NameKey, Arc<Entity>>,
+    /// The entity that each file stem belongs to.
     pub(super) stems: OrdMap<String, NameKey>,
+    /// The entity that each conflict is about.
     pub(super) conflicts: OrdMap<ConflictId, NameKey>,
     pub(super) aliases: Arc<Aliases>,
-    pub(super) attention: Arc<PinsAndFeedback>,
-    pub(super) forgotten: Arc<FxHashSet<crate::model::FactId>>,
-    /// The documents that state something wrong, each with its whole digest and with what is left out of that.
-    pub(super) withdrawn: OrdMap<DocPath, (Arc<Digest>, Arc<[Withdrawn]>)>,
-    /// The documents that briefs draw on: those with marks or skills, those of each project, and conversations by their last moment.
-    pub(super) marked: OrdSet<DocPath>,
+    pub(super) pins_and_feedback: Arc<PinsAndFeedback>,
+    pub(super) forgotten: Arc<FxHashSet<FactId>>,
+    /// The documents that state something that the user has called wrong.
+    pub(super) withheld: OrdMap<DocPath, Withheld>,
+
+    // Briefs draw on the next three indexes.
+    /// The documents that have marks or skills.
+    pub(super) with_marks: OrdSet<DocPath>,
+    /// The documents of each project, by their last day.
     pub(super) by_project: OrdSet<(NameKey, Date, DocPath)>,
-    pub(super) talks: OrdSet<(i64, DocPath)>,
-    /// Worked out when a page first wants them.
+    /// The conversations, by the time of their last turn.
+    pub(super) conversations: OrdSet<(i64, DocPath)>,
+
+    // These two are worked out when a page first wants them.
     pub(super) items: Arc<OnceLock<Vec<Item>>>,
     pub(super) boilerplate: Arc<OnceLock<FxHashSet<Box<str>>>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Document {
+    pub origin: Arc<Origin>,
+    /// What the document says, without the statements that are withdrawn.
+    pub digest: Arc<Digest>,
+}
+
+/// What is left out of one document's digest.
+#[derive(Clone)]
+pub(super) struct Withheld {
+    /// The digest with nothing left out. It is kept because the user may take the feedback back.
+    pub full_digest: Arc<Digest>,
+    pub statements: Arc<[Withdrawn]>,
 }
 
 impl Knowledge {
@@ -63,24 +91,31 @@ impl Knowledge {
     }
 
     pub fn documents(&self) -> impl Iterator<Item = (&Arc<Origin>, &Arc<Digest>)> {
-        self.documents.values().map(|(origin, digest)| (origin, digest))
+        self.documents.values().map(|document| (&document.origin, &document.digest))
+    }
+
+    pub(super) fn documents_with_marks(&self) -> impl Iterator<Item = &Document> {
+        self.with_marks.iter().map(|path| &self.documents[path])
     }
 
     pub fn digest(&self, path: &DocPath) -> Option<&Digest> {
-        self.documents.get(path).map(|(_, digest)| &**digest)
+        self.documents.get(path).map(|document| &*document.digest)
     }
 
-    /// Each statement of what the user has marked as wrong.
+    /// Each statement of what the user has called wrong.
     pub fn withdrawn(&self) -> impl Iterator<Item = (&Origin, &Withdrawn)> {
-        self.withdrawn.iter().flat_map(|(path, (_, all))| all.iter().map(|wrong| (&*self.documents[path].0, wrong)))
+        self.withheld.iter().flat_map(|(path, withheld)| {
+            let origin = &*self.documents[path].origin;
+            withheld.statements.iter().map(move |statement| (origin, statement))
+        })
     }
 
     pub fn withdrawn_from(&self, path: &DocPath) -> &[Withdrawn] {
-        self.withdrawn.get(path).map_or(&[], |(_, all)| all)
+        self.withheld.get(path).map_or(&[], |withheld| &withheld.statements)
     }
 
     pub fn origin(&self, path: &DocPath) -> Option<&Arc<Origin>> {
-        self.documents.get(path).map(|(origin, _)| origin)
+        self.documents.get(path).map(|document| &document.origin)
     }
 
     /// How some document spells a name.
@@ -95,79 +130,68 @@ impl Knowledge {
 
     pub(super) fn uses_of_name(&self, key: NameKey) -> impl Iterator<Item = Use<'_>> {
         let from = self.usages.range((key, DocPath::least())..);
-        from.take_while(move |((own, _), _)| *own == key).map(|(_, (origin, usage))| (origin, usage))
+        from.take_while(move |((name, _), _)| *name == key).map(|(_, (origin, usage))| (origin, usage))
     }
 
     /// The documents of a day, each with the sentences that stand for it.
     pub fn day(&self, date: Date) -> impl Iterator<Item = (&Origin, &[Arc<Quote>])> {
-        let paths = self.days.range((date, DocPath::least())..).take_while(move |(own, _)| *own == date);
+        let paths = self.days.range((date, DocPath::least())..).take_while(move |(day, _)| *day == date);
         paths.filter_map(move |(_, path)| {
-            let (origin, digest) = self.documents.get(path)?;
-            let at = digest.days.binary_search_by_key(&date, |quotes| quotes[0].date).ok()?;
-            Some((&**origin, &digest.days[at][..]))
+            let Document { origin, digest } = self.documents.get(path)?;
+            let index = digest.days.binary_search_by_key(&date, |quotes| quotes[0].date).ok()?;
+            Some((&**origin, &digest.days[index][..]))
         })
     }
 
     /// The days of a period that have anything, in order.
     pub fn days_in(&self, period: Period) -> impl Iterator<Item = Date> {
-        let from = |date: Date| self.days.range((date, DocPath::least())..).next().map(|(date, _)| *date);
-        std::iter::successors(from(period.first), move |date| from(date.tomorrow().ok()?))
+        let first_day_from = |date: Date| self.days.range((date, DocPath::least())..).next().map(|(date, _)| *date);
+        iter::successors(first_day_from(period.first), move |date| first_day_from(date.tomorrow().ok()?))
             .take_while(move |date| *date <= period.last)
     }
 
-    /// Oldest first.
+    /// The entries of `by_project` for one project, oldest first.
     pub(super) fn project_documents(&self, key: NameKey) -> impl DoubleEndedIterator<Item = &(NameKey, Date, DocPath)> {
         self.by_project.range((key, Date::MIN, DocPath::least())..(key, Date::MAX, DocPath::least()))
     }
 
-    /// It keeps the spelling of its first document.
+    /// A project keeps the spelling of its first document.
     pub fn project(&self, key: NameKey) -> Option<Project<'_>> {
-        let name = self.documents[&self.project_documents(key).next()?.2].0.project.as_deref()?;
-        Some(Project { key, name, last: self.project_documents(key).next_back()?.1 })
+        let (_, _, first_path) = self.project_documents(key).next()?;
+        let (_, last, _) = self.project_documents(key).next_back()?;
+        let name = self.documents[first_path].origin.project.as_deref()?;
+        Some(Project { key, name, last: *last })
     }
 
-    /// The latest first.
+    /// All projects, the one with the latest document first.
     pub fn projects(&self) -> Vec<Project<'_>> {
-        let after =
-            |(key, ..): &&(NameKey, Date, DocPath)| self.by_project.range((*key, Date::MAX, DocPath::least())..).next();
-        let mut all: Vec<Project> = std::iter::successors(self.by_project.get_min(), after)
-            .filter_map(|(key, ..)| self.project(*key))
-            .collect();
-        all.sort_by_key(|project| (std::cmp::Reverse(project.last), project.name));
-        all
+        let mut projects = Vec::new();
+        let mut entry = self.by_project.get_min();
+        while let Some(&(key, ..)) = entry {
+            if let Some(project) = self.project(key) {
+                projects.push(project);
+            }
+            // This skips the project's other documents.
+            entry = self.by_project.range((key, Date::MAX, DocPath::least())..).next();
+        }
+        projects.sort_by_key(|project| (Reverse(project.last), project.name));
+        projects
     }
 
     /// A fact as `facts/` and `results.json` give it.
     pub fn line(&self, entity: &Entity, fact: &Fact) -> FactLine {
         let claim = fact.claim();
-        let by_alias =
-            claim.object_name.filter(|&name| self.aliases.root(name) != name).and_then(|name| self.entity(name));
-
-        let cite = |evidence: &Evidence| {
-            let quote = &evidence.claim.quote;
-            Citation {
-                path: evidence.origin.mount_path.clone(),
-                lines: quote.lines,
-                quote: quote.text.to_string(),
-                by: quote
-                    .by
-                    .as_deref()
-                    .unwrap_or(if quote.voice != Voice::User {
-                        evidence.origin.path.source()
-                    } else {
-                        evidence.origin.path.author()
-                    })
-                    .to_owned(),
-                date: quote.date,
-                foreign: quote.voice.is_foreign(),
-                voice: quote.voice,
-            }
+        // An object that is an alias is shown under its entity's own name.
+        let object_alias = claim.object_name.filter(|&name| self.aliases.root(name) != name);
+        let object = match object_alias.and_then(|alias| self.entity(alias)) {
+            Some(object) => object.name.clone(),
+            None => claim.object.to_string(),
         };
         FactLine {
             id: fact.id,
             subject: entity.name.clone(),
             predicate: claim.predicate.to_string(),
-            object: by_alias.map_or_else(|| claim.object.to_string(), |named| named.name.clone()),
+            object,
             negated: claim.negated,
             status: fact.status,
             since: fact.since,
@@ -175,10 +199,29 @@ impl Knowledge {
             project: fact.project().map(str::to_owned),
             conflict: fact.conflict,
             extractor: claim.quote.model().map_or("rules".into(), |model| format!("llm:{model}")),
-            evidence: fact.evidence.iter().map(cite).collect(),
+            evidence: fact.evidence.iter().map(citation).collect(),
             phrase: fact.phrase(),
             page: format!("wiki/{}.md", entity.stem),
         }
+    }
+}
+
+fn citation(evidence: &Evidence) -> Citation {
+    let Evidence { origin, claim } = evidence;
+    let quote = &claim.quote;
+    let by = match quote.by.as_deref() {
+        Some(speaker) => speaker,
+        None if quote.voice == Voice::User => origin.path.author(),
+        None => origin.path.source(),
+    };
+    Citation {
+        path: origin.mount_path.clone(),
+        lines: quote.lines,
+        quote: quote.text.to_string(),
+        by: by.to_owned(),
+        date: quote.date,
+        foreign: quote.voice.is_foreign(),
+        voice: quote.voice,
     }
 }
 

@@ -1,4 +1,6 @@
-//! How strong a memory is today. It is worked out when it is needed, so nothing runs to age one, and a read changes none.
+//! Works out how strong a memory is today.
+//!
+//! Strength is computed when it is needed, so nothing runs to age a memory, and reading one does not change it.
 
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
@@ -12,91 +14,132 @@ use crate::{
 /// Below this, a memory has faded.
 const FAINT: f32 = 0.1;
 
+/// A decision or a task that was only inferred from its wording counts a little less than a labelled one.
+const INFERRED_FACTOR: f32 = 0.9;
+/// Not knowing of a change is worse than not knowing at all, since the old way may still be written down.
+const CHANGED_DECISION_FACTOR: f32 = 1.6;
+/// Being found useful counts as being stated this many more times.
+const USEFUL_REPEATS: usize = 2;
+
+/// Preferences, lessons and decision records never fade.
+const LASTING_RULE: Decay = Decay { importance: 1.0, half_life_days: None };
+const DECISION: Decay = Decay { importance: 1.0, half_life_days: Some(120.0) };
+const TASK: Decay = Decay { importance: 0.8, half_life_days: Some(30.0) };
+/// A fact that fills a slot, such as where someone lives, lasts longer than others.
+const SLOT_FACT: Decay = Decay { importance: 0.8, half_life_days: Some(365.0) };
+const OTHER_FACT: Decay = Decay { importance: 0.5, half_life_days: Some(120.0) };
+const ENTITY: Decay = Decay { importance: 0.6, half_life_days: Some(365.0) };
+
 /// What the user has pinned, and found useful or wrong.
 #[derive(Default)]
 pub(crate) struct PinsAndFeedback {
-    /// In the order of pinning, each with the entity that it is a fact of, if it is one.
+    /// The pins in the order in which they were made. The pin of a fact has the name of the fact's entity.
     pub pins: Vec<(FactId, String)>,
-    feedback: FxHashMap<FactId, (Date, bool)>,
+    /// The latest feedback on each fact or item.
+    feedback: FxHashMap<FactId, Feedback>,
     /// The last day on which a fact of each entity was useful.
-    used: FxHashMap<NameKey, Date>,
+    last_useful: FxHashMap<NameKey, Date>,
 }
 
-/// Importance × 0.5^(age / half-life). `None` for what has faded.
+struct Feedback {
+    on: Date,
+    is_useful: bool,
+}
+
+/// Strength is importance × 0.5^(age / half-life), and grows with repetition. It is `None` for what has faded.
 pub(crate) type Strength = Option<f32>;
 
 impl PinsAndFeedback {
     pub(super) fn new<'a>(decisions: impl Iterator<Item = &'a UserDecision>) -> Self {
-        let mut attention = Self::default();
+        let mut state = Self::default();
         for decision in decisions {
             match decision {
                 UserDecision::Pin { subject, id, pinned } => {
-                    attention.pins.retain(|(own, _)| own != id);
-                    attention.pins.extend(pinned.then(|| (*id, subject.to_string())));
+                    state.unpin(*id);
+                    if *pinned {
+                        state.pins.push((*id, subject.to_string()));
+                    }
                 }
                 UserDecision::Feedback { subject, id, useful, on, .. } => {
-                    attention.pins.retain(|(own, _)| *useful || own != id);
-                    attention.feedback.insert(*id, (*on, *useful));
-                    attention.used.extend(useful.then(|| (NameKey::of(subject), *on)));
+                    state.feedback.insert(*id, Feedback { on: *on, is_useful: *useful });
+                    if *useful {
+                        state.last_useful.insert(NameKey::of(subject), *on);
+                    } else {
+                        state.unpin(*id);
+                    }
                 }
                 _ => {}
             }
         }
-        attention
+        state
     }
 
     pub(crate) fn is_pinned(&self, id: FactId) -> bool {
-        self.pins.iter().any(|(own, _)| *own == id)
+        self.pins.iter().any(|(pinned, _)| *pinned == id)
     }
 
     pub(crate) fn of_item(&self, item: &Item, today: Date) -> Strength {
-        let (importance, half_life) = match item.mark.kind {
-            _ if item.mark.record.is_some() => (1.0, None),
-            MarkKind::Preference | MarkKind::Lesson => (1.0, None),
-            MarkKind::Decision | MarkKind::Milestone => (1.0, Some(120.0)),
-            MarkKind::Task | MarkKind::Blocker | MarkKind::NextStep => (0.8, Some(30.0)),
+        let mark = &item.mark;
+        let mut decay = match mark.kind {
+            _ if mark.record.is_some() => LASTING_RULE,
+            MarkKind::Preference | MarkKind::Lesson => LASTING_RULE,
+            MarkKind::Decision | MarkKind::Milestone => DECISION,
+            MarkKind::Task | MarkKind::Blocker | MarkKind::NextStep => TASK,
         };
-        // Not knowing of a change is worse than not knowing at all, since the old way may still be written down.
-        let importance = importance
-            * if item.mark.is_explicit || half_life.is_none() { 1.0 } else { 0.9 }
-            * if item.mark.is_change && item.mark.kind == MarkKind::Decision { 1.6 } else { 1.0 };
-        self.strength(item.mark.id, importance, item.times, half_life, item.last, today)
+        if !mark.is_explicit && decay.half_life_days.is_some() {
+            decay.importance *= INFERRED_FACTOR;
+        }
+        if mark.is_change && mark.kind == MarkKind::Decision {
+            decay.importance *= CHANGED_DECISION_FACTOR;
+        }
+        self.strength(mark.id, decay, item.times, item.last, today)
     }
 
     pub(crate) fn of_fact(&self, fact: &Fact, today: Date) -> Strength {
         let last = fact.evidence.iter().map(|evidence| evidence.claim.quote.date).max()?;
-        let (importance, half_life) = if fact.claim().slot.is_some() { (0.8, 365.0) } else { (0.5, 120.0) };
+        let decay = if fact.claim().slot.is_some() { SLOT_FACT } else { OTHER_FACT };
         let id = fact.ids().find(|id| self.is_pinned(*id) || self.feedback.contains_key(id)).unwrap_or(fact.id);
-        self.strength(id, importance, fact.evidence.len(), Some(half_life), last, today)
+        self.strength(id, decay, fact.evidence.len(), last, today)
     }
 
     pub(crate) fn of_entity(&self, entity: &Entity, today: Date) -> Strength {
-        let last = self.used.get(&entity.key).map_or(entity.last, |on| entity.last.max(*on));
-        let is_pinned = self.pins.iter().any(|(_, subject)| *subject == entity.name);
-        decayed(0.6, entity.documents + entity.facts.len(), (!is_pinned).then_some(365.0), last, today)
+        let last = self.last_useful.get(&entity.key).map_or(entity.last, |on| entity.last.max(*on));
+        let has_pinned_fact = self.pins.iter().any(|(_, subject)| *subject == entity.name);
+        let decay = if has_pinned_fact { Decay { half_life_days: None, ..ENTITY } } else { ENTITY };
+        decay.strength(entity.documents + entity.facts.len(), last, today)
     }
 
-    fn strength(
-        &self,
-        id: FactId,
-        importance: f32,
-        times: usize,
-        half_life: Option<f32>,
-        last: Date,
-        today: Date,
-    ) -> Strength {
-        match self.feedback.get(&id) {
-            _ if self.is_pinned(id) => Some(f32::MAX),
-            Some(&(on, true)) => decayed(importance, times + 2, half_life, last.max(on), today),
+    fn unpin(&mut self, id: FactId) {
+        self.pins.retain(|(pinned, _)| *pinned != id);
+    }
 
-            _ => decayed(importance, times, half_life, last, today),
+    /// The strength of a fact or an item, taking its pin and its feedback into account.
+    fn strength(&self, id: FactId, decay: Decay, times: usize, last: Date, today: Date) -> Strength {
+        if self.is_pinned(id) {
+            return Some(f32::MAX);
+        }
+        match self.feedback.get(&id) {
+            Some(&Feedback { on, is_useful: true }) => decay.strength(times + USEFUL_REPEATS, last.max(on), today),
+            _ => decay.strength(times, last, today),
         }
     }
 }
 
-fn decayed(importance: f32, times: usize, half_life: Option<f32>, last: Date, today: Date) -> Strength {
-    let age = (today - last).get_days().max(0) as f32;
-    let strength =
-        importance * (1.0 + (times.max(1) as f32).ln() / 2.0) * half_life.map_or(1.0, |days| 0.5_f32.powf(age / days));
-    Some(strength).filter(|strength| *strength >= FAINT)
+/// How strong a kind of memory starts out, and how fast it fades.
+#[derive(Clone, Copy)]
+struct Decay {
+    importance: f32,
+    /// This is `None` for a memory that never fades.
+    half_life_days: Option<f32>,
+}
+
+impl Decay {
+    /// The strength of a memory that was stated this many `times`, most recently on the day `last`.
+    fn strength(self, times: usize, last: Date, today: Date) -> Strength {
+        let age = (today - last).get_days().max(0) as f32;
+        let repetition = 1.0 + (times.max(1) as f32).ln() / 2.0;
+        let retention = self.half_life_days.map_or(1.0, |days| 0.5_f32.powf(age / days));
+        let strength = self.importance * repetition * retention;
+        (strength >= FAINT).then_some(strength)
+    }
 }

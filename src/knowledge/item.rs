@@ -10,7 +10,7 @@ use crate::{
     model::{NameKey, Voice},
 };
 
-/// Where an item may be shown. This is the one place that turns a voice into that.
+/// Where an item may be shown. This is the one place that decides it from a voice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Listing {
     /// It is the user's word, or the user has accepted it with a pin. Agents are to obey it.
@@ -44,12 +44,14 @@ impl Listing {
 
 pub struct Item {
     pub listing: Listing,
-    /// Its latest statement.
+    /// `origin` and `mark` are those of its latest statement.
     pub origin: Arc<Origin>,
     pub mark: Arc<Mark>,
-    /// The one that it says it is for, or else its document's, or else one that it names.
+    /// The project that it says it is for, or else its document's, or else one that it names.
     pub project: Option<NameKey>,
+    /// How many times it is stated.
     pub times: usize,
+    /// The last day on which it was stated.
     pub last: Date,
     /// The day on which a later decision took its place, or a task was said to be done.
     pub replaced: Option<Date>,
@@ -59,6 +61,8 @@ impl Item {
     pub fn is_own(&self) -> bool {
         self.listing == Listing::Own
     }
+
+    /// Whether it is neither closed nor replaced.
     pub fn stands(&self) -> bool {
         !self.mark.is_closed && self.replaced.is_none()
     }

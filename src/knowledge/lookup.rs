@@ -1,165 +1,207 @@
-//! The facts that answer a query.
+//! Finds the facts that answer a query.
 
 use std::{cmp::Reverse, sync::Arc};
 
 use super::{
     contents::Knowledge,
     entity::Entity,
-    facts::{Evidence, Fact},
+    facts::Fact,
+    query::{Query, QueryWord},
 };
 use crate::{
-    extract::{Word, is_ordinary, terms_of},
-    formats::terms::{self, Kind},
-    model::{DocPath, FactLine, FactStatus, Lines, NameKey, speakers},
+    extract::terms_of,
+    model::{DocPath, FactLine, FactStatus, Lines},
 };
 
+/// At most this many facts are chosen, and each brings at most this many rivals along.
 const MOST_FACTS: usize = 8;
+const MOST_FACTS_WITH_RIVALS: usize = 2 * MOST_FACTS;
 const MOST_CITATIONS: usize = 5;
-const LONGEST_NAME: usize = 5;
-/// The facts in so many of the best hits are looked at, beside those of the entities that the query names.
+/// The facts in this many of the best hits are looked at, beside those of the entities that the query names.
 const SEARCHED_HITS: usize = 3;
 /// The share of the query's words that a fact must have.
 const LEAST_COVERAGE: f32 = 0.66;
+/// A query that names the user and has fewer words than this is only about the entities that it names.
+const SHORT_QUERY_WORDS: usize = 3;
 
-/// `hits` are the passages that search found, best first. If it was `narrowed` by a filter or a phrase, only facts in
-/// those count. `related` gives the terms that may stand in for one.
+/// A passage that search found.
+type Hit<'a> = (&'a DocPath, Lines);
+
+/// Returns the facts that answer the query `text`, best first, with the facts that dispute or supersede them.
+///
+/// `hits` are the passages that search found, best first. If the search was narrowed by a filter or a phrase, only
+/// facts in those count. `related` gives the terms that may stand in for a term.
 pub(crate) fn answering(
     knowledge: &Knowledge,
     text: &str,
-    hits: &[(&DocPath, Lines)],
-    narrowed: bool,
+    hits: &[Hit],
+    is_narrowed: bool,
     related: impl Fn(&str) -> Vec<u32>,
 ) -> Vec<FactLine> {
-    let mut wanted: Vec<Vec<u32>> = Vec::new();
-    for word in text.split_whitespace().take(32) {
-        terms::each(word, |term, kind| {
-            let base = Word::of(&word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase()).base;
-            wanted.extend(
-                (kind == Kind::Word)
-                    .then(|| [vec![terms::hash(term)], terms_of("", base).into(), related(term)].concat()),
-            );
-        });
-    }
-    let mut named = named_in(knowledge, text);
-    // A vault may have a note on any word. In `where do I work`, the subject is not `work`.
-    let is_word = |entity: &&Arc<Entity>| entity.name != speakers::USER && is_ordinary(&entity.name.to_lowercase());
-    let has_name = !named.iter().all(is_word);
-    named.retain(|entity| !has_name || !is_word(entity));
-    let best_hits = &hits[..hits.len().min(SEARCHED_HITS)];
-    let mut entities = named.clone();
-    for (path, lines) in best_hits {
-        let usages = knowledge.documents.get(*path).into_iter().flat_map(|(_, digest)| &digest.names);
-        let subjects = usages.filter(|usage| usage.claims.iter().any(|claim| overlap(claim.quote.lines, *lines)));
-        entities.extend(subjects.filter_map(|usage| knowledge.entity(usage.key)));
-    }
-    entities.retain(|entity| !has_name || !is_word(entity));
-    entities.sort_by_key(|entity| entity.key);
-    entities.dedup_by_key(|entity| entity.key);
-
-    let is_among = |fact: &Fact, hits: &[(&DocPath, Lines)]| {
-        let is_hit = |evidence: &Evidence| {
-            hits.iter()
-                .any(|(path, lines)| overlap(evidence.claim.quote.lines, *lines) && evidence.origin.path == **path)
-        };
-        fact.evidence.iter().any(is_hit)
+    let lookup = Lookup {
+        knowledge,
+        query: Query::parse(knowledge, text, related),
+        hits,
+        best_hits: &hits[..hits.len().min(SEARCHED_HITS)],
+        is_narrowed,
     };
-    let mut scored: Vec<(usize, &Arc<Entity>, usize)> = Vec::new();
-    for entity in entities {
-        let own = terms_of(
-            "",
-            &[&entity.name].into_iter().chain(&entity.aliases).map(String::as_str).collect::<Vec<_>>().join(" "),
-        );
-        let rest: Vec<&Vec<u32>> = wanted.iter().filter(|forms| !own.contains(&forms[0])).collect();
-        let is_named = named.iter().any(|other| other.key == entity.key);
-        // `I` is no term, so nothing else would keep other people's facts out of `where do I live`.
-        if !is_named && named.iter().any(|other| other.name == speakers::USER) && wanted.len() < 3 {
-            continue;
-        }
-        for (at, fact) in entity.facts.iter().enumerate() {
-            let matched =
-                rest.iter().filter(|forms| fact.claim().terms.iter().any(|term| forms.contains(term))).count();
-            let covered = wanted.len() - rest.len() + matched;
-            let answers = (matched > 0 || (is_named && rest.is_empty() && !wanted.is_empty()))
-                && covered as f32 >= LEAST_COVERAGE * wanted.len() as f32;
-            if answers && (is_among(fact, hits) || (is_named && !narrowed)) {
-                // What is asked for is more often the predicate than a word of the object.
-                let asked = terms_of(&fact.claim().predicate, "");
-                let is_asked = rest.iter().any(|forms| asked.iter().any(|term| forms.contains(term)));
-                scored.push((2 * covered + usize::from(is_asked), entity, at));
-            } else if fact.status != FactStatus::Current
-                && matched > 0
-                && (is_named || !has_name)
-                && is_among(fact, best_hits)
-            {
-                // Whoever reads a hit should know that it is doubted or out of date.
-                scored.push((usize::MAX, entity, at));
-            }
-        }
-    }
-    let best =
-        scored.iter().map(|(covered, ..)| *covered).filter(|&covered| covered != usize::MAX).max().unwrap_or_default();
-    let mut chosen: Vec<(&Arc<Entity>, usize)> =
-        scored.into_iter().filter(|(covered, ..)| *covered >= best).map(|(_, entity, at)| (entity, at)).collect();
-    let rank = |&(entity, at): &(&Arc<Entity>, usize)| {
-        let fact = &entity.facts[at];
-        (
-            fact.status,
-            fact.is_foreign(),
-            Reverse((fact.claim().slot.is_some(), fact.claim().kind.is_some())),
-            !is_among(fact, best_hits),
-            Reverse(fact.evidence.len()),
-            Reverse(fact.since),
-            fact.id,
-        )
-    };
-    chosen.sort_by_cached_key(rank);
+    let mut chosen = lookup.most_relevant_facts();
+    lookup.sort(&mut chosen);
     chosen.truncate(MOST_FACTS);
-    for (entity, at) in chosen.clone() {
-        chosen.extend(rivals(entity, at).take(MOST_FACTS).map(|rival| (entity, rival)));
-    }
-    chosen.sort_by_cached_key(rank);
-    chosen.dedup_by_key(|(entity, at)| entity.facts[*at].id);
-    let line = |(entity, at): (&Arc<Entity>, usize)| {
-        let mut line = knowledge.line(entity, &entity.facts[at]);
+
+    let rivals: Vec<FactRef> = chosen.iter().flat_map(|fact| fact.rivals().take(MOST_FACTS)).collect();
+    chosen.extend(rivals);
+    lookup.sort(&mut chosen);
+    chosen.dedup_by_key(|chosen| chosen.fact().id);
+    chosen.truncate(MOST_FACTS_WITH_RIVALS);
+
+    let to_line = |chosen: FactRef| {
+        let mut line = knowledge.line(chosen.entity, chosen.fact());
         line.evidence.truncate(MOST_CITATIONS);
         line
     };
-    chosen.into_iter().take(2 * MOST_FACTS).map(line).collect()
+    chosen.into_iter().map(to_line).collect()
 }
 
-/// The other sides of its dispute, or what has taken its place.
-fn rivals(entity: &Entity, at: usize) -> impl Iterator<Item = usize> {
-    let fact = &entity.facts[at];
-    let sides = entity
-        .conflicts
-        .iter()
-        .filter(move |conflict| conflict.sides.contains(&at))
-        .flat_map(|conflict| conflict.sides.iter().copied());
-    let successors = entity.facts.iter().enumerate().filter(move |(_, other)| {
-        fact.until.is_some() && other.until.is_none() && other.project() == fact.project() && other.clashes_with(fact)
-    });
-    sides.chain(successors.map(|(other, _)| other))
+struct Lookup<'a> {
+    knowledge: &'a Knowledge,
+    query: Query<'a>,
+    hits: &'a [Hit<'a>],
+    best_hits: &'a [Hit<'a>],
+    is_narrowed: bool,
+}
+
+/// Why a fact is worth showing.
+#[derive(Clone, Copy)]
+enum Relevance {
+    /// It answers the query. Only the answers with the best score are shown.
+    Answer { score: usize },
+    /// It is stated in one of the best hits, and whoever reads that should know that it is doubted or out of date.
+    Caveat,
+}
+
+impl<'a> Lookup<'a> {
+    /// The answers that share the best score, and all caveats.
+    fn most_relevant_facts(&self) -> Vec<FactRef<'a>> {
+        let mut candidates = Vec::new();
+        let mut best_score = 0;
+        for entity in self.subjects() {
+            let is_named = self.query.names(entity);
+            // `I` is no term, so nothing else would keep other people's facts out of `where do I live`.
+            if !is_named && self.query.names_user() && self.query.words.len() < SHORT_QUERY_WORDS {
+                continue;
+            }
+            let other_words = self.words_outside_names(entity);
+            for (index, fact) in entity.facts.iter().enumerate() {
+                let Some(relevance) = self.relevance(fact, &other_words, is_named) else { continue };
+                if let Relevance::Answer { score } = relevance {
+                    best_score = best_score.max(score);
+                }
+                candidates.push((FactRef { entity, index }, relevance));
+            }
+        }
+        candidates.retain(|&(_, relevance)| match relevance {
+            Relevance::Answer { score } => score == best_score,
+            Relevance::Caveat => true,
+        });
+        candidates.into_iter().map(|(fact, _)| fact).collect()
+    }
+
+    /// The entities that the query names, and those that the best hits state facts about.
+    fn subjects(&self) -> Vec<&'a Arc<Entity>> {
+        let mut entities = self.query.named.clone();
+        for &(path, lines) in self.best_hits {
+            let Some(digest) = self.knowledge.digest(path) else { continue };
+            let usages =
+                digest.names.iter().filter(|usage| usage.claims.iter().any(|claim| overlap(claim.quote.lines, lines)));
+            entities.extend(usages.filter_map(|usage| self.knowledge.entity(usage.key)));
+        }
+        entities.retain(|entity| self.query.may_be_about(entity));
+        entities.sort_by_key(|entity| entity.key);
+        entities.dedup_by_key(|entity| entity.key);
+        entities
+    }
+
+    /// The words of the query that are in none of the entity's names.
+    fn words_outside_names(&self, entity: &Entity) -> Vec<&QueryWord> {
+        let mut names = vec![entity.name.as_str()];
+        names.extend(entity.aliases.iter().map(String::as_str));
+        let name_terms = terms_of("", &names.join(" "));
+        self.query.words.iter().filter(|word| !name_terms.contains(&word.term())).collect()
+    }
+
+    /// `other_words` are the words of the query that the names of the fact's subject do not account for. `is_named`
+    /// tells whether the query names that subject.
+    fn relevance(&self, fact: &Fact, other_words: &[&QueryWord], is_named: bool) -> Option<Relevance> {
+        let word_count = self.query.words.len();
+        let matched = other_words.iter().filter(|word| word.matches_any(&fact.claim().terms)).count();
+        let covered = word_count - other_words.len() + matched;
+        let is_only_name = is_named && other_words.is_empty() && word_count > 0;
+        let answers = (matched > 0 || is_only_name) && covered as f32 >= LEAST_COVERAGE * word_count as f32;
+
+        if answers && (is_stated_in(fact, self.hits) || (is_named && !self.is_narrowed)) {
+            // What is asked for is more often the predicate than a word of the object, so that breaks a tie.
+            let predicate_terms = terms_of(&fact.claim().predicate, "");
+            let matches_predicate = other_words.iter().any(|word| word.matches_any(&predicate_terms));
+            return Some(Relevance::Answer { score: 2 * covered + usize::from(matches_predicate) });
+        }
+        let is_caveat = fact.status != FactStatus::Current
+            && matched > 0
+            && (is_named || !self.query.has_distinct_name)
+            && is_stated_in(fact, self.best_hits);
+        is_caveat.then_some(Relevance::Caveat)
+    }
+
+    /// Puts the facts in the order in which a reader should meet them.
+    fn sort(&self, facts: &mut [FactRef]) {
+        facts.sort_by_cached_key(|fact| {
+            let fact = fact.fact();
+            (
+                fact.status,
+                fact.is_foreign(),
+                Reverse((fact.claim().slot.is_some(), fact.claim().kind.is_some())),
+                !is_stated_in(fact, self.best_hits),
+                Reverse(fact.evidence.len()),
+                Reverse(fact.since),
+                fact.id,
+            )
+        });
+    }
+}
+
+/// A fact, by its place among the facts of its entity.
+#[derive(Clone, Copy)]
+struct FactRef<'a> {
+    entity: &'a Entity,
+    index: usize,
+}
+
+impl<'a> FactRef<'a> {
+    fn fact(self) -> &'a Fact {
+        &self.entity.facts[self.index]
+    }
+
+    /// The sides of its disputes, and the facts that have taken its place.
+    fn rivals(self) -> impl Iterator<Item = Self> {
+        let Self { entity, index } = self;
+        let fact = self.fact();
+        let conflicts = entity.conflicts.iter().filter(move |conflict| conflict.sides.contains(&index));
+        let sides = conflicts.flat_map(|conflict| conflict.sides.iter().copied());
+        let successors = (0..entity.facts.len()).filter(move |&other| is_successor(&entity.facts[other], fact));
+        sides.chain(successors).map(move |index| Self { entity, index })
+    }
+}
+
+fn is_successor(other: &Fact, fact: &Fact) -> bool {
+    fact.until.is_some() && other.until.is_none() && other.project() == fact.project() && other.clashes_with(fact)
+}
+
+fn is_stated_in(fact: &Fact, hits: &[Hit]) -> bool {
+    fact.evidence.iter().any(|evidence| {
+        hits.iter().any(|&(path, lines)| overlap(evidence.claim.quote.lines, lines) && evidence.origin.path == *path)
+    })
 }
 
 fn overlap(a: Lines, b: Lines) -> bool {
     a.0 <= b.1 && b.0 <= a.1
-}
-
-/// The longest names first.
-fn named_in<'k>(knowledge: &'k Knowledge, text: &str) -> Vec<&'k Arc<Entity>> {
-    let words: Vec<&str> =
-        text.split_whitespace().take(32).map(|word| word.trim_matches(|c: char| "\"'“”()?!.,;:".contains(c))).collect();
-    let (mut found, mut at) = (Vec::new(), 0);
-    while at < words.len() {
-        let entity = |length: usize| {
-            let name = words.get(at..at + length)?.join(" ");
-            let name = name.strip_suffix("'s").or(name.strip_suffix("’s")).unwrap_or(&name);
-            let name = if matches!(&*name.to_lowercase(), "i" | "my" | "me") { speakers::USER } else { name };
-            Some((length, knowledge.entity(NameKey::of(name))?))
-        };
-        let longest = (1..=LONGEST_NAME).rev().find_map(entity);
-        at += longest.map_or(1, |(length, _)| length);
-        found.extend(longest.map(|(_, entity)| entity));
-    }
-    found
 }

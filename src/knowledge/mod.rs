@@ -1,18 +1,21 @@
 //! Joins the digests of all documents into entities, facts, disputes and items. There is no I/O here.
 //!
-//! A [`KnowledgeBuilder`] keeps the [`Knowledge`] up to date. The result depends only on the live documents and on the user's
-//! decisions, and never on the order in which they came. Pages read it through a [`View`], which notes what they depend on.
+//! A [`KnowledgeBuilder`] keeps the [`Knowledge`] up to date. The result depends only on the live documents and on the
+//! user's decisions, and never on the order in which they came. Pages read it through a [`View`], which records what
+//! they depend on.
 
-mod agenda;
 mod aliases;
+mod boilerplate;
 mod builder;
 mod contents;
 mod decay;
 mod entity;
 mod facts;
+mod gather_items;
 mod item;
 mod lookup;
 mod origin;
+mod query;
 mod repeated_turns;
 mod replacement;
 mod sharing;
@@ -21,11 +24,11 @@ mod withdrawal;
 
 pub use builder::KnowledgeBuilder;
 pub(crate) use contents::{Knowledge, Project};
-pub(crate) use entity::{Entity, Use};
+pub(crate) use entity::Entity;
 pub(crate) use facts::{Conflict, Fact};
 pub(crate) use item::{Item, Listing};
 pub(crate) use lookup::answering;
-pub(crate) use origin::Origin;
+pub(crate) use origin::{Origin, Use};
 pub(crate) use view::{Cited, ConversationSummary, Input, View};
 
 #[cfg(test)]

@@ -1,6 +1,11 @@
 //! The document that something was found in.
 
-use crate::model::{DocPath, Voice};
+use std::sync::Arc;
+
+use crate::{
+    extract::Usage,
+    model::{DocPath, Voice},
+};
 
 /// The document that something was found in.
 #[derive(Clone, Debug, PartialEq)]
@@ -10,6 +15,9 @@ pub struct Origin {
     pub mount_path: String,
     pub title: String,
     pub project: Option<String>,
-    /// Of the document as a whole. Each quote has its own.
+    /// The voice of the document as a whole. Each quote has its own.
     pub voice: Voice,
 }
+
+/// A document, and what it says about one name.
+pub(crate) type Use<'a> = (&'a Arc<Origin>, &'a Arc<Usage>);

@@ -1,134 +1,220 @@
-//! When an item stopped standing: a later decision took its place, its task was done, or its facts were superseded.
+//! Finds when each item stopped standing: a later decision took its place, its task was done, or its facts were
+//! superseded.
 
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
 use super::{
     contents::Knowledge,
+    entity::Entity,
     item::{Item, Listing},
 };
 use crate::{
-    extract::MarkKind,
+    extract::{Mark, MarkKind},
     model::{DocPath, Lines, NameKey, Voice},
 };
 
-/// With so much of its wording, a change is about an earlier decision.
-const SAME_MATTER: f32 = 0.5;
-/// A change is compared with so many items on either side of it in time, for each of its words. Comparing all with all
-/// would take time in the square of their number.
+/// A change is about an earlier rule if it has more than this share of the rule's terms.
+const SAME_MATTER_SHARE: f32 = 0.5;
+/// The two must also have at least this many terms in common.
+const LEAST_SHARED_TERMS: usize = 2;
+/// A change is compared with this many items on either side of it in time, for each of its terms. Comparing all with
+/// all would take time in the square of their number.
 const MOST_COMPARED: usize = 32;
 
-/// The day for each of `items`, which are newest first.
-pub(super) fn days<'k>(knowledge: &'k Knowledge, items: &'k [Item]) -> Vec<Option<Date>> {
-    let replaced = replaced_by_changes(items);
+/// Returns the day on which each of `items` ended, or `None` for one that has not. `items` must be newest first.
+pub(super) fn end_dates<'k>(knowledge: &'k Knowledge, items: &'k [Item]) -> Vec<Option<Date>> {
+    let replacement_dates = replacement_dates(items);
+    let completion_dates = completion_dates(items);
+    let mut fact_ends = FactEnds::default();
+
+    let mut end_dates = Vec::with_capacity(items.len());
+    for (item, replacement_date) in items.iter().zip(replacement_dates) {
+        let end_date = if let Some((record_name, _)) = &item.mark.record {
+            succession_date(knowledge, record_name, item.mark.quote.voice)
+        } else if matches!(item.mark.kind, MarkKind::Task | MarkKind::NextStep | MarkKind::Blocker) {
+            let completed = completion_dates.get(&TaskKey::of(item)).copied();
+            completed.filter(|date| *date >= item.last && !item.mark.is_closed)
+        } else if is_rule(item) {
+            replacement_date.or_else(|| fact_ends.end_date(knowledge, item))
+        } else {
+            None
+        };
+        end_dates.push(end_date);
+    }
+    end_dates
+}
+
+/// Whose an item is. Only the user can end the user's items, and each other speaker can end only their own.
+#[derive(PartialEq, Eq, Hash)]
+struct Owner<'a> {
+    listing: Listing,
+    speaker: Option<&'a str>,
+}
+
+impl<'a> Owner<'a> {
+    fn of(item: &'a Item) -> Self {
+        let speaker = if item.is_own() { None } else { item.mark.quote.by.as_deref() };
+        Self { listing: item.listing, speaker }
+    }
+}
+
+/// What a task has in common with the item that reports it done.
+#[derive(PartialEq, Eq, Hash)]
+struct TaskKey<'a> {
+    owner: Owner<'a>,
+    project: Option<NameKey>,
+    terms: &'a [u32],
+}
+
+impl<'a> TaskKey<'a> {
+    fn of(item: &'a Item) -> Self {
+        Self { owner: Owner::of(item), project: item.project, terms: &item.mark.terms }
+    }
+}
+
+/// The last day on which each task was ticked, or was reported as a milestone.
+fn completion_dates(items: &[Item]) -> FxHashMap<TaskKey<'_>, Date> {
     let is_done = |item: &&Item| {
         item.mark.kind == MarkKind::Milestone || (item.mark.kind == MarkKind::Task && item.mark.is_closed)
     };
-    let done: FxHashMap<_, Date> = items
-        .iter()
-        .rev()
-        .filter(is_done)
-        .map(|item| ((owner(item), item.project, &item.mark.terms), item.last))
-        .collect();
-    let mut facts = FactEnds::default();
-
-    let ended = |(item, replaced): (&'k Item, Option<Date>)| match (&item.mark.record, item.mark.kind) {
-        (Some((name, _)), _) => {
-            let mut own = knowledge.entity(NameKey::of(name))?.facts.iter();
-            let successor =
-                own.find(|fact| fact.is_succession() && fact.voice() <= item.mark.quote.voice.max(Voice::Repository));
-            successor.map(|fact| fact.since)
-        }
-        (_, MarkKind::Task | MarkKind::NextStep | MarkKind::Blocker) => {
-            let day = done.get(&(owner(item), item.project, &item.mark.terms)).copied();
-            day.filter(|day| *day >= item.last && !item.mark.is_closed)
-        }
-        _ if is_rule(item) => replaced.or_else(|| facts.of(knowledge, item)),
-        _ => None,
-    };
-    items.iter().zip(replaced).map(ended).collect()
+    // The oldest comes first, so that a later date overwrites it.
+    items.iter().rev().filter(is_done).map(|item| (TaskKey::of(item), item.last)).collect()
 }
 
-/// Only the user can end the user's items, and only each other speaker their own.
-fn owner(item: &Item) -> (Listing, Option<&str>) {
-    (item.listing, item.mark.quote.by.as_deref().filter(|_| item.listing != Listing::Own))
+/// The day on which a later decision record took the place of this one, which is in `voice`.
+fn succession_date(knowledge: &Knowledge, record_name: &str, voice: Voice) -> Option<Date> {
+    let record = knowledge.entity(NameKey::of(record_name))?;
+    let least_trusted = voice.max(Voice::Repository);
+    let succession = record.facts.iter().find(|fact| fact.is_succession() && fact.voice() <= least_trusted)?;
+    Some(succession.since)
 }
 
+/// Whether it is a preference, a lesson or a decision, other than a decision record.
 fn is_rule(item: &Item) -> bool {
     item.mark.kind <= MarkKind::Decision && item.mark.record.is_none()
 }
 
-fn replaced_by_changes(items: &[Item]) -> Vec<Option<Date>> {
-    let rules = || items.iter().enumerate().filter(|(_, item)| is_rule(item));
-    let mut by_term: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-    for (at, item) in rules() {
+/// A change is compared only with the rules that it shares one of these keys with.
+#[derive(PartialEq, Eq, Hash)]
+struct RuleKey {
+    listing: Listing,
+    kind: u8,
+    project: Option<NameKey>,
+    term: u32,
+}
+
+impl RuleKey {
+    fn new(item: &Item, project: Option<NameKey>, term: u32) -> Self {
+        Self { listing: item.listing, kind: item.mark.kind as u8, project, term }
+    }
+}
+
+/// Returns, for each of `items`, the first day on which a later rule replaced it.
+fn replacement_dates(items: &[Item]) -> Vec<Option<Date>> {
+    let rules_by_key = index_rules(items);
+    let mut dates: Vec<Option<Date>> = vec![None; items.len()];
+    for (index, change) in items.iter().enumerate().filter(|(_, item)| is_rule(item) && item.mark.is_change) {
+        let terms = if change.mark.replaces.is_empty() { &change.mark.terms } else { &change.mark.replaces };
+        for &term in terms {
+            let Some(rules) = rules_by_key.get(&RuleKey::new(change, change.project, term)) else { continue };
+            for &rule in nearest(rules, index) {
+                if replaces(change, &items[rule]) {
+                    let date = change.last.max(items[rule].last);
+                    dates[rule] = Some(dates[rule].map_or(date, |known| known.min(date)));
+                }
+            }
+        }
+    }
+    dates
+}
+
+/// Lists the indexes of the rules that have each key, in ascending order.
+fn index_rules(items: &[Item]) -> FxHashMap<RuleKey, Vec<usize>> {
+    let mut rules_by_key: FxHashMap<RuleKey, Vec<usize>> = FxHashMap::default();
+    for (index, item) in items.iter().enumerate().filter(|(_, item)| is_rule(item)) {
         for &term in &item.mark.terms {
-            for project in [None].into_iter().chain(item.project.map(Some)) {
-                by_term.entry((item.listing, item.mark.kind as u8, project, term)).or_default().push(at);
+            // Every rule is also listed under no project, because a change that names none can replace any.
+            rules_by_key.entry(RuleKey::new(item, None, term)).or_default().push(index);
+            if item.project.is_some() {
+                rules_by_key.entry(RuleKey::new(item, item.project, term)).or_default().push(index);
             }
         }
     }
-
-    let mut days: Vec<Option<Date>> = vec![None; items.len()];
-    for (at, new) in rules().filter(|(_, item)| item.mark.is_change) {
-        let terms = if new.mark.replaces.is_empty() { &new.mark.terms } else { &new.mark.replaces };
-        for having in
-            terms.iter().filter_map(|&term| by_term.get(&(new.listing, new.mark.kind as u8, new.project, term)))
-        {
-            let position = having.partition_point(|&other| other < at);
-            let near = &having[position.saturating_sub(MOST_COMPARED)..having.len().min(position + MOST_COMPARED)];
-            for &old in near.iter().filter(|&&old| replaces(new, &items[old])) {
-                let day = new.last.max(items[old].last);
-                days[old] = Some(days[old].map_or(day, |known| known.min(day)));
-            }
-        }
-    }
-    days
+    rules_by_key
 }
 
-fn replaces(new: &Item, old: &Item) -> bool {
-    let (quote, earlier) = (&new.mark.quote, &old.mark.quote);
-    let is_later = if quote.is_dated && earlier.is_dated && quote.date != earlier.date {
-        quote.date > earlier.date
-    } else if new.origin.path == old.origin.path {
-        quote.lines > earlier.lines
+/// The part of the sorted `indexes` that lies on either side of `index`.
+fn nearest(indexes: &[usize], index: usize) -> &[usize] {
+    let position = indexes.partition_point(|&other| other < index);
+    let start = position.saturating_sub(MOST_COMPARED);
+    let end = indexes.len().min(position + MOST_COMPARED);
+    &indexes[start..end]
+}
+
+fn replaces(change: &Item, rule: &Item) -> bool {
+    is_later(change, rule) && Owner::of(change) == Owner::of(rule) && is_about(&change.mark, &rule.mark)
+}
+
+/// Where neither dates nor lines can tell, a change is taken to be later than a rule that is no change itself.
+fn is_later(change: &Item, rule: &Item) -> bool {
+    let change_quote = &change.mark.quote;
+    let rule_quote = &rule.mark.quote;
+    if change_quote.is_dated && rule_quote.is_dated && change_quote.date != rule_quote.date {
+        change_quote.date > rule_quote.date
+    } else if change.origin.path == rule.origin.path {
+        change_quote.lines > rule_quote.lines
     } else {
-        !old.mark.is_change
-    };
-    let shared = |terms: &[u32]| terms.iter().filter(|term| old.mark.terms.contains(term)).count();
-    let is_about_it = || match &*new.mark.replaces {
-        [] => {
-            let shared = shared(&new.mark.terms);
-            shared >= 2 && shared as f32 > SAME_MATTER * old.mark.terms.len() as f32 && shared < old.mark.terms.len()
-        }
-        named => 2 * shared(named) > named.len(),
-    };
-    is_later && owner(new) == owner(old) && is_about_it()
+        !rule.mark.is_change
+    }
 }
 
-/// For each entity that was asked about: when the facts of each of its quotes ended. `None` while any holds.
+/// A change that names what it replaces is about a rule that has most of those terms. Any other change must share most
+/// of the rule's terms, but not all, since it would then only repeat the rule.
+fn is_about(change: &Mark, rule: &Mark) -> bool {
+    let count_shared = |terms: &[u32]| terms.iter().filter(|term| rule.terms.contains(term)).count();
+    if !change.replaces.is_empty() {
+        return 2 * count_shared(&change.replaces) > change.replaces.len();
+    }
+    let shared = count_shared(&change.terms);
+    shared >= LEAST_SHARED_TERMS
+        && shared as f32 > SAME_MATTER_SHARE * rule.terms.len() as f32
+        && shared < rule.terms.len()
+}
+
+/// The day on which the facts of each quote ended, by the quote's place. It is `None` while any of them holds.
+type QuoteEnds<'k> = FxHashMap<(&'k DocPath, Lines), Option<Date>>;
+
+/// Caches the [`QuoteEnds`] of each entity that an item has named.
 #[derive(Default)]
-struct FactEnds<'k>(FxHashMap<NameKey, FxHashMap<(&'k DocPath, Lines), Option<Date>>>);
+struct FactEnds<'k>(FxHashMap<NameKey, QuoteEnds<'k>>);
 
 impl<'k> FactEnds<'k> {
     /// The day on which the facts that an item states stopped holding.
-    fn of(&mut self, knowledge: &'k Knowledge, item: &'k Item) -> Option<Date> {
-        let mut last = None;
+    fn end_date(&mut self, knowledge: &'k Knowledge, item: &'k Item) -> Option<Date> {
+        let mut end_date = None;
         for entity in item.mark.quote.names.iter().filter_map(|name| knowledge.entity(*name)) {
-            let ends = self.0.entry(entity.key).or_insert_with(|| {
-                let mut ends = FxHashMap::default();
-                for fact in &entity.facts {
-                    for evidence in &fact.evidence {
-                        let end = ends.entry((&evidence.origin.path, evidence.claim.quote.lines)).or_insert(fact.until);
-                        *end = end.and(fact.until);
-                    }
-                }
-                ends
-            });
-            if let Some(end) = ends.get(&(&item.origin.path, item.mark.quote.lines)) {
-                last = Some((*end)?);
+            let ends = self.0.entry(entity.key).or_insert_with(|| quote_ends(entity));
+            match ends.get(&(&item.origin.path, item.mark.quote.lines)) {
+                Some(Some(date)) => end_date = Some(*date),
+                // One of the item's facts still holds.
+                Some(None) => return None,
+                None => {}
             }
         }
-        last
+        end_date
     }
+}
+
+fn quote_ends(entity: &Entity) -> QuoteEnds<'_> {
+    let mut ends = QuoteEnds::default();
+    for fact in &entity.facts {
+        for evidence in &fact.evidence {
+            let end = ends.entry((&evidence.origin.path, evidence.claim.quote.lines)).or_insert(fact.until);
+            if end.is_some() {
+                *end = fact.until;
+            }
+        }
+    }
+    ends
 }

@@ -1,23 +1,27 @@
-//! What a page may read, and what it then depends on.
+//! Gives pages access to knowledge, and records what each of them depends on.
 
 use std::{cell::RefCell, collections::BTreeSet, sync::Arc};
 
-use jiff::civil::Date;
+use jiff::{Span, civil::Date};
+use serde::{Deserialize, Serialize};
 
 use super::{
-    agenda,
-    contents::{Knowledge, Project},
+    boilerplate,
+    contents::{Document, Knowledge, Project},
     decay::PinsAndFeedback,
-    entity::{Entity, Use},
+    entity::Entity,
     facts::{Conflict, Fact},
     item::{Item, Listing},
-    origin::Origin,
+    origin::{Origin, Use},
     withdrawal::Withdrawn,
 };
 use crate::{
     extract::{Quote, Skill},
     model::{Clock, ConflictId, FactLine, NameKey, Period},
 };
+
+/// A page about a period of up to this many days depends on those days alone, and not on the whole calendar.
+const MOST_TRACKED_DAYS: i32 = 366;
 
 /// How a conversation began, and its last turn.
 #[derive(Clone, Copy)]
@@ -27,6 +31,7 @@ pub(crate) struct ConversationSummary<'a> {
     pub last: &'a [Arc<Quote>],
 }
 
+/// A quote, with the document that it is from.
 #[derive(Clone, Copy)]
 pub(crate) struct Cited<'a> {
     pub origin: &'a Origin,
@@ -34,7 +39,7 @@ pub(crate) struct Cited<'a> {
 }
 
 /// Something that a page can depend on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Input {
     /// All that is said about an entity.
     Entity(NameKey),
@@ -57,7 +62,7 @@ pub enum Input {
     Today,
 }
 
-/// Knowledge as a page reads it: each read is noted, so that the page is built again only when one of them changes.
+/// Knowledge as a page reads it: each read is recorded, so that the page is built again only when an input changes.
 pub(crate) struct View<'a> {
     knowledge: &'a Knowledge,
     today: Date,
@@ -73,115 +78,123 @@ impl<'a> View<'a> {
         self.inputs.into_inner().into_iter().collect()
     }
 
-    fn noting(&self, input: Input) -> &'a Knowledge {
+    /// Records that the page depends on `input`, and returns the knowledge to read it from.
+    fn depend_on(&self, input: Input) -> &'a Knowledge {
         self.inputs.borrow_mut().insert(input);
         self.knowledge
     }
 
     pub(crate) fn today(&self) -> Date {
-        self.noting(Input::Today);
+        self.depend_on(Input::Today);
         self.today
     }
 
     /// The entity whose files have this stem.
     pub(crate) fn entity(&self, stem: &str) -> Option<&'a Entity> {
         let key = *self.knowledge.stems.get(stem)?;
-        self.noting(Input::Entity(key)).entity(key).map(Arc::as_ref)
+        self.depend_on(Input::Entity(key)).entity(key).map(Arc::as_ref)
     }
 
     pub(crate) fn uses(&self, entity: &Entity) -> Vec<Use<'a>> {
-        self.noting(Input::Entity(entity.key)).uses(entity.key)
+        self.depend_on(Input::Entity(entity.key)).uses(entity.key)
     }
 
     /// The key, name and stem of the entity that a name leads to. Nothing else of it may be read.
     pub(crate) fn page_of(&self, name: NameKey) -> Option<(NameKey, &'a str, &'a str)> {
-        self.noting(Input::Name(name))
+        self.depend_on(Input::Name(name))
             .entity(name)
             .map(|entity| (entity.key, entity.name.as_str(), entity.stem.as_str()))
     }
 
     pub(crate) fn line(&self, entity: &Entity, fact: &Fact) -> FactLine {
-        self.inputs.borrow_mut().extend(fact.claim().object_name.map(Input::Name));
+        if let Some(object) = fact.claim().object_name {
+            self.depend_on(Input::Name(object));
+        }
         self.knowledge.line(entity, fact)
     }
 
     pub(crate) fn conflict(&self, id: ConflictId) -> Option<(&'a Entity, &'a Conflict)> {
         let (entity, conflict) = self.knowledge.conflict(id)?;
-        self.noting(Input::Entity(entity.key));
+        self.depend_on(Input::Entity(entity.key));
         Some((entity, conflict))
     }
 
-    /// For names, types, tags, counts and the ids of conflicts.
+    /// All entities. Only their names, types, tags and counts, and the ids of their conflicts, may be read.
     pub(crate) fn roster(&self) -> impl Iterator<Item = &'a Entity> + use<'a> {
-        self.noting(Input::Roster).entities().map(Arc::as_ref)
+        self.depend_on(Input::Roster).entities().map(Arc::as_ref)
     }
 
     pub(crate) fn facts(&self) -> impl Iterator<Item = (&'a Entity, &'a Fact)> + use<'a> {
-        self.noting(Input::Facts).entities().flat_map(|entity| entity.facts.iter().map(move |fact| (&**entity, fact)))
+        self.depend_on(Input::Facts)
+            .entities()
+            .flat_map(|entity| entity.facts.iter().map(move |fact| (&**entity, fact)))
     }
 
     pub(crate) fn day(&self, date: Date) -> impl Iterator<Item = (&'a Origin, &'a [Arc<Quote>])> + use<'a> {
-        self.noting(Input::Day(date)).day(date)
+        self.depend_on(Input::Day(date)).day(date)
     }
 
-    /// The days of a period that have anything. A period of up to a year depends on its own days alone.
+    /// The days of a period that have anything.
     pub(crate) fn days_in(&self, period: Period) -> Vec<Date> {
-        let days = period.first.series(jiff::Span::new().days(1)).take_while(|date| *date <= period.last);
-        match (period.last - period.first).get_days() {
-            0..=366 => self.inputs.borrow_mut().extend(days.map(Input::Day)),
-            _ => self.inputs.borrow_mut().extend([Input::Calendar]),
+        if (0..=MOST_TRACKED_DAYS).contains(&(period.last - period.first).get_days()) {
+            let days = period.first.series(Span::new().days(1)).take_while(|date| *date <= period.last);
+            self.inputs.borrow_mut().extend(days.map(Input::Day));
+        } else {
+            self.depend_on(Input::Calendar);
         }
         self.knowledge.days_in(period).collect()
     }
 
-    /// Newest first. A page has to say whose items it shows.
+    /// The items with this listing, newest first. A page has to say whose items it shows.
     pub(crate) fn items(&self, listing: Listing) -> impl Iterator<Item = &'a Item> + Clone + use<'a> {
-        self.noting(Input::Marks).items().iter().filter(move |item| item.listing == listing)
+        self.depend_on(Input::Marks).items().iter().filter(move |item| item.listing == listing)
     }
 
     pub(crate) fn skills(&self) -> impl Iterator<Item = (&'a Origin, &'a Skill)> + use<'a> {
-        let knowledge = self.noting(Input::Marks);
-        let documents = knowledge.marked.iter().map(|path| &knowledge.documents[path]);
-        documents.flat_map(|(origin, digest)| digest.skills.iter().map(move |skill| (&**origin, skill)))
+        let documents = self.depend_on(Input::Marks).documents_with_marks();
+        documents.flat_map(|Document { origin, digest }| digest.skills.iter().map(move |skill| (&**origin, skill)))
     }
 
     pub(crate) fn withdrawn(&self) -> impl Iterator<Item = (&'a Origin, &'a Withdrawn)> + use<'a> {
-        self.noting(Input::PinsAndFeedback).withdrawn()
+        self.depend_on(Input::PinsAndFeedback).withdrawn()
     }
 
     pub(crate) fn attention(&self) -> &'a PinsAndFeedback {
-        &self.noting(Input::PinsAndFeedback).attention
+        &self.depend_on(Input::PinsAndFeedback).pins_and_feedback
     }
 
     pub(crate) fn entity_named(&self, name: &str) -> Option<&'a Entity> {
         let (key, ..) = self.page_of(NameKey::of(name))?;
-        self.noting(Input::Entity(key)).entity(key).map(Arc::as_ref)
+        self.depend_on(Input::Entity(key)).entity(key).map(Arc::as_ref)
     }
 
-    /// The latest first.
+    /// All projects, the one with the latest document first.
     pub(crate) fn projects(&self) -> Vec<Project<'a>> {
-        self.noting(Input::Activity).projects()
+        self.depend_on(Input::Activity).projects()
     }
 
     pub(crate) fn project(&self, key: NameKey) -> Option<Project<'a>> {
-        self.noting(Input::Activity).project(key)
+        self.depend_on(Input::Activity).project(key)
     }
 
     /// The conversations and commit histories of a project, or of all, the latest first.
     pub(crate) fn talks(&self, project: Option<NameKey>) -> impl Iterator<Item = ConversationSummary<'a>> + use<'a> {
-        let knowledge = self.noting(Input::Activity);
-        let all = knowledge.talks.iter().rev().map(|(_, path)| &knowledge.documents[path]);
-        let own =
-            all.filter(move |(origin, _)| project.is_none() || origin.project.as_deref().map(NameKey::of) == project);
-        let boilerplate = knowledge.boilerplate.get_or_init(|| agenda::boilerplate(knowledge));
-        own.filter_map(|(origin, digest)| {
+        let knowledge = self.depend_on(Input::Activity);
+        let boilerplate = knowledge.boilerplate.get_or_init(|| boilerplate::in_conversations(knowledge));
+        let documents = knowledge.conversations.iter().rev().map(|(_, path)| &knowledge.documents[path]);
+        documents.filter_map(move |Document { origin, digest }| {
+            if project.is_some() && origin.project.as_deref().map(NameKey::of) != project {
+                return None;
+            }
             let mut turns = digest.talk.as_ref()?.turns.iter().filter(|turn| !boilerplate.contains(&turn[0].text));
-            Some(ConversationSummary { origin, first: &turns.clone().next()?[0], last: turns.next_back()? })
+            let first_turn = turns.next()?;
+            let last_turn = turns.next_back().unwrap_or(first_turn);
+            Some(ConversationSummary { origin, first: &first_turn[0], last: last_turn })
         })
     }
 
     pub(crate) fn answers(&self) -> impl Iterator<Item = (&'a Origin, &'a [Arc<Quote>; 2])> + use<'a> {
-        self.noting(Input::Answers)
+        self.depend_on(Input::Answers)
             .documents()
             .flat_map(|(origin, digest)| digest.answers.iter().map(move |pair| (&**origin, pair)))
     }

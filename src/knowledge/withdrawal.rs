@@ -1,4 +1,4 @@
-//! What the user has marked as wrong leaves its documents' digests, and so leaves every page that is built from them.
+//! Takes what the user has called wrong out of digests, and so out of every page that is built from them.
 
 use std::sync::Arc;
 
@@ -10,15 +10,23 @@ use crate::{
     model::{DocPath, FactId, Hash, Lines, UserDecision},
 };
 
-/// Each wrong fact or item, with the day on which it was marked and the documents that stated it then.
+/// The facts and items that the user has called wrong.
 #[derive(Default, PartialEq)]
-pub(super) struct Withdrawals(FxHashMap<FactId, (Date, Vec<Hash>)>);
+pub(super) struct Withdrawals(FxHashMap<FactId, Withdrawal>);
 
-/// One statement of something that is marked as wrong.
+#[derive(PartialEq)]
+struct Withdrawal {
+    /// The day of the user's feedback.
+    on: Date,
+    /// The hashes of the paths of the documents that stated it then.
+    stated_in: Vec<Hash>,
+}
+
+/// One statement of something that the user has called wrong.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Withdrawn {
     pub id: FactId,
-    /// Empty for a rule, a decision or a task.
+    /// The subject of a fact. It is empty for a rule, a decision or a task.
     pub subject: Box<str>,
     pub quote: Arc<Quote>,
 }
@@ -29,10 +37,10 @@ impl Withdrawals {
         for decision in decisions {
             match decision {
                 UserDecision::Feedback { id, useful: false, on, stated_in, .. } => {
-                    drop(wrong.insert(*id, (*on, stated_in.clone())))
+                    wrong.insert(*id, Withdrawal { on: *on, stated_in: stated_in.clone() });
                 }
                 UserDecision::Feedback { id, .. } | UserDecision::Pin { id, pinned: true, .. } => {
-                    drop(wrong.remove(id))
+                    wrong.remove(id);
                 }
                 _ => {}
             }
@@ -42,12 +50,12 @@ impl Withdrawals {
 
     /// A statement that was made afterwards counts again. Saving an undated note once more makes no new statement.
     fn covers(&self, id: FactId, quote: &Quote, path: &DocPath) -> bool {
-        let is_restated = |(on, stated_in): &(Date, Vec<Hash>)| {
-            quote.date > *on && (quote.is_dated || !stated_in.contains(&path.hash()))
-        };
-        self.0.get(&id).is_some_and(|marked| !is_restated(marked))
+        let Some(Withdrawal { on, stated_in }) = self.0.get(&id) else { return false };
+        let is_restated = quote.date > *on && (quote.is_dated || !stated_in.contains(&path.hash()));
+        !is_restated
     }
 
+    /// The statements in a document's digest that are withdrawn.
     pub(crate) fn in_digest(&self, path: &DocPath, digest: &Digest) -> Vec<Withdrawn> {
         if self.0.is_empty() {
             return Vec::new();
@@ -62,30 +70,39 @@ impl Withdrawals {
     }
 }
 
-/// The digest without what is withdrawn, and without its sentences. Other facts of those sentences stay.
+/// Returns the digest without the withdrawn statements and their sentences. Other facts of those sentences stay.
 pub(super) fn without(digest: &Digest, withdrawn: &[Withdrawn]) -> Digest {
     let ids: FxHashSet<(FactId, Lines)> = withdrawn.iter().map(|wrong| (wrong.id, wrong.quote.lines)).collect();
-    let is_wrong = |quote: &Quote| {
-        withdrawn.iter().any(|wrong| {
-            wrong.quote.lines.0 <= quote.lines.1
-                && quote.lines.0 <= wrong.quote.lines.1
-                && (quote.text.contains(&*wrong.quote.text) || wrong.quote.text.contains(&*quote.text))
-        })
-    };
+    let is_wrong = |quote: &Quote| withdrawn.iter().any(|wrong| is_same_sentence(&wrong.quote, quote));
     let mut digest = digest.clone();
     for usage in &mut digest.names {
         let Usage { claims, mentions, home, lead, .. } = Arc::make_mut(usage);
         claims.retain(|claim| !ids.contains(&(claim.id, claim.quote.lines)));
         mentions.retain(|quote| !is_wrong(quote));
-        home.iter_mut().for_each(|home| home.opening.retain(|quote| !is_wrong(quote)));
+        if let Some(home) = home {
+            home.opening.retain(|quote| !is_wrong(quote));
+        }
         lead.take_if(|quote| is_wrong(quote));
     }
-    let turns = digest.talk.iter_mut().map(|talk| &mut talk.turns);
-    for groups in [&mut digest.days].into_iter().chain(turns) {
-        groups.iter_mut().for_each(|quotes| quotes.retain(|quote| !is_wrong(quote)));
-        groups.retain(|quotes| !quotes.is_empty());
+    remove_quotes(&mut digest.days, is_wrong);
+    if let Some(conversation) = &mut digest.talk {
+        remove_quotes(&mut conversation.turns, is_wrong);
     }
     digest.answers.retain(|[_, answer]| !is_wrong(answer));
     digest.marks.retain(|mark| !is_wrong(&mark.quote));
     digest
+}
+
+/// Whether two quotes share a line, and one has all the text of the other.
+fn is_same_sentence(a: &Quote, b: &Quote) -> bool {
+    let share_line = a.lines.0 <= b.lines.1 && b.lines.0 <= a.lines.1;
+    share_line && (b.text.contains(&*a.text) || a.text.contains(&*b.text))
+}
+
+/// Removes the wrong quotes, and then the groups that have none left.
+fn remove_quotes(groups: &mut Vec<Vec<Arc<Quote>>>, is_wrong: impl Fn(&Quote) -> bool) {
+    groups.retain_mut(|quotes| {
+        quotes.retain(|quote| !is_wrong(quote));
+        !quotes.is_empty()
+    });
 }

@@ -1,0 +1,168 @@
+//! Compares two versions of a document, to update the indexes and to tell which inputs of pages have changed.
+
+use std::sync::Arc;
+
+use jiff::civil::Date;
+use rustc_hash::FxHashSet;
+
+use crate::{
+    extract::{Digest, Quote, Usage},
+    knowledge::{
+        contents::{Document, Knowledge},
+        view::Input,
+    },
+    model::{DocPath, NameKey},
+};
+
+/// The addition, edit or removal of one document.
+pub(super) struct Change<'a> {
+    path: &'a DocPath,
+    old: Option<&'a Document>,
+    new: Option<&'a Document>,
+    /// The digests of `old` and `new`. A version that does not exist has an empty one.
+    before: &'a Digest,
+    after: &'a Digest,
+    /// Pages cite the origin, so if it differs, all that the document says counts as changed.
+    is_same_origin: bool,
+}
+
+impl<'a> Change<'a> {
+    pub(super) fn new(
+        path: &'a DocPath,
+        old: Option<&'a Document>,
+        new: Option<&'a Document>,
+        empty: &'a Digest,
+    ) -> Self {
+        Self {
+            path,
+            old,
+            new,
+            before: old.map_or(empty, |old| &old.digest),
+            after: new.map_or(empty, |new| &new.digest),
+            is_same_origin: old.map(|old| &old.origin) == new.map(|new| &new.origin),
+        }
+    }
+
+    /// The usages that are gone, and the earlier versions of those that have changed.
+    pub(super) fn removed_usages(&self) -> impl Iterator<Item = &Arc<Usage>> {
+        self.before.names.iter().filter(|usage| !self.is_same_origin || !has_usage(self.after, usage))
+    }
+
+    /// The usages that are new, and the later versions of those that have changed.
+    pub(super) fn added_usages(&self) -> impl Iterator<Item = &Arc<Usage>> {
+        self.after.names.iter().filter(|usage| !self.is_same_origin || !has_usage(self.before, usage))
+    }
+
+    pub(super) fn alters_answers(&self) -> bool {
+        let has_answers = !self.before.answers.is_empty() || !self.after.answers.is_empty();
+        has_answers && (!self.is_same_origin || self.before.answers != self.after.answers)
+    }
+
+    /// Updates the index of the days that each document has something from.
+    pub(super) fn update_days(&self, knowledge: &mut Knowledge, changed: &mut FxHashSet<Input>) {
+        for quotes in &self.before.days {
+            let date = quotes[0].date;
+            let quotes_after = quotes_on(self.after, date);
+            if quotes_after.is_none() {
+                knowledge.days.remove(&(date, self.path.clone()));
+                changed.insert(Input::Calendar);
+            }
+            if !self.is_same_origin || quotes_after != Some(quotes) {
+                changed.insert(Input::Day(date));
+            }
+        }
+        for quotes in &self.after.days {
+            let date = quotes[0].date;
+            let quotes_before = quotes_on(self.before, date);
+            if quotes_before.is_none() {
+                knowledge.days.insert((date, self.path.clone()));
+                changed.insert(Input::Calendar);
+            }
+            if !self.is_same_origin || quotes_before != Some(quotes) {
+                changed.insert(Input::Day(date));
+            }
+        }
+    }
+
+    /// Updates the indexes that briefs are made from. They hold nothing foreign.
+    pub(super) fn update_brief_indexes(&self, knowledge: &mut Knowledge, changed: &mut FxHashSet<Input>) {
+        let old = self.old.filter(|old| !old.origin.voice.is_surely_foreign());
+        let new = self.new.filter(|new| !new.origin.voice.is_surely_foreign());
+        if let Some(old) = old {
+            remove_from_brief_indexes(knowledge, self.path, old);
+        }
+        if let Some(new) = new {
+            add_to_brief_indexes(knowledge, self.path, new);
+        }
+
+        let is_comparable = old.is_some() && new.is_some() && self.is_same_origin;
+        let Self { before, after, .. } = self;
+        if old.into_iter().chain(new).any(affects_marks) {
+            let is_same = is_comparable && before.marks == after.marks && before.skills == after.skills;
+            if !is_same {
+                changed.insert(Input::Marks);
+            }
+        }
+        if old.into_iter().chain(new).any(affects_activity) {
+            let is_same = is_comparable && before.last == after.last && before.talk == after.talk;
+            if !is_same {
+                changed.insert(Input::Activity);
+            }
+        }
+    }
+}
+
+fn has_usage(digest: &Digest, usage: &Arc<Usage>) -> bool {
+    let found = digest.names.binary_search_by_key(&usage.key, |other| other.key);
+    found.is_ok_and(|index| digest.names[index] == *usage)
+}
+
+fn quotes_on(digest: &Digest, date: Date) -> Option<&Vec<Arc<Quote>>> {
+    let index = digest.days.binary_search_by_key(&date, |quotes| quotes[0].date).ok()?;
+    Some(&digest.days[index])
+}
+
+fn add_to_brief_indexes(knowledge: &mut Knowledge, path: &DocPath, document: &Document) {
+    if has_marks_or_skills(document) {
+        knowledge.with_marks.insert(path.clone());
+    }
+    if let Some(project) = indexed_project(document) {
+        knowledge.by_project.insert((project, document.digest.last, path.clone()));
+    }
+    if let Some(conversation) = &document.digest.talk {
+        knowledge.conversations.insert((conversation.moment, path.clone()));
+    }
+}
+
+fn remove_from_brief_indexes(knowledge: &mut Knowledge, path: &DocPath, document: &Document) {
+    if has_marks_or_skills(document) {
+        knowledge.with_marks.remove(path);
+    }
+    if let Some(project) = indexed_project(document) {
+        knowledge.by_project.remove(&(project, document.digest.last, path.clone()));
+    }
+    if let Some(conversation) = &document.digest.talk {
+        knowledge.conversations.remove(&(conversation.moment, path.clone()));
+    }
+}
+
+/// The project that a document is listed under. One that may be foreign is listed under none.
+fn indexed_project(document: &Document) -> Option<NameKey> {
+    if document.origin.voice.is_foreign() {
+        return None;
+    }
+    document.origin.project.as_deref().map(NameKey::of)
+}
+
+fn has_marks_or_skills(document: &Document) -> bool {
+    !document.digest.marks.is_empty() || !document.digest.skills.is_empty()
+}
+
+/// A project's document matters even without marks, because an item can only belong to a project that has documents.
+fn affects_marks(document: &Document) -> bool {
+    has_marks_or_skills(document) || document.origin.project.is_some()
+}
+
+fn affects_activity(document: &Document) -> bool {
+    document.origin.project.is_some() || document.digest.talk.is_some()
+}

@@ -1,0 +1,128 @@
+//! Builds an entity from all that documents say about its names.
+
+mod kind;
+mod notability;
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use unicode_normalization::UnicodeNormalization;
+
+use super::{
+    aliases::Aliases,
+    facts::{self, Conflict, Evidence, Fact, Rulings, Statement},
+    origin::Use,
+};
+use crate::{
+    extract::{self, Class, Word},
+    formats::inert,
+    model::{NameKey, Voice, speakers},
+};
+
+/// A person, a project or another thing that has a page in the wiki.
+#[derive(Debug, PartialEq)]
+pub struct Entity {
+    pub key: NameKey,
+    pub name: String,
+    /// The name of its files under `wiki/` and `facts/`, without the extension.
+    pub stem: String,
+    /// What sort of thing it is, where a source says.
+    pub kind: Option<String>,
+    pub aliases: Vec<String>,
+    pub tags: Vec<String>,
+    /// How many documents name it.
+    pub documents: usize,
+    /// The last day on which a document named it.
+    pub last: Date,
+    /// Whether it has a note of its own, or any fact.
+    pub is_described: bool,
+    /// Its facts, in order of date.
+    pub facts: Vec<Fact>,
+    pub conflicts: Vec<Conflict>,
+}
+
+impl Entity {
+    /// Returns `None` where there is too little to show that this is an entity, or nothing to say about it.
+    pub(super) fn new(key: NameKey, uses: &[Use], aliases: &Aliases, rulings: &Rulings) -> Option<Self> {
+        // If documents use only its aliases, it is spelled as the alias declaration spells it.
+        let (_, first_usage) = uses.first()?;
+        let name = best_spelling(key, uses).or_else(|| aliases.root_name(first_usage.key))?;
+        if !notability::deserves_page(name, uses) {
+            return None;
+        }
+        let (facts, conflicts) = facts::settle(key, statements(key, uses), aliases, rulings);
+        let name: String = name.nfc().collect();
+        Some(Self {
+            key,
+            stem: inert::file_stem(&name),
+            name,
+            kind: kind::kind_of(uses, &facts),
+            aliases: alias_spellings(key, uses, aliases),
+            tags: tags(uses),
+            documents: count_documents(uses),
+            last: uses.iter().map(|(_, usage)| usage.last).max()?,
+            is_described: !facts.is_empty() || notability::has_opening(uses),
+            facts,
+            conflicts,
+        })
+    }
+}
+
+/// The commonest spelling of `key` among those with the most authority, so that a passing mention never renames a page.
+fn best_spelling<'a>(key: NameKey, uses: &[Use<'a>]) -> Option<&'a str> {
+    let mut counts: BTreeMap<_, usize> = BTreeMap::new();
+    for &(_, usage) in uses.iter().filter(|(_, usage)| usage.key == key) {
+        let authority = extract::authority(&usage.spelling, usage.standing);
+        *counts.entry((authority, &*usage.spelling)).or_default() += 1;
+    }
+    // `max_by_key` takes the last of equals, so in reverse a tie goes to the spelling that sorts first.
+    let ((_, spelling), _) = counts.into_iter().rev().max_by_key(|&((authority, _), count)| (authority, count))?;
+    Some(spelling)
+}
+
+fn statements(key: NameKey, uses: &[Use]) -> Vec<Statement> {
+    let is_user = key == NameKey::of(speakers::USER);
+    let mut statements = Vec::new();
+    for &(origin, usage) in uses {
+        for claim in &usage.claims {
+            // Only the user states facts about the user. An alias may have made another speaker's name the user's.
+            let may_state = !is_user
+                || claim.quote.voice == Voice::User
+                || claim.quote.by.as_deref().map(NameKey::of) == Some(usage.key);
+            if may_state {
+                let evidence = Evidence { origin: origin.clone(), claim: claim.clone() };
+                statements.push(Statement { name: usage.key, evidence });
+            }
+        }
+    }
+    statements
+}
+
+fn alias_spellings(key: NameKey, uses: &[Use], aliases: &Aliases) -> Vec<String> {
+    let spelling_of = |alias| best_spelling(alias, uses).or(aliases.spelling(alias));
+    let mut spellings: Vec<String> = aliases.group(key).skip(1).filter_map(spelling_of).map(str::to_owned).collect();
+    spellings.sort();
+    spellings
+}
+
+/// The tags of the notes that are about the entity.
+fn tags(uses: &[Use]) -> Vec<String> {
+    let homes = uses.iter().flat_map(|(_, usage)| &usage.home);
+    let mut tags: Vec<String> = homes.flat_map(|home| home.tags.clone()).collect();
+    // `#go` and `#pull` say what to do with what follows them, and name no topic.
+    tags.retain(|tag| {
+        let word = Word::of(tag);
+        !word.is_verb() || word.is(Class::Common)
+    });
+    tags.sort();
+    tags.dedup();
+    tags
+}
+
+/// A document that uses two of the entity's names counts once.
+fn count_documents(uses: &[Use]) -> usize {
+    let mut paths: Vec<_> = uses.iter().map(|(origin, _)| &origin.path).collect();
+    paths.sort();
+    paths.dedup();
+    paths.len()
+}

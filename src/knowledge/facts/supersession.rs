@@ -1,0 +1,125 @@
+//! Finds the day on which a stated change, or a ruling of the user's, took the place of a fact.
+
+use std::cmp::Ordering;
+
+use jiff::civil::Date;
+
+use super::{
+    fact::{Evidence, Fact},
+    groups::{Groups, nearest},
+    rulings::Rulings,
+};
+use crate::model::{NameKey, Voice};
+
+/// Returns the earliest day on which each of `facts` was superseded, or `None` for one that was not.
+pub(super) fn end_dates(subject: NameKey, facts: &[Fact], groups: &Groups, rulings: &Rulings) -> Vec<Option<Date>> {
+    let mut end_dates: Vec<Option<Date>> = vec![None; facts.len()];
+    for group in groups.values() {
+        let challengers = Challengers::new(group, facts, rulings);
+        for (position, &index) in group.iter().enumerate() {
+            let loser = &facts[index];
+            for winner in challengers.near(position).map(|challenger| &facts[group[challenger]]) {
+                if !rulings.are_rivals(winner, loser) {
+                    continue;
+                }
+                let date =
+                    date_of_change(winner, loser, subject).or_else(|| date_of_ruling(winner, loser, subject, rulings));
+                if let Some(date) = date {
+                    end_dates[index] = Some(end_dates[index].map_or(date, |known| known.min(date)));
+                }
+            }
+        }
+    }
+    end_dates
+}
+
+/// The facts of a group that may supersede another, because they state a change or have won a ruling. Each is given by
+/// its position in the group.
+#[derive(Default)]
+struct Challengers {
+    /// The user's are kept apart, so that any number in other voices can't crowd them out.
+    by_user: Vec<usize>,
+    by_others: Vec<usize>,
+    /// Those that have won a ruling are compared with every fact of the group, however far away it is.
+    ruling_winners: Vec<usize>,
+}
+
+impl Challengers {
+    fn new(group: &[usize], facts: &[Fact], rulings: &Rulings) -> Self {
+        let mut challengers = Self::default();
+        for (position, &index) in group.iter().enumerate() {
+            let fact = &facts[index];
+            if rulings.is_winner(fact) {
+                challengers.ruling_winners.push(position);
+            } else if !fact.states_change() {
+                continue;
+            }
+            if fact.voice() == Voice::User {
+                challengers.by_user.push(position);
+            } else {
+                challengers.by_others.push(position);
+            }
+        }
+        challengers
+    }
+
+    /// The challengers that the fact at `position` is compared with.
+    fn near(&self, position: usize) -> impl Iterator<Item = usize> {
+        let nearby = [&self.by_user, &self.by_others].into_iter().flat_map(move |positions| {
+            let next = positions.partition_point(|&other| other <= position);
+            nearest(positions, next)
+        });
+        nearby.chain(&self.ruling_winners).copied()
+    }
+}
+
+/// The day from which `winner` takes the place of `loser`, if it states a change that `loser` doesn't outlast.
+fn date_of_change(winner: &Fact, loser: &Fact, subject: NameKey) -> Option<Date> {
+    let change = winner.best_evidence().find(|evidence| evidence.claim.is_change && outdates(evidence, loser))?;
+
+    // Nobody overrules the user, except about themselves.
+    let may_overrule = if loser.voice() == Voice::User {
+        let is_about_speaker =
+            change.claim.quote.by.as_deref().map(NameKey::of) == Some(subject) && winner.voice() == Voice::Person;
+        winner.voice() == Voice::User || is_about_speaker
+    } else {
+        !winner.is_foreign() || loser.is_foreign()
+    };
+    if !may_overrule {
+        return None;
+    }
+    let earliest = if loser.claim().quote.is_dated { loser.since } else { Date::MIN };
+    Some(change.claim.since().max(earliest))
+}
+
+/// The day on which the user chose `winner` over `loser`. A ruling settles only what the statements leave open, so a
+/// later correction still counts.
+fn date_of_ruling(winner: &Fact, loser: &Fact, subject: NameKey, rulings: &Rulings) -> Option<Date> {
+    let date = rulings.win_date(winner, loser)?;
+    let is_reversed = rulings.win_date(loser, winner).is_some();
+    let is_corrected = date_of_change(loser, winner, subject).is_some();
+    if is_reversed || is_corrected { None } else { Some(date) }
+}
+
+/// Whether `change` comes after every statement of `fact` that counts. It wins a tie unless that is a change too.
+fn outdates(change: &Evidence, fact: &Fact) -> bool {
+    fact.best_evidence().all(|statement| match order_in_time(change, statement) {
+        Ordering::Greater => true,
+        Ordering::Equal => !statement.claim.is_change,
+        Ordering::Less => false,
+    })
+}
+
+/// Tells which statement is the later. The result is `Equal` where only an mtime could tell.
+fn order_in_time(a: &Evidence, b: &Evidence) -> Ordering {
+    if a.claim.quote.is_dated && b.claim.quote.is_dated && a.claim.since() != b.claim.since() {
+        return a.claim.since().cmp(&b.claim.since());
+    }
+    if a.origin.path == b.origin.path {
+        return a.claim.quote.lines.cmp(&b.claim.quote.lines);
+    }
+    match (a.origin.path.stated_time(), b.origin.path.stated_time()) {
+        (Some(a_time), Some(b_time)) => a_time.cmp(&b_time),
+        _ => Ordering::Equal,
+    }
+}
