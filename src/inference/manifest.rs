@@ -1,94 +1,22 @@
-//! The manifests of `ort-models/`, and the settings that choose another embedder.
+//! The manifests of `ort-models/`, which pin each download to a size and a checksum.
 
 use std::{
-    collections::{BTreeMap, HashMap},
-    fmt,
+    collections::HashMap,
+    env::consts::ARCH,
     fs::File,
     io::{self, Read},
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-/// What `config.toml` says of models.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ModelConfig {
-    pub embedder: EmbedderConfig,
-    pub chosen: BTreeMap<Role, String>,
-    pub llm: Option<super::LlmConfig>,
-}
+use super::config::{Role, Usage};
 
-impl ModelConfig {
-    pub fn chosen(&self, role: Role) -> Option<&str> {
-        self.chosen.get(&role).map(String::as_str)
-    }
-}
+const BUFFER_BYTES: usize = 1 << 16;
 
-/// What an optional model is for. These are the keys of `[models]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    Embedder,
-    Ner,
-    Rerank,
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Embedder => "embedder",
-            Self::Ner => "ner",
-            Self::Rerank => "rerank",
-        })
-    }
-}
-
-/// The `[embedder]` table of `config.toml`.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct EmbedderConfig {
-    pub enabled: Option<bool>,
-    /// A folder with an ONNX model and its `tokenizer.json`, in place of the default embedder.
-    pub path: Option<PathBuf>,
-    pub pooling: Option<Pooling>,
-    pub max_tokens: Option<usize>,
-    pub query_prefix: Option<String>,
-    pub passage_prefix: Option<String>,
-}
-
-/// How a model's token vectors become one.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Pooling {
-    Mean,
-    Cls,
-}
-
-impl Pooling {
-    /// As the files of a sentence-transformers model say.
-    pub(super) fn in_folder(folder: &Path) -> Self {
-        let config = std::fs::read(folder.join("1_Pooling/config.json"))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        if config.is_some_and(|config: serde_json::Value| config["pooling_mode_cls_token"] == true) {
-            Self::Cls
-        } else {
-            Self::Mean
-        }
-    }
-}
-
-/// How a model expects to be used.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Usage {
-    pub pooling: Pooling,
-    pub max_tokens: usize,
-    pub query_prefix: String,
-    pub passage_prefix: String,
-}
-
+/// Describes the default embedder, which is downloaded as a finished ONNX graph.
 #[derive(Deserialize)]
 pub(super) struct ModelManifest {
     pub name: String,
@@ -105,6 +33,7 @@ impl ModelManifest {
     }
 }
 
+/// Describes an optional model, whose graph is built on this machine from its publisher's `files`.
 #[derive(Deserialize)]
 pub(super) struct OptionalManifest {
     pub name: String,
@@ -129,11 +58,13 @@ impl OptionalManifest {
     }
 }
 
+/// Describes the Python wheels that ONNX Runtime's library is taken from.
 #[derive(Deserialize)]
 pub(super) struct RuntimeManifest {
     pub version: String,
+    /// The version of Python whose wheel pip is asked for.
     pub python: String,
-    /// By processor architecture.
+    /// The key is the processor architecture, such as `x86_64`.
     builds: HashMap<String, RuntimeBuild>,
 }
 
@@ -148,14 +79,13 @@ impl RuntimeManifest {
         toml::from_str(include_str!("../../ort-models/onnxruntime.toml")).expect("the manifest is tested")
     }
 
+    /// Returns the build for this machine's processor.
     pub(crate) fn build(&self) -> Result<&RuntimeBuild> {
-        let machine = std::env::consts::ARCH;
-        self.builds
-            .get(machine)
-            .with_context(|| format!("no ONNX Runtime is known for {machine}: set ORT_DYLIB_PATH to one"))
+        self.builds.get(ARCH).with_context(|| format!("no ONNX Runtime is known for {ARCH}: set ORT_DYLIB_PATH to one"))
     }
 }
 
+/// A file in a repository or a wheel, with the size and the checksum that it must have.
 #[derive(Deserialize)]
 pub(super) struct PinnedFile {
     pub path: String,
@@ -172,7 +102,9 @@ impl PinnedFile {
 }
 
 pub(super) fn sha256(path: &Path) -> io::Result<String> {
-    let (mut file, mut digest, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    let mut file = File::open(path)?;
+    let mut digest = Sha256::new();
+    let mut buffer = vec![0; BUFFER_BYTES];
     loop {
         match file.read(&mut buffer)? {
             0 => return Ok(hex::encode(digest.finalize())),

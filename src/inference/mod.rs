@@ -1,10 +1,13 @@
-//! Local models: fetching them, loading ONNX Runtime, running them, and asking an LLM.
+//! Installs local models, runs them with ONNX Runtime, and sends requests to an LLM.
 
 mod bert;
 mod classifiers;
+mod config;
+mod conversion;
 mod download;
 mod embedder;
-mod library;
+mod embedder_files;
+mod installer;
 mod llm;
 mod manifest;
 mod models;
@@ -16,11 +19,11 @@ mod session;
 mod vector;
 
 pub use classifiers::{NameFinder, Reranker};
+pub(crate) use config::EmbedderConfig;
+pub use config::{ModelConfig, Role};
 pub(crate) use download::{Download, agent_config};
 pub(crate) use embedder::Embedder;
 pub(crate) use llm::{Llm, LlmConfig, LlmError};
-pub(crate) use manifest::{EmbedderConfig, Pooling};
-pub use manifest::{ModelConfig, Role};
 pub use models::Models;
 pub(crate) use on_demand::OnDemand;
 pub use vector::Vector;

@@ -1,87 +1,113 @@
-//! Where the runtime and the models are kept: one cache, shared by all stores.
+//! Keeps ONNX Runtime and the models in one cache, which all stores share.
 
 use std::{
     env,
     fs::{self, File},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::{
-    Embedder, ModelConfig, Pooling, Role,
+    config::{ModelConfig, Role},
     download::{self, Download},
-    embedder::ModelFiles,
-    manifest::{ModelManifest, RuntimeManifest, Usage, sha256},
+    manifest::{ModelManifest, RuntimeManifest},
 };
 use crate::{error::Error, model::Hash};
 
-const LIBRARY: &str = "libonnxruntime.so";
+const RUNTIME_LIBRARY: &str = "libonnxruntime.so";
 
+/// The cache of models, with one store's choice among them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Models {
     pub cache: PathBuf,
-    /// Forbids downloads.
+    /// While this is set, nothing may be downloaded.
     pub offline: bool,
     pub config: ModelConfig,
 }
 
 impl Models {
+    /// Whether the embedder is switched on, as it is by default.
     pub fn is_enabled(&self) -> bool {
         self.config.embedder.enabled != Some(false)
     }
 
-    /// Whether something that `setup` fetches is absent. What is present may still be damaged.
+    /// Whether ONNX Runtime or the default embedder is wanted and absent. What is present may still be damaged.
     pub fn needs_setup(&self) -> bool {
         let manifest = ModelManifest::default_embedder();
-        let lacks_model =
-            [&manifest.model, &manifest.tokenizer].iter().any(|file| !self.folder(&manifest).join(&file.path).exists());
-        self.is_enabled()
-            && (self.runtime().is_none()
-                || (self.config.embedder.path.is_none() && self.config.chosen(Role::Embedder).is_none() && lacks_model))
+        let folder = self.download_folder(&manifest);
+        let lacks_default = [&manifest.model, &manifest.tokenizer].iter().any(|file| !folder.join(&file.path).exists());
+        let uses_default = self.config.embedder.path.is_none() && self.config.chosen(Role::Embedder).is_none();
+        self.is_enabled() && (self.find_runtime().is_none() || (uses_default && lacks_default))
     }
 
-    /// Fetches whatever is absent or damaged. Several processes may call it at once.
+    /// Fetches ONNX Runtime and the embedder if they are absent or damaged. Several processes may call it at once.
     pub fn setup(&self, report: &dyn Fn(Download)) -> Result<()> {
         self.setup_runtime(report)?;
         if let Some(name) = self.config.chosen(Role::Embedder) {
-            return self.install(name, report).map(drop);
+            self.install(name, report)?;
+            return Ok(());
         }
         let _lock = self.lock()?;
         if self.config.embedder.path.is_some() {
             return Ok(());
         }
-        let manifest = ModelManifest::default_embedder();
 
+        let manifest = ModelManifest::default_embedder();
         for file in [&manifest.tokenizer, &manifest.model] {
-            let target = self.folder(&manifest).join(&file.path);
+            let target = self.download_folder(&manifest).join(&file.path);
             if file.verify(&target).is_err() {
-                self.permit(&manifest.name)?;
-                let url = download::address(&manifest.repository, &manifest.revision, &file.path);
-                download::over_http(&url, file, &target, report)?;
+                self.ensure_may_download(&manifest.name)?;
+                let url = download::hub_url(&manifest.repository, &manifest.revision, &file.path);
+                download::fetch_pinned(&url, file, &target, report)?;
             }
         }
         Ok(())
     }
 
+    /// Fetches ONNX Runtime, unless the user has supplied one or the cached one is intact.
     pub fn setup_runtime(&self, report: &dyn Fn(Download)) -> Result<()> {
-        let (_lock, runtime, cached) = (self.lock()?, RuntimeManifest::pinned(), self.cached_runtime());
-        if self.runtime().is_none_or(|found| found == cached) && runtime.build()?.library.verify(&cached).is_err() {
-            self.permit("ONNX Runtime")?;
-            download::runtime(&runtime, &cached, report)?;
+        let _lock = self.lock()?;
+        let manifest = RuntimeManifest::pinned();
+        let cached = self.cached_runtime();
+        let uses_cached = self.find_runtime().is_none_or(|found| found == cached);
+        if uses_cached && manifest.build()?.library.verify(&cached).is_err() {
+            self.ensure_may_download("ONNX Runtime")?;
+            download::fetch_runtime(&manifest, &cached, report)?;
         }
         Ok(())
     }
 
-    /// A cache that can't be written can still be checked, and has no lock.
-    pub(super) fn lock(&self) -> Result<Option<File>> {
-        fs::create_dir_all(&self.cache).with_context(|| format!("creating {}", self.cache.display()))?;
-        let lock = File::create(self.cache.join("setup.lock")).ok();
-        lock.iter().try_for_each(File::lock)?;
-        Ok(lock)
+    /// Keeps what is computed from a model beside it, for all stores. A cache that can't be written only costs time.
+    pub fn computed_once(&self, name: &str, compute: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+        let folder = self.cache.join("computed");
+        let file = folder.join(name);
+
+        // The file starts with a hash of the rest, which shows whether it was written in full.
+        let saved = fs::read(&file).unwrap_or_default();
+        if let Some((hash, bytes)) = saved.split_first_chunk()
+            && Hash(*hash) == Hash::of(bytes)
+        {
+            return Ok(bytes.to_vec());
+        }
+
+        let bytes = compute()?;
+        if fs::create_dir_all(folder).is_ok() {
+            fs::write(file, [&Hash::of(&bytes).0[..], &bytes].concat()).ok();
+        }
+        Ok(bytes)
     }
 
-    pub(super) fn permit(&self, what: &str) -> Result<()> {
+    /// Waits until no other process is changing the cache. A cache that can't be written has no lock, and gives
+    /// `None`, so that its files can still be checked.
+    pub(super) fn lock(&self) -> Result<Option<File>> {
+        fs::create_dir_all(&self.cache).with_context(|| format!("creating {}", self.cache.display()))?;
+        let Ok(file) = File::create(self.cache.join("setup.lock")) else { return Ok(None) };
+        file.lock()?;
+        Ok(Some(file))
+    }
+
+    pub(super) fn ensure_may_download(&self, what: &str) -> Result<()> {
         ensure!(
             !self.offline,
             Error::invalid(
@@ -92,111 +118,35 @@ impl Models {
         Ok(())
     }
 
+    /// Returns the path to load ONNX Runtime from. The cached library is verified first.
     pub(super) fn checked_runtime(&self) -> Result<PathBuf> {
-        // With no path of our own, the system's loader is asked.
-        let runtime = self.runtime().unwrap_or_else(|| LIBRARY.into());
+        // A bare file name leaves the search to the system's loader.
+        let runtime = self.find_runtime().unwrap_or_else(|| RUNTIME_LIBRARY.into());
         if runtime == self.cached_runtime() {
             // Loading a library that was cut short would kill the process.
-            RuntimeManifest::pinned()
-                .build()?
-                .library
-                .verify(&runtime)
-                .map_err(|error| Error::invalid(format!("{error:#}"), "run `skc setup`"))?;
+            let manifest = RuntimeManifest::pinned();
+            let library = &manifest.build()?.library;
+            library.verify(&runtime).map_err(|error| Error::invalid(format!("{error:#}"), "run `skc setup`"))?;
         }
         Ok(runtime)
     }
 
-    pub fn load_embedder(&self) -> Result<Embedder> {
-        ensure!(self.is_enabled(), Error::invalid("config.toml switches it off", "remove `enabled = false` there"));
-        let cure = |error: anyhow::Error, hint| Error::invalid(format!("{error:#}"), hint);
-        let (files, hint) = match &self.config.embedder.path {
-            _ if let Some(name) = self.config.chosen(Role::Embedder) => (self.built_files(name), "run `skc setup`"),
-            Some(folder) => (self.own_files(folder), "check `[embedder]` in config.toml, then run `skc setup`"),
-            None => (self.default_files(), "run `skc setup`"),
-        };
-        let files = files.map_err(|error| cure(error, hint))?;
-        Ok(Embedder::load(&self.checked_runtime()?, files).map_err(|error| cure(error, hint))?)
+    pub(super) fn download_folder(&self, manifest: &ModelManifest) -> PathBuf {
+        self.cache.join("models").join(&manifest.name)
     }
 
-    /// Keeps what is computed from a model beside it, for all stores. A cache that can't be written only costs time.
-    pub fn computed_once(&self, name: &str, compute: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-        let file = self.cache.join("computed").join(name);
-        let saved = fs::read(&file).unwrap_or_default();
-        if let Some((_, bytes)) = saved.split_first_chunk().filter(|(hash, bytes)| Hash(**hash) == Hash::of(bytes)) {
-            return Ok(bytes.to_vec());
+    /// Looks for ONNX Runtime in `ORT_DYLIB_PATH`, then beside the program, and then in the cache.
+    fn find_runtime(&self) -> Option<PathBuf> {
+        if let Some(chosen) = env::var_os("ORT_DYLIB_PATH")
+            && !chosen.is_empty()
+        {
+            return Some(chosen.into());
         }
-        let bytes = compute()?;
-        fs::create_dir_all(self.cache.join("computed"))
-            .and_then(|()| fs::write(file, [&Hash::of(&bytes).0[..], &bytes].concat()))
-            .ok();
-        Ok(bytes)
-    }
-
-    fn default_files(&self) -> Result<ModelFiles> {
-        let manifest = ModelManifest::default_embedder();
-        let folder = self.folder(&manifest);
-        let (model, tokenizer) = (folder.join(&manifest.model.path), folder.join(&manifest.tokenizer.path));
-        ensure!(model.exists(), "its model is not installed");
-        manifest.model.verify(&model)?;
-        manifest.tokenizer.verify(&tokenizer)?;
-        let checksums = [manifest.model.sha256, manifest.tokenizer.sha256];
-        Ok(ModelFiles { name: manifest.name, model, tokenizer, checksums, usage: self.usage(manifest.usage) })
-    }
-
-    fn built_files(&self, name: &str) -> Result<ModelFiles> {
-        let (card, [model, tokenizer]) = self.verified(name)?;
-        ensure!(card.role == Role::Embedder, "{name} is no embedder");
-        Ok(ModelFiles {
-            name: name.to_owned(),
-            model,
-            tokenizer,
-            checksums: card.checksums,
-            usage: self.usage(card.usage),
-        })
-    }
-
-    /// A folder laid out as on Hugging Face, or one with just the two files.
-    fn own_files(&self, folder: &Path) -> Result<ModelFiles> {
-        let mut models: Vec<PathBuf> = [folder.to_owned(), folder.join("onnx")]
-            .iter()
-            .flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()))
-            .filter(|path| path.extension().is_some_and(|extension| extension == "onnx"))
-            .collect();
-        models.sort_by_key(|path| (!path.ends_with("model.onnx"), path.clone()));
-        let Some(model) = models.into_iter().next() else { bail!("{} holds no .onnx file", folder.display()) };
-        let tokenizer = folder.join("tokenizer.json");
-        let checksum = |file: &Path| sha256(file).with_context(|| format!("{} can't be read", file.display()));
-
-        Ok(ModelFiles {
-            name: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            checksums: [checksum(&model)?, checksum(&tokenizer)?],
-            model,
-            tokenizer,
-            usage: self.usage(Usage { pooling: Pooling::in_folder(folder), ..ModelManifest::default_embedder().usage }),
-        })
-    }
-
-    fn usage(&self, default: Usage) -> Usage {
-        let config = self.config.embedder.clone();
-        Usage {
-            pooling: config.pooling.unwrap_or(default.pooling),
-            max_tokens: config.max_tokens.unwrap_or(default.max_tokens),
-            query_prefix: config.query_prefix.unwrap_or(default.query_prefix),
-            passage_prefix: config.passage_prefix.unwrap_or(default.passage_prefix),
-        }
-    }
-
-    fn runtime(&self) -> Option<PathBuf> {
-        let chosen = env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()).map(PathBuf::from);
-        let beside_binary = env::current_exe().ok().map(|binary| binary.with_file_name(LIBRARY));
-        chosen.or_else(|| beside_binary.into_iter().chain([self.cached_runtime()]).find(|path| path.exists()))
+        let beside_binary = env::current_exe().ok().map(|binary| binary.with_file_name(RUNTIME_LIBRARY));
+        [beside_binary, Some(self.cached_runtime())].into_iter().flatten().find(|path| path.exists())
     }
 
     fn cached_runtime(&self) -> PathBuf {
-        self.cache.join(format!("onnxruntime-{}", RuntimeManifest::pinned().version)).join(LIBRARY)
-    }
-
-    fn folder(&self, manifest: &ModelManifest) -> PathBuf {
-        self.cache.join("models").join(&manifest.name)
+        self.cache.join(format!("onnxruntime-{}", RuntimeManifest::pinned().version)).join(RUNTIME_LIBRARY)
     }
 }

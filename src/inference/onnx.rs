@@ -1,14 +1,19 @@
-//! The part of ONNX's protocol buffers that a graph of a transformer needs. The numbers are those of `onnx.proto`.
+//! Writes the part of ONNX's protocol buffers that a transformer's graph needs.
+//!
+//! The tags and the numbers of the types are those of `onnx.proto`.
 
 use prost::Message;
 
-#[derive(Clone, Copy)]
-pub(super) enum Element {
-    Float = 1,
-    Int8 = 3,
-    Int64 = 7,
-}
+const IR_VERSION: i64 = 8;
+const STANDARD_DOMAIN: &str = "";
+const STANDARD_OPSET: i64 = 17;
+/// The operators that ONNX Runtime adds to the standard are in this domain.
+const RUNTIME_DOMAIN: &str = "com.microsoft";
+const RUNTIME_OPSET: i64 = 1;
+const FLOAT_ATTRIBUTE: i32 = 1;
+const INT_ATTRIBUTE: i32 = 2;
 
+/// A graph that is being built. Each method that adds a value returns its name, which later nodes take as an input.
 #[derive(Message)]
 pub(super) struct Graph {
     #[prost(message, repeated, tag = "1")]
@@ -23,16 +28,22 @@ pub(super) struct Graph {
     outputs: Vec<Port>,
 }
 
+/// The type of a tensor's elements.
+#[derive(Clone, Copy)]
+pub(super) enum Element {
+    Float = 1,
+    Int8 = 3,
+    Int64 = 7,
+}
+
+/// The value of a node's attribute.
 #[derive(Clone, Copy)]
 pub(super) enum Setting {
     Int(i64),
     Float(f32),
 }
 
-const MICROSOFT: &str = "com.microsoft";
-
 impl Graph {
-    /// Each method gives the name of the value that it adds.
     pub(crate) fn input(&mut self, name: &str) -> String {
         self.inputs.push(Port::new(name, Element::Int64));
         name.to_owned()
@@ -53,29 +64,37 @@ impl Graph {
         self.constant(Element::Float, shape, values.iter().flat_map(|value| value.to_le_bytes()).collect())
     }
 
-    /// An `operator` that starts with a dot is one of ONNX Runtime's own.
+    /// Adds a node with one of ONNX's standard operators.
     pub(crate) fn node(&mut self, operator: &str, inputs: &[&str], settings: &[(&str, Setting)]) -> String {
+        self.add_node(STANDARD_DOMAIN, operator, inputs, settings)
+    }
+
+    /// Adds a node with an operator that only ONNX Runtime has.
+    pub(crate) fn runtime_node(&mut self, operator: &str, inputs: &[&str], settings: &[(&str, Setting)]) -> String {
+        self.add_node(RUNTIME_DOMAIN, operator, inputs, settings)
+    }
+
+    /// Returns the bytes of an `.onnx` file.
+    pub(crate) fn finish(mut self, output: &str) -> Vec<u8> {
+        self.name = "skc".into();
+        self.outputs = vec![Port::new(output, Element::Float)];
+        let operators = vec![
+            OperatorSet { domain: STANDARD_DOMAIN.into(), version: STANDARD_OPSET },
+            OperatorSet { domain: RUNTIME_DOMAIN.into(), version: RUNTIME_OPSET },
+        ];
+        Model { version: IR_VERSION, graph: Some(self), operators }.encode_to_vec()
+    }
+
+    fn add_node(&mut self, domain: &str, operator: &str, inputs: &[&str], settings: &[(&str, Setting)]) -> String {
         let name = format!("n{}", self.nodes.len());
-        let attribute = |&(name, setting): &(&str, Setting)| match setting {
-            Setting::Float(value) => Attribute { name: name.into(), float: Some(value), int: None, kind: 1 },
-            Setting::Int(value) => Attribute { name: name.into(), float: None, int: Some(value), kind: 2 },
-        };
         self.nodes.push(Node {
             inputs: inputs.iter().map(|&input| input.to_owned()).collect(),
             outputs: vec![name.clone()],
-            operator: operator.trim_start_matches('.').into(),
-            attributes: settings.iter().map(attribute).collect(),
-            domain: if operator.starts_with('.') { MICROSOFT } else { "" }.into(),
+            operator: operator.into(),
+            attributes: settings.iter().map(|&(name, setting)| Attribute::new(name, setting)).collect(),
+            domain: domain.into(),
         });
         name
-    }
-
-    /// The bytes of an `.onnx` file.
-    pub(crate) fn finish(mut self, output: &str) -> Vec<u8> {
-        (self.name, self.outputs) = ("skc".into(), vec![Port::new(output, Element::Float)]);
-        let operators =
-            [("", 17), (MICROSOFT, 1)].map(|(domain, version)| OperatorSet { domain: domain.into(), version }).into();
-        Model { version: 8, graph: Some(self), operators }.encode_to_vec()
     }
 }
 
@@ -123,6 +142,15 @@ struct Attribute {
     kind: i32,
 }
 
+impl Attribute {
+    fn new(name: &str, setting: Setting) -> Self {
+        match setting {
+            Setting::Float(value) => Self { name: name.into(), float: Some(value), int: None, kind: FLOAT_ATTRIBUTE },
+            Setting::Int(value) => Self { name: name.into(), float: None, int: Some(value), kind: INT_ATTRIBUTE },
+        }
+    }
+}
+
 #[derive(Message)]
 struct Tensor {
     #[prost(int64, repeated, tag = "1")]
@@ -135,6 +163,7 @@ struct Tensor {
     bytes: Vec<u8>,
 }
 
+/// An input or an output of the graph, which `onnx.proto` calls `ValueInfoProto`.
 #[derive(Message)]
 struct Port {
     #[prost(string, tag = "1")]
@@ -157,6 +186,7 @@ struct TensorKind {
 
 impl Port {
     fn new(name: &str, element: Element) -> Self {
-        Self { name: name.into(), kind: Some(PortKind { tensor: Some(TensorKind { element: element as i32 }) }) }
+        let tensor = TensorKind { element: element as i32 };
+        Self { name: name.into(), kind: Some(PortKind { tensor: Some(tensor) }) }
     }
 }

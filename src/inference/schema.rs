@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-/// An object that has exactly these fields.
+/// Describes an object that has exactly these fields.
 pub(crate) fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     let properties: serde_json::Map<String, Value> =
         fields.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
@@ -10,7 +10,7 @@ pub(crate) fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> 
     json!({"type": "object", "required": required, "properties": properties, "additionalProperties": false})
 }
 
-/// A list of up to `most` objects with these fields, all of them text.
+/// Describes a list of up to `most` objects with these fields, all of them text.
 pub(crate) fn list(fields: &[&str], most: usize) -> Value {
     let item = object(fields.iter().map(|field| (*field, json!({"type": "string"}))));
     json!({"type": "array", "maxItems": most, "items": item})

@@ -1,16 +1,16 @@
-//! What models say of a text.
+//! What the name finder and an LLM report about a text.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hash, Passage};
+use super::Hash;
 
 /// A run of a sentence's words that the name finder takes for a name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FoundName {
     pub words: Range<usize>,
-    /// `None` for a work, an event, a nationality or the like.
+    /// This is `None` for a work, an event, a nationality or the like.
     pub kind: Option<NameKind>,
 }
 
@@ -22,6 +22,7 @@ pub enum NameKind {
 }
 
 impl NameKind {
+    /// Reads a name finder's label, without its `B-` or `I-`.
     pub fn labelled(label: &str) -> Option<Self> {
         match label {
             "PER" | "PERSON" => Some(Self::Person),
@@ -40,20 +41,23 @@ impl NameKind {
     }
 }
 
-/// What an LLM made of one passage. Of its reply, the ledger keeps what was accepted, as this JSON.
+/// What an LLM asserts about one passage. The ledger keeps the accepted part of its reply as this JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Assertions {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub facts: Vec<AssertedFact>,
+    /// Each of these sentences defines a name.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub leads: Vec<QuotedSentence>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub summary: Vec<QuotedSentence>,
+    /// These are questions that the passage answers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub questions: Vec<QuotedSentence>,
 }
 
+/// A fact that a model found, with the words of the passage that state it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AssertedFact {
     pub quote: String,
@@ -69,7 +73,7 @@ pub struct QuotedSentence {
     pub sentence: String,
 }
 
-/// That a passage was put to a model, and what came of it.
+/// Records that a model has read a passage, and what was accepted of its reply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LlmReading {
     pub passage: Hash,
@@ -80,12 +84,5 @@ pub struct LlmReading {
 impl Assertions {
     pub fn count(&self) -> usize {
         self.facts.len() + self.leads.len() + self.summary.len() + self.questions.len()
-    }
-}
-
-impl Passage {
-    /// The same for the same words from the same speaker, wherever they move to.
-    pub fn identity(&self) -> Hash {
-        Hash::of(format!("{}\n{}", self.speaker.as_deref().unwrap_or_default(), self.text))
     }
 }

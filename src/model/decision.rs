@@ -1,22 +1,25 @@
 //! What the user has decided about their memory: aliases, resolutions, pins, feedback, forgets and sharing.
 
-use super::{ConflictId, FactId, ForgetId, Hash, Identity, NameKey, Sharing, SourceName, Traces, UserText};
+use std::fmt;
+
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, fmt};
 
-/// What the user has ruled. The ledger keeps each as JSON.
+use super::{ConflictId, FactId, ForgetId, Hash, Identity, NameKey, Sharing, SourceName, Traces, UserText};
+
+/// One decision of the user's. The ledger keeps each as JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "decision", rename_all = "snake_case")]
 pub enum UserDecision {
     /// `alias` is another name for `name`.
     Alias { name: UserText, alias: UserText },
-    /// It is not, whatever a note says.
+    /// `alias` is not another name for `name`, whatever a note says.
     Unalias { name: UserText, alias: UserText },
     /// The `kept` facts all hold, and each supersedes the `dropped` ones. With none kept, the dispute is open again.
     Resolve { subject: UserText, conflict: ConflictId, kept: Vec<FactId>, dropped: Vec<FactId>, on: Date },
-    /// `id` is a fact of `subject`'s, or with no subject a decision, a lesson or a task.
+    /// `id` is a fact about `subject`. If the subject is empty, it is a decision, a lesson or a task.
     Pin { subject: UserText, id: FactId, pinned: bool },
+    /// The user found the item with this `id` useful, or wrong.
     Feedback {
         subject: UserText,
         id: FactId,
@@ -26,63 +29,27 @@ pub enum UserDecision {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         stated_in: Vec<Hash>,
     },
-    /// Who the user is. With no names, git's identity holds again.
+    /// This says who the user is. With no names, git's identity holds again.
     Me { identity: Identity },
-    /// `traces` hold everywhere. `shared` are those that other devices know of already: they travel, and hold for what
-    /// is shared. A purge has no `label`.
+    /// `traces` apply everywhere on this device. `shared` are the traces of what other devices already know: they are
+    /// sent to those devices, and apply to what is shared. A purge has no `label`.
     Forget { id: ForgetId, label: Option<UserText>, traces: Traces, shared: Traces, purged: bool },
-    /// With no `sharing`, the source is private again.
+    /// This says how much of a source other devices get. With no `sharing`, the source is private again.
     Share { source: SourceName, sharing: Option<Sharing> },
 }
 
-/// What the user has said of two facts that clash.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Verdict {
-    First,
-    Second,
-    Both,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct PairRuling {
-    pub verdict: Verdict,
-    pub on: Date,
-    pub conflict: ConflictId,
-}
-
-impl PairRuling {
-    /// The last word on each pair of facts, the lesser id first.
-    pub(crate) fn all<'a>(decisions: impl Iterator<Item = &'a UserDecision>) -> BTreeMap<(FactId, FactId), Self> {
-        let mut ruled = BTreeMap::new();
-        for decision in decisions {
-            let UserDecision::Resolve { kept, dropped, on, conflict, .. } = decision else { continue };
-            let all = || kept.iter().chain(dropped).copied();
-            for pair in all().flat_map(|a| all().map(move |b| (a, b))).filter(|(a, b)| a < b) {
-                let verdict = match (kept.contains(&pair.0), kept.contains(&pair.1)) {
-                    (true, true) => Verdict::Both,
-                    (true, false) => Verdict::First,
-                    (false, true) => Verdict::Second,
-                    (false, false) => {
-                        ruled.remove(&pair);
-                        continue;
-                    }
-                };
-                ruled.insert(pair, Self { verdict, on: *on, conflict: *conflict });
-            }
-        }
-        ruled
-    }
-}
-
 impl UserDecision {
-    /// Each with its subject.
+    /// Lists the facts that this decision forgets, each with the key of its subject.
     pub fn forgotten_facts(&self) -> impl Iterator<Item = (NameKey, FactId)> {
-        let both = if let Self::Forget { traces, shared, .. } = self { Some([traces, shared]) } else { None };
-        both.into_iter().flatten().flat_map(|traces| traces.facts.iter().copied())
+        let all_traces = match self {
+            Self::Forget { traces, shared, .. } => Some([traces, shared]),
+            _ => None,
+        };
+        all_traces.into_iter().flatten().flat_map(|traces| traces.facts.iter().copied())
     }
 
-    /// The id of a purge that another device made. It has arrived as a forget, and its bytes are still here.
+    /// Returns the id if this is a purge that another device made. Such a purge arrives as a forget, and the bytes are
+    /// still on this device.
     pub fn waiting_purge(&self) -> Option<ForgetId> {
         match self {
             Self::Forget { id, label: None, traces, shared, purged: false } if shared.is_purge && traces.is_empty() => {
@@ -92,7 +59,7 @@ impl UserDecision {
         }
     }
 
-    /// The name of the entity that it is about.
+    /// Returns the name of the entity that the decision is about, or an empty string if there is none.
     pub fn subject(&self) -> &str {
         match self {
             Self::Alias { name, .. }
@@ -105,16 +72,17 @@ impl UserDecision {
     }
 }
 
+/// A fact's id is shown as `f-` and its first twelve digits.
+const SHORT_ID: usize = 14;
+
 impl fmt::Display for UserDecision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Alias { name, alias } => write!(f, "{alias} is another name for {name}"),
-            Self::Pin { id, pinned, .. } => {
-                write!(f, "{id:.14} is {}", if *pinned { "pinned" } else { "no longer pinned" })
-            }
-            Self::Feedback { id, useful, .. } => {
-                write!(f, "{id:.14} was {}", if *useful { "useful" } else { "wrong" })
-            }
+            Self::Pin { id, pinned: true, .. } => write!(f, "{id:.SHORT_ID$} is pinned"),
+            Self::Pin { id, pinned: false, .. } => write!(f, "{id:.SHORT_ID$} is no longer pinned"),
+            Self::Feedback { id, useful: true, .. } => write!(f, "{id:.SHORT_ID$} was useful"),
+            Self::Feedback { id, useful: false, .. } => write!(f, "{id:.SHORT_ID$} was wrong"),
             Self::Unalias { name, alias } => write!(f, "{alias} is not {name}"),
             Self::Forget { id, purged: true, .. } => write!(f, "{id}: something is purged"),
             Self::Me { identity } if identity.names.is_empty() => write!(f, "the user is whoever git says"),
@@ -132,10 +100,10 @@ impl fmt::Display for UserDecision {
             Self::Share { source, sharing: Some(Sharing::Text) } => {
                 write!(f, "{source} is shared, with its whole masked text")
             }
-            Self::Resolve { subject, conflict, kept, dropped, .. } => match (kept.first(), dropped.is_empty()) {
-                (None, _) => write!(f, "{conflict}, about {subject}, is open again"),
-                (Some(_), true) => write!(f, "all sides of {conflict}, about {subject}, hold"),
-                (Some(fact), false) => write!(f, "{fact:.14} settles {conflict}, about {subject}"),
+            Self::Resolve { subject, conflict, kept, dropped, .. } => match kept.first() {
+                None => write!(f, "{conflict}, about {subject}, is open again"),
+                Some(_) if dropped.is_empty() => write!(f, "all sides of {conflict}, about {subject}, hold"),
+                Some(fact) => write!(f, "{fact:.SHORT_ID$} settles {conflict}, about {subject}"),
             },
         }
     }

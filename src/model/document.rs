@@ -1,11 +1,9 @@
 //! A document as it is recorded, and as it is understood.
 
-use std::num::NonZeroU32;
-
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{Hash, speakers};
+use super::{Hash, TurnKey};
 
 /// What the ledger keeps of a file: masked text, in one of a few canonical shapes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,16 +17,17 @@ pub struct Content {
 pub enum ContentKind {
     Markdown,
     Text,
-    /// JSON Lines of [`Turn`].
+    /// JSON Lines, with a [`super::Turn`] on each line.
     Conversation,
-    /// The same, from an agent's log. Agents delete their logs in time, so a followed one is an archive.
+    /// A conversation from an agent's log. Agents delete their logs in time, so a followed one is an archive.
     Session,
     /// Markdown that was made from a PDF, a DOCX or a table.
     Document,
-    /// Markdown that was made from a web page or a mail, and so is someone else's word.
+    /// Markdown that was made from a web page or a mail, and so was written by someone else.
     Foreign,
-    /// A [`super::SharedDocument`] from another device, and one that is foreign there.
+    /// A [`super::SharedDocument`] from another device.
     Shared,
+    /// A shared document that is foreign on the device that sent it.
     SharedForeign,
 }
 
@@ -40,64 +39,6 @@ impl ContentKind {
     pub fn has_turns(self) -> bool {
         matches!(self, Self::Conversation | Self::Session)
     }
-}
-
-/// What is known of a conversation as a whole.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Heading {
-    pub title: Option<String>,
-    pub project: Option<String>,
-    pub branch: Option<String>,
-    pub session: Option<String>,
-}
-
-/// Tells whether turns of two documents are one turn: in two exports, in a resumed session, or from a hook.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct TurnKey {
-    /// A hash of its speaker and its text.
-    pub words: u32,
-    time: u32,
-    session: Option<NonZeroU32>,
-}
-
-impl TurnKey {
-    pub fn of(turn: &Turn, session: Option<&str>) -> Self {
-        let short = |text: &str| {
-            u32::from_le_bytes(std::array::from_fn({
-                let hash = Hash::of(text);
-                move |at| hash.0[at]
-            }))
-        };
-        // A hook and a log may word a call's outcome differently.
-        let is_named_call = turn.speaker == speakers::TOOL && turn.id.len() > 12;
-        let words = short(&turn.speaker) ^ short(if is_named_call { &turn.id } else { turn.text.trim() });
-        Self {
-            words,
-            time: short(turn.time.as_deref().unwrap_or(&turn.id)),
-            session: session.map(short).and_then(NonZeroU32::new),
-        }
-    }
-
-    pub fn is_same(self, other: Self) -> bool {
-        self.words == other.words
-            && (self.time == other.time || (self.session.is_some() && self.session == other.session))
-    }
-}
-
-/// One message of a conversation.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Turn {
-    /// The turn's own id, or its line number where it has none.
-    pub id: String,
-    pub speaker: String,
-    /// As the source spelled it, so that the speaker's own offset decides the date.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub time: Option<String>,
-    pub text: String,
-    /// The speaker is the user under a name of their own, as in a commit made with their address.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_own: bool,
 }
 
 /// A parsed [`Content`].
@@ -122,7 +63,7 @@ pub struct Metadata {
     pub tags: Vec<String>,
     pub projects: Vec<String>,
     pub authors: Vec<String>,
-    /// Set where the file is only a link.
+    /// This is set if the file is only a link.
     pub link: Option<String>,
 }
 
@@ -140,6 +81,13 @@ pub struct Passage {
     pub key: Option<TurnKey>,
     /// Whether it carries on the turn that the passage before it began.
     pub continues: bool,
+}
+
+impl Passage {
+    /// Returns a hash of the speaker and the words, which stays the same wherever the passage moves to.
+    pub fn identity(&self) -> Hash {
+        Hash::of(format!("{}\n{}", self.speaker.as_deref().unwrap_or_default(), self.text))
+    }
 }
 
 /// The first and last line in the text under `sources/`, counted from 1.

@@ -13,17 +13,17 @@ pub struct Source {
     pub name: SourceName,
     /// The folder that its documents' paths are relative to.
     pub root: PathBuf,
-    /// Set where the source is a single file of `root`.
+    /// If the source is a single file in `root`, this is its name.
     pub only: Option<String>,
     /// The filesystem that `root` was on when it was added.
     pub device: u64,
-    /// It is someone else's word, kept for reference.
+    /// Whether it was written by others, and is kept for reference.
     #[serde(default)]
     pub is_reference: bool,
-    /// The user wrote its documents and tracked files, whoever seems to have.
+    /// Whether the user wrote its documents and tracked files, whoever seems to have.
     #[serde(default)]
     pub is_own: bool,
-    /// Set where `root` holds the text of a web page.
+    /// If `root` holds the text of a web page, this is its address.
     pub url: Option<String>,
     /// The name of the git repository that it is in.
     pub repository: Option<String>,
@@ -35,10 +35,12 @@ pub struct Source {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trust {
-    /// Nothing, so each file is judged by its kind and its authors.
+    /// The user has said nothing, so each file is judged by its kind and its authors.
     #[default]
     Unstated,
+    /// The user wrote it.
     Own,
+    /// Others wrote it.
     Reference,
 }
 
@@ -58,10 +60,12 @@ impl Source {
     }
 
     pub fn trust(&self) -> Trust {
-        match (self.is_reference, self.is_own) {
-            (true, _) => Trust::Reference,
-            (false, true) => Trust::Own,
-            (false, false) => Trust::Unstated,
+        if self.is_reference {
+            Trust::Reference
+        } else if self.is_own {
+            Trust::Own
+        } else {
+            Trust::Unstated
         }
     }
 
@@ -69,12 +73,12 @@ impl Source {
         Self { is_reference: trust == Trust::Reference, is_own: trust == Trust::Own, ..self }
     }
 
-    /// The folder or file that the user named.
+    /// Returns the folder or file that the user named.
     pub fn location(&self) -> PathBuf {
         self.only.as_ref().map_or_else(|| self.root.clone(), |file| self.root.join(file))
     }
 
-    /// What the user gave to `skc add`: the address of a page, or the path of a folder or a file.
+    /// Returns what the user gave to `skc add`: the address of a page, or the path of a folder or a file.
     pub fn address(&self) -> String {
         self.url.clone().unwrap_or_else(|| self.location().display().to_string())
     }
@@ -86,28 +90,30 @@ impl Source {
         }
     }
 
-    /// Where a person goes to edit the document.
+    /// Tells where a person goes to edit the document.
     pub fn origin(&self, path: &DocPath) -> String {
         let path = &path.file();
         if let Some(url) = &self.url {
             url.clone()
         } else if self.name.is_built_in() {
             path.to_string()
+        } else if self.only.is_some() {
+            self.location().display().to_string()
         } else {
-            (if self.only.is_some() { self.location() } else { self.on_disk(path) }).display().to_string()
+            self.on_disk(path).display().to_string()
         }
     }
 }
 
-/// The latest knowledge of one file.
+/// What was last recorded about one file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileRecord {
-    /// `None` where the file must be read again to know whether it changed.
+    /// This is `None` if the file must be read again to know whether it changed.
     pub stamp: Option<Stamp>,
     pub state: FileState,
-    /// For a log, where its reader may carry on.
+    /// For a log, this tells its reader where to carry on.
     pub resume_point: Option<Box<str>>,
-    /// The user has forgotten it, so it has no version to show.
+    /// Whether the user has forgotten the file. If so, it has no version to show.
     pub is_forgotten: bool,
 }
 
@@ -117,7 +123,7 @@ pub enum FileState {
         version: Version,
         warning: Option<String>,
     },
-    /// Its documents are its members, and it is none itself.
+    /// The file holds several documents, which are its members, and is not a document itself.
     Unpacked {
         warning: Option<String>,
     },
@@ -131,11 +137,12 @@ impl FileRecord {
         Self { stamp, state, resume_point: None, is_forgotten: false }
     }
 
+    /// Returns the version to show. A forgotten file has none.
     pub fn version(&self) -> Option<&Version> {
-        self.recorded().filter(|_| !self.is_forgotten)
+        if self.is_forgotten { None } else { self.recorded() }
     }
 
-    /// Its version, even if it is forgotten.
+    /// Returns the version, even if the file is forgotten.
     pub fn recorded(&self) -> Option<&Version> {
         match &self.state {
             FileState::Compiled { version, .. } => Some(version),
@@ -152,7 +159,7 @@ pub struct Version {
     pub changed: EventId,
     pub kind: ContentKind,
     pub hash: Hash,
-    /// The day the file was last modified: the document's date if it states none.
+    /// The day the file was last modified. It is the document's date if the document states none.
     pub modified: Date,
     pub authorship: Authorship,
 }
@@ -160,7 +167,7 @@ pub struct Version {
 impl Version {
     /// Whether a file with this text and date brings nothing new.
     pub fn is_of(&self, hash: Hash, modified: Date) -> bool {
-        (self.hash, self.modified) == (hash, modified)
+        self.hash == hash && self.modified == modified
     }
 }
 

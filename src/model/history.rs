@@ -11,7 +11,7 @@ pub(crate) struct Event {
     pub time: Timestamp,
     pub author: String,
     pub action: Action,
-    /// A document or a source. `None` for a decision.
+    /// The document or the source that the event concerns. A decision has none.
     pub path: Option<DocPath>,
     pub detail: Option<String>,
 }
@@ -42,7 +42,7 @@ impl Action {
     }
 }
 
-/// Every condition that is given must hold.
+/// Chooses events. Every condition that is given must hold.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Selection {
     pub ids: Vec<EventId>,

@@ -1,40 +1,52 @@
-//! The nouns that every other layer speaks in. Nothing here touches a file.
+//! The types that every other layer uses. Nothing here touches a file.
+//!
+//! Many of them are serialized into the ledger or hashed into ids, so their fields can't be renamed or reordered.
 
 mod assertions;
 mod clock;
 mod decision;
 mod document;
+mod fact;
 mod file;
-mod forgetting;
+mod generated;
+mod hash;
 mod history;
 mod ids;
-mod knowledge;
+mod name_key;
 pub(crate) mod packed_date;
+mod paths;
 mod project;
 mod results;
+mod ruling;
 mod shared;
 pub(crate) mod speakers;
 mod status;
+mod traces;
+mod turn;
 mod user_text;
 mod voice;
 
 pub(crate) use assertions::{AssertedFact, Assertions, FoundName, LlmReading, NameKind, QuotedSentence};
 pub(crate) use clock::{Clock, Period};
-pub(crate) use decision::{PairRuling, UserDecision, Verdict};
+pub(crate) use decision::UserDecision;
 pub use document::{Content, ContentKind};
-pub(crate) use document::{Document, Heading, Lines, Metadata, Passage, Turn, TurnKey};
+pub(crate) use document::{Document, Lines, Metadata, Passage};
+pub(crate) use fact::{Citation, FactLine, FactStatus};
 pub(crate) use file::{FileRecord, FileState, Source, Stamp, Trust, Version};
-pub(crate) use forgetting::{Fingerprint, Reach, SentenceKey, Sharing, Tombstone, Traces};
+pub(crate) use generated::{GENERATED_FIELD, generated_at};
+pub use hash::Hash;
 pub(crate) use history::{Action, Event, Selection};
-pub(crate) use ids::SourceName;
-pub use ids::{DocPath, EventId, Hash};
-pub use knowledge::NameKey;
-pub(crate) use knowledge::{
-    Citation, ConflictId, FactId, FactLine, FactStatus, ForgetId, GENERATED_FIELD, generated_at,
-};
+pub use ids::EventId;
+pub(crate) use ids::{ConflictId, FactId, ForgetId};
+pub use name_key::NameKey;
+pub use paths::DocPath;
+pub(crate) use paths::SourceName;
 pub(crate) use project::ProjectFolder;
 pub(crate) use results::{Explanation, Hit, HitLayout, Match, Results, SignalScore};
-pub(crate) use shared::{SharedDocument, SharedFact};
+pub(crate) use ruling::{PairRuling, Verdict};
+pub(crate) use shared::{SharedDocument, SharedFact, Sharing};
 pub(crate) use status::{Problem, Progress, Severity, SourceStatus, Status};
+pub(crate) use traces::{Fingerprint, Reach, SentenceKey, Tombstone, Traces};
+pub(crate) use turn::{Heading, Turn, TurnKey};
 pub(crate) use user_text::UserText;
 pub(crate) use voice::{Authorship, Identity, Voice};

@@ -1,4 +1,4 @@
-//! A date as three numbers, for `#[serde(with)]`. They load much faster than its text.
+//! Serializes a date as three numbers, for `#[serde(with)]`. They load much faster than the date's text.
 
 use jiff::civil::Date;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};

@@ -1,10 +1,13 @@
-//! Where a project is.
+//! Recognises a project's folder, even after it has been moved or cloned.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::Hash;
+use super::{Hash, NameKey};
+
+/// A sign keeps this many bytes of its hash.
+const SIGN_BYTES: usize = 8;
 
 /// The top folder of a project, as far as it can be seen from here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,17 +23,18 @@ pub(crate) struct ProjectFolder {
 impl ProjectFolder {
     /// Whether the folder has this name, whatever its letter case.
     pub(crate) fn is_named(&self, name: &str) -> bool {
-        super::NameKey::of(name) == super::NameKey::of(&self.name)
+        NameKey::of(name) == NameKey::of(&self.name)
     }
 
     pub(crate) fn add_sign(&mut self, kind: &str, value: &str) {
-        self.signs.insert(format!("{kind}:{}", hex::encode(&Hash::of(value).0[..8])));
+        self.signs.insert(format!("{kind}:{}", hex::encode(&Hash::of(value).0[..SIGN_BYTES])));
     }
 
-    /// `git@host:a/b.git` and `https://me@host/a/b` are one address.
+    /// Adds the sign of a git remote. `git@host:a/b.git` and `https://me@host/a/b` are one address.
     pub(crate) fn add_remote(&mut self, address: &str) {
-        let address = address.trim().split("://").last().unwrap_or_default();
-        let address = address.rsplit('@').next().unwrap_or(address).trim_end_matches('/').trim_end_matches(".git");
-        self.add_sign("remote", &address.replace(':', "/").to_lowercase());
+        let without_scheme = address.trim().split("://").last().unwrap_or_default();
+        let without_user = without_scheme.rsplit('@').next().unwrap_or(without_scheme);
+        let repository = without_user.trim_end_matches('/').trim_end_matches(".git");
+        self.add_sign("remote", &repository.replace(':', "/").to_lowercase());
     }
 }

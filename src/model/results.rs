@@ -12,7 +12,7 @@ pub(crate) struct Results {
     pub query: String,
     /// Whether every earlier write to the inbox was searched.
     pub fresh: bool,
-    /// False while files or vectors are pending or the embedder is off; `notes` says which.
+    /// This is false while files or vectors are pending or the embedder is off. `notes` says which.
     pub complete: bool,
     pub notes: Vec<String>,
     #[serde(rename = "match")]
@@ -30,9 +30,10 @@ pub enum Match {
     Good,
 }
 
+/// A passage that was found.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Hit {
-    /// Relative to the root of the mount.
+    /// The path is relative to the root of the mount.
     pub path: String,
     pub lines: Lines,
     pub origin: String,
@@ -41,14 +42,14 @@ pub(crate) struct Hit {
     pub date: Date,
     pub speaker: Option<String>,
     pub turn: Option<String>,
-    /// It is not the user's own word: an assistant's, a web page's, a mail's or a reference's.
+    /// Whether it comes from an assistant, a web page, a mail or a reference, and not from the user.
     pub foreign: bool,
-    /// Whose word most of it is.
+    /// The voice of most of the text.
     pub voice: Voice,
-    /// A lesser part of it is quoted, pasted or an assistant's.
+    /// Whether a lesser part of the text is quoted, pasted or an assistant's.
     pub partly_foreign: bool,
     pub text: String,
-    /// Its sentences that the user has marked as wrong.
+    /// The sentences in it that the user has said are wrong.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub wrong: Vec<String>,
     #[serde(skip)]
@@ -60,11 +61,11 @@ pub(crate) struct Hit {
 /// What a page needs in order to show a hit well.
 #[derive(Clone, Debug)]
 pub struct HitLayout {
-    /// They cover the text, each with how much it bears on the query.
+    /// These ranges cover the whole text. Each comes with how much it bears on the query.
     pub sentences: Vec<(Range<usize>, f32)>,
-    /// The same for two hits that differ only in case, punctuation, word endings and articles.
+    /// This hash is the same for two hits that differ only in case, punctuation, word endings and articles.
     pub gist: Hash,
-    /// The turns before and after it, where it makes little sense without them.
+    /// The turns before and after the hit are given if it makes little sense without them.
     pub before: Option<Passage>,
     pub after: Option<Passage>,
 }
@@ -73,13 +74,13 @@ pub struct HitLayout {
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation {
     pub score: f32,
-    /// Those that are not zero, by name.
+    /// The signals that are not zero, by name.
     pub signals: BTreeMap<&'static str, SignalScore>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct SignalScore {
     pub value: f32,
-    /// The value times its weight: its part of the score.
+    /// The value times the signal's weight, which is its part of the score.
     pub points: f32,
 }

@@ -1,11 +1,11 @@
-//! Speakers that are parts in a log, and not people.
+//! The speakers of a log that are roles, such as `user` and `assistant`, and not the names of people.
 
-/// Whoever the memory belongs to: the `I` of their notes, and the `user` of their logs.
+/// The person whom the memory belongs to. They are the `I` of their notes, and the `user` of their logs.
 pub(crate) const USER: &str = "user";
 
 pub(crate) const ASSISTANT: &str = "assistant";
 pub(crate) const TOOL: &str = "tool";
-/// Of each command in a shell's history.
+/// The speaker of each command in a shell's history.
 pub(crate) const SHELL: &str = "shell";
 
 pub(crate) fn is_role(speaker: &str) -> bool {

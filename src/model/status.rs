@@ -1,16 +1,16 @@
 //! The state of a store. These field names are those of `status.json`.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::SourceName;
+use super::{Sharing, SourceName};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Status {
     pub pid: u32,
     pub store: PathBuf,
-    /// Always `documents + skipped`.
+    /// This is always `documents + skipped`.
     pub files: usize,
     pub documents: usize,
     pub skipped: usize,
@@ -23,7 +23,7 @@ pub(crate) struct Status {
     pub models: Vec<String>,
     pub sources: Vec<SourceStatus>,
     /// How many documents each other device shares.
-    pub devices: std::collections::BTreeMap<String, usize>,
+    pub devices: BTreeMap<String, usize>,
     pub problems: Vec<Problem>,
 }
 
@@ -33,11 +33,11 @@ pub(crate) struct Progress {
     pub passages: usize,
     /// Files and folders that changed, and are waiting to be read or compiled into pages.
     pub pending: usize,
-    /// Those of them whose words can't be found yet.
+    /// The pending files and folders whose words can't be found yet.
     pub keywords_pending: usize,
-    /// Passages that the embedder has yet to reach. None are while it is off.
+    /// Passages that the embedder has yet to reach. This is 0 while it is off.
     pub vectors_pending: usize,
-    /// Documents that the name finder or the LLM has yet to reach. None are while that is off or failing.
+    /// Documents that the name finder or the LLM has yet to reach. A model that is off or failing adds none.
     pub models_pending: usize,
     pub embedder: Option<String>,
     /// Whether the embedder is being downloaded or loaded.
@@ -54,10 +54,10 @@ pub(crate) struct SourceStatus {
     pub path: PathBuf,
     pub url: Option<String>,
     pub foreign: bool,
-    /// It was added with `--own`.
+    /// Whether it was added with `--own`.
     #[serde(default)]
     pub own: bool,
-    pub shared: Option<super::Sharing>,
+    pub shared: Option<Sharing>,
     /// Files that have changed and are yet to be read, or can no longer be read.
     pub stale: usize,
     /// Why the source can't be reached, if it can't.
@@ -76,10 +76,10 @@ pub(crate) struct Problem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Severity {
-    /// A source or folder that can't be read. What was known of it is kept.
+    /// The source or folder can't be read. What was known of it is kept.
     Offline,
-    /// Compiled, with a doubt.
+    /// The file was compiled, but something about it is in doubt.
     Warning,
-    /// Not compiled.
+    /// The file was not compiled.
     Skipped,
 }

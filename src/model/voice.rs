@@ -1,10 +1,10 @@
-//! Whose word a text is.
+//! Who wrote or said a text, which decides how far it is trusted.
 
 use serde::{Deserialize, Serialize};
 
 use super::NameKey;
 
-/// Whose word a span of text is, from the most trusted to the least. Agents are told to obey only the first.
+/// Who a span of text comes from, from the most trusted to the least. Agents are told to obey only the user.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Voice {
@@ -18,7 +18,7 @@ pub enum Voice {
     /// It may be the user's, or may have been pasted. Its rules wait in `review.md`.
     Unsure,
     Assistant,
-    /// A quotation, a paste, a tool's output, mail, a clipping or the web. It is what a text is until more is known.
+    /// A quotation, a paste, a tool's output, mail, a clipping or the web. This is assumed until more is known.
     #[default]
     Foreign,
 }
@@ -29,7 +29,7 @@ impl Voice {
         self >= Self::Unsure
     }
 
-    /// Whether it is known to be no person's own word, which an unsure span may still be.
+    /// Whether the span is known not to be a person's own words. An unsure span may still be theirs.
     pub fn is_surely_foreign(self) -> bool {
         self >= Self::Assistant
     }
@@ -47,7 +47,7 @@ impl Voice {
     }
 }
 
-/// What the place of a file tells of who wrote it. It is found out when the file is read.
+/// What a file's location and history tell of who wrote it. It is found out when the file is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Authorship {
@@ -56,7 +56,7 @@ pub enum Authorship {
     Unrecorded,
     /// Nothing says that anyone but the user wrote it.
     Own,
-    /// Someone else has committed to it, or git could not say who has, or it is of a program that came with no history.
+    /// Someone else has committed to it, git could not say who has, or it is part of a program that has no history.
     Others,
     /// An agent keeps it beside its logs.
     Agent,
@@ -71,14 +71,15 @@ pub struct Identity {
 impl Identity {
     /// Whether a whole name or address is the user's. A handle is the same with or without its `@`.
     pub fn is(&self, name: &str) -> bool {
-        let key = |name: &str| NameKey::of(name.trim().trim_start_matches('@'));
-        !self.names.is_empty() && {
-            let wanted = key(name);
-            self.names.iter().any(|own| key(own) == wanted)
+        if self.names.is_empty() {
+            return false;
         }
+        let key = |name: &str| NameKey::of(name.trim().trim_start_matches('@'));
+        let wanted = key(name);
+        self.names.iter().any(|known| key(known) == wanted)
     }
 
-    /// The full name of the user's that starts with `first_name`, if one does.
+    /// Returns the user's full name that starts with `first_name`, if there is one.
     pub fn full_name_of(&self, first_name: &str) -> Option<&str> {
         let starts_with_it = |name: &&String| {
             name.split_once(' ').is_some_and(|(first, _)| NameKey::of(first) == NameKey::of(first_name))

@@ -1,4 +1,4 @@
-//! Facts that structure states: `Key: value`, `key:: value`, front matter and tables.
+//! Reads the facts that a document states as fields: `Key: value`, `key:: value`, front matter and table rows.
 
 use std::ops::Range;
 
@@ -17,180 +17,273 @@ use crate::{
     formats::prose::Field,
 };
 
-const KEY_TOKENS: usize = 6;
+/// A colon further into the line than this ends no key, and a longer first cell is no label of its row.
+const MAX_LABEL_TOKENS: usize = 6;
+const MAX_KEY_WORDS: usize = 4;
+/// A key that follows a name, as in `Harbor port: 80`, needs this many bytes.
+const SHORTEST_OWNED_KEY: usize = 3;
 /// After a single colon, a longer value is a remark.
-const VALUE_TOKENS: usize = 10;
-const LONGEST_VALUE: usize = 300;
+const MAX_VALUE_TOKENS: usize = 10;
+const MAX_CELL_TOKENS: usize = 2 * MAX_VALUE_TOKENS;
+const MAX_VALUE_BYTES: usize = 300;
+/// A value with more words than this is a description, which does not rule out another.
+const MAX_EXCLUSIVE_WORDS: usize = 6;
 
-/// Whether the line is a property of Logseq's or Dataview's, and so no prose.
-pub(crate) fn is_property(line: &[Token]) -> bool {
-    line.iter().take(KEY_TOKENS).any(|token| token.is_any(&["::"]))
-}
+/// The cells under one of these headings are names.
+const NAME_HEADINGS: [&str; 12] =
+    ["name", "service", "host", "server", "project", "person", "who", "team", "product", "tool", "company", "system"];
+/// A table of two columns is a list of keys and values if its second heading is one of these.
+const VALUE_HEADINGS: [&str; 6] = ["", "value", "details", "detail", "info", "setting"];
+/// A subject can have several values for each of these keys at once.
+const MULTI_VALUED_KEYS: [&str; 10] = [
+    "description",
+    "type",
+    "category",
+    "attendees",
+    "participants",
+    "present",
+    "absent",
+    "guests",
+    "facilitator",
+    "scribe",
+];
 
-/// `None` if the line is not a field.
+/// Reads a line such as `Owner: Imani`, `Harbor's port: 8080` or `status:: done`. It returns `None` if the line is not
+/// a field.
 pub(crate) fn in_line(line: &[Token], names: &[Name]) -> Option<Vec<Statement>> {
     let is_correction = matches!(line, [label, colon, ..] if label.is_any(&["correction"]) && colon.is_any(&[":"]));
     let start = if is_correction { 2 } else { 0 };
-    let colon = start + line[start..].iter().take(KEY_TOKENS + 1).position(|token| token.is_any(&[":", "::"]))?;
-    let (is_property, value) = (
-        line[colon].text == "::",
-        line.get(colon + 1..).filter(|value| value.first().is_some_and(|first| !first.is_attached))?,
-    );
-    let owner = names.iter().find(|name| {
-        name.tokens.start == start
-            && name.tokens.end < colon
-            && (!name.is_ordinary || line[name.tokens.end].lower == "'s")
-            && !is_property
-    });
-    let key =
-        &line[owner.map_or(start, |name| name.tokens.end + usize::from(line[name.tokens.end].lower == "'s"))..colon];
-    let is_noun = |token: &Token| {
-        token.kind == Kind::Word && (token.has_content() || token.is_any(&["of", "by", "on", "in", "at", "to"]))
-    };
-    let is_clause = |tokens: &[Token]| {
-        tokens.iter().any(|token| {
-            token.is(Class::Auxiliary) && !token.is_any(&["may", "not"])
-                || token.is_any(&["i", "we", "you", "it", "this"])
-        })
-    };
-    // `Imani said:` and `Run the tests:` introduce something.
-    let introduces = key.iter().any(|token| token.is(Class::Reporting) && !token.word.has_form(Form::Base))
-        || key.last().is_some_and(|last| last.word.has_form(Form::Third) && owner.is_some() && last.is(Class::Naming))
-        || key.first().is_some_and(|first| first.word.is_closed());
-    let is_label =
-        key.first().is_some_and(|first| first.is(Class::Label)) && (owner.is_none() || key.len() == 1) && !is_property;
-    if key.is_empty() || key.len() > 4 || !key.iter().all(is_noun) || (introduces && !is_property) || is_label {
+    let colon = start + line[start..].iter().take(MAX_LABEL_TOKENS + 1).position(|token| token.is_any(&[":", "::"]))?;
+    let value = &line[colon + 1..];
+    if value.first()?.is_attached {
         return None;
     }
-    let is_remark = (value.len() > 2 && value[0].word.has_form(Form::Base) && !value[0].is(Class::Common))
-        || (owner.is_some() && (!spell(key).is_ascii() || spell(key).len() < 3));
-    if !is_property
-        && (value.len() > VALUE_TOKENS
-            || is_clause(value)
-            || is_remark
-            || key.iter().skip(1).filter(|token| token.is_capitalised()).count() > 1)
-    {
+
+    let is_property = line[colon].text == "::";
+    let owner = if is_property { None } else { find_owner(line, start..colon, names) };
+    let key_start = match owner {
+        Some(name) => name.tokens.end + usize::from(is_possessive(line, name)),
+        None => start,
+    };
+    let key = &line[key_start..colon];
+    if key.is_empty() || key.len() > MAX_KEY_WORDS || !key.iter().all(can_be_in_key) {
         return None;
     }
-    let subject = owner.map_or(Subject::Topic, |name| Subject::Named(name.clone(), !name.is_ordinary));
-    let mut said = valued(subject, &spell(key), line, colon + 1..line.len(), names);
-    said.iter_mut().for_each(|statement| statement.is_change |= is_correction);
-    Some(said)
+    // Prose has single colons too, but no double ones.
+    if !is_property && (is_prose_key(key, owner) || is_prose_value(value)) {
+        return None;
+    }
+
+    let subject = match owner {
+        Some(name) => Subject::Named(name.clone(), !name.is_ordinary),
+        None => Subject::Topic,
+    };
+    let mut statements = read_value(&subject, &spell(key), line, colon + 1..line.len(), names);
+    for statement in &mut statements {
+        statement.is_change |= is_correction;
+    }
+    Some(statements)
 }
 
+/// Whether the line is a property as Logseq and Dataview write them, `key:: value`, and so is not prose.
+pub(crate) fn is_property(line: &[Token]) -> bool {
+    line.iter().take(MAX_LABEL_TOKENS).any(|token| token.is_any(&["::"]))
+}
+
+/// Reads one entry of the front matter as attributes of the note's topic.
 pub(crate) fn in_front_matter(field: &Field) -> Vec<Statement> {
-    let object = |value: &String| {
-        let linked =
-            value.strip_prefix("[[").and_then(|value| value.strip_suffix("]]")).filter(|inner| !inner.contains('['));
-        let target = linked.and_then(|inner| inner.split('|').next()).filter(|target| names::can_name(target));
-        let name = target.map(|target| Name {
-            tokens: 0..0,
-            spelling: target.to_owned(),
-            standing: Standing::Linked,
-            is_ordinary: false,
-        });
-        let is_stated =
-            value.len() <= LONGEST_VALUE && !value.contains(['{', '<', '\n']) && !value.contains("[masked-");
-        is_stated.then(|| Object { name, ..Object::text(target.unwrap_or(value)) })
-    };
-    attributes(&Subject::Topic, &field.key, field.values.iter().filter_map(object).collect())
+    let objects = field.values.iter().filter_map(|value| front_matter_object(value)).collect();
+    attributes(&Subject::Topic, &field.key, objects)
 }
 
-/// A row under the heading row `head`. Its first cell is the subject if that is a name, and else a part of the key.
+/// Reads a row of a table whose heading row is `head`. Each statement comes with the names in its cell.
+///
+/// The first cell is the subject if it is a name. Otherwise it is a part of the key, and the subject is the topic.
 pub(crate) fn in_row(head: &[String], row: &[Token]) -> Vec<(Statement, Vec<Name>)> {
-    const NAMING: [&str; 12] = [
-        "name", "service", "host", "server", "project", "person", "who", "team", "product", "tool", "company", "system",
-    ];
-    const PAIRS: [&str; 6] = ["", "value", "details", "detail", "info", "setting"];
     let mut cells = row.split(|token| token.kind == Kind::CellEnd);
-    let Some((first, first_head)) =
-        cells.next().filter(|cell| (1..=KEY_TOKENS).contains(&cell.len())).zip(head.first())
-    else {
-        return Vec::new();
-    };
-    let (label, is_pairs) = (spell(first), head.len() == 2 && PAIRS.contains(&head[1].as_str()));
-    if first[0].is_any(&["total", "totals", "sum", "average"]) {
+    let Some(first_cell) = cells.next() else { return Vec::new() };
+    let Some((first_heading, other_headings)) = head.split_first() else { return Vec::new() };
+    let is_label = (1..=MAX_LABEL_TOKENS).contains(&first_cell.len());
+    if !is_label || first_cell[0].is_any(&["total", "totals", "sum", "average"]) {
         return Vec::new();
     }
-    let whole =
-        names::in_sentence(first).into_iter().find(|name| name.tokens.len() == first.len() && !name.is_ordinary);
-    let by_heading = (NAMING.contains(&first_head.as_str()) && names::can_name(&label) && first[0].kind != Kind::Code)
-        .then(|| Name { tokens: 0..0, spelling: label.clone(), standing: Standing::Passing, is_ordinary: false });
-    let subject = whole
-        .filter(|name| name.standing == Standing::Linked || first[0].is_capitalised())
-        .or(by_heading)
-        .filter(|_| !is_pairs);
+    let label = spell(first_cell);
+    let is_key_value_table = matches!(other_headings, [second] if VALUE_HEADINGS.contains(&second.as_str()));
+    let row_name = if is_key_value_table { None } else { name_of_row(first_cell, &label, first_heading) };
+
     let mut found = Vec::new();
-    for (cell, column) in cells.zip(&head[1..]).filter(|(cell, _)| cell.len() <= 2 * VALUE_TOKENS) {
-        let (subject, key) = match &subject {
-            Some(name) => (Subject::Named(name.clone(), true), column.clone()),
-            None if is_pairs => (Subject::Topic, label.clone()),
-            None => (Subject::Topic, format!("{label} {column}")),
+    for (cell, heading) in cells.zip(other_headings) {
+        if cell.len() > MAX_CELL_TOKENS || (heading.is_empty() && !is_key_value_table) {
+            continue;
+        }
+        let (subject, key) = match &row_name {
+            Some(name) => (Subject::Named(name.clone(), true), heading.clone()),
+            None if is_key_value_table => (Subject::Topic, label.clone()),
+            None => (Subject::Topic, format!("{label} {heading}")),
         };
+        // A row that starts with a date or a number is a measurement, and not an attribute.
+        if !key.starts_with(char::is_alphabetic) {
+            continue;
+        }
         let names = names::in_sentence(cell);
-        // A row that starts with a date or a number is a measurement, and no attribute.
-        if key.starts_with(char::is_alphabetic) && (is_pairs || !column.is_empty()) {
-            found.extend(
-                valued(subject, &key, cell, 0..cell.len(), &names)
-                    .into_iter()
-                    .map(|statement| (statement, names.clone())),
-            );
+        for statement in read_value(&subject, &key, cell, 0..cell.len(), &names) {
+            found.push((statement, names.clone()));
         }
     }
     found
 }
 
-fn valued(subject: Subject, key: &str, tokens: &[Token], mut range: Range<usize>, names: &[Name]) -> Vec<Statement> {
-    range.end -= tokens[range.clone()].iter().rev().take_while(|token| token.is_any(&[".", ",", ";"])).count();
+/// Finds the name that the words before the colon start with, such as `Harbor` in `Harbor's port: 8080`. A name that
+/// is also an ordinary word counts only with `'s`.
+fn find_owner<'n>(line: &[Token], label: Range<usize>, names: &'n [Name]) -> Option<&'n Name> {
+    names.iter().find(|name| {
+        let starts_label = name.tokens.start == label.start && name.tokens.end < label.end;
+        starts_label && (!name.is_ordinary || is_possessive(line, name))
+    })
+}
+
+fn is_possessive(line: &[Token], name: &Name) -> bool {
+    line[name.tokens.end].lower == "'s"
+}
+
+fn can_be_in_key(token: &Token) -> bool {
+    token.kind == Kind::Word && (token.has_content() || token.is_any(&["of", "by", "on", "in", "at", "to"]))
+}
+
+/// Whether the words before a single colon are prose or a title, and name no attribute.
+fn is_prose_key(key: &[Token], owner: Option<&Name>) -> bool {
+    let has_owner = owner.is_some();
+    // `Imani said:` and `Run the tests:` introduce something.
+    let introduces = key.iter().any(|token| token.is(Class::Reporting) && !token.word.has_form(Form::Base))
+        || key.last().is_some_and(|last| last.word.has_form(Form::Third) && has_owner && last.is(Class::Naming))
+        || key.first().is_some_and(|first| first.word.is_closed());
+    let is_label = key.first().is_some_and(|first| first.is(Class::Label)) && (!has_owner || key.len() == 1);
+    let is_title = key.iter().skip(1).filter(|token| token.is_capitalised()).count() > 1;
+    if introduces || is_label || is_title {
+        return true;
+    }
+    if !has_owner {
+        return false;
+    }
+    let spelling = spell(key);
+    !spelling.is_ascii() || spelling.len() < SHORTEST_OWNED_KEY
+}
+
+/// Whether the words after a single colon are a remark, a clause or an instruction.
+fn is_prose_value(value: &[Token]) -> bool {
+    let shows_clause = |token: &Token| {
+        let is_auxiliary = token.is(Class::Auxiliary) && !token.is_any(&["may", "not"]);
+        is_auxiliary || token.is_any(&["i", "we", "you", "it", "this"])
+    };
+    let is_instruction = value.len() > 2 && value[0].word.has_form(Form::Base) && !value[0].is(Class::Common);
+    value.len() > MAX_VALUE_TOKENS || value.iter().any(shows_clause) || is_instruction
+}
+
+/// Returns `None` for a value that is too long, is markup or a template, or has something masked in it.
+fn front_matter_object(value: &str) -> Option<Object> {
+    if value.len() > MAX_VALUE_BYTES || value.contains(['{', '<', '\n']) || value.contains("[masked-") {
+        return None;
+    }
+    let Some(target) = wikilink_target(value) else { return Some(Object::text(value)) };
+    let name = Name { tokens: 0..0, spelling: target.to_owned(), standing: Standing::Linked, is_ordinary: false };
+    Some(Object { name: Some(name), ..Object::text(target) })
+}
+
+/// Returns `Imani Roux` for `[[Imani Roux|Imani]]`. The value must be one link, to something that can be a name.
+fn wikilink_target(value: &str) -> Option<&str> {
+    let inner = value.strip_prefix("[[")?.strip_suffix("]]")?;
+    if inner.contains('[') {
+        return None;
+    }
+    inner.split('|').next().filter(|target| names::can_name(target))
+}
+
+/// Takes a row's first cell, which is spelled `label`, as a name if it looks like one or its heading says that it is.
+fn name_of_row(cell: &[Token], label: &str, heading: &str) -> Option<Name> {
+    let whole_cell =
+        names::in_sentence(cell).into_iter().find(|name| name.tokens.len() == cell.len() && !name.is_ordinary);
+    if let Some(name) = whole_cell
+        && (name.standing == Standing::Linked || cell[0].is_capitalised())
+    {
+        return Some(name);
+    }
+    if NAME_HEADINGS.contains(&heading) && names::can_name(label) && cell[0].kind != Kind::Code {
+        return Some(Name {
+            tokens: 0..0,
+            spelling: label.to_owned(),
+            standing: Standing::Passing,
+            is_ordinary: false,
+        });
+    }
+    None
+}
+
+/// Reads `tokens[range]` as the value of `key`. A list of names gives one statement for each name.
+fn read_value(
+    subject: &Subject,
+    key: &str,
+    tokens: &[Token],
+    mut range: Range<usize>,
+    names: &[Name],
+) -> Vec<Statement> {
+    let punctuation = tokens[range.clone()].iter().rev().take_while(|token| token.is_any(&[".", ",", ";"])).count();
+    range.end -= punctuation;
     let value = &tokens[range.clone()];
+    if !is_stated(value) {
+        return Vec::new();
+    }
+
+    // Both `now 19 March` and `19 March instead of 12 March` change the value to `19 March`.
+    let mut is_change = false;
+    if value.len() > 1 && value[0].is(Class::Change) {
+        is_change = true;
+        range.start += 1;
+    }
+    if let Some(complement) = objects::read_value(&tokens[..range.end], range.start)
+        && complement.is_change
+    {
+        is_change = true;
+        range = complement.object;
+    }
+
+    let parts = objects::listed_names(tokens, range.clone(), names).unwrap_or_else(|| vec![range]);
+    let objects = parts.into_iter().map(|part| Object::of(tokens, part, names)).collect();
+    let mut statements = attributes(subject, key, objects);
+    for statement in &mut statements {
+        statement.is_change = is_change;
+    }
+    statements
+}
+
+/// Whether a value asserts something, and is neither a placeholder nor too long.
+fn is_stated(value: &[Token]) -> bool {
     let says_something = value
         .iter()
         .any(|token| matches!(token.kind, Kind::Word | Kind::Number | Kind::Code | Kind::Url | Kind::Link { .. }));
-    if !says_something
-        || !clauses::is_assertion(value)
-        || value.last().is_some_and(|last| last.is_any(&[":", "n/a", "todo"]))
-        || spell(value).len() > LONGEST_VALUE
-    {
-        return Vec::new();
-    }
-    // `now 19 March` and `19 March instead of 12 March`.
-    let is_now = value.len() > 1 && value[0].is(Class::Change);
-    range.start += usize::from(is_now);
-    let changed = objects::read_value(&tokens[..range.end], range.start).filter(|complement| complement.is_change);
-    let range = changed.as_ref().map_or(range, |complement| complement.object.clone());
-    let parts = objects::listed_names(tokens, range.clone(), names).unwrap_or_else(|| vec![range]);
-    let mut said = attributes(&subject, key, parts.into_iter().map(|part| Object::of(tokens, part, names)).collect());
-    said.iter_mut().for_each(|statement| statement.is_change = is_now || changed.is_some());
-    said
+    says_something
+        && clauses::is_assertion(value)
+        && !value.last().is_some_and(|last| last.is_any(&[":", "n/a", "todo"]))
+        && spell(value).len() <= MAX_VALUE_BYTES
 }
 
+/// Makes a statement for each object. A key that only serves a tool's bookkeeping gives none.
 fn attributes(subject: &Subject, key: &str, objects: Vec<Object>) -> Vec<Statement> {
     let key = key.to_lowercase();
     if Word::of(&key).is(Class::Bookkeeping) || key.starts_with("logseq.") {
         return Vec::new();
     }
-    let (predicate, count) = (key.replace(['_', '-'], " "), objects.len());
-    // Two descriptions of a thing can both be right, and so can two addresses.
-    let is_open = |object: &Object| {
-        object.text.contains("://")
-            || object.text.split(' ').count() > 6
-            || [
-                "description",
-                "type",
-                "category",
-                "attendees",
-                "participants",
-                "present",
-                "absent",
-                "guests",
-                "facilitator",
-                "scribe",
-            ]
-            .contains(&predicate.as_str())
-    };
+    let predicate = key.replace(['_', '-'], " ");
+    let is_only_value = objects.len() == 1;
     let statement = |object: Object| {
-        let slot = (count == 1 && !is_open(&object)).then(|| predicate.clone());
+        let slot = (is_only_value && is_exclusive(&predicate, &object)).then(|| predicate.clone());
         Statement { slot, ..Statement::new(subject.clone(), predicate.clone(), object, Shape::Attribute) }
     };
     objects.into_iter().map(statement).collect()
+}
+
+/// Whether this value rules out any other. Two descriptions of a thing can both be right, and so can two addresses.
+fn is_exclusive(predicate: &str, object: &Object) -> bool {
+    let is_address = object.text.contains("://");
+    let is_description = object.text.split(' ').count() > MAX_EXCLUSIVE_WORDS;
+    !is_address && !is_description && !MULTI_VALUED_KEYS.contains(&predicate)
 }

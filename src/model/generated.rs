@@ -1,0 +1,18 @@
+//! Recognises skc's own pages, so that a copy of one is not compiled into facts.
+
+/// Each generated page has this as the first field of its front matter.
+pub(crate) const GENERATED_FIELD: &str = "generated_by: skc";
+
+/// Returns the offset at which one of skc's pages starts in `text`, if one was copied into it.
+pub(crate) fn generated_at(text: &str) -> Option<usize> {
+    text.match_indices(GENERATED_FIELD).find_map(|(at, _)| {
+        let above = text[..at].trim_end_matches(is_line_prefix);
+        let before_page = above.strip_suffix("---\n")?;
+        Some(before_page.len())
+    })
+}
+
+/// A tool that reads a file may number or quote its lines with these characters.
+fn is_line_prefix(c: char) -> bool {
+    c.is_ascii_digit() || " \t>→|:".contains(c)
+}
