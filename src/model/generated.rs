@@ -1,6 +1,6 @@
 //! Recognises skc's own pages, so that a copy of one is not compiled into facts.
 
-/// Each generated page has this as the first field of its front matter.
+/// Each generated page has this in its front matter. It is the first field, except in the page of a skill.
 pub(crate) const GENERATED_FIELD: &str = "generated_by: skc";
 
 /// Returns the offset at which one of skc's pages starts in `text`, if one was copied into it.
