@@ -1,8 +1,8 @@
-//! `answer.md`: the few sentences that answer a question, each with its source.
+//! `answer.md` has the few sentences that answer a question, each with its source.
 
 use super::{
-    markdown::{by_model, shorten},
-    results::{citation, excerpt, facts, head, whose},
+    common::hits::{answering_facts, attribution, excerpt, results_head},
+    markdown::{chosen_by_model, shorten},
 };
 use crate::{
     formats::inert,
@@ -10,45 +10,53 @@ use crate::{
 };
 
 const QUOTED_HITS: usize = 3;
-const QUOTE_BYTES: usize = 240;
+const EXCERPT_BYTES: usize = 240;
+/// An excerpt keeps its best sentence however long that is, so it is cut off here.
+const MAX_QUOTE_BYTES: usize = 4 * EXCERPT_BYTES;
 
 /// What an LLM wrote that the hits support.
 pub(crate) struct Answer {
     pub model: String,
-    /// Each with the index of its hit.
+    /// Each sentence comes with the index of the hit that supports it.
     pub sentences: Vec<(QuotedSentence, usize)>,
 }
 
-/// `depth` is how many folders below the root the page lies.
+/// Without an `answer`, the page quotes the best hits. `depth` is how many folders below the root the page lies.
 pub(crate) fn page(results: &Results, answer: Option<&Answer>, depth: usize) -> String {
+    let head = results_head(results);
     if results.quality != Match::Good {
-        return head(results)
-            + "\n**Not known.** The nearest passages, if there are any, are in [results.md](results.md).\n";
+        return head + "\n**Not known.** The nearest passages, if there are any, are in [results.md](results.md).\n";
     }
-    let source = |hit: &Hit| format!("{}, {}{}", citation(hit, depth), hit.date, whose(hit));
-    let mut page = head(results) + &facts(&results.facts, depth);
-    match answer {
-        Some(Answer { model, sentences }) => {
-            page += &format!("\n**Answer**{}\n", by_model(Some(model)).replacen("by", "chosen by", 1));
-            for (QuotedSentence { quote, sentence }, hit) in sentences {
-                page.extend(
-                    (sentence != quote).then(|| format!("\n{}\n", inert::within_line(&inert::inline(sentence)))),
-                );
-                page += &format!("\n{}\n{}\n", inert::quote(quote), source(&results.hits[*hit]));
-            }
+    let facts = answering_facts(&results.facts, depth);
+    let body = match answer {
+        Some(answer) => llm_answer(answer, &results.hits, depth),
+        None => best_quotes(&results.hits, depth),
+    };
+    format!("{head}{facts}{body}\nMore: [results.md](results.md).\n")
+}
+
+fn llm_answer(answer: &Answer, hits: &[Hit], depth: usize) -> String {
+    let mut text = format!("\n**Answer**{}\n", chosen_by_model(Some(&answer.model)));
+    for (QuotedSentence { quote, sentence }, hit_index) in &answer.sentences {
+        if sentence != quote {
+            text += &format!("\n{}\n", inert::within_line(&inert::inline(sentence)));
         }
-        None => {
-            page += "\n**The best quotes**\n";
-            let mut hits: Vec<&Hit> = results.hits.iter().collect();
-            hits.dedup_by_key(|hit| hit.layout.gist);
-            for hit in hits.into_iter().take(QUOTED_HITS) {
-                page += &format!(
-                    "\n{}\n{}\n",
-                    inert::quote(&shorten(&excerpt(hit, QUOTE_BYTES), 4 * QUOTE_BYTES)),
-                    source(hit)
-                );
-            }
-        }
+        text += &attributed_quote(quote, &hits[*hit_index], depth);
     }
-    page + "\nMore: [results.md](results.md).\n"
+    text
+}
+
+fn best_quotes(hits: &[Hit], depth: usize) -> String {
+    let mut distinct: Vec<&Hit> = hits.iter().collect();
+    distinct.dedup_by_key(|hit| hit.layout.gist);
+    let mut text = "\n**The best quotes**\n".to_owned();
+    for hit in distinct.into_iter().take(QUOTED_HITS) {
+        let quote = shorten(&excerpt(hit, EXCERPT_BYTES), MAX_QUOTE_BYTES);
+        text += &attributed_quote(&quote, hit, depth);
+    }
+    text
+}
+
+fn attributed_quote(quote: &str, hit: &Hit, depth: usize) -> String {
+    format!("\n{}\n{}\n", inert::quote(quote), attribution(hit, depth))
 }

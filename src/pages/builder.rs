@@ -1,8 +1,10 @@
-//! Writes a page of compiled knowledge within its size.
+//! Writes a page of compiled knowledge, and keeps it within its size.
 
 use std::fmt::Write;
 
-use super::markdown::{PAGE_BYTES, by_model, front_matter, link, shorten, voice_label};
+use super::markdown::{
+    PAGE_BYTES, by_model, chosen_by_model, front_matter, link, shorten, speaker_prefix, voice_label,
+};
 use crate::{
     extract::Quote,
     formats::{inert, prose},
@@ -10,10 +12,20 @@ use crate::{
     model::NameKey,
 };
 
-/// Kept free for the last lines, which say where the rest is.
-const FOOTER_BYTES: usize = 1200;
-const QUOTE_BYTES: usize = 420;
+/// As a limit in bytes, this lets a list or some sections take all the room that is left on the page.
+pub(super) const REST_OF_PAGE: usize = usize::MAX;
 
+/// This much is kept free for the last lines, which say where the rest is.
+const FOOTER_BYTES: usize = 1200;
+/// This much is kept free in each section, for the markup of its heading and the line that says how many are left out.
+const SECTION_OVERHEAD_BYTES: usize = 70;
+/// No more lines than this could fit in a section, so further ones are only counted.
+const MAX_SECTION_LINES: usize = 200;
+const QUOTE_BYTES: usize = 420;
+const FILE_NAME_BYTES: usize = 60;
+const ZERO_WIDTH_SPACE: char = '\u{200b}';
+
+/// A Markdown page that is being written from top to bottom.
 pub(super) struct PageBuilder<'v, 'k> {
     pub view: &'v View<'k>,
     /// The page's folder, such as `wiki/`.
@@ -21,95 +33,115 @@ pub(super) struct PageBuilder<'v, 'k> {
     text: String,
 }
 
-/// Lines that compete with other sections' for room, the most important first.
+/// Lines under a heading, which compete with those of other sections for room.
 pub(super) struct Section {
     pub heading: &'static str,
-    pub lines: Vec<String>,
+    /// The most important come first.
+    lines: Vec<String>,
+    /// How many lines it takes in each turn.
     weight: usize,
+    /// How many lines it would have if there were room for all.
     total: usize,
-    /// Where those that don't fit are.
+    /// Where the reader can find the lines that don't fit.
     rest: String,
 }
 
+impl Section {
+    pub(super) fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+}
+
+/// These methods lay the page out.
 impl<'v, 'k> PageBuilder<'v, 'k> {
-    pub(crate) fn new(view: &'v View<'k>, path: &'v str, fields: &[(&str, serde_json::Value)], title: &str) -> Self {
+    /// Starts the page at `path` with its front matter, which holds `fields`, and its title.
+    pub(super) fn new(view: &'v View<'k>, path: &'v str, fields: &[(&str, serde_json::Value)], title: &str) -> Self {
         let folder = path.rfind('/').map_or("", |slash| &path[..=slash]);
-        Self { view, folder, text: format!("{}# {}\n", front_matter(fields), inert::inline(title)) }
+        let text = format!("{}# {}\n", front_matter(fields), inert::inline(title));
+        Self { view, folder, text }
     }
 
-    pub(crate) fn paragraph(&mut self, text: &str) {
+    pub(super) fn write_paragraph(&mut self, text: &str) {
         let _ = writeln!(self.text, "\n{text}");
     }
 
-    /// A heading and as many of `items` as fit in `bytes`, a line each. Gives how many did.
-    pub(crate) fn section<T>(
+    /// Writes a heading and as many of `items` as fit in `max_bytes`, a line each, and returns how many did.
+    /// An empty heading is left out. If no item fits, nothing is written.
+    pub(super) fn write_list<T>(
         &mut self,
         heading: &str,
         items: impl IntoIterator<Item = T>,
-        bytes: usize,
+        max_bytes: usize,
         line: impl Fn(&Self, T) -> String,
     ) -> usize {
-        let (mut body, mut shown) = (if heading.is_empty() { "\n".into() } else { format!("\n## {heading}\n") }, 0);
+        let mut body = if heading.is_empty() { "\n".to_owned() } else { format!("\n## {heading}\n") };
+        let mut shown = 0;
         for item in items {
             let line = line(self, item);
-            if body.len() + line.len() >= bytes.min(self.room()) {
+            if body.len() + line.len() >= max_bytes.min(self.room()) {
                 break;
             }
-            (body, shown) = (body + &line + "\n", shown + 1);
+            body += &line;
+            body.push('\n');
+            shown += 1;
         }
-        self.text += if shown > 0 { &body } else { "" };
+        if shown > 0 {
+            self.text += &body;
+        }
         shown
     }
 
-    /// Sections that share `bytes`, each in turn taking as many lines as its weight. A line is whole or absent.
-    pub(crate) fn share(&mut self, sections: &[Section], bytes: usize) {
-        const MORE_BYTES: usize = 70;
-        let sections: Vec<&Section> = sections.iter().filter(|section| !section.lines.is_empty()).collect();
-        let headings: usize = sections.iter().map(|section| section.heading.len() + MORE_BYTES).sum();
-        let (mut left, mut taken) = (bytes.min(self.room()).saturating_sub(headings), vec![0; sections.len()]);
-        let mut open: Vec<usize> = (0..sections.len()).collect();
-        while !open.is_empty() {
-            open.retain(|&at| {
-                (0..sections[at].weight).all(|_| {
-                    let rest = sections[at].lines.get(taken[at]).and_then(|line| left.checked_sub(line.len() + 1));
-                    rest.inspect(|&rest| (left, taken[at]) = (rest, taken[at] + 1)).is_some()
-                })
-            });
-        }
-        for (section, taken) in sections.into_iter().zip(taken) {
-            let more = (section.total > taken).then(|| format!("- {} more: {}", section.total - taken, section.rest));
-            self.text += &format!("\n## {}\n", section.heading);
-            self.text.extend(section.lines[..taken].iter().chain(&more).map(|line| format!("{line}\n")));
-        }
-    }
-
-    /// A section of which only the first lines are written out, since no more could fit.
-    pub(crate) fn lines<T>(
+    /// Prepares a section with a line for each item, for [`Self::write_sections`].
+    /// `rest` tells the reader where to find the items that don't fit.
+    pub(super) fn section<T>(
         &self,
         heading: &'static str,
         weight: usize,
-        rest: String,
+        rest: &str,
         items: impl IntoIterator<Item = T>,
         line: impl Fn(T) -> String,
     ) -> Section {
         let mut items = items.into_iter();
-        let lines: Vec<String> = items.by_ref().take(200).map(line).collect();
-        Section { heading, weight, rest, total: lines.len() + items.count(), lines }
+        let lines: Vec<String> = items.by_ref().take(MAX_SECTION_LINES).map(line).collect();
+        let total = lines.len() + items.count();
+        Section { heading, lines, weight, total, rest: rest.to_owned() }
     }
 
-    pub(crate) fn room(&self) -> usize {
+    /// Writes sections that share `max_bytes` by their weights. A line is whole or absent.
+    /// Empty sections are left out.
+    pub(super) fn write_sections(&mut self, sections: &[Section], max_bytes: usize) {
+        let sections: Vec<&Section> = sections.iter().filter(|section| !section.is_empty()).collect();
+        let overhead: usize = sections.iter().map(|section| section.heading.len() + SECTION_OVERHEAD_BYTES).sum();
+        let line_counts = share_room(&sections, max_bytes.min(self.room()).saturating_sub(overhead));
+        for (section, shown) in sections.into_iter().zip(line_counts) {
+            let _ = writeln!(self.text, "\n## {}", section.heading);
+            for line in &section.lines[..shown] {
+                let _ = writeln!(self.text, "{line}");
+            }
+            if section.total > shown {
+                let _ = writeln!(self.text, "- {} more: {}", section.total - shown, section.rest);
+            }
+        }
+    }
+
+    /// How many more bytes may be written before the footer.
+    pub(super) fn room(&self) -> usize {
         (PAGE_BYTES - FOOTER_BYTES).saturating_sub(self.text.len())
     }
 
-    pub(crate) fn finish(mut self, footer: &str) -> String {
+    /// Ends the page with `footer`, which may be empty, and returns its text.
+    pub(super) fn finish(mut self, footer: &str) -> String {
         if !footer.is_empty() {
-            self.paragraph(footer);
+            self.write_paragraph(footer);
         }
         self.text
     }
+}
 
-    /// A link to `path`, which starts at the root. The label is the user's text.
-    pub(crate) fn link(&self, label: &str, path: &str) -> String {
+/// These methods make the pieces of a line. They write nothing, and their links are relative to the page's folder.
+impl PageBuilder<'_, '_> {
+    /// A link to `path`, which starts at the root. The label is escaped, so it may be the user's text.
+    pub(super) fn link(&self, label: &str, path: &str) -> String {
         match path.strip_prefix(self.folder) {
             Some(below) => link(&inert::label(label), below, 0),
             None => link(&inert::label(label), path, self.folder.matches('/').count()),
@@ -117,52 +149,83 @@ impl<'v, 'k> PageBuilder<'v, 'k> {
     }
 
     /// A link to the page of the entity that goes by `name`, or just the label if it has none.
-    pub(crate) fn named(&self, label: &str, name: NameKey) -> String {
-        self.view
-            .page_of(name)
-            .map_or_else(|| inert::inline(label), |(_, _, stem)| self.link(label, &format!("wiki/{stem}.md")))
+    pub(super) fn entity_link(&self, label: &str, name: NameKey) -> String {
+        self.wiki_link(label, name).unwrap_or_else(|| inert::inline(label))
     }
 
-    pub(crate) fn source(&self, origin: &Origin, quote: &Quote) -> String {
+    fn wiki_link(&self, label: &str, name: NameKey) -> Option<String> {
+        let (_, _, stem) = self.view.page_of(name)?;
+        Some(self.link(label, &format!("wiki/{stem}.md")))
+    }
+
+    /// Says where a quote is from and whose voice it is in, as in `(ops.md:4, perhaps pasted)`.
+    pub(super) fn source(&self, origin: &Origin, quote: &Quote) -> String {
         self.source_with(origin, quote, voice_label(quote.voice))
     }
 
-    /// `remark` stands in place of the label of its voice.
-    pub(crate) fn source_with(&self, origin: &Origin, quote: &Quote, remark: &str) -> String {
-        let name = origin.mount_path.rsplit('/').next().unwrap_or_default();
-        let link = self.link(&format!("{}:{}", shorten(name, 60), quote.lines.0), &origin.mount_path);
+    /// Like [`Self::source`], with `remark` in place of the label of the voice.
+    pub(super) fn source_with(&self, origin: &Origin, quote: &Quote, remark: &str) -> String {
+        let file_name = origin.mount_path.rsplit('/').next().unwrap_or_default();
+        let label = format!("{}:{}", shorten(file_name, FILE_NAME_BYTES), quote.lines.0);
+        let link = self.link(&label, &origin.mount_path);
         let device =
             if origin.path.is_remote() { format!(", {}", inert::inline(origin.path.source())) } else { String::new() };
         format!("({link}{device}{remark})")
     }
 
-    /// The words of a quote without their markup, and its wikilinks as links.
-    pub(crate) fn words(&self, markdown: &str) -> String {
+    /// Like [`Self::all_words`], but a long text is cut short.
+    pub(super) fn words(&self, markdown: &str) -> String {
         self.all_words(&shorten(markdown, QUOTE_BYTES))
     }
 
-    pub(crate) fn all_words(&self, markdown: &str) -> String {
-        // Before a link, `!` would make it an image.
-        let words = |text: &str| inert::inline(text) + if text.ends_with('!') { "\u{200b}" } else { "" };
-        let linked = |target: &str, label: &str| {
-            Some(self.link(label, &format!("wiki/{}.md", self.view.page_of(NameKey::of(target))?.2)))
+    /// The words of a quote without their markup, and its wikilinks as links.
+    pub(super) fn all_words(&self, markdown: &str) -> String {
+        let escape = |text: &str| {
+            let mut escaped = inert::inline(text);
+            // Right before a link, `!` would make it an image.
+            if text.ends_with('!') {
+                escaped.push(ZERO_WIDTH_SPACE);
+            }
+            escaped
         };
-        prose::reworded(markdown, words, linked).trim_end_matches('\u{200b}').to_owned()
+        let link = |target: &str, label: &str| self.wiki_link(label, NameKey::of(target));
+        prose::reworded(markdown, escape, link).trim_end_matches(ZERO_WIDTH_SPACE).to_owned()
     }
 
-    /// `Ana: “We moved to Nix.” (ops.md:4)`
-    pub(crate) fn quote(&self, Cited { origin, quote }: Cited) -> String {
-        let by = quote.by.as_deref().map(|by| format!("{}: ", inert::inline(by))).unwrap_or_default();
+    /// A quote with its speaker and its source, as in `Ana: “We moved to Nix.” (ops.md:4)`.
+    pub(super) fn quote(&self, Cited { origin, quote }: Cited) -> String {
+        let speaker = speaker_prefix(quote.by.as_deref());
+        let source = self.source(origin, quote);
         match quote.rewording() {
-            Some(sentence) => {
-                format!("{by}{}{} {}", inert::inline(sentence), by_model(quote.model()), self.source(origin, quote))
-            }
-            None => format!(
-                "{by}“{}”{} {}",
-                self.words(&quote.text),
-                by_model(quote.model()).replacen("by", "chosen by", 1),
-                self.source(origin, quote)
-            ),
+            Some(sentence) => format!("{speaker}{}{} {source}", inert::inline(sentence), by_model(quote.model())),
+            None => format!("{speaker}“{}”{} {source}", self.words(&quote.text), chosen_by_model(quote.model())),
         }
     }
+}
+
+/// Returns how many lines of each section fit in `room` bytes.
+///
+/// The sections take turns, and in its turn each takes as many lines as its weight. A section drops out when it has no
+/// more lines, or when its next one doesn't fit.
+fn share_room(sections: &[&Section], mut room: usize) -> Vec<usize> {
+    let mut line_counts = vec![0; sections.len()];
+    let mut competing: Vec<usize> = (0..sections.len()).collect();
+    while !competing.is_empty() {
+        competing.retain(|&index| take_turn(sections[index], &mut line_counts[index], &mut room));
+    }
+    line_counts
+}
+
+/// Takes a section's next lines out of `room`, and returns whether the section gets another turn.
+fn take_turn(section: &Section, taken: &mut usize, room: &mut usize) -> bool {
+    for _ in 0..section.weight {
+        let Some(line) = section.lines.get(*taken) else { return false };
+        let bytes = line.len() + "\n".len();
+        if bytes > *room {
+            return false;
+        }
+        *room -= bytes;
+        *taken += 1;
+    }
+    true
 }

@@ -1,4 +1,4 @@
-//! The entities and what joins them, for graph tools.
+//! Writes the entities and what joins them in the formats of graph tools.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -13,65 +13,95 @@ pub(crate) enum Format {
     Dot,
 }
 
-/// An edge is a fact that is not superseded, or a link from an entity's own note.
+/// A node is an entity. An edge is a fact that is not superseded, or a link from an entity's own note.
 pub(crate) fn graph(knowledge: &Knowledge, format: Format) -> String {
+    let edges = edges(knowledge);
+    let nodes = knowledge.entities().enumerate().map(|(number, entity)| Node {
+        number,
+        name: &entity.name,
+        kind: entity.kind.as_deref().unwrap_or_default(),
+    });
+    match format {
+        Format::Dot => dot(nodes, &edges),
+        Format::Graphml => graphml(nodes, &edges),
+    }
+}
+
+struct Node<'k> {
+    number: usize,
+    name: &'k str,
+    kind: &'k str,
+}
+
+/// `from` and `to` are the numbers of nodes. Edges are written in the order that these fields give.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Edge {
+    from: usize,
+    to: usize,
+    label: String,
+    status: &'static str,
+}
+
+fn edges(knowledge: &Knowledge) -> BTreeSet<Edge> {
     let numbers: HashMap<NameKey, usize> = knowledge.entities().map(|entity| entity.key).zip(0..).collect();
     let mut edges = BTreeSet::new();
     for (from, entity) in knowledge.entities().enumerate() {
-        let facts = entity.facts.iter().filter(|fact| fact.until.is_none());
-        let stated = facts.filter_map(|fact| Some((fact.claim().object_name?, fact.phrase(), fact.status.as_str())));
+        let mut add = |name: NameKey, label: String, status: &'static str| {
+            let Some(other) = knowledge.entity(name) else { return };
+            let to = numbers[&other.key];
+            if to != from {
+                edges.insert(Edge { from, to, label, status });
+            }
+        };
+        for fact in entity.facts.iter().filter(|fact| fact.until.is_none()) {
+            if let Some(name) = fact.claim().object_name {
+                add(name, fact.phrase(), fact.status.as_str());
+            }
+        }
         let uses = knowledge.uses(entity.key);
-        let links = uses.iter().flat_map(|(_, usage)| &usage.home).flat_map(|home| &home.links);
-        for (name, label, status) in stated.chain(links.map(|name| (*name, "links to".into(), "current"))) {
-            let to = knowledge.entity(name).map(|other| numbers[&other.key]).filter(|&to| to != from);
-            edges.extend(to.map(|to| (from, to, label, status)));
+        for &name in uses.iter().flat_map(|(_, usage)| &usage.home).flat_map(|home| &home.links) {
+            add(name, "links to".into(), "current");
         }
     }
-    let nodes = knowledge
-        .entities()
-        .enumerate()
-        .map(|(number, entity)| (number, &entity.name, entity.kind.as_deref().unwrap_or_default()));
-    match format {
-        Format::Dot => {
-            let text = |text: &str| inert::plain(text).replace('\\', "\\\\").replace('"', "\\\"");
-            let nodes = nodes.map(|(number, name, kind)| {
-                format!("  n{number} [label=\"{}\", type=\"{}\"];\n", text(name), text(kind))
-            });
-            let edges = edges.iter().map(|(from, to, label, status)| {
-                format!("  n{from} -> n{to} [label=\"{}\", status=\"{status}\"];\n", text(label))
-            });
-            format!("digraph memory {{\n{}}}\n", nodes.chain(edges).collect::<String>())
-        }
-        Format::Graphml => {
-            let data = |key: &str, text: &str| {
-                let text = inert::plain(text)
-                    .replace(['\u{fffe}', '\u{ffff}'], " ")
-                    .replace('&', "&amp;")
-                    .replace('<', "&lt;")
-                    .replace('>', "&gt;");
-                format!("<data key=\"{key}\">{text}</data>")
-            };
-            let keys = [("label", "node"), ("type", "node"), ("predicate", "edge"), ("status", "edge")].map(
-                |(key, domain)| {
-                    format!("  <key id=\"{key}\" for=\"{domain}\" attr.name=\"{key}\" attr.type=\"string\"/>\n")
-                },
-            );
-            let nodes = nodes.map(|(number, name, kind)| {
-                format!("    <node id=\"n{number}\">{}{}</node>\n", data("label", name), data("type", kind))
-            });
-            let edges = edges.iter().map(|(from, to, label, status)| {
-                format!(
-                    "    <edge source=\"n{from}\" target=\"n{to}\">{}{}</edge>\n",
-                    data("predicate", label),
-                    data("status", status)
-                )
-            });
-            format!(
-                "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<graphml xmlns=\"http://graphml.graphdrawing.org/xmlns\">\n{}  \
-                 <graph id=\"memory\" edgedefault=\"directed\">\n{}  </graph>\n</graphml>\n",
-                keys.concat(),
-                nodes.chain(edges).collect::<String>()
-            )
-        }
+    edges
+}
+
+fn dot<'k>(nodes: impl Iterator<Item = Node<'k>>, edges: &BTreeSet<Edge>) -> String {
+    let mut text = "digraph memory {\n".to_owned();
+    for Node { number, name, kind } in nodes {
+        text += &format!("  n{number} [label=\"{}\", type=\"{}\"];\n", escape_dot(name), escape_dot(kind));
     }
+    for Edge { from, to, label, status } in edges {
+        text += &format!("  n{from} -> n{to} [label=\"{}\", status=\"{status}\"];\n", escape_dot(label));
+    }
+    text + "}\n"
+}
+
+fn escape_dot(text: &str) -> String {
+    inert::plain(text).replace('\\', "\\\\").replace('"', "\\\"")
+}
+
+fn graphml<'k>(nodes: impl Iterator<Item = Node<'k>>, edges: &BTreeSet<Edge>) -> String {
+    let mut text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n".to_owned();
+    text += "<graphml xmlns=\"http://graphml.graphdrawing.org/xmlns\">\n";
+    for (key, domain) in [("label", "node"), ("type", "node"), ("predicate", "edge"), ("status", "edge")] {
+        text += &format!("  <key id=\"{key}\" for=\"{domain}\" attr.name=\"{key}\" attr.type=\"string\"/>\n");
+    }
+    text += "  <graph id=\"memory\" edgedefault=\"directed\">\n";
+    for Node { number, name, kind } in nodes {
+        let data = data_element("label", name) + &data_element("type", kind);
+        text += &format!("    <node id=\"n{number}\">{data}</node>\n");
+    }
+    for Edge { from, to, label, status } in edges {
+        let data = data_element("predicate", label) + &data_element("status", status);
+        text += &format!("    <edge source=\"n{from}\" target=\"n{to}\">{data}</edge>\n");
+    }
+    text + "  </graph>\n</graphml>\n"
+}
+
+fn data_element(key: &str, text: &str) -> String {
+    // XML allows neither U+FFFE nor U+FFFF, even when escaped.
+    let text = inert::plain(text).replace(['\u{fffe}', '\u{ffff}'], " ");
+    let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    format!("<data key=\"{key}\">{text}</data>")
 }

@@ -3,16 +3,20 @@
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
 
-use crate::model::{GENERATED_FIELD, Voice};
+use crate::{
+    formats::inert,
+    model::{GENERATED_FIELD, Voice},
+};
 
 /// The most that a generated Markdown page may hold: about 4,000 tokens.
 pub(super) const PAGE_BYTES: usize = 16_000;
 
+/// The text of a JSON page, which is indented and ends with a newline.
 pub(crate) fn json(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("pages hold only strings, numbers and lists") + "\n"
 }
 
-/// Front matter that marks a page as skc's own. Values are written as JSON, which is YAML that can't break out.
+/// Front matter that says that skc made the page. Values are written as JSON, which is YAML that can't break out.
 pub(super) fn front_matter(fields: &[(&str, serde_json::Value)]) -> String {
     let fields: String = fields.iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
     format!("---\n{GENERATED_FIELD}\n{fields}---\n")
@@ -53,20 +57,39 @@ pub(super) fn voice_label(voice: Voice) -> &'static str {
 
 /// The label on whatever an LLM had a part in.
 pub(super) fn by_model(model: Option<&str>) -> String {
-    model.map(|model| format!(" (by {})", crate::formats::inert::inline(model))).unwrap_or_default()
+    model.map(|model| format!(" (by {})", inert::inline(model))).unwrap_or_default()
+}
+
+/// The label on words that an LLM picked out, and did not write.
+pub(super) fn chosen_by_model(model: Option<&str>) -> String {
+    model.map(|model| format!(" (chosen by {})", inert::inline(model))).unwrap_or_default()
+}
+
+/// Gives `Ana: ` to put before what Ana said, or nothing if the speaker is not known.
+pub(super) fn speaker_prefix(speaker: Option<&str>) -> String {
+    speaker.map(|speaker| format!("{}: ", inert::inline(speaker))).unwrap_or_default()
+}
+
+/// Gives `In Harbor: ` to start a line that holds only in that project, or nothing if there is no project.
+pub(super) fn project_prefix(project: Option<&str>) -> String {
+    project.map(|project| format!("In {}: ", inert::inline(project))).unwrap_or_default()
+}
+
+/// Gives `, in Harbor` to follow a fact that holds only in that project, or nothing if there is no project.
+pub(super) fn project_suffix(project: Option<&str>) -> String {
+    project.map(|project| format!(", in {}", inert::inline(project))).unwrap_or_default()
 }
 
 /// The path at which `text` is searched for.
 pub(super) fn query_path(text: &str) -> String {
     let text = text.replace('%', "%25").replace('/', "%2F");
     // A space makes no difference to the query, and keeps it from being a name that `query/` reserves.
-    format!(
-        "query/{text}{}/results.md",
-        if text.contains('.') && !text.contains(' ') || text == "HEAD" { "%20" } else { "" }
-    )
+    let may_be_reserved = (text.contains('.') && !text.contains(' ')) || text == "HEAD";
+    let space = if may_be_reserved { "%20" } else { "" };
+    format!("query/{text}{space}/results.md")
 }
 
-/// At most `bytes` of `text`, with a mark where it was cut.
+/// At most `bytes` of `text`, with an ellipsis where it was cut.
 pub(super) fn shorten(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.to_owned();
@@ -74,7 +97,7 @@ pub(super) fn shorten(text: &str, bytes: usize) -> String {
     format!("{}…", &text[..text.floor_char_boundary(bytes)])
 }
 
-/// `1 file`, `2 files`.
+/// A number with its noun, such as `1 file` or `2 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,25 +1,35 @@
 //! Turns compiled data into Markdown and JSON. The same data always gives the same bytes, and there is no I/O here.
 //!
-//! [`PAGES`] is the table of the pages that are built from knowledge alone. To add one, write a file with its `page`
-//! function and add a row. The tree, exports, `skc why` and `skc doctor --verify` all go by the table.
+//! [`PAGES`] is the table of the pages that are built from knowledge alone. The tree, exports, `skc why` and
+//! `skc doctor --verify` all go by the table. Each row has a file of its own. To add a page, copy `tasks.rs`, declare
+//! the module and add a row.
+//!
+//! No page imports another. What several of them need is in `builder`, `markdown` and `common`, which import no page.
 
-mod agenda;
 pub(crate) mod answer;
-mod brief;
+mod archive;
 mod builder;
-mod conflict;
-mod entity;
+mod common;
+mod conflicts;
+mod decisions;
+mod digest;
 mod episodes;
+mod facts;
+mod faq;
 pub(crate) mod gaps;
 pub(crate) mod graph;
+mod lessons;
 mod markdown;
-mod overviews;
+mod memory;
 pub(crate) mod patterns;
 pub(crate) mod project;
 pub(crate) mod results;
 mod review;
 mod skills;
 pub(crate) mod status;
+mod tasks;
+mod timeline;
+mod wiki;
 
 pub(crate) use markdown::{count, json};
 
@@ -28,7 +38,7 @@ use crate::knowledge::View;
 /// The `README.md` at the root of the mount.
 pub(crate) const README: &str = include_str!("readme.md");
 
-/// Each function is given the whole path from the root of the mount, such as `wiki/Harbor.md`.
+/// A row of [`PAGES`]. Each function is given the whole path from the root of the mount, such as `wiki/Harbor.md`.
 enum Entry {
     File {
         name: &'static str,
@@ -44,21 +54,21 @@ enum Entry {
 }
 
 const PAGES: &[Entry] = &[
-    Entry::File { name: "MEMORY.md", page: brief::page },
-    Entry::File { name: "decisions.md", page: agenda::decisions },
-    Entry::File { name: "lessons.md", page: agenda::lessons },
-    Entry::File { name: "tasks.md", page: agenda::tasks },
+    Entry::File { name: "MEMORY.md", page: memory::page },
+    Entry::File { name: "decisions.md", page: decisions::page },
+    Entry::File { name: "lessons.md", page: lessons::page },
+    Entry::File { name: "tasks.md", page: tasks::page },
     Entry::File { name: "review.md", page: review::page },
-    Entry::File { name: "digest.md", page: agenda::digest },
-    Entry::File { name: "archive.md", page: agenda::archive },
+    Entry::File { name: "digest.md", page: digest::page },
+    Entry::File { name: "archive.md", page: archive::page },
     Entry::Folder { name: "projects/", page: project::page, list: project::list },
     Entry::Folder { name: "skills/", page: skills::page, list: skills::list },
-    Entry::Folder { name: "wiki/", page: entity::page, list: entity::list },
-    Entry::Folder { name: "facts/", page: entity::facts, list: entity::list_facts },
-    Entry::Folder { name: "conflicts/", page: conflict::page, list: conflict::list },
+    Entry::Folder { name: "wiki/", page: wiki::page, list: wiki::list },
+    Entry::Folder { name: "facts/", page: facts::page, list: facts::list },
+    Entry::Folder { name: "conflicts/", page: conflicts::page, list: conflicts::list },
     Entry::Folder { name: "episodes/", page: episodes::page, list: episodes::list },
-    Entry::File { name: "timeline.md", page: overviews::timeline },
-    Entry::File { name: "faq.md", page: overviews::faq },
+    Entry::File { name: "timeline.md", page: timeline::page },
+    Entry::File { name: "faq.md", page: faq::page },
 ];
 
 /// The names that the table puts at the root of the mount, with `/` after those of folders.
@@ -66,7 +76,7 @@ pub(crate) fn root_names() -> impl Iterator<Item = &'static str> {
     PAGES.iter().map(|(Entry::File { name, .. } | Entry::Folder { name, .. })| *name)
 }
 
-/// The text of the page at `path`. If the path ends with `/`, it is the listing of that folder, with a name on each line.
+/// The text of the page at `path`. A path that ends with `/` gives the names in that folder, one on each line.
 pub(crate) fn render(view: &View, path: &str) -> Option<String> {
     PAGES.iter().find_map(|entry| match entry {
         Entry::File { name, page } if path == *name => Some(page(view, path)),

@@ -1,16 +1,21 @@
-//! `skc patterns`: what recurs in the commands and commits of a period.
+//! Writes the report of `skc patterns`, which says what recurs in the commands and commits of a period.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use jiff::civil::Date;
 
-use super::count;
+use super::markdown::count;
 use crate::{
     formats::inert,
     model::{Period, speakers},
 };
 
-const SHOWN: usize = 10;
+const LINES_A_SECTION: usize = 10;
+/// A step of a command line that starts like this only prepares for the command that matters.
+const SETUP_STEPS: [&str; 4] = ["cd ", "source ", "export ", ". "];
+/// The word after one of these programs is an argument, however much it looks like a subcommand.
+const PROGRAMS_WITHOUT_SUBCOMMANDS: [&str; 14] =
+    ["ls", "cd", "cat", "rm", "mv", "cp", "echo", "vim", "nvim", "rg", "grep", "mkdir", "less", "find"];
 
 /// A command, a tool call or a commit.
 pub(crate) struct Act {
@@ -22,27 +27,24 @@ pub(crate) struct Act {
 
 /// `acts` are in the order of their documents.
 pub(crate) fn page(period: Period, acts: &[Act]) -> String {
-    let commands: Vec<(String, bool)> = acts.iter().filter_map(command).collect();
+    let commands: Vec<Command> = acts.iter().filter_map(Command::of).collect();
     let commits: Vec<&Act> = acts.iter().filter(|act| !speakers::is_role(&act.speaker)).collect();
-    let edited = acts.iter().filter(|act| act.speaker == speakers::TOOL).filter_map(|act| {
-        let (tool, file) = act.text.split(" → ").next()?.split_once(": ")?;
-        matches!(tool, "Edit" | "MultiEdit" | "Write" | "apply_patch").then(|| inert::code(file))
-    });
+
+    let names = commands.iter().map(|command| command.name.clone());
+    let failures = commands.iter().filter(|command| command.failed).map(|command| command.name.clone());
     let pairs = commands
         .windows(2)
-        .filter(|pair| pair[0].0 != pair[1].0)
-        .map(|pair| format!("{} then {}", pair[0].0, pair[1].0));
+        .filter(|pair| pair[0].name != pair[1].name)
+        .map(|pair| format!("{} then {}", pair[0].name, pair[1].name));
+    let projects = commits.iter().map(|commit| inert::inline(commit.project.as_deref().unwrap_or("none")));
+    let days = acts.iter().map(|act| act.date.strftime("%A %Y-%m-%d").to_string());
     let sections = [
-        ranked("Commands", commands.iter().map(|(name, _)| name.clone()), 1),
-        ranked("Commands that failed", commands.iter().filter(|(_, failed)| *failed).map(|(name, _)| name.clone()), 1),
-        ranked("One after the other", pairs, 2),
-        ranked("Files that agents edited", edited, 1),
-        ranked(
-            "Commits by project",
-            commits.iter().map(|commit| inert::inline(commit.project.as_deref().unwrap_or("none"))),
-            1,
-        ),
-        ranked("Busiest days", acts.iter().map(|act| act.date.strftime("%A %Y-%m-%d").to_string()), 1),
+        most_frequent("Commands", names, 1),
+        most_frequent("Commands that failed", failures, 1),
+        most_frequent("One after the other", pairs, 2),
+        most_frequent("Files that agents edited", acts.iter().filter_map(edited_file), 1),
+        most_frequent("Commits by project", projects, 1),
+        most_frequent("Busiest days", days, 1),
     ];
     let hint = if acts.is_empty() {
         " Follow a shell's history, a git repository or an agent's logs with `skc add`."
@@ -59,38 +61,73 @@ pub(crate) fn page(period: Period, acts: &[Act]) -> String {
     )
 }
 
-/// The program with its subcommand, and whether it failed.
-fn command(act: &Act) -> Option<(String, bool)> {
-    let (line, outcome) = match act.speaker.as_str() {
-        speakers::SHELL => (act.text.as_str(), "ok"),
-        speakers::TOOL => {
-            let (call, outcome) = act.text.rsplit_once(" → ").unwrap_or((&act.text, "ok"));
-            (
-                call.split_once(": ")
-                    .filter(|(tool, _)| matches!(*tool, "Bash" | "Shell" | "shell" | "exec_command"))?
-                    .1,
-                outcome,
-            )
-        }
-        _ => return None,
-    };
-    let prepares = |step: &&str| ["cd ", "source ", "export ", ". "].iter().any(|start| step.starts_with(start));
-    let line =
-        line.split("&&").map(|step| step.trim_start_matches([' ', '('])).find(|step| !prepares(step)).unwrap_or(line);
-    let mut words = line.split_whitespace().skip_while(|word| word.contains('=') || *word == "sudo");
-    let program = words.next()?;
-    let takes_files =
-        ["ls", "cd", "cat", "rm", "mv", "cp", "echo", "vim", "nvim", "rg", "grep", "mkdir", "less", "find"]
-            .contains(&program);
-    let subcommand = words.next().filter(|word| !takes_files && word.bytes().all(|byte| byte.is_ascii_lowercase()));
-    Some((inert::code(&[program].into_iter().chain(subcommand).collect::<Vec<_>>().join(" ")), outcome != "ok"))
+/// A command that the user or an agent ran in a shell.
+struct Command {
+    /// The program with its subcommand, as Markdown code.
+    name: String,
+    failed: bool,
 }
 
-fn ranked(heading: &str, things: impl Iterator<Item = String>, least: usize) -> String {
+impl Command {
+    fn of(act: &Act) -> Option<Self> {
+        match act.speaker.as_str() {
+            // A shell's history doesn't say how a command ended.
+            speakers::SHELL => Some(Self { name: command_name(&act.text)?, failed: false }),
+            // A tool call reads like `Bash: cargo test → ok`.
+            speakers::TOOL => {
+                let (call, outcome) = act.text.rsplit_once(" → ").unwrap_or((&act.text, "ok"));
+                let (tool, line) = call.split_once(": ")?;
+                if !matches!(tool, "Bash" | "Shell" | "shell" | "exec_command") {
+                    return None;
+                }
+                Some(Self { name: command_name(line)?, failed: outcome != "ok" })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The program of a command line with its subcommand. For `cd api && sudo cargo test --lib` it is `cargo test`.
+fn command_name(line: &str) -> Option<String> {
+    let is_setup = |step: &str| SETUP_STEPS.iter().any(|start| step.starts_with(start));
+    let mut steps = line.split("&&").map(|step| step.trim_start_matches([' ', '(']));
+    let main_step = steps.find(|step| !is_setup(step)).unwrap_or(line);
+
+    let mut words = main_step.split_whitespace().skip_while(|word| word.contains('=') || *word == "sudo");
+    let program = words.next()?;
+    if !PROGRAMS_WITHOUT_SUBCOMMANDS.contains(&program)
+        && let Some(subcommand) = words.next()
+        && subcommand.bytes().all(|byte| byte.is_ascii_lowercase())
+    {
+        return Some(inert::code(&format!("{program} {subcommand}")));
+    }
+    Some(inert::code(program))
+}
+
+/// The file that a tool call such as `Edit: src/main.rs → ok` changed, as Markdown code.
+fn edited_file(act: &Act) -> Option<String> {
+    if act.speaker != speakers::TOOL {
+        return None;
+    }
+    let call = act.text.split(" → ").next()?;
+    match call.split_once(": ")? {
+        ("Edit" | "MultiEdit" | "Write" | "apply_patch", file) => Some(inert::code(file)),
+        _ => None,
+    }
+}
+
+/// A section with the values that occur most often, and at least `min_times`. It is empty if there are none.
+fn most_frequent(heading: &str, values: impl Iterator<Item = String>, min_times: usize) -> String {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-    things.for_each(|thing| *counts.entry(thing).or_default() += 1);
-    let mut counts: Vec<_> = counts.into_iter().filter(|(_, times)| *times >= least).collect();
+    for value in values {
+        *counts.entry(value).or_default() += 1;
+    }
+    let mut counts: Vec<_> = counts.into_iter().filter(|(_, times)| *times >= min_times).collect();
+    if counts.is_empty() {
+        return String::new();
+    }
     counts.sort_by_key(|(_, times)| Reverse(*times));
-    let lines: String = counts.iter().take(SHOWN).map(|(thing, times)| format!("- {times} × {thing}\n")).collect();
-    if lines.is_empty() { lines } else { format!("\n## {heading}\n{lines}") }
+    let lines: String =
+        counts.iter().take(LINES_A_SECTION).map(|(value, times)| format!("- {times} × {value}\n")).collect();
+    format!("\n## {heading}\n{lines}")
 }

@@ -1,117 +1,82 @@
-//! `skills/<name>/SKILL.md`, in the Agent Skills format, and the index to route by.
+//! `skills/` has a `<name>/SKILL.md` in the Agent Skills format for each procedure, and an index to choose one by.
 
 use serde_json::json;
 
 use super::{
-    builder::{PageBuilder, Section},
+    builder::{PageBuilder, REST_OF_PAGE},
+    common::skill_list::{NamedSkill, named_skills, skills_section},
     markdown::{PAGE_BYTES, link, shorten},
 };
 use crate::{
     extract::Skill,
     formats::{inert, prose},
     knowledge::{Origin, View},
-    model::{GENERATED_FIELD, Hash, NameKey},
+    model::GENERATED_FIELD,
 };
 
-/// Each with the name of its folder. Of several with one title, each gains a hash of where it is from.
-pub(super) fn named<'k>(view: &View<'k>) -> Vec<(String, &'k Origin, &'k Skill)> {
-    let slug = |skill: &Skill| {
-        let title = crate::formats::terms::comparable(&skill.title);
-        let words: Vec<&str> =
-            title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        let name = words.strip_prefix(&["how", "to"]).unwrap_or(&words).join("-");
-        name[..name.len().min(54)].trim_end_matches('-').to_owned()
-    };
-    let mut all: Vec<_> = view.skills().map(|(origin, skill)| (slug(skill), origin, skill)).collect();
-    all.sort_by(|a, b| a.0.cmp(&b.0));
-    for same in all.chunk_by_mut(|a, b| a.0 == b.0).filter(|same| same.len() > 1 || same[0].0.is_empty()) {
-        for (name, origin, skill) in same {
-            let hash = Hash::of(format!("{} {} {}", origin.path, skill.title, skill.lines.0)).short();
-            *name = format!("{}-{hash}", if name.is_empty() { "skill" } else { name.as_str() });
-        }
-    }
-    all
-}
-
-fn description(origin: &Origin, skill: &Skill) -> String {
-    let project =
-        origin.project.as_deref().map(|project| format!(" Only for the project {project}.")).unwrap_or_default();
-    let purpose = skill.purpose.as_deref().map(|purpose| format!(" {}", shorten(purpose, 500))).unwrap_or_default();
-    inert::plain(&format!("The user's own procedure: {}.{purpose}{project}", skill.title.trim_end_matches(['.', '?'])))
-}
-
-/// Those of a project and of none. For `None`, all.
-pub(super) fn section(sheet: &PageBuilder, project: Option<NameKey>) -> Section {
-    let applies = |(_, origin, _): &(String, &Origin, &Skill)| {
-        project.is_none() || origin.project.as_deref().is_none_or(|own| Some(NameKey::of(own)) == project)
-    };
-    sheet.lines(
-        "Skills",
-        1,
-        "`skills/`".into(),
-        named(sheet.view).into_iter().filter(applies),
-        |(name, origin, skill)| {
-            let project = origin
-                .project
-                .as_deref()
-                .filter(|_| project.is_none())
-                .map(|own| format!("In {}: ", inert::inline(own)));
-            let purpose = skill
-                .purpose
-                .as_deref()
-                .filter(|purpose| purpose.len() <= 160)
-                .map(|purpose| format!(": {}", inert::inline(purpose)));
-            format!(
-                "- {}{}{}",
-                project.unwrap_or_default(),
-                sheet.link(&skill.title, &format!("skills/{name}/SKILL.md")),
-                purpose.unwrap_or_default()
-            )
-        },
-    )
-}
-
-pub(super) fn index(view: &View, path: &str) -> String {
-    let mut sheet = PageBuilder::new(view, path, &[], "Procedures");
-    let all = section(&sheet, None);
-    let is_empty = all.lines.is_empty();
-    sheet.share(&[all], usize::MAX);
-    sheet.finish(if is_empty {
-        "None is known yet. A note titled \"How to ...\", or a runbook, with steps in it becomes one."
-    } else {
-        ""
-    })
-}
+/// How many folders below the root a `SKILL.md` lies.
+const DEPTH: usize = 2;
+/// This much is kept free for the words around the source in the last line.
+const FOOTER_BYTES: usize = 100;
+const PURPOSE_BYTES: usize = 500;
 
 pub(super) fn page(view: &View, path: &str) -> Option<String> {
     if path == "skills/index.md" {
         return Some(index(view, path));
     }
     let name = path.strip_prefix("skills/")?.strip_suffix("/SKILL.md")?;
-    let (name, origin, skill) = named(view).into_iter().find(|(own, ..)| own == name)?;
-    let description = json!(description(origin, skill).replace(['<', '>'], " "));
-    let source = format!(
-        "{}, lines {}-{}",
-        link(&inert::code(&origin.mount_path), &origin.mount_path, 2),
-        skill.lines.0,
-        skill.lines.1
-    );
-    let head = format!(
-        "---\nname: {}\ndescription: {description}\nmetadata:\n  {GENERATED_FIELD}\n---\n# {}\n\n",
-        json!(name),
-        inert::inline(&skill.title)
-    );
-    let steps = Some(prose::instructions(&skill.steps))
-        .filter(|steps| head.len() + steps.len() + source.len() + 100 <= PAGE_BYTES);
-    let more =
-        if skill.is_cut || steps.is_none() { " It is longer than this: read it there before you start." } else { "" };
-    Some(format!("{head}{}\nFrom {source}.{more}\n", steps.unwrap_or_default()))
+    let skill = named_skills(view).into_iter().find(|skill| skill.name == name)?;
+    Some(skill_page(skill))
 }
 
 pub(super) fn list(view: &View, folder: &str) -> Option<Vec<String>> {
-    let names = named(view).into_iter().map(|(name, ..)| name);
-    match folder.strip_prefix("skills/") {
-        None => Some(names.map(|name| name + "/").chain(["index.md".into()]).collect()),
-        Some(wanted) => names.into_iter().any(|name| name == wanted).then(|| vec!["SKILL.md".into()]),
+    let skills = named_skills(view);
+    let Some(name) = folder.strip_prefix("skills/") else {
+        let folders = skills.into_iter().map(|skill| skill.name + "/");
+        return Some(folders.chain(["index.md".into()]).collect());
+    };
+    if skills.iter().any(|skill| skill.name == name) { Some(vec!["SKILL.md".into()]) } else { None }
+}
+
+fn index(view: &View, path: &str) -> String {
+    let mut page = PageBuilder::new(view, path, &[], "Procedures");
+    let skills = skills_section(&page, None);
+    if skills.is_empty() {
+        return page
+            .finish("None is known yet. A note titled \"How to ...\", or a runbook, with steps in it becomes one.");
     }
+    page.write_sections(&[skills], REST_OF_PAGE);
+    page.finish("")
+}
+
+fn skill_page(NamedSkill { name, origin, skill }: NamedSkill) -> String {
+    let head = format!(
+        "---\nname: {}\ndescription: {}\nmetadata:\n  {GENERATED_FIELD}\n---\n# {}\n\n",
+        json!(name),
+        json!(description(origin, skill)),
+        inert::inline(&skill.title)
+    );
+    let document = link(&inert::code(&origin.mount_path), &origin.mount_path, DEPTH);
+    let source = format!("{document}, lines {}-{}", skill.lines.0, skill.lines.1);
+
+    let mut steps = prose::instructions(&skill.steps);
+    let fits = head.len() + steps.len() + source.len() + FOOTER_BYTES <= PAGE_BYTES;
+    if !fits {
+        steps.clear();
+    }
+    let warning = if skill.is_cut || !fits { " It is longer than this: read it there before you start." } else { "" };
+    format!("{head}{steps}\nFrom {source}.{warning}\n")
+}
+
+/// The field of the front matter by which an agent decides whether the skill applies.
+fn description(origin: &Origin, skill: &Skill) -> String {
+    let title = skill.title.trim_end_matches(['.', '?']);
+    let mut text = format!("The user's own procedure: {title}.");
+    if let Some(purpose) = &skill.purpose {
+        text += &format!(" {}", shorten(purpose, PURPOSE_BYTES));
+    }
+    if let Some(project) = &origin.project {
+        text += &format!(" Only for the project {project}.");
+    }
+    inert::plain(&text).replace(['<', '>'], " ")
 }

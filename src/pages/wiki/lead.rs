@@ -1,0 +1,67 @@
+//! Chooses the lead, which is the sentence at the top of an entity's page.
+
+use crate::{
+    extract::Shape,
+    formats::inert,
+    knowledge::{Cited, Entity, Fact, Use},
+    model::FactStatus,
+    pages::{builder::PageBuilder, common::fact_lines::quote_of},
+};
+
+/// If this many candidates are all in doubt, the page has no lead.
+const MAX_CANDIDATES: usize = 50;
+
+/// The lead is what the entity is said to be. Failing that, it is the first of these that is not in doubt: a lead that
+/// an LLM wrote, the `opening` of the entity's own note, the latest thing stated of it, or one of its `mentions`.
+pub(super) fn choose_lead<'k>(
+    entity: &'k Entity,
+    uses: &[Use<'k>],
+    opening: &[Cited<'k>],
+    mentions: &[Cited<'k>],
+) -> Option<Cited<'k>> {
+    let current = || entity.facts.iter().filter(|fact| fact.status == FactStatus::Current && !fact.is_foreign());
+    // A decision or a summary is listed under "Now", where it does the work of a lead.
+    if entity.kind.as_deref() == Some("decision") || current().any(is_summary) {
+        return None;
+    }
+    if let Some(definition) = current().find(|fact| is_definition(entity, fact)) {
+        return Some(quote_of(definition));
+    }
+
+    let written_by_llm = uses
+        .iter()
+        .filter_map(|&(origin, usage)| Some(Cited { origin, quote: usage.lead.as_ref()? }))
+        .filter(|cited| !cited.quote.voice.is_foreign());
+    let facts_with_slot = current().rev().filter(|fact| fact.claim().slot.is_some());
+    let stated = facts_with_slot.chain(current().rev()).map(quote_of);
+    let candidates = written_by_llm.chain(opening.iter().copied()).chain(stated).chain(mentions.iter().copied());
+    candidates.take(MAX_CANDIDATES).find(|cited| !is_in_doubt(entity, cited))
+}
+
+/// The lead as a block quote.
+pub(super) fn lead_paragraph(page: &PageBuilder, lead: Cited) -> String {
+    if lead.quote.model().is_some() {
+        return format!("> {}", inert::within_line(&page.quote(lead)));
+    }
+    format!("> {} {}", inert::within_line(&page.words(&lead.quote.text)), page.source(lead.origin, lead.quote))
+}
+
+fn is_summary(fact: &Fact) -> bool {
+    matches!(&*fact.claim().predicate, "decision" | "description" | "summary")
+}
+
+/// Whether the fact gives the entity its type, as "Harbor is a service" does.
+fn is_definition(entity: &Entity, fact: &Fact) -> bool {
+    let claim = fact.claim();
+    claim.shape == Shape::Verb && claim.kind.is_some() && claim.kind.as_deref() == entity.kind.as_deref()
+}
+
+/// Whether the sentence states a fact that is superseded or disputed.
+fn is_in_doubt(entity: &Entity, sentence: &Cited) -> bool {
+    entity
+        .facts
+        .iter()
+        .filter(|fact| fact.status != FactStatus::Current)
+        .flat_map(|fact| &fact.evidence)
+        .any(|evidence| evidence.claim.quote.text == sentence.quote.text)
+}
