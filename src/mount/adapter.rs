@@ -1,4 +1,4 @@
-//! fuser's callbacks, each handed on to [`Filesystem`].
+//! Hands each of fuser's callbacks on to [`Filesystem`].
 
 use std::{
     ffi::{OsStr, OsString},
@@ -14,30 +14,44 @@ use fuser::{
     Owner, RenameFlags, ReplyAttr, ReplyCreate, ReplyData, ReplyDirectory, ReplyEmpty, ReplyEntry, ReplyOpen,
     ReplyStatfs, ReplyWrite, Request, TimeOrNow, WriteFlags,
 };
+use rustix::fs::statvfs;
+use tokio::runtime::Handle;
 
 use super::{
-    filesystem::{Entry, Filesystem},
+    entry::Entry,
+    filesystem::Filesystem,
     listings::Listings,
+    reply::{errno, send_attributes, send_empty, send_entry},
 };
-use crate::{
-    error::Error,
-    tree::{Attributes, Backing, Files, Folder, Time},
-};
+use crate::tree::{Attributes, Backing, Files, Folder, Time};
+
+/// The kernel splits a larger write into several requests.
+const MOST_WRITE_BYTES: u32 = 1 << 20;
 
 pub(super) struct Adapter {
-    pub filesystem: Arc<Filesystem>,
-    pub listings: Arc<Listings>,
-    pub waiters: tokio::runtime::Handle,
+    filesystem: Arc<Filesystem>,
+    listings: Arc<Listings>,
+    /// Requests that may wait run on this runtime's blocking threads, so that they keep no FUSE thread.
+    runtime: Handle,
     /// Whether the kernel can do without `open`.
-    pub skips_open: bool,
+    skips_open: bool,
 }
 
 impl Adapter {
+    pub(super) fn new(filesystem: Arc<Filesystem>, runtime: Handle) -> Self {
+        Self { filesystem, listings: Arc::default(), runtime, skips_open: false }
+    }
+
+    /// Whether looking up `name` in a folder may have to wait. With no `name`, it is about listing the folder.
+    fn may_wait(&self, folder: INodeNo, name: Option<&OsStr>) -> bool {
+        self.filesystem.folder(folder).is_some_and(|folder| self.filesystem.tree.may_wait(&folder, name))
+    }
+
     /// Runs `work` here, or on another thread if it `may_wait`.
     fn run(&self, may_wait: bool, work: impl FnOnce(&Filesystem) + Send + 'static) {
         if may_wait {
             let filesystem = self.filesystem.clone();
-            self.waiters.spawn_blocking(move || work(&filesystem));
+            self.runtime.spawn_blocking(move || work(&filesystem));
         } else {
             work(&self.filesystem);
         }
@@ -50,8 +64,9 @@ impl Adapter {
     fn sync(&self, ino: INodeNo, reply: ReplyEmpty) {
         self.run(true, move |filesystem| {
             match filesystem.with_backing(ino, Backing::open_to_read).and_then(|file| file.sync_all()) {
+                // A generated file has nothing to write to the disk.
                 Err(error) if error.kind() == io::ErrorKind::ReadOnlyFilesystem => reply.ok(),
-                other => done(reply, other),
+                other => send_empty(reply, other),
             }
         });
     }
@@ -59,19 +74,18 @@ impl Adapter {
 
 impl fuser::Filesystem for Adapter {
     fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
-        // Never `FUSE_ATOMIC_O_TRUNC`: it moves truncation into `open`, which the kernel stops sending.
+        // `FUSE_ATOMIC_O_TRUNC` must stay off: it moves truncation into `open`, which the kernel stops sending.
         let wanted = InitFlags::FUSE_PARALLEL_DIROPS | InitFlags::FUSE_AUTO_INVAL_DATA;
         config.add_capabilities(wanted & config.capabilities()).ok();
-        config.set_max_write(1 << 20).ok();
+        config.set_max_write(MOST_WRITE_BYTES).ok();
         self.skips_open = config.capabilities().contains(InitFlags::FUSE_NO_OPEN_SUPPORT);
         Ok(())
     }
 
     fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        let may_wait =
-            self.filesystem.folder(parent).is_some_and(|folder| self.filesystem.tree.may_wait(&folder, Some(name)));
+        let may_wait = self.may_wait(parent, Some(name));
         let name: OsString = name.to_owned();
-        self.run(may_wait, move |filesystem| entry(reply, filesystem.lookup(parent, &name)));
+        self.run(may_wait, move |filesystem| send_entry(reply, filesystem.lookup(parent, &name)));
     }
 
     fn forget(&self, _: &Request, ino: INodeNo, lookups: u64) {
@@ -79,7 +93,7 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn getattr(&self, _: &Request, ino: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        attributes(reply, self.filesystem.entry(ino));
+        send_attributes(reply, self.filesystem.entry(ino));
     }
 
     fn setattr(
@@ -105,8 +119,9 @@ impl fuser::Filesystem for Adapter {
             TimeOrNow::Now => Time::Now,
             TimeOrNow::SpecificTime(time) => Time::At(time),
         };
-        let wanted = Attributes { mode, owner: (uid, gid), size, accessed: atime.map(time), modified: mtime.map(time) };
-        attributes(reply, self.filesystem.set_attributes(ino, &wanted));
+        let wanted =
+            Attributes { mode, user: uid, group: gid, size, accessed: atime.map(time), modified: mtime.map(time) };
+        send_attributes(reply, self.filesystem.set_attributes(ino, &wanted));
     }
 
     fn readlink(&self, _: &Request, ino: INodeNo, reply: ReplyData) {
@@ -127,11 +142,11 @@ impl fuser::Filesystem for Adapter {
         _: Owner,
         reply: ReplyEntry,
     ) {
-        entry(reply, self.make(parent, name, mode));
+        send_entry(reply, self.make(parent, name, mode));
     }
 
     fn mkdir(&self, _: &Request, parent: INodeNo, name: &OsStr, mode: u32, _: u32, _: Owner, reply: ReplyEntry) {
-        entry(reply, self.make(parent, name, mode | libc::S_IFDIR));
+        send_entry(reply, self.make(parent, name, mode | libc::S_IFDIR));
     }
 
     fn create(
@@ -155,22 +170,20 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn symlink(&self, _: &Request, parent: INodeNo, name: &OsStr, target: &Path, _: Owner, reply: ReplyEntry) {
-        entry(
-            reply,
-            self.filesystem.with_new_path(parent, name, |path| self.filesystem.tree.files.symlink(path, target)),
-        );
+        let make_link = |path: &Path| self.filesystem.tree.files.symlink(path, target);
+        send_entry(reply, self.filesystem.with_new_path(parent, name, make_link));
     }
 
     fn link(&self, _: &Request, ino: INodeNo, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        entry(reply, self.filesystem.link(ino, parent, name));
+        send_entry(reply, self.filesystem.link(ino, parent, name));
     }
 
     fn unlink(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        done(reply, self.filesystem.remove(parent, name, Files::remove_file));
+        send_empty(reply, self.filesystem.remove(parent, name, Files::remove_file));
     }
 
     fn rmdir(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        done(reply, self.filesystem.remove(parent, name, Files::remove_folder));
+        send_empty(reply, self.filesystem.remove(parent, name, Files::remove_folder));
     }
 
     fn rename(
@@ -184,7 +197,7 @@ impl fuser::Filesystem for Adapter {
         _: Option<Owner>,
         reply: ReplyEmpty,
     ) {
-        done(reply, self.filesystem.rename((parent, name), (new_parent, new_name), flags.bits()));
+        send_empty(reply, self.filesystem.rename(parent, name, new_parent, new_name, flags.bits()));
     }
 
     fn open(&self, _: &Request, _: INodeNo, _: OpenFlags, _: bool, reply: ReplyOpen) {
@@ -219,14 +232,15 @@ impl fuser::Filesystem for Adapter {
         _: FileHandle,
         offset: u64,
         bytes: &[u8],
-        how: WriteFlags,
+        write_flags: WriteFlags,
         flags: OpenFlags,
         _: Option<LockOwner>,
         reply: ReplyWrite,
     ) {
         // The kernel's idea of the end is out of date if the file also grows through another mount, or in the store.
-        let appends = flags.0 & libc::O_APPEND != 0 && !how.contains(WriteFlags::FUSE_WRITE_CACHE);
-        match self.filesystem.write(ino, (!appends).then_some(offset), bytes) {
+        let appends = flags.0 & libc::O_APPEND != 0 && !write_flags.contains(WriteFlags::FUSE_WRITE_CACHE);
+        let offset = if appends { None } else { Some(offset) };
+        match self.filesystem.write(ino, offset, bytes) {
             Ok(()) => reply.written(bytes.len() as u32),
             Err(error) => reply.error(errno(&error)),
         }
@@ -241,6 +255,7 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn opendir(&self, _: &Request, ino: INodeNo, _: OpenFlags, reply: ReplyOpen) {
+        // The kernel may cache only the listings that are invalidated when they change.
         let is_invalidated = matches!(self.filesystem.folder(ino), Some(Folder::Sources | Folder::Source(_)));
         let flags = if is_invalidated {
             FopenFlags::FOPEN_CACHE_DIR | FopenFlags::FOPEN_KEEP_CACHE
@@ -252,7 +267,7 @@ impl fuser::Filesystem for Adapter {
 
     fn readdir(&self, _: &Request, ino: INodeNo, handle: FileHandle, offset: u64, mut reply: ReplyDirectory) {
         let listings = self.listings.clone();
-        let may_wait = self.filesystem.folder(ino).is_some_and(|folder| self.filesystem.tree.may_wait(&folder, None));
+        let may_wait = self.may_wait(ino, None);
         self.run(may_wait, move |filesystem| match listings.fill(filesystem, ino, handle, offset, &mut reply) {
             Ok(()) => reply.ok(),
             Err(error) => reply.error(errno(&error)),
@@ -265,55 +280,18 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
-        match rustix::fs::statvfs(self.filesystem.tree.engine().store.layout.root()) {
-            Ok(disk) => {
-                let (block, fragment) = (disk.f_bsize as u32, disk.f_frsize as u32);
-                reply.statfs(
-                    disk.f_blocks,
-                    disk.f_bfree,
-                    disk.f_bavail,
-                    disk.f_files,
-                    disk.f_ffree,
-                    block,
-                    disk.f_namemax as u32,
-                    fragment,
-                );
-            }
+        match statvfs(self.filesystem.tree.engine().store.layout.root()) {
+            Ok(disk) => reply.statfs(
+                disk.f_blocks,
+                disk.f_bfree,
+                disk.f_bavail,
+                disk.f_files,
+                disk.f_ffree,
+                disk.f_bsize as u32,
+                disk.f_namemax as u32,
+                disk.f_frsize as u32,
+            ),
             Err(error) => reply.error(errno(&error.into())),
         }
-    }
-}
-
-fn entry(reply: ReplyEntry, entry: io::Result<Entry>) {
-    match entry {
-        Ok(entry) => reply.entry_with_ttls(&entry.attributes_ttl, &entry.name_ttl, &entry.attributes, Generation(0)),
-        Err(error) => reply.error(errno(&error)),
-    }
-}
-
-fn attributes(reply: ReplyAttr, entry: io::Result<Entry>) {
-    match entry {
-        Ok(entry) => reply.attr(&entry.attributes_ttl, &entry.attributes),
-        Err(error) => reply.error(errno(&error)),
-    }
-}
-
-fn done(reply: ReplyEmpty, outcome: io::Result<()>) {
-    match outcome {
-        Ok(()) => reply.ok(),
-        Err(error) => reply.error(errno(&error)),
-    }
-}
-
-fn errno(error: &io::Error) -> Errno {
-    if let Some(own) = error.get_ref().and_then(|cause| cause.downcast_ref::<Error>()) {
-        return Errno::from_i32(own.kind.errno());
-    }
-    match (error.raw_os_error(), error.kind()) {
-        (Some(code), _) => Errno::from_i32(code),
-        (None, io::ErrorKind::NotFound) => Errno::ENOENT,
-        (None, io::ErrorKind::InvalidInput) => Errno::EINVAL,
-        (None, io::ErrorKind::StorageFull) => Errno::ENOSPC,
-        (None, _) => Errno::EIO,
     }
 }

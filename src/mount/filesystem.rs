@@ -1,4 +1,4 @@
-//! Operations on inodes, in terms of the tree.
+//! Carries out operations on inodes in terms of the tree.
 
 use std::{
     ffi::OsStr,
@@ -10,54 +10,51 @@ use std::{
         atomic::AtomicUsize,
         mpsc::{self, Receiver, Sender},
     },
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
-use fuser::{FileAttr, FileType, INodeNo};
+use fuser::INodeNo;
 use lru::LruCache;
 use parking_lot::{Mutex, RwLock};
 
 use super::{
+    entry::{Entry, LONG_TTL, SHORT_TTL},
     inodes::{Inodes, Name, Object},
-    invalidate::Notice,
+    notice::Notice,
 };
 use crate::tree::{Attributes, Backing, Files, Folder, Listed, Node, Tree};
 
-/// For what never changes, or is invalidated when it does.
-const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
-/// Real folders are on every path, so they are cached a little. Real files never are: they may be edited in the store.
-const MOMENT: Duration = Duration::from_secs(1);
-const KEPT_QUERIES: usize = 512;
+/// The kernel is told to drop the oldest folder of a query once it has more than this many.
+const KEPT_QUERIES: NonZeroUsize = NonZeroUsize::new(512).expect("not zero");
 
 pub(super) struct Filesystem {
     pub tree: Arc<Tree>,
     pub inodes: Mutex<Inodes>,
-    /// Shared while a real path is in use, and exclusive while names change.
-    names: RwLock<()>,
-    queries: Mutex<LruCache<Name, ()>>,
+    /// It is held for reading while a real path is in use, and for writing while a name is removed or renamed.
+    names_lock: RwLock<()>,
+    recent_queries: Mutex<LruCache<Name, ()>>,
     notices: Sender<Notice>,
-    /// Changes that the kernel has yet to hear of.
+    /// Counts the changes that the kernel has yet to hear of.
     pub unsettled: AtomicUsize,
 }
 
-/// An inode's attributes, and how long the kernel may keep them and its name.
-pub(super) struct Entry {
-    pub attributes: FileAttr,
-    pub attributes_ttl: Duration,
-    pub name_ttl: Duration,
-}
-
 impl Filesystem {
+    /// The receiver is for the thread that invalidates the kernel's caches.
     pub(crate) fn new(tree: Arc<Tree>) -> (Arc<Self>, Receiver<Notice>) {
         let (notices, receiver) = mpsc::channel();
-        let inodes = Mutex::new(Inodes::new(tree.engine().store.layout.dot_names()));
-        let queries = Mutex::new(LruCache::new(NonZeroUsize::new(KEPT_QUERIES).expect("not zero")));
-        (
-            Arc::new(Self { tree, inodes, names: RwLock::new(()), queries, notices, unsettled: AtomicUsize::new(0) }),
-            receiver,
-        )
+        let inodes = Inodes::new(tree.engine().store.layout.dot_names());
+        let filesystem = Self {
+            tree,
+            inodes: Mutex::new(inodes),
+            names_lock: RwLock::new(()),
+            recent_queries: Mutex::new(LruCache::new(KEPT_QUERIES)),
+            notices,
+            unsettled: AtomicUsize::new(0),
+        };
+        (Arc::new(filesystem), receiver)
     }
 
+    /// Returns the generated folder that `ino` stands for, if it is one.
     pub(crate) fn folder(&self, ino: INodeNo) -> Option<Folder> {
         match self.inodes.lock().object(ino) {
             Ok(Object::Folder(folder)) => Some(folder.clone()),
@@ -66,37 +63,58 @@ impl Filesystem {
     }
 
     pub(crate) fn lookup(&self, parent: INodeNo, name: &OsStr) -> io::Result<Entry> {
-        let folder = match self.folder(parent) {
-            Some(folder) if parent != INodeNo::ROOT || self.tree.dot_name(name).is_none() => folder,
-            _ => return self.with_new_path(parent, name, |_| Ok(())),
-        };
-        // Under `sources/` the table is held from reading the snapshot to noting the inode, or a change between the
-        // two would find nothing to invalidate.
+        let Some(folder) = self.folder(parent) else { return self.lookup_real(parent, name) };
+        if parent == INodeNo::ROOT && self.tree.dot_name(name).is_some() {
+            return self.lookup_real(parent, name);
+        }
+        self.lookup_in_tree(parent, &folder, name)
+    }
+
+    fn lookup_real(&self, parent: INodeNo, name: &OsStr) -> io::Result<Entry> {
+        self.with_new_path(parent, name, |_| Ok(()))
+    }
+
+    fn lookup_in_tree(&self, parent: INodeNo, folder: &Folder, name: &OsStr) -> io::Result<Entry> {
+        // Under `sources/` the table stays locked from reading the snapshot to noting the inode. Otherwise a change
+        // between the two would find nothing to invalidate.
         let is_source = matches!(folder, Folder::Sources | Folder::Source(_));
-        let held = is_source.then(|| self.inodes.lock());
-        if held.as_ref().is_some_and(|inodes| inodes.parent(parent) == parent) {
+        let locked_inodes = is_source.then(|| self.inodes.lock());
+        if let Some(inodes) = &locked_inodes
+            && inodes.parent(parent) == parent
+        {
             // A file has taken this folder's name, and no invalidation can reach below it.
             return Err(io::ErrorKind::NotFound.into());
         }
-        let object = match self.tree.lookup(&folder, name)? {
+        let object = match self.tree.lookup(folder, name)? {
             Node::Folder(folder) => Object::Folder(folder),
             Node::Page(page) => Object::Page(page),
             Node::Real(path) => Object::real(&fs::symlink_metadata(&path)?, Some(path)),
         };
-        let ino = held.unwrap_or_else(|| self.inodes.lock()).remember(parent, name, object.clone());
-        if folder == Folder::At || matches!(object, Object::Folder(Folder::Query(ref path)) if !path.is_top()) {
-            let name = (parent, name.to_owned());
-            let oldest =
-                self.queries.lock().push(name.clone(), ()).map(|(oldest, ())| oldest).filter(|oldest| *oldest != name);
-            oldest.into_iter().for_each(|oldest| self.notify(Notice::Evict(oldest)));
+        let mut inodes = locked_inodes.unwrap_or_else(|| self.inodes.lock());
+        let ino = inodes.remember(parent, name, object.clone());
+        drop(inodes);
+
+        let is_query = matches!(&object, Object::Folder(Folder::Query(path)) if !path.is_top());
+        if *folder == Folder::At || is_query {
+            self.note_query(Name::new(parent, name));
         }
-        // A page that went out of date before its inode was noted has missed its invalidation.
         let name_ttl = match &object {
+            // A page that went out of date before its inode was noted has missed its invalidation.
             Object::Page(page) if !page.is_watched() => Duration::ZERO,
-            Object::Folder(Folder::Compiled(_) | Folder::Past(_)) if parent != INodeNo::ROOT => MOMENT,
-            _ => FOREVER,
+            Object::Folder(Folder::Compiled(_) | Folder::Past(_)) if parent != INodeNo::ROOT => SHORT_TTL,
+            _ => LONG_TTL,
         };
         Ok(Entry { name_ttl, ..self.entry(ino)? })
+    }
+
+    /// Notes that the folder of a query or of a date was looked up, and evicts the oldest if there are too many.
+    fn note_query(&self, name: Name) {
+        let displaced = self.recent_queries.lock().push(name.clone(), ());
+        if let Some((oldest, ())) = displaced
+            && oldest != name
+        {
+            self.notify(Notice::Evict(oldest));
+        }
     }
 
     pub(crate) fn forget(&self, ino: INodeNo, lookups: u64) {
@@ -105,20 +123,11 @@ impl Filesystem {
 
     pub(crate) fn entry(&self, ino: INodeNo) -> io::Result<Entry> {
         let object = self.inodes.lock().object(ino)?.clone();
-        let attributes_ttl = if matches!(object, Object::Folder(Folder::Compiled(_))) { MOMENT } else { FOREVER };
-        let attributes = match object {
-            // The root is writable for its dot-names.
-            Object::Folder(folder) => generated(
-                ino,
-                FileType::Directory,
-                if folder == Folder::Root { 0o700 } else { 0o555 },
-                0,
-                self.tree.modified(&folder),
-            ),
-            Object::Page(page) => generated(ino, FileType::RegularFile, 0o444, page.size, page.modified),
-            Object::Real(_) => return self.with_backing(ino, |backing| real(ino, backing)),
-        };
-        Ok(Entry { attributes, attributes_ttl, name_ttl: FOREVER })
+        match object {
+            Object::Folder(folder) => Ok(Entry::of_folder(ino, &folder, self.tree.modified(&folder))),
+            Object::Page(page) => Ok(Entry::of_page(ino, &page)),
+            Object::Real(_) => self.with_backing(ino, |backing| Entry::of_backing(ino, backing)),
+        }
     }
 
     pub(crate) fn read(&self, ino: INodeNo, offset: u64, length: u64) -> io::Result<Vec<u8>> {
@@ -136,8 +145,8 @@ impl Filesystem {
         }
     }
 
-    /// The inode that a listing should give for `name`, if the kernel has one.
-    pub(crate) fn known(&self, parent: INodeNo, name: &OsStr) -> Option<INodeNo> {
+    /// Returns the inode that a listing should give for `name`, if the kernel has one.
+    pub(crate) fn known_inode(&self, parent: INodeNo, name: &OsStr) -> Option<INodeNo> {
         let inodes = self.inodes.lock();
         match name.to_str() {
             Some(".") => Some(parent),
@@ -146,6 +155,7 @@ impl Filesystem {
         }
     }
 
+    /// With no `offset`, the bytes are appended.
     pub(crate) fn write(&self, ino: INodeNo, offset: Option<u64>, bytes: &[u8]) -> io::Result<()> {
         self.modify(ino, |backing| self.tree.files.write(backing, offset, bytes))
     }
@@ -158,26 +168,32 @@ impl Filesystem {
     fn modify(&self, ino: INodeNo, change: impl FnOnce(&Backing) -> io::Result<()>) -> io::Result<()> {
         let outcome = self.with_backing(ino, |backing| {
             change(backing)?;
-            let names = self.inodes.lock().backings(ino);
-            names.iter().skip(1).for_each(|other| self.tree.files.touched(&other.path()));
+            // The file has changed under its other hard links too.
+            let links = self.inodes.lock().backings(ino);
+            for other in links.iter().skip(1) {
+                self.tree.files.note_write(&other.path());
+            }
             Ok(())
         });
-        outcome.inspect_err(|_| self.notify(Notice::Refused(ino)))
+        if outcome.is_err() {
+            self.notify(Notice::Refused(ino));
+        }
+        outcome
     }
 
-    /// Fails with `EROFS` for anything generated.
+    /// Runs `operation` on the real file behind `ino`. It fails with `EROFS` for anything generated.
     pub(crate) fn with_backing<T>(
         &self,
         ino: INodeNo,
         operation: impl FnOnce(&Backing) -> io::Result<T>,
     ) -> io::Result<T> {
-        let _names = self.names.read();
+        let _names = self.names_lock.read();
         let (real, backing) = {
             let inodes = self.inodes.lock();
             let Object::Real(real) = inodes.object(ino)? else { return Err(read_only()) };
             (real.clone(), inodes.backing(ino)?)
         };
-        real.check(&backing)?;
+        real.check_identity(&backing)?;
         operation(&backing)
     }
 
@@ -188,19 +204,19 @@ impl Filesystem {
         name: &OsStr,
         make: impl FnOnce(&Path) -> io::Result<()>,
     ) -> io::Result<Entry> {
-        let _names = self.names.read();
+        let _names = self.names_lock.read();
         let path = self.real_path(parent, name)?;
         make(&path)?;
         let metadata = fs::symlink_metadata(&path)?;
         let ino = self.inodes.lock().remember(parent, name, Object::real(&metadata, None));
-        real_entry(ino, &metadata)
+        Entry::of_metadata(ino, &metadata)
     }
 
     pub(crate) fn link(&self, ino: INodeNo, parent: INodeNo, name: &OsStr) -> io::Result<Entry> {
         self.with_backing(ino, |existing| {
             self.tree.files.link(&self.real_path(parent, name)?, &existing.path())?;
             self.inodes.lock().link(ino, parent, name);
-            real(ino, existing)
+            Entry::of_backing(ino, existing)
         })
     }
 
@@ -210,7 +226,7 @@ impl Filesystem {
         name: &OsStr,
         remove: impl FnOnce(&Files, &Path) -> io::Result<()>,
     ) -> io::Result<()> {
-        let _names = self.names.write();
+        let _names = self.names_lock.write();
         let path = self.real_path(parent, name)?;
         let held = Backing::hold(&path).ok();
         remove(&self.tree.files, &path)?;
@@ -218,19 +234,36 @@ impl Filesystem {
         Ok(())
     }
 
-    pub(crate) fn rename(&self, from: (INodeNo, &OsStr), to: (INodeNo, &OsStr), flags: u32) -> io::Result<()> {
-        let _names = self.names.write();
-        let (old, new) = (self.real_path(from.0, from.1)?, self.real_path(to.0, to.1)?);
+    /// `flags` are those of `renameat2`.
+    pub(crate) fn rename(
+        &self,
+        parent: INodeNo,
+        name: &OsStr,
+        new_parent: INodeNo,
+        new_name: &OsStr,
+        flags: u32,
+    ) -> io::Result<()> {
+        let _names = self.names_lock.write();
+        let old_path = self.real_path(parent, name)?;
+        let new_path = self.real_path(new_parent, new_name)?;
         let is_exchange = flags & libc::RENAME_EXCHANGE != 0;
-        let held = Backing::hold(&new).ok().filter(|_| !is_exchange);
-        self.tree.files.rename(&old, &new, flags)?;
+        // A file that is replaced loses its name, but some program may still have it open.
+        let held = if is_exchange { None } else { Backing::hold(&new_path).ok() };
+        self.tree.files.rename(&old_path, &new_path, flags)?;
+
         let mut inodes = self.inodes.lock();
-        let (moved, replaced) = (inodes.unlink(from.0, from.1, None), inodes.unlink(to.0, to.1, held));
-        moved.into_iter().for_each(|ino| inodes.attach(ino, to.0, to.1));
-        replaced.filter(|_| is_exchange).into_iter().for_each(|ino| inodes.attach(ino, from.0, from.1));
+        let moved = inodes.unlink(parent, name, None);
+        let replaced = inodes.unlink(new_parent, new_name, held);
+        if let Some(ino) = moved {
+            inodes.attach(ino, new_parent, new_name);
+        }
+        if is_exchange && let Some(ino) = replaced {
+            inodes.attach(ino, parent, name);
+        }
         Ok(())
     }
 
+    /// Returns where a name is kept in the store. It fails with `EROFS` if no real file can have that name.
     fn real_path(&self, parent: INodeNo, name: &OsStr) -> io::Result<PathBuf> {
         let inodes = self.inodes.lock();
         match inodes.object(parent)? {
@@ -241,43 +274,8 @@ impl Filesystem {
     }
 
     pub(crate) fn notify(&self, notice: Notice) {
-        // The other end goes only with the mount.
+        // The receiver is dropped only when the mount ends, and then nothing is left to invalidate.
         self.notices.send(notice).ok();
-    }
-}
-
-fn real(ino: INodeNo, backing: &Backing) -> io::Result<Entry> {
-    let mut entry = real_entry(ino, &backing.metadata()?)?;
-    if matches!(backing, Backing::Held(_)) {
-        // Its link in the trash is none of the user's.
-        entry.attributes.nlink = 0;
-    }
-    Ok(entry)
-}
-
-fn real_entry(ino: INodeNo, metadata: &fs::Metadata) -> io::Result<Entry> {
-    let ttl = if metadata.is_dir() { MOMENT } else { Duration::ZERO };
-    Ok(Entry { attributes: FileAttr { ino, ..FileAttr::try_from(metadata)? }, attributes_ttl: ttl, name_ttl: ttl })
-}
-
-fn generated(ino: INodeNo, kind: FileType, perm: u16, size: u64, time: SystemTime) -> FileAttr {
-    FileAttr {
-        ino,
-        size,
-        blocks: size.div_ceil(512),
-        atime: time,
-        mtime: time,
-        ctime: time,
-        crtime: time,
-        kind,
-        perm,
-        // For a folder, 1 tells `find` that the count of subfolders is unknown.
-        nlink: 1,
-        uid: rustix::process::getuid().as_raw(),
-        gid: rustix::process::getgid().as_raw(),
-        rdev: 0,
-        blksize: 4096,
-        flags: 0,
     }
 }
 

@@ -1,10 +1,10 @@
-//! The inodes that the kernel holds. A number is never used twice.
+//! Keeps the table of the inodes that the kernel holds. A number is never used twice.
 
 use std::{
     collections::HashMap,
     ffi::{OsStr, OsString},
     fs::{FileType, Metadata},
-    io,
+    io, mem,
     os::unix::fs::MetadataExt,
     path::PathBuf,
 };
@@ -13,60 +13,33 @@ use fuser::INodeNo;
 
 use crate::tree::{Backing, Folder, Page};
 
-pub(super) type Name = (INodeNo, OsString);
-
-#[derive(Clone)]
-pub(super) enum Object {
-    Folder(Folder),
-    /// One version, which stays readable for as long as the kernel holds it.
-    Page(Page),
-    Real(Real),
-}
-
-#[derive(Clone)]
-pub(super) struct Real {
-    /// Tells this file from another that took its name behind the mount's back.
-    identity: (u64, FileType),
-    /// Set where its names don't lead to it: for `inbox/` and `scratch/`, and once it has none.
-    fixed: Option<Backing>,
-}
-
-impl Real {
-    /// A write meant for a file that was replaced in the store must not land in its successor.
-    pub(crate) fn check(&self, backing: &Backing) -> io::Result<()> {
-        let metadata = backing.metadata()?;
-        if self.identity == (metadata.ino(), metadata.file_type()) { Ok(()) } else { Err(stale()) }
-    }
-}
-
-impl Object {
-    pub(crate) fn real(metadata: &Metadata, anchor: Option<PathBuf>) -> Self {
-        Self::Real(Real { identity: (metadata.ino(), metadata.file_type()), fixed: anchor.map(Backing::Named) })
-    }
-
-    fn is_same(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Folder(a), Self::Folder(b)) => a == b,
-            (Self::Page(a), Self::Page(b)) => a.modified == b.modified,
-            (Self::Real(a), Self::Real(b)) => a.identity == b.identity,
-            _ => false,
-        }
-    }
+pub(super) struct Inodes {
+    table: HashMap<INodeNo, Inode>,
+    next: u64,
+    /// The folder of the store that has the real files at the root of the mount.
+    dot_names: PathBuf,
 }
 
 struct Inode {
     object: Object,
-    /// More than one only for a hard link.
+    /// Only a file with hard links has more than one name.
     names: Vec<Name>,
     children: HashMap<OsString, INodeNo>,
+    /// Counts the lookups that the kernel has yet to forget.
     lookups: u64,
 }
 
-pub(super) struct Inodes {
-    table: HashMap<INodeNo, Inode>,
-    next: u64,
-    /// Where the real files at the root are.
-    dot_names: PathBuf,
+/// A name within a folder.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Name {
+    pub parent: INodeNo,
+    pub name: OsString,
+}
+
+impl Name {
+    pub(super) fn new(parent: INodeNo, name: &OsStr) -> Self {
+        Self { parent, name: name.to_owned() }
+    }
 }
 
 impl Inodes {
@@ -91,8 +64,9 @@ impl Inodes {
         self.table.get(&parent)?.children.get(name).copied()
     }
 
+    /// An inode that has no name is its own parent.
     pub(crate) fn parent(&self, ino: INodeNo) -> INodeNo {
-        self.table.get(&ino).and_then(|inode| inode.names.first()).map_or(ino, |(parent, _)| *parent)
+        self.table.get(&ino).and_then(|inode| inode.names.first()).map_or(ino, |name| name.parent)
     }
 
     /// Counts one lookup of `object` as `name`. It keeps its inode unless something else had the name.
@@ -114,48 +88,119 @@ impl Inodes {
         }
     }
 
+    /// Gives `ino` a name, without counting a lookup.
     pub(crate) fn attach(&mut self, ino: INodeNo, parent: INodeNo, name: &OsStr) {
-        self.table.entry(parent).and_modify(|parent| parent.children.extend([(name.to_owned(), ino)]));
-        self.table.entry(ino).and_modify(|inode| inode.names.push((parent, name.to_owned())));
+        if let Some(folder) = self.table.get_mut(&parent) {
+            folder.children.insert(name.to_owned(), ino);
+        }
+        if let Some(inode) = self.table.get_mut(&ino) {
+            inode.names.push(Name::new(parent, name));
+        }
     }
 
     /// Takes a name away. If it was the last, a real file is reached through `held` from now on.
     pub(crate) fn unlink(&mut self, parent: INodeNo, name: &OsStr, held: Option<Backing>) -> Option<INodeNo> {
         let ino = self.table.get_mut(&parent)?.children.remove(name)?;
         let inode = self.table.get_mut(&ino)?;
-        inode.names.retain(|own| (own.0, own.1.as_os_str()) != (parent, name));
-        if let (Object::Real(real), true) = (&mut inode.object, inode.names.is_empty()) {
+        inode.names.retain(|other| other.parent != parent || other.name != name);
+        if inode.names.is_empty()
+            && let Object::Real(real) = &mut inode.object
+        {
             real.fixed = held;
         }
         Some(ino)
     }
 
+    /// Takes back some lookups, and drops the inode once it has none left.
     pub(crate) fn forget(&mut self, ino: INodeNo, lookups: u64) {
-        let Some(inode) = self.table.get_mut(&ino).filter(|_| ino != INodeNo::ROOT) else { return };
+        if ino == INodeNo::ROOT {
+            return;
+        }
+        let Some(inode) = self.table.get_mut(&ino) else { return };
         inode.lookups = inode.lookups.saturating_sub(lookups);
         if inode.lookups == 0 {
-            for (parent, name) in std::mem::take(&mut inode.names) {
+            for Name { parent, name } in mem::take(&mut inode.names) {
                 self.unlink(parent, &name, None);
             }
             self.table.remove(&ino);
         }
     }
 
-    /// Each way to reach a real file, by the names that it has now.
+    /// Returns each way to reach a real file, by the names that it has now.
     pub(crate) fn backings(&self, ino: INodeNo) -> Vec<Backing> {
-        match self.table.get(&ino) {
-            _ if ino == INodeNo::ROOT => vec![Backing::Named(self.dot_names.clone())],
-            Some(Inode { object: Object::Real(Real { fixed: Some(backing), .. }), .. }) => vec![backing.clone()],
-            Some(Inode { object: Object::Real(_), names, .. }) => names
-                .iter()
-                .filter_map(|(parent, name)| Some(Backing::Named(self.backing(*parent).ok()?.path().join(name))))
-                .collect(),
-            _ => Vec::new(),
+        if ino == INodeNo::ROOT {
+            return vec![Backing::Named(self.dot_names.clone())];
         }
+        let Some(Inode { object: Object::Real(real), names, .. }) = self.table.get(&ino) else { return Vec::new() };
+        if let Some(backing) = &real.fixed {
+            return vec![backing.clone()];
+        }
+        names.iter().filter_map(|name| self.backing_by_name(name)).collect()
+    }
+
+    fn backing_by_name(&self, Name { parent, name }: &Name) -> Option<Backing> {
+        let folder = self.backing(*parent).ok()?;
+        Some(Backing::Named(folder.path().join(name)))
     }
 
     pub(crate) fn backing(&self, ino: INodeNo) -> io::Result<Backing> {
         self.backings(ino).into_iter().next().ok_or_else(stale)
+    }
+}
+
+/// What an inode stands for.
+#[derive(Clone)]
+pub(super) enum Object {
+    Folder(Folder),
+    /// One version of a page, which stays readable for as long as the kernel holds it.
+    Page(Page),
+    Real(Real),
+}
+
+impl Object {
+    /// `fixed_path` is for a file whose path does not follow from its parent's, such as `inbox/` itself.
+    pub(crate) fn real(metadata: &Metadata, fixed_path: Option<PathBuf>) -> Self {
+        Self::Real(Real { identity: FileIdentity::of(metadata), fixed: fixed_path.map(Backing::Named) })
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Folder(a), Self::Folder(b)) => a == b,
+            (Self::Page(a), Self::Page(b)) => a.modified == b.modified,
+            (Self::Real(a), Self::Real(b)) => a.identity == b.identity,
+            _ => false,
+        }
+    }
+}
+
+/// A file or a folder that exists in the store.
+#[derive(Clone)]
+pub(super) struct Real {
+    identity: FileIdentity,
+    /// How to reach it if its names don't lead to it. That is so for `inbox/` and `scratch/`, and once it has no name.
+    fixed: Option<Backing>,
+}
+
+impl Real {
+    /// Fails with `ESTALE` if the file was replaced in the store, so that a write can't land in its successor.
+    pub(crate) fn check_identity(&self, backing: &Backing) -> io::Result<()> {
+        if self.identity != FileIdentity::of(&backing.metadata()?) {
+            return Err(stale());
+        }
+        Ok(())
+    }
+}
+
+/// Tells a real file from another that took its name without going through the mount.
+#[derive(Clone, PartialEq)]
+struct FileIdentity {
+    inode_on_disk: u64,
+    kind: FileType,
+}
+
+impl FileIdentity {
+    fn of(metadata: &Metadata) -> Self {
+        Self { inode_on_disk: metadata.ino(), kind: metadata.file_type() }
     }
 }
 

@@ -1,15 +1,15 @@
 //! Tells the kernel to drop what it has cached.
 //!
-//! The kernel takes locks for this that a request in flight may hold, so it is done on a thread of its own, with none
-//! of ours held.
+//! For this the kernel takes locks that a request in flight may hold. So it is done on a thread of its own, while none
+//! of skc's locks is held.
 
 use std::{
     collections::BTreeSet,
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     sync::{
         Arc, Weak,
         atomic::Ordering,
-        mpsc::{self, Receiver, Sender},
+        mpsc::{self, Receiver},
     },
     time::Duration,
 };
@@ -18,57 +18,38 @@ use fuser::{INodeNo, Notifier};
 
 use super::{
     filesystem::Filesystem,
-    inodes::{Name, Object},
+    inodes::{Inodes, Name, Object},
+    notice::Notice,
 };
-use crate::{engine::Observer, model::DocPath, store::possible_names, tree::Node};
+use crate::{
+    engine::Observer,
+    model::DocPath,
+    store::possible_names,
+    tree::{Node, Tree},
+};
 
-pub(super) enum Notice {
-    /// These documents or sources changed.
-    Sources(Vec<DocPath>),
-    /// These compiled pages are out of date.
-    Pages(Vec<Arc<str>>),
-    /// A query's folder, which the kernel would otherwise keep for ever.
-    Evict(Name),
-    /// A write was refused, but is in the page cache all the same.
-    Refused(INodeNo),
-    /// Answered when all before it is done.
-    Settle(Sender<()>),
-}
+/// The engine waits no longer than this for the kernel to hear of its changes.
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// What has gone out of date under `sources/`.
-#[derive(Default)]
-struct Stale {
-    names: BTreeSet<Name>,
-    listings: BTreeSet<INodeNo>,
-}
-
-/// An error here means that the kernel had nothing cached, or that the mount is gone.
+/// Handles notices until the filesystem is dropped.
 pub(super) fn run(notices: &Receiver<Notice>, filesystem: &Weak<Filesystem>, kernel: &Notifier) {
     for notice in notices {
         match notice {
             Notice::Sources(paths) => {
                 let Some(filesystem) = filesystem.upgrade() else { return };
-                let stale = Stale::find(&filesystem, &paths);
-                stale.names.iter().for_each(|(parent, name)| drop(kernel.inval_entry(*parent, name)));
-                stale.listings.iter().for_each(|&folder| drop(kernel.inval_inode(folder, 0, 0)));
+                invalidate_sources(&filesystem, &paths, kernel);
                 filesystem.unsettled.fetch_sub(1, Ordering::SeqCst);
             }
             Notice::Pages(paths) => {
                 let Some(filesystem) = filesystem.upgrade() else { return };
-                for path in paths.iter().filter(|path| !path.ends_with('/')) {
-                    let (mut folders, inodes) = (path.split('/').map(OsStr::new), filesystem.inodes.lock());
-                    let name = folders.next_back().unwrap_or_default();
-                    let parent = folders
-                        .try_fold(INodeNo::ROOT, |parent, folder| inodes.child(parent, folder))
-                        .filter(|&parent| inodes.child(parent, name).is_some());
-                    drop(inodes);
-                    parent.into_iter().for_each(|parent| drop(kernel.inval_entry(parent, name)));
-                }
+                invalidate_pages(&filesystem, &paths, kernel);
                 filesystem.unsettled.fetch_sub(1, Ordering::SeqCst);
             }
-            Notice::Evict((parent, name)) => drop(kernel.inval_entry(parent, &name)),
-            Notice::Refused(ino) => drop(kernel.inval_inode(ino, 0, 0)),
-            Notice::Settle(done) => drop(done.send(())),
+            Notice::Evict(Name { parent, name }) => invalidate_name(kernel, parent, &name),
+            Notice::Refused(ino) => invalidate_contents(kernel, ino),
+            Notice::Settle(done) => {
+                done.send(()).ok();
+            }
         }
     }
 }
@@ -88,41 +69,96 @@ impl Observer for Filesystem {
         if self.unsettled.load(Ordering::SeqCst) > 0 {
             let (done, answer) = mpsc::channel();
             self.notify(Notice::Settle(done));
-            answer.recv_timeout(Duration::from_secs(1)).ok();
+            answer.recv_timeout(SETTLE_TIMEOUT).ok();
         }
     }
 }
 
+/// An error is ignored, since it means that the kernel had nothing cached, or that the mount is gone.
+fn invalidate_name(kernel: &Notifier, parent: INodeNo, name: &OsStr) {
+    kernel.inval_entry(parent, name).ok();
+}
+
+/// Drops all of a file's bytes, or a folder's listing. An error is ignored, as in [`invalidate_name`].
+fn invalidate_contents(kernel: &Notifier, ino: INodeNo) {
+    kernel.inval_inode(ino, 0, 0).ok();
+}
+
+fn invalidate_pages(filesystem: &Filesystem, paths: &[Arc<str>], kernel: &Notifier) {
+    for path in paths.iter().filter(|path| !path.ends_with('/')) {
+        // The lock is released at the end of this statement, before the kernel is called.
+        let cached = cached_name(&filesystem.inodes.lock(), path);
+        if let Some((parent, name)) = cached {
+            invalidate_name(kernel, parent, name);
+        }
+    }
+}
+
+/// Returns the folder and the last name of `path`, if the kernel has an inode for it.
+fn cached_name<'a>(inodes: &Inodes, path: &'a str) -> Option<(INodeNo, &'a OsStr)> {
+    let mut names = path.split('/').map(OsStr::new);
+    let name = names.next_back().unwrap_or_default();
+    let mut parent = INodeNo::ROOT;
+    for folder in names {
+        parent = inodes.child(parent, folder)?;
+    }
+    inodes.child(parent, name)?;
+    Some((parent, name))
+}
+
+fn invalidate_sources(filesystem: &Filesystem, paths: &[DocPath], kernel: &Notifier) {
+    let mut stale = Stale::default();
+    for path in paths {
+        stale.check_path(&filesystem.tree, &filesystem.inodes.lock(), path);
+    }
+    for Name { parent, name } in &stale.names {
+        invalidate_name(kernel, *parent, name);
+    }
+    for &folder in &stale.listings {
+        invalidate_contents(kernel, folder);
+    }
+}
+
+/// What has gone out of date under `sources/`.
+#[derive(Default)]
+struct Stale {
+    names: BTreeSet<Name>,
+    listings: BTreeSet<INodeNo>,
+}
+
 impl Stale {
-    /// Checks what the kernel holds on the way to each of `paths` against the tree as it is now.
-    fn find(filesystem: &Filesystem, paths: &[DocPath]) -> Self {
-        let mut stale = Self::default();
-        for path in paths {
-            let inodes = filesystem.inodes.lock();
-            let mut folder = inodes.child(INodeNo::ROOT, "sources".as_ref());
-            for own_name in path.as_str().split('/') {
-                let Some(parent) = folder.take() else { break };
-                stale.listings.insert(parent);
-                for name in possible_names(own_name).into_iter().map(std::ffi::OsString::from) {
-                    let (Some(ino), Ok(Object::Folder(above))) = (inodes.child(parent, &name), inodes.object(parent))
-                    else {
-                        continue;
-                    };
-                    match (filesystem.tree.lookup(above, &name), inodes.object(ino)) {
-                        (Ok(Node::Folder(now)), Ok(Object::Folder(then))) if now == *then => folder = Some(ino),
-                        (Ok(Node::Page(now)), Ok(Object::Page(then))) if now.modified == then.modified => {}
-                        (_, then) => {
-                            // A shell may be standing in a folder that has gone, so what is below it is still looked after.
-                            if matches!(then, Ok(Object::Folder(_))) {
-                                stale.listings.insert(ino);
-                                folder = Some(ino);
-                            }
-                            stale.names.insert((parent, name));
-                        }
-                    }
+    /// Checks what the kernel holds on the way to `path` against the tree as it is now.
+    fn check_path(&mut self, tree: &Tree, inodes: &Inodes, path: &DocPath) {
+        let mut next_folder = inodes.child(INodeNo::ROOT, "sources".as_ref());
+        for component in path.as_str().split('/') {
+            let Some(parent) = next_folder.take() else { break };
+            self.listings.insert(parent);
+            for name in possible_names(component) {
+                if let Some(folder) = self.check_name(tree, inodes, parent, OsString::from(name)) {
+                    next_folder = Some(folder);
                 }
             }
         }
-        stale
+    }
+
+    /// Notes a name that the kernel holds if it is out of date. Returns its inode if the kernel holds it as a folder.
+    fn check_name(&mut self, tree: &Tree, inodes: &Inodes, parent: INodeNo, name: OsString) -> Option<INodeNo> {
+        let ino = inodes.child(parent, &name)?;
+        let Ok(Object::Folder(parent_folder)) = inodes.object(parent) else { return None };
+        let cached = inodes.object(ino);
+        let is_current = match (tree.lookup(parent_folder, &name), &cached) {
+            (Ok(Node::Folder(current)), Ok(Object::Folder(cached))) => current == *cached,
+            (Ok(Node::Page(current)), Ok(Object::Page(cached))) => current.modified == cached.modified,
+            _ => false,
+        };
+        let is_folder = matches!(cached, Ok(Object::Folder(_)));
+        if !is_current {
+            self.names.insert(Name { parent, name });
+            if is_folder {
+                self.listings.insert(ino);
+            }
+        }
+        // A shell may be standing in a folder that has gone, so what is below such a folder is checked too.
+        is_folder.then_some(ino)
     }
 }

@@ -1,50 +1,61 @@
-//! The folder that a mount goes on. All of this is for a client to call: the daemon must never enter a mount.
+//! Inspects, prepares and unmounts the folder that a mount goes on.
+//!
+//! All of this is for a client to call, since the daemon must never enter a mount.
 
 use std::{
     fs::{self, File},
-    io::ErrorKind,
-    path::{Path, PathBuf},
-    process::Command,
+    io::{self, ErrorKind},
+    path::{self, Path, PathBuf},
+    process::{Command, Output},
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use rustix::{fs::statfs, io::Errno, process::geteuid};
 
-use crate::{error::Error, platform::skc_mounts};
+use crate::{
+    error::Error,
+    platform::{self, skc_mounts},
+};
 
+/// The hint for a user who can't mount.
 pub(super) const WITHOUT_FUSE: &str = "without a mount, `skc ls`, `skc cat`, `skc search` and `skc export` show the same tree, and `skc status` says where the store's inbox/ is";
+/// These programs mount and unmount for a user who is not root.
 const HELPERS: [&str; 2] = ["fusermount3", "fusermount"];
 
 #[derive(PartialEq)]
 pub(crate) enum State {
+    /// No skc mount is on the folder.
     Bare,
     Mounted,
-    /// Its daemon is gone.
+    /// A mount is on the folder, but its daemon is gone.
     Dead,
 }
 
-/// `path` as the kernel's table spells it. It need not exist, and may be a dead mount.
+/// Returns `path` as the kernel's table spells it. It need not exist, and may be a dead mount.
 pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
     let path = resolve_parent(path)?;
-    let target = (!skc_mounts().contains(&path)).then(|| fs::read_link(&path).ok()).flatten();
-    target.map_or(Ok(path.clone()), |target| {
-        path.canonicalize().or_else(|_| resolve_parent(&path.with_file_name(target)))
-    })
+    if skc_mounts().contains(&path) {
+        return Ok(path);
+    }
+    let Ok(target) = fs::read_link(&path) else { return Ok(path) };
+    path.canonicalize().or_else(|_| resolve_parent(&path.with_file_name(target)))
 }
 
-/// An absolute path with no symbolic link before its last name.
+/// Returns an absolute path with no symbolic link before its last name.
 pub(crate) fn resolve_parent(path: &Path) -> Result<PathBuf> {
-    let path = std::path::absolute(path)?;
+    let path = path::absolute(path)?;
     let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return Ok(path.canonicalize()?) };
-    Ok(parent.canonicalize().or_else(|_| resolve_parent(parent))?.join(name))
+    let parent = parent.canonicalize().or_else(|_| resolve_parent(parent))?;
+    Ok(parent.join(name))
 }
 
 pub(crate) fn state(point: &Path) -> State {
     if !skc_mounts().iter().any(|mount| mount == point) {
         return State::Bare;
     }
-    // A dead mount still answers `stat` from its cache.
-    match rustix::fs::statfs(point) {
-        Err(rustix::io::Errno::NOTCONN | rustix::io::Errno::CONNABORTED) => State::Dead,
+    // A dead mount still answers `stat` from its cache, but not `statfs`.
+    match statfs(point) {
+        Err(Errno::NOTCONN | Errno::CONNABORTED) => State::Dead,
         _ => State::Mounted,
     }
 }
@@ -52,10 +63,11 @@ pub(crate) fn state(point: &Path) -> State {
 /// Makes a bare `point` fit to mount on.
 pub(crate) fn prepare(point: &Path, store: &Path) -> Result<()> {
     let shown = point.display();
+    let overlaps = point.starts_with(store)
+        || store.starts_with(point)
+        || skc_mounts().iter().any(|mount| point.starts_with(mount));
     ensure!(
-        !point.starts_with(store)
-            && !store.starts_with(point)
-            && !skc_mounts().iter().any(|mount| point.starts_with(mount)),
+        !overlaps,
         Error::invalid(
             format!("{shown} overlaps the store or another mount"),
             "mount on a folder of its own, such as ~/memory"
@@ -80,8 +92,8 @@ pub(crate) fn prepare(point: &Path, store: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Empty folders, as `mkdir -p memory/inbox` leaves them, hide nothing.
-fn first_file(folder: &Path) -> std::io::Result<Option<PathBuf>> {
+/// Finds a file anywhere below `folder`. Empty folders, as `mkdir -p memory/inbox` leaves them, hide nothing.
+fn first_file(folder: &Path) -> io::Result<Option<PathBuf>> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let found = if entry.file_type()?.is_dir() { first_file(&entry.path())? } else { Some(entry.path()) };
@@ -92,14 +104,12 @@ fn first_file(folder: &Path) -> std::io::Result<Option<PathBuf>> {
     Ok(None)
 }
 
-/// With `detach`, a mount that is in use leaves the folder all the same. That much is safe for the daemon too.
+/// With `detach`, a mount that is in use leaves the folder all the same. That is safe for the daemon too.
 pub(crate) fn unmount(point: &Path, detach: bool) -> Result<()> {
-    let failure = match crate::platform::unmount(point, detach) {
+    let failure = match platform::unmount(point, detach) {
         Ok(()) => return Ok(()),
-        Err(rustix::io::Errno::PERM) => {
-            let run =
-                |helper| Command::new(helper).args([if detach { "-uz" } else { "-u" }, "--"]).arg(point).output().ok();
-            let output = HELPERS.into_iter().find_map(run).context("fusermount3 is not installed")?;
+        Err(Errno::PERM) => {
+            let output = unmount_with_helper(point, detach)?;
             if output.status.success() {
                 return Ok(());
             }
@@ -113,28 +123,33 @@ pub(crate) fn unmount(point: &Path, detach: bool) -> Result<()> {
     ))
 }
 
-/// Whether this user can mount at all.
+fn unmount_with_helper(point: &Path, detach: bool) -> Result<Output> {
+    let option = if detach { "-uz" } else { "-u" };
+    let run = |helper| Command::new(helper).args([option, "--"]).arg(point).output().ok();
+    HELPERS.into_iter().find_map(run).context("fusermount3 is not installed")
+}
+
+/// Checks that this user can mount at all.
 pub(crate) fn check_fuse() -> Result<(), Error> {
-    let advice = |error: &str, cure: &str| {
-        Err(Error::invalid(format!("FUSE is not available: {error}"), format!("{cure}; {WITHOUT_FUSE}")))
-    };
-    match File::options().read(true).write(true).open("/dev/fuse") {
-        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-            return advice(
-                "this user may not open /dev/fuse",
-                "run `sudo chmod 666 /dev/fuse`, as most systems have it",
-            );
+    if let Err(error) = File::options().read(true).write(true).open("/dev/fuse") {
+        if error.kind() == ErrorKind::PermissionDenied {
+            let cure = "run `sudo chmod 666 /dev/fuse`, as most systems have it";
+            return Err(fuse_unavailable("this user may not open /dev/fuse", cure));
         }
-        Err(error) => {
-            let cure = "run `sudo modprobe fuse`, or start the container with `--device /dev/fuse --cap-add SYS_ADMIN`";
-            return advice(&format!("/dev/fuse can't be opened ({error})"), cure);
-        }
-        Ok(_) => {}
+        let cure = "run `sudo modprobe fuse`, or start the container with `--device /dev/fuse --cap-add SYS_ADMIN`";
+        return Err(fuse_unavailable(&format!("/dev/fuse can't be opened ({error})"), cure));
     }
-    if !rustix::process::geteuid().is_root()
-        && !HELPERS.iter().any(|helper| Command::new(helper).arg("--version").output().is_ok())
-    {
-        return advice("fusermount3 is not installed", "install the fuse3 package, as with `sudo apt install fuse3`");
+    if !geteuid().is_root() && !has_helper() {
+        let cure = "install the fuse3 package, as with `sudo apt install fuse3`";
+        return Err(fuse_unavailable("fusermount3 is not installed", cure));
     }
     Ok(())
+}
+
+fn has_helper() -> bool {
+    HELPERS.iter().any(|helper| Command::new(helper).arg("--version").output().is_ok())
+}
+
+fn fuse_unavailable(reason: &str, cure: &str) -> Error {
+    Error::invalid(format!("FUSE is not available: {reason}"), format!("{cure}; {WITHOUT_FUSE}"))
 }

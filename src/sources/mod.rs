@@ -1,19 +1,24 @@
-//! The user's files: which of them count, when they change, and what they hold. Nothing here writes to one.
+//! Finds the user's files, notices when they change, and reads them. Nothing here writes to one.
 
 mod archive;
+mod context;
+mod folder;
 pub(crate) mod git;
 pub(crate) mod isolated;
-
-mod context;
+mod offset_reader;
 mod open;
+mod own_folders;
 mod read;
+mod resume_point;
 mod rules;
 mod scan;
+mod stamp;
 mod watch;
 pub(crate) mod web;
 
 pub(crate) use context::ReadContext;
-pub(crate) use read::{FileReader, Step, skipped, stamp};
+pub(crate) use own_folders::OwnFolders;
+pub(crate) use read::{FileReader, Step, skipped};
 pub(crate) use rules::{EXPORT_MANIFEST, is_rules_file};
-pub(crate) use scan::{OwnFolders, Scan, ScannedFile, Scanner};
+pub(crate) use scan::{Scan, ScannedFile, Scanner};
 pub(crate) use watch::{Alert, Watcher};

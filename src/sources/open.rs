@@ -3,14 +3,14 @@
 use std::{
     fs::File,
     io::{BufRead, BufReader, Cursor, Read, Seek, SeekFrom},
-    os::unix::fs::FileExt,
+    mem,
 };
 
-use anyhow::Result;
+use encoding_rs::Encoding;
 use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
-use super::isolated::Isolated;
+use super::{isolated::Isolated, offset_reader::OffsetReader};
 use crate::{
     formats::{
         self, DocumentStream, Extracted, FileDocument, Format, MAX_FILE_BYTES, PLAIN_TEXT, Reader, SkipReason,
@@ -21,14 +21,15 @@ use crate::{
 };
 
 const BUFFER_BYTES: usize = 256 << 10;
-const MOST_UNZIPPED: u64 = 4 << 30;
-/// Conversations shrink about tenfold. What shrinks this much is padding.
+const UTF16_BOM_BYTES: u64 = 2;
+const MOST_UNZIPPED_BYTES: u64 = 4 << 30;
+/// Conversations shrink about tenfold in a zip file. What shrinks by this factor is padding.
 const MOST_SHRINKAGE: u64 = 500;
 
 type Input = Box<dyn BufRead + Send>;
 
-/// A log is read on from `bookmark`, if there is one.
-pub(super) fn pieces(
+/// Opens the stream of the documents in `file`. A log is read on from `bookmark`, if there is one.
+pub(super) fn documents(
     format: &Format,
     mut file: File,
     size: u64,
@@ -36,17 +37,15 @@ pub(super) fn pieces(
     project_of: ProjectOf,
 ) -> Result<Box<dyn DocumentStream>, SkipReason> {
     Ok(match format.reader {
-        Reader::Text(extract) => Box::new(Whole::new(extract(&whole(file, size)?)?)),
+        Reader::Text(extract) => Box::new(SingleDocument::new(extract(&read_whole(file, size)?)?)),
         Reader::Isolated(_) => Box::new(Isolated::start(format.name, file)?),
-        Reader::Json if Export::starts(&start_of(&file, size.min(BUFFER_BYTES as u64))?) => {
-            Box::new(Export::new(vec![buffered(file)]))
-        }
-        Reader::Json => return pieces(&PLAIN_TEXT, file, size, None, project_of),
+        Reader::Json if is_chat_export(&file, size)? => Box::new(Export::new(vec![buffered(file)])),
+        Reader::Json => return documents(&PLAIN_TEXT, file, size, None, project_of),
         Reader::Zip => Box::new(Export::new(zipped_exports(&file)?)),
         Reader::Mailbox => Box::new(Mailbox::new(buffered(file))),
-        // UTF-16 is decoded whole, so it has no place to read on from.
-        Reader::Log(dialect) if encoding_rs::Encoding::for_bom(&start_of(&file, size.min(2))?).is_some() => {
-            let text = formats::decode(&whole(file, size)?, &mut Vec::new())?.into_owned();
+        // UTF-16 is decoded whole, so there is no offset to read on from.
+        Reader::Log(dialect) if is_utf16(&file, size)? => {
+            let text = formats::decode(&read_whole(file, size)?, &mut Vec::new())?.into_owned();
             Box::new(Log::new(Box::new(Cursor::new(text)), dialect, Bookmark::default(), project_of))
         }
         Reader::Log(dialect) => {
@@ -57,11 +56,21 @@ pub(super) fn pieces(
     })
 }
 
+fn is_chat_export(file: &File, size: u64) -> Result<bool, SkipReason> {
+    let start = read_start(file, size.min(BUFFER_BYTES as u64))?;
+    Ok(Export::starts(&start))
+}
+
+fn is_utf16(file: &File, size: u64) -> Result<bool, SkipReason> {
+    let start = read_start(file, size.min(UTF16_BOM_BYTES))?;
+    Ok(Encoding::for_bom(&start).is_some())
+}
+
 fn buffered(input: impl Read + Send + 'static) -> Input {
     Box::new(BufReader::with_capacity(BUFFER_BYTES, input))
 }
 
-fn whole(file: File, size: u64) -> Result<Vec<u8>, SkipReason> {
+fn read_whole(file: File, size: u64) -> Result<Vec<u8>, SkipReason> {
     if size > MAX_FILE_BYTES {
         return Err(SkipReason::TooLarge(MAX_FILE_BYTES >> 20));
     }
@@ -70,70 +79,70 @@ fn whole(file: File, size: u64) -> Result<Vec<u8>, SkipReason> {
     Ok(bytes)
 }
 
-fn start_of(file: &File, length: u64) -> Result<Vec<u8>, SkipReason> {
+/// Reads the first `length` bytes, and leaves the file's position where it is.
+fn read_start(file: &File, length: u64) -> Result<Vec<u8>, SkipReason> {
     let mut bytes = Vec::new();
-    Stretch { file: file.try_clone()?, at: 0 }.take(length).read_to_end(&mut bytes)?;
+    OffsetReader::new(file, 0)?.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-/// The zip library lends out one entry at a time, so it only finds them, and each is inflated from where it lies.
+/// Opens each export of conversations in a zip file.
+///
+/// The zip library lends out one entry at a time, so it only finds the entries, and each is inflated from its offset.
 fn zipped_exports(file: &File) -> Result<Vec<Input>, SkipReason> {
     let mut archive = ZipArchive::new(file).map_err(SkipReason::damaged)?;
-    let (mut inputs, mut unzipped) = (Vec::new(), 0_u64);
-    for at in 0..archive.len() {
-        let entry = archive.by_index_raw(at).map_err(SkipReason::damaged)?;
-        let is_export = entry.name().is_ok_and(|path| {
-            path.rsplit('/').next().is_some_and(|name| name.starts_with("conversations") && name.ends_with(".json"))
-        });
-        if !is_export {
+    let mut inputs = Vec::new();
+    let mut unzipped_bytes = 0_u64;
+    for index in 0..archive.len() {
+        let entry = archive.by_index_raw(index).map_err(SkipReason::damaged)?;
+        if !entry.name().is_ok_and(|path| is_named_like_export(&path)) {
             continue;
         }
-        unzipped = unzipped.saturating_add(entry.size());
-        let limit = MOST_UNZIPPED.min(MAX_FILE_BYTES.max(MOST_SHRINKAGE * file.metadata()?.len()));
-        let stored = Stretch { file: file.try_clone()?, at: entry.data_start().unwrap_or_default() }
-            .take(entry.compressed_size());
+        unzipped_bytes = unzipped_bytes.saturating_add(entry.size());
+        let limit = MOST_UNZIPPED_BYTES.min(MAX_FILE_BYTES.max(MOST_SHRINKAGE * file.metadata()?.len()));
+        let stored = OffsetReader::new(file, entry.data_start().unwrap_or_default())?.take(entry.compressed_size());
+        if entry.encrypted() {
+            return Err(SkipReason::Locked);
+        }
+        if unzipped_bytes > limit {
+            return Err(SkipReason::UnzipsTooLarge(limit >> 20));
+        }
         inputs.push(match entry.compression() {
-            _ if entry.encrypted() => return Err(SkipReason::Locked),
-            _ if unzipped > limit => return Err(SkipReason::UnzipsTooLarge(limit >> 20)),
             CompressionMethod::Stored => buffered(stored),
             _ => buffered(DeflateDecoder::new(stored).take(entry.size())),
         });
     }
-    if inputs.is_empty() { Err(SkipReason::NoExport) } else { Ok(inputs) }
-}
-
-/// Reads a file from a place of its own, whatever other readers of it do.
-pub(super) struct Stretch {
-    pub file: File,
-    pub at: u64,
-}
-
-impl Read for Stretch {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        self.file.read_at(buffer, self.at).inspect(|&length| self.at += length as u64)
+    if inputs.is_empty() {
+        return Err(SkipReason::NoExport);
     }
+    Ok(inputs)
 }
 
-/// A file that is one document, and has been read.
-struct Whole {
-    piece: Option<FileDocument>,
+fn is_named_like_export(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.starts_with("conversations") && name.ends_with(".json")
+}
+
+/// The stream of a file that is one document, which has been read already.
+struct SingleDocument {
+    document: Option<FileDocument>,
     warnings: Vec<String>,
     private: Vec<Tombstone>,
 }
 
-impl Whole {
+impl SingleDocument {
     fn new(Extracted { content, warnings, private }: Extracted) -> Self {
-        Self { piece: Some(FileDocument { member: None, content }), warnings, private }
+        Self { document: Some(FileDocument { member: None, content }), warnings, private }
     }
 }
 
-impl DocumentStream for Whole {
+impl DocumentStream for SingleDocument {
     fn next(&mut self) -> Result<Option<FileDocument>, SkipReason> {
-        Ok(self.piece.take())
+        Ok(self.document.take())
     }
 
     fn take_private(&mut self) -> Vec<Tombstone> {
-        std::mem::take(&mut self.private)
+        mem::take(&mut self.private)
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -1,4 +1,4 @@
-//! Tells of changes in the folders that a scan entered.
+//! Reports changes in the folders that a scan entered.
 //!
 //! Folders are watched one by one. A recursive watch would walk into ignored trees, and into the mount.
 
@@ -10,8 +10,16 @@ use std::{
 };
 
 use anyhow::Result;
-use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::{Condvar, Mutex};
+
+/// The wait for a cookie is bounded because an overflow can swallow it. An overflow asks for a rescan anyway.
+const COOKIE_TIMEOUT: Duration = Duration::from_millis(500);
+
+pub(crate) struct Watcher {
+    inner: Mutex<RecommendedWatcher>,
+    cookies: Arc<Cookies>,
+}
 
 pub(crate) enum Alert {
     Changed(PathBuf),
@@ -19,46 +27,21 @@ pub(crate) enum Alert {
     Overflow,
 }
 
-pub(crate) struct Watcher {
-    inner: Mutex<RecommendedWatcher>,
-    cookies: PathBuf,
-    /// The last cookie sent.
-    sent: Mutex<u64>,
-    seen: Arc<(Mutex<u64>, Condvar)>,
-}
-
 impl Watcher {
-    /// `cookies` is a folder of skc's own, for `catch_up`.
-    pub(crate) fn start(cookies: PathBuf, alert: impl Fn(Alert) + Send + 'static) -> Result<Self> {
-        fs::remove_dir_all(&cookies).ok();
-        fs::create_dir_all(&cookies)?;
-        fs::write(cookies.join("0"), "")?;
-        let seen = Arc::new((Mutex::new(0), Condvar::new()));
+    /// `cookie_folder` is a folder of skc's own, which is emptied and then used by [`Self::catch_up`].
+    pub(crate) fn start(cookie_folder: PathBuf, alert: impl Fn(Alert) + Send + 'static) -> Result<Self> {
+        let cookies = Arc::new(Cookies::create(cookie_folder)?);
         let handler = {
-            let (seen, cookies) = (seen.clone(), cookies.clone());
-            move |event: notify::Result<notify::Event>| match event {
-                Ok(event) if !event.need_rescan() => {
-                    for path in event.paths {
-                        match path.strip_prefix(&cookies).map(|name| name.to_str().and_then(|name| name.parse().ok())) {
-                            Ok(cookie) => {
-                                let mut highest = seen.0.lock();
-                                *highest = cookie.unwrap_or(0).max(*highest);
-                                seen.1.notify_all();
-                            }
-                            Err(_) => alert(Alert::Changed(path)),
-                        }
-                    }
-                }
-                _ => alert(Alert::Overflow),
-            }
+            let cookies = cookies.clone();
+            move |event| handle_event(event, &cookies, &alert)
         };
-        let config = notify::Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
+        let config = Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
         let mut inner = RecommendedWatcher::new(handler, config)?;
-        inner.watch(&cookies, RecursiveMode::NonRecursive)?;
-        Ok(Self { inner: Mutex::new(inner), cookies, sent: Mutex::new(0), seen })
+        inner.watch(&cookies.folder, RecursiveMode::NonRecursive)?;
+        Ok(Self { inner: Mutex::new(inner), cookies })
     }
 
-    /// Fails only where changes in a folder that can be read would go unnoticed.
+    /// Fails only if the folder can be read and changes in it would go unnoticed.
     pub(crate) fn watch(&self, folder: &Path) -> Result<()> {
         match self.inner.lock().watch(folder, RecursiveMode::NonRecursive) {
             Err(error) if fs::read_dir(folder).is_ok() => Err(error.into()),
@@ -66,26 +49,71 @@ impl Watcher {
         }
     }
 
-    pub(crate) fn unwatch(&self, unwanted: impl Fn(&Path) -> bool) {
+    pub(crate) fn unwatch(&self, is_unwanted: impl Fn(&Path) -> bool) {
         let mut inner = self.inner.lock();
         for watched in inner.watched_paths().unwrap_or_default() {
-            if watched.path != self.cookies && unwanted(&watched.path) {
+            if watched.path != self.cookies.folder && is_unwanted(&watched.path) {
                 inner.unwatch(&watched.path).ok();
             }
         }
     }
 
-    /// Returns once every change made before the call has been told. Events come in order, so it makes one and waits.
+    /// Returns once every change made before the call has been reported.
     pub(crate) fn catch_up(&self) {
-        let cookie = {
-            let mut sent = self.sent.lock();
-            if fs::rename(self.cookies.join(sent.to_string()), self.cookies.join((*sent + 1).to_string())).is_err() {
-                return;
-            }
-            *sent += 1;
-            *sent
-        };
-        // An overflow can swallow the cookie, and then asks for a rescan anyway.
-        self.seen.1.wait_while_for(&mut self.seen.0.lock(), |seen| *seen < cookie, Duration::from_millis(500));
+        if let Some(cookie) = self.cookies.send() {
+            self.cookies.wait_for(cookie);
+        }
+    }
+}
+
+fn handle_event(event: notify::Result<Event>, cookies: &Cookies, alert: &impl Fn(Alert)) {
+    let paths = match event {
+        Ok(event) if !event.need_rescan() => event.paths,
+        _ => return alert(Alert::Overflow),
+    };
+    for path in paths {
+        match path.strip_prefix(&cookies.folder) {
+            Ok(name) => cookies.receive(name),
+            Err(_) => alert(Alert::Changed(path)),
+        }
+    }
+}
+
+/// A cookie is a numbered event that skc causes itself, by renaming a file to the next number. Events come in order, so
+/// once a cookie has arrived, so has every earlier event.
+struct Cookies {
+    folder: PathBuf,
+    last_sent: Mutex<u64>,
+    highest_received: Mutex<u64>,
+    received: Condvar,
+}
+
+impl Cookies {
+    fn create(folder: PathBuf) -> Result<Self> {
+        fs::remove_dir_all(&folder).ok();
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join("0"), "")?;
+        Ok(Self { folder, last_sent: Mutex::new(0), highest_received: Mutex::new(0), received: Condvar::new() })
+    }
+
+    /// Returns the number of the cookie, or `None` if the file could not be renamed.
+    fn send(&self) -> Option<u64> {
+        let mut last_sent = self.last_sent.lock();
+        let cookie = *last_sent + 1;
+        fs::rename(self.folder.join(last_sent.to_string()), self.folder.join(cookie.to_string())).ok()?;
+        *last_sent = cookie;
+        Some(cookie)
+    }
+
+    fn receive(&self, name: &Path) {
+        let cookie: u64 = name.to_str().and_then(|name| name.parse().ok()).unwrap_or(0);
+        let mut highest = self.highest_received.lock();
+        *highest = cookie.max(*highest);
+        self.received.notify_all();
+    }
+
+    fn wait_for(&self, cookie: u64) {
+        let mut highest = self.highest_received.lock();
+        self.received.wait_while_for(&mut highest, |highest| *highest < cookie, COOKIE_TIMEOUT);
     }
 }

@@ -1,0 +1,21 @@
+//! The messages that the filesystem sends to the thread which invalidates the kernel's caches.
+
+use std::sync::{Arc, mpsc::Sender};
+
+use fuser::INodeNo;
+
+use super::inodes::Name;
+use crate::model::DocPath;
+
+pub(super) enum Notice {
+    /// These documents or sources changed.
+    Sources(Vec<DocPath>),
+    /// These compiled pages are out of date.
+    Pages(Vec<Arc<str>>),
+    /// The kernel should drop this folder of a query, which it would otherwise keep for ever.
+    Evict(Name),
+    /// A write to this inode was refused, but is in the page cache all the same.
+    Refused(INodeNo),
+    /// The sender gets an answer once every earlier notice has been handled.
+    Settle(Sender<()>),
+}
