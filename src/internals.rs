@@ -9,7 +9,7 @@ pub use crate::{
     knowledge::KnowledgeBuilder,
     model::{Content, ContentKind, DocPath, EventId, Hash, NameKey},
     privacy::mask,
-    search::{Analysed, IndexWriter, Query, SemanticModel, search},
+    search::{AnalysedDocument, IndexWriter, Query, SemanticModel, search},
     store::Catalog,
     sync::shard_of,
 };

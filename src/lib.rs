@@ -3,6 +3,9 @@
 //! The modules are layers, listed here from the bottom up: each imports only from those before it.
 //! `docs/architecture.md` is the tour, and `docs/extending.md` shows how to add a format, a page or a command.
 
+// Without the mount, the code that only the mount calls is unused. The default build still reports what is really unused.
+#![cfg_attr(not(feature = "linux"), allow(dead_code, unused_imports))]
+
 #![warn(unreachable_pub)]
 
 mod error;

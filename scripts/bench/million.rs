@@ -8,8 +8,8 @@ use anyhow::Result;
 use fastrand::Rng;
 use jiff::civil::date;
 use skc::internals::{
-    Analysed, Catalog, Content, ContentKind, DocPath, EventId, IndexWriter, Query, SemanticModel, Settings, Vector,
-    parse, search,
+    AnalysedDocument, Catalog, Content, ContentKind, DocPath, EventId, IndexWriter, Query, SemanticModel, Settings,
+    Vector, parse, search,
 };
 
 const DOCUMENTS: i64 = 100_000;
@@ -30,7 +30,7 @@ fn main() -> Result<()> {
         let path = DocPath::new(&format!("notes/{}.md", event.0));
         let section = |_| format!("## {}\n{}\n", sentence(&words, &mut random, 2), sentence(&words, &mut random, 60));
         let content = Content { kind: ContentKind::Markdown, text: (0..SECTIONS).map(section).collect() };
-        writer.add(path.clone(), event, Analysed::new(parse(&path, &content, today)))?;
+        writer.add(path.clone(), event, AnalysedDocument::new(parse(&path, &content, today)))?;
         for ordinal in 0..SECTIONS {
             let vector = Vector::quantise(&(0..width).map(|_| random.f32() - 0.5).collect::<Vec<_>>());
             writer.set_vector(meaning.embedder.identity, event, ordinal, &vector);

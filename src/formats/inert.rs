@@ -47,7 +47,7 @@ pub(crate) fn within_quote(text: &str) -> String {
 }
 
 /// Takes Markdown that is safe within a line, and makes it safe at the start of one too.
-pub(crate) fn within_line(markdown: &str) -> String {
+pub(crate) fn at_line_start(markdown: &str) -> String {
     let body = markdown.trim_start_matches(|c: char| c.is_ascii_digit() || " >-+*.)".contains(c));
     if opens_block(body) {
         format!("{}\\{body}", &markdown[..markdown.len() - body.len()])
@@ -71,7 +71,7 @@ pub(crate) fn is_instruction_file(name: &str) -> bool {
 /// Makes a name fit to be the stem of a file. A name that had to change gains a hash, so two names that differ by more
 /// than their case never share a file, and no stem depends on which name came first.
 pub(crate) fn file_stem(name: &str) -> String {
-    let safe = name.replace(|c: char| is_steering(c) || "/\\:*?\"<>|~".contains(c), "_");
+    let safe = name.replace(|c: char| is_control_or_bidi(c) || "/\\:*?\"<>|~".contains(c), "_");
     let safe = safe[..safe.floor_char_boundary(MAX_STEM_BYTES)].trim_start_matches(['.', '-']).trim_end_matches(' ');
     let is_reserved = name.eq_ignore_ascii_case("index") || is_instruction_file(&format!("{name}.md"));
     if safe == name && !is_reserved {
@@ -105,11 +105,11 @@ pub(crate) fn push_code(line: &mut String, text: &str) {
 
 /// Returns the text as one line that is safe on a terminal.
 pub(crate) fn plain(text: &str) -> String {
-    text.replace(is_steering, " ")
+    text.replace(is_control_or_bidi, " ")
 }
 
 /// Tells whether a character is a control code, or one that reorders or breaks the text around it.
-pub(crate) fn is_steering(c: char) -> bool {
+pub(crate) fn is_control_or_bidi(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
@@ -142,7 +142,7 @@ fn escape(text: &str, out: &mut String) {
         if is_markup {
             out.push('\\');
         }
-        out.push(if is_steering(c) && c != '\t' { ' ' } else { c });
+        out.push(if is_control_or_bidi(c) && c != '\t' { ' ' } else { c });
         previous = c;
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use jiff::civil::Date;
 
 use super::{
-    inert::is_steering,
+    inert::is_control_or_bidi,
     rewrite::{masked, text_fields},
     text,
 };
@@ -47,7 +47,7 @@ fn is_plain_path(path: &str) -> bool {
 }
 
 fn is_plain_file_name(name: &str) -> bool {
-    (1..=MAX_FILE_NAME_BYTES).contains(&name.len()) && !name.starts_with('.') && !name.contains(is_steering)
+    (1..=MAX_FILE_NAME_BYTES).contains(&name.len()) && !name.starts_with('.') && !name.contains(is_control_or_bidi)
 }
 
 fn is_valid_fact(fact: &SharedFact) -> bool {
@@ -61,7 +61,7 @@ fn is_valid_fact(fact: &SharedFact) -> bool {
 }
 
 fn is_valid_label(name: &str) -> bool {
-    name.len() <= MAX_LABEL_BYTES && !name.trim().is_empty() && !name.contains(is_steering)
+    name.len() <= MAX_LABEL_BYTES && !name.trim().is_empty() && !name.contains(is_control_or_bidi)
 }
 
 fn is_valid_date(date: Date) -> bool {

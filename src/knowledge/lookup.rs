@@ -31,7 +31,7 @@ type Hit<'a> = (&'a DocPath, Lines);
 ///
 /// `hits` are the passages that search found, best first. If the search was narrowed by a filter or a phrase, only
 /// facts in those count. `related` gives the terms that may stand in for a term.
-pub(crate) fn answering(
+pub(crate) fn facts_for_query(
     knowledge: &Knowledge,
     text: &str,
     hits: &[Hit],

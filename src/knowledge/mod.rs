@@ -27,7 +27,7 @@ pub(crate) use contents::{Knowledge, Project};
 pub(crate) use entity::Entity;
 pub(crate) use facts::{Conflict, Fact};
 pub(crate) use item::{Item, Listing};
-pub(crate) use lookup::answering;
+pub(crate) use lookup::facts_for_query;
 pub(crate) use origin::{Origin, Use};
 pub(crate) use view::{Cited, ConversationSummary, Input, View};
 

@@ -196,7 +196,7 @@ impl<'k> FactEnds<'k> {
         for entity in item.mark.quote.names.iter().filter_map(|name| knowledge.entity(*name)) {
             let ends = self.0.entry(entity.key).or_insert_with(|| quote_ends(entity));
             match ends.get(&(&item.origin.path, item.mark.quote.lines)) {
-                Some(Some(date)) => end_date = Some(*date),
+                Some(Some(date)) => end_date = end_date.max(Some(*date)),
                 // One of the item's facts still holds.
                 Some(None) => return None,
                 None => {}
@@ -211,9 +211,7 @@ fn quote_ends(entity: &Entity) -> QuoteEnds<'_> {
     for fact in &entity.facts {
         for evidence in &fact.evidence {
             let end = ends.entry((&evidence.origin.path, evidence.claim.quote.lines)).or_insert(fact.until);
-            if end.is_some() {
-                *end = fact.until;
-            }
+            *end = end.zip(fact.until).map(|(one, other)| one.max(other));
         }
     }
     ends

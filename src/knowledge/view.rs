@@ -120,7 +120,7 @@ impl<'a> View<'a> {
     }
 
     /// All entities. Only their names, types, tags and counts, and the ids of their conflicts, may be read.
-    pub(crate) fn roster(&self) -> impl Iterator<Item = &'a Entity> + use<'a> {
+    pub(crate) fn entities(&self) -> impl Iterator<Item = &'a Entity> + use<'a> {
         self.depend_on(Input::Roster).entities().map(Arc::as_ref)
     }
 
@@ -178,7 +178,10 @@ impl<'a> View<'a> {
     }
 
     /// The conversations and commit histories of a project, or of all, the latest first.
-    pub(crate) fn talks(&self, project: Option<NameKey>) -> impl Iterator<Item = ConversationSummary<'a>> + use<'a> {
+    pub(crate) fn conversations(
+        &self,
+        project: Option<NameKey>,
+    ) -> impl Iterator<Item = ConversationSummary<'a>> + use<'a> {
         let knowledge = self.depend_on(Input::Activity);
         let boilerplate = knowledge.boilerplate.get_or_init(|| boilerplate::in_conversations(knowledge));
         let documents = knowledge.conversations.iter().rev().map(|(_, path)| &knowledge.documents[path]);

@@ -8,7 +8,7 @@ use crate::{
     engine::Engine,
     knowledge::View,
     model::{NameKey, ProjectFolder},
-    pages::project,
+    pages::projects,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -34,10 +34,10 @@ impl Operation for Brief {
         let mut path = "MEMORY.md".to_owned();
         if let Some(name) = name {
             if let Some(known) = knowledge.project(NameKey::of(&name)) {
-                path = project::path_of(known);
+                path = projects::path_of(known);
             } else if self.here.is_some_and(|here| here.name != name) {
                 // `MEMORY.md` has the rules of this project's namesake, which would be mistaken for its own.
-                return Ok(project::of_unknown(&View::new(knowledge, store.clock), &name));
+                return Ok(projects::brief_of_unknown(&View::new(knowledge, store.clock), &name));
             }
         }
         Ok(pages.page(&path)?.map(|page| page.text.to_string()).unwrap_or_default())

@@ -18,7 +18,7 @@ use crate::{
     inference::{Reranker, Role},
     knowledge::Knowledge,
     model::{DocPath, FactLine, Hit, Identity, Lines, Match, Passage, Results, Voice, speakers},
-    search::{self, Found, Query, Ranking},
+    search::{self, Query, RankedHit, Ranking},
     store::Catalog,
 };
 
@@ -195,10 +195,14 @@ fn answering_facts(snapshot: &Snapshot, knowledge: &Knowledge, query: &Query, ra
         related.filter(|(_, credit)| *credit >= LEAST_SYNONYM_CREDIT).map(|(other, _)| terms::hash(other)).collect()
     };
     let hits: Vec<_> = ranking.found.iter().map(|found| (&found.entry.path, found.passage.lines)).collect();
-    crate::knowledge::answering(knowledge, &query.text, &hits, query.is_narrowed(), synonyms)
+    crate::knowledge::facts_for_query(knowledge, &query.text, &hits, query.is_narrowed(), synonyms)
 }
 
-fn hit(snapshot: &Snapshot, knowledge: &Knowledge, Found { entry, passage, layout, explanation, .. }: Found) -> Hit {
+fn hit(
+    snapshot: &Snapshot,
+    knowledge: &Knowledge,
+    RankedHit { entry, passage, layout, explanation, .. }: RankedHit,
+) -> Hit {
     let (voice, has_foreign) = voice_of(&snapshot.catalog, knowledge, &entry.path, &passage);
     let is_in_passage = |Lines(first, last): Lines| first <= passage.lines.1 && passage.lines.0 <= last;
     let wrong = knowledge.withdrawn_from(&entry.path).iter().filter(|wrong| is_in_passage(wrong.quote.lines));

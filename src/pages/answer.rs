@@ -39,7 +39,7 @@ fn llm_answer(answer: &Answer, hits: &[Hit], depth: usize) -> String {
     let mut text = format!("\n**Answer**{}\n", chosen_by_model(Some(&answer.model)));
     for (QuotedSentence { quote, sentence }, hit_index) in &answer.sentences {
         if sentence != quote {
-            text += &format!("\n{}\n", inert::within_line(&inert::inline(sentence)));
+            text += &format!("\n{}\n", inert::at_line_start(&inert::inline(sentence)));
         }
         text += &attributed_quote(quote, &hits[*hit_index], depth);
     }

@@ -69,7 +69,7 @@ fn faded_facts(page: &PageBuilder) -> Section {
 fn faded_entities(page: &PageBuilder) -> Section {
     let attention = page.view.attention();
     let today = page.view.today();
-    let entities = page.view.roster().filter(|entity| attention.of_entity(entity, today).is_none());
+    let entities = page.view.entities().filter(|entity| attention.of_entity(entity, today).is_none());
     page.section("Pages", 1, "`wiki/`", entities, |entity| {
         format!("- {}, {}", page.entity_link(&entity.name, entity.key), entity.last)
     })

@@ -16,6 +16,6 @@ pub(super) fn list(view: &View, folder: &str) -> Option<Vec<String>> {
     if folder != "facts" {
         return None;
     }
-    let entities = view.roster().filter(|entity| !entity.facts.is_empty());
+    let entities = view.entities().filter(|entity| !entity.facts.is_empty());
     Some(entities.map(|entity| format!("{}.jsonl", entity.stem)).collect())
 }

@@ -15,7 +15,7 @@ const QUESTION_BYTES: usize = 300;
 /// `questions` found no good match, and still don't. Each has the day on which it was last asked.
 pub(crate) fn page(view: &View, questions: &[(String, Date)]) -> String {
     let mut page = PageBuilder::new(view, "gaps.md", &[], "Gaps");
-    let mut undescribed: Vec<_> = view.roster().filter(|entity| !entity.is_described).collect();
+    let mut undescribed: Vec<_> = view.entities().filter(|entity| !entity.is_described).collect();
     undescribed.sort_by_key(|entity| Reverse(entity.documents));
     let sections = [
         page.section("Questions with no good match", 1, "older ones", questions, |(text, day)| {

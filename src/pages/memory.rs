@@ -177,7 +177,7 @@ fn conflict_led_by<'k>(entity: &'k Entity, fact: &Fact) -> Option<&'k Conflict> 
 }
 
 fn last_conversation(page: &PageBuilder) -> Section {
-    let latest = page.view.talks(None).find(|conversation| !conversation.origin.path.is_history());
+    let latest = page.view.conversations(None).find(|conversation| !conversation.origin.path.is_history());
     page.section("Where the last conversation stopped", 1, "", latest, |conversation| {
         let project = project_prefix(conversation.origin.project.as_deref());
         format!("- {project}{}", last_words(page, &conversation))
@@ -191,7 +191,7 @@ fn footer(page: &PageBuilder, expected: &[&Section]) -> String {
     let not_on_record =
         if missing.is_empty() { String::new() } else { format!("Nothing is on record for: {}. ", missing.join(", ")) };
     let wiki = page.link("wiki/index.md", "wiki/index.md");
-    let wiki_size = count(page.view.roster().count(), "page");
+    let wiki_size = count(page.view.entities().count(), "page");
     let others = READ_MORE.map(|path| page.link(path, path)).join(", ");
     format!(
         "## Not known\n\

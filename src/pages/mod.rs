@@ -22,7 +22,7 @@ mod lessons;
 mod markdown;
 mod memory;
 pub(crate) mod patterns;
-pub(crate) mod project;
+pub(crate) mod projects;
 pub(crate) mod results;
 mod review;
 mod skills;
@@ -61,7 +61,7 @@ const PAGES: &[Entry] = &[
     Entry::File { name: "review.md", page: review::page },
     Entry::File { name: "digest.md", page: digest::page },
     Entry::File { name: "archive.md", page: archive::page },
-    Entry::Folder { name: "projects/", page: project::page, list: project::list },
+    Entry::Folder { name: "projects/", page: projects::page, list: projects::list },
     Entry::Folder { name: "skills/", page: skills::page, list: skills::list },
     Entry::Folder { name: "wiki/", page: wiki::page, list: wiki::list },
     Entry::Folder { name: "facts/", page: facts::page, list: facts::list },

@@ -130,8 +130,8 @@ fn title(hit: &Hit) -> String {
 /// At most the last `bytes` of `text`, with an ellipsis where it was cut.
 fn keep_end(text: &str, bytes: usize) -> String {
     match text.len().checked_sub(bytes) {
+        None | Some(0) => text.to_owned(),
         Some(excess) => format!("…{}", &text[text.ceil_char_boundary(excess)..]),
-        None => text.to_owned(),
     }
 }
 

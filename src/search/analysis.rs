@@ -18,7 +18,7 @@ pub(super) const TITLE_PREFIX: &str = "^";
 const MOST_LABELS_OF_A_KIND: usize = 20;
 
 /// A document, ready to be indexed.
-pub struct Analysed {
+pub struct AnalysedDocument {
     pub(super) summary: Summary,
     pub(super) passages: Vec<IndexedPassage>,
 }
@@ -57,7 +57,7 @@ pub(super) struct IndexedPassage {
     pub terms: String,
 }
 
-impl Analysed {
+impl AnalysedDocument {
     pub fn new(document: Document) -> Self {
         let Document { metadata, passages, size, warnings, .. } = document;
         let labels = labels(&metadata);

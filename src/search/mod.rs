@@ -33,13 +33,13 @@ mod turns;
 mod vectors;
 mod writer;
 
-pub use analysis::Analysed;
+pub use analysis::AnalysedDocument;
 pub(crate) use analysis::embedding_input;
 pub(crate) use entry::Entry;
 pub(crate) use index::Index;
 pub use model::SemanticModel;
 pub use query::Query;
 pub use rank::search;
-pub(crate) use rank::{Found, Ranking};
+pub(crate) use rank::{RankedHit, Ranking};
 pub(crate) use rerank::{RERANKED, rerank};
 pub use writer::IndexWriter;

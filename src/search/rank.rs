@@ -24,12 +24,12 @@ const TRANSLATION_LEAST_MEANING: f32 = 0.5;
 const BROWSING_OVERSAMPLING: usize = 4;
 
 pub struct Ranking {
-    pub found: Vec<Found>,
+    pub found: Vec<RankedHit>,
     pub quality: Match,
     pub notes: Vec<String>,
 }
 
-pub struct Found {
+pub struct RankedHit {
     pub entry: Arc<Entry>,
     pub passage: Passage,
     pub(super) slot: usize,
@@ -81,7 +81,7 @@ pub fn search(index: &Index, query: &Query, model: Option<&SemanticModel>, expla
         let passage = index.keywords.passage(slot)?;
         let layout = excerpt::layout(index, &lexical, slot, &passage)?;
         let explanation = explain.then(|| signals.explain());
-        found.push(Found { entry: index.entry_at(slot).clone(), passage, slot, score, layout, explanation });
+        found.push(RankedHit { entry: index.entry_at(slot).clone(), passage, slot, score, layout, explanation });
     }
 
     let mut notes = Vec::new();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{Found, Index};
+use super::{Index, RankedHit};
 use crate::{
     inference::Reranker,
     model::{HitLayout, SignalScore},
@@ -28,7 +28,7 @@ const LEAD_IN_BYTES: usize = 360;
 const PREVIOUS_TURN_BYTES: usize = 120;
 
 /// Reorders the first [`RERANKED`] of `found`.
-pub(crate) fn rerank(index: &Index, reranker: &Reranker, query: &str, found: &mut [Found]) -> Result<()> {
+pub(crate) fn rerank(index: &Index, reranker: &Reranker, query: &str, found: &mut [RankedHit]) -> Result<()> {
     let count = found.len().min(RERANKED);
     let best = &mut found[..count];
     let texts: Vec<String> = best.iter().map(|hit| reranker_input(index, hit)).collect::<Result<_>>()?;
@@ -56,7 +56,7 @@ fn token_limit(query: &str, texts: &[String]) -> usize {
 }
 
 /// A turn after its speaker and the end of the turn before, or a passage of a note after its title.
-fn reranker_input(index: &Index, Found { entry, passage, layout, slot, .. }: &Found) -> Result<String> {
+fn reranker_input(index: &Index, RankedHit { entry, passage, layout, slot, .. }: &RankedHit) -> Result<String> {
     let has_previous_turn = passage.speaker.is_some() && *slot > entry.slots.start;
     let previous = if has_previous_turn { index.keywords.passage(slot - 1)?.text } else { String::new() };
     let previous_end = &previous[previous.ceil_char_boundary(previous.len().saturating_sub(PREVIOUS_TURN_BYTES))..];

@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::Result;
 
-use super::{Analysed, Index, keyword_writer::KeywordWriter};
+use super::{AnalysedDocument, Index, keyword_writer::KeywordWriter};
 use crate::{
     code_version,
     inference::Vector,
@@ -102,7 +102,7 @@ impl IndexWriter {
         &self.index
     }
 
-    pub fn add(&mut self, path: DocPath, event: EventId, document: Analysed) -> Result<()> {
+    pub fn add(&mut self, path: DocPath, event: EventId, document: AnalysedDocument) -> Result<()> {
         self.keywords.add(event, &document.passages)?;
         self.unsaved.summaries.insert(event, postcard::to_stdvec(&document.summary)?);
         let first_slot = self.index.insert(path, event, document.summary);

@@ -160,7 +160,7 @@ fn archive_number(path: &DocPath) -> Option<usize> {
 
 /// A turn is the same wherever it moves to in the file, so its id, which may be its line number, does not count.
 fn fingerprint(turn: &Turn) -> Hash {
-    Hash::of(format!("{}\n{:?}\n{}", turn.speaker, turn.time, turn.text.trim()))
+    Hash::of(format!("{}\n{}\n{}", turn.speaker, turn.time.as_deref().unwrap_or_default(), turn.text.trim()))
 }
 
 fn has_turn(text: &str) -> bool {

@@ -121,10 +121,12 @@ fn is_temporary(name: &str) -> bool {
 /// This is true of `note.md.tmp.4821`, but not of `about.tmp.md`.
 fn has_numbered_tmp_ending(name: &str) -> bool {
     let Some((_, rest)) = name.rsplit_once(".tmp") else { return false };
-    rest.contains(|c: char| c.is_ascii_digit()) && !rest.ends_with(".md")
+    let has_extension = rest.rsplit('.').next().is_some_and(|last| !last.contains(|c: char| c.is_ascii_digit()));
+    !rest.is_empty() && !has_extension
 }
 
-/// Whether `name` is `prefix` followed by exactly `random_bytes` more, with no extension.
+/// Whether `name` is `prefix` followed by exactly `random_bytes` more, with no extension. A plain word of that length
+/// also fits, but notes have extensions.
 fn is_random_name(name: &str, prefix: &str, random_bytes: usize) -> bool {
     name.strip_prefix(prefix).is_some_and(|rest| rest.len() == random_bytes && !rest.contains('.'))
 }

@@ -59,7 +59,7 @@ fn add_store_files(archive: &mut tar::Builder<impl Write>, layout: &Layout) -> i
     for entry in walk.skip(1) {
         let outcome = match entry {
             Ok(entry) => add_entry(archive, layout, &entry),
-            Err(error) => Err(error.io_error().map_or(io::ErrorKind::Other, io::Error::kind).into()),
+            Err(error) => Err(io::Error::new(error.io_error().map_or(io::ErrorKind::Other, io::Error::kind), error)),
         };
         match outcome {
             Ok(added) => files += added,

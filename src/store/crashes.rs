@@ -48,14 +48,14 @@ impl Crashes {
         let saved = fs::read(layout.crash_counts()).unwrap_or_default();
         let saved: Vec<(Hash, u8)> = serde_json::from_slice(&saved).unwrap_or_default();
         let mut counts: FxHashMap<WorkId, u8> = saved.into_iter().map(|(hash, count)| (WorkId(hash), count)).collect();
-        let last_slots = fs::read(layout.work_in_hand()).unwrap_or_default();
+        let last_slots = fs::read(layout.work_slots()).unwrap_or_default();
         let unfinished: Vec<&[u8; 16]> = last_slots.as_chunks().0.iter().filter(|slot| **slot != FREE_SLOT).collect();
         for slot in &unfinished {
             let count = counts.entry(WorkId(Hash(**slot))).or_default();
             *count = count.saturating_add(1);
         }
         let crashes = Self {
-            slots_file: File::create(layout.work_in_hand()).ok(),
+            slots_file: File::create(layout.work_slots()).ok(),
             slots: Mutex::default(),
             counts: Mutex::new(counts),
             counts_path: layout.crash_counts(),

@@ -121,7 +121,7 @@ impl Layout {
     }
 
     /// Which files the daemon is working on, so that the next one knows what this one crashed on.
-    pub fn work_in_hand(&self) -> PathBuf {
+    pub fn work_slots(&self) -> PathBuf {
         self.root.join("daemon.working")
     }
 

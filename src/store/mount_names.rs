@@ -8,7 +8,7 @@ use std::{borrow::Cow, collections::BTreeSet, iter, path::Path};
 
 use super::Catalog;
 use crate::{
-    formats::inert::{is_instruction_file, is_steering},
+    formats::inert::{is_control_or_bidi, is_instruction_file},
     model::{ContentKind, DocPath, Hash, Version},
 };
 
@@ -142,7 +142,7 @@ impl Catalog {
         let kind = self.version(path).map(|version| version.kind);
         let name = name_without_suffix(path);
         let suffix = added_suffix(name, kind);
-        let is_printable = !name.contains(is_steering);
+        let is_printable = !name.contains(is_control_or_bidi);
         if is_printable && suffix.is_empty() && name == path.name() {
             return Cow::Borrowed(name);
         }
@@ -194,7 +194,7 @@ fn added_suffix(name: &str, kind: Option<ContentKind>) -> &'static str {
 }
 
 fn hashed_name(name: &str, suffix: &str) -> String {
-    let printable = name.replace(is_steering, "_");
+    let printable = name.replace(is_control_or_bidi, "_");
     let end = printable.floor_char_boundary(MAX_NAME_BYTES - HASH_AND_SUFFIX_BYTES);
     format!("{}~{}{suffix}", &printable[..end], Hash::of(name).short())
 }

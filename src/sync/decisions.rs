@@ -84,7 +84,7 @@ impl Replica {
     }
 
     /// Whether this replica has anything that a saved one lacks. That is also so if the saved one can't be read.
-    pub(crate) fn is_ahead_of(&mut self, saved: &[u8]) -> bool {
+    pub(crate) fn differs_from(&mut self, saved: &[u8]) -> bool {
         let Ok(mut saved) = AutoCommit::load(saved) else { return true };
         heads(&mut saved) != heads(&mut self.document)
     }

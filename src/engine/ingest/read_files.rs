@@ -15,7 +15,7 @@ use crate::{
     formats,
     model::{Content, ContentKind, DocPath, Document, Hash, Source, Tombstone, Version},
     pages,
-    search::Analysed,
+    search::AnalysedDocument,
     sources::{self, FileReader, ReadContext, Step},
     store::{Catalog, Cause, Change, Store, WorkId},
 };
@@ -38,7 +38,7 @@ pub(super) type Analyses = HashMap<DocPath, Analysis>;
 pub(super) struct Analysis {
     pub text: Hash,
     pub modified: Date,
-    pub analysed: Analysed,
+    pub analysed: AnalysedDocument,
 }
 
 /// Gives the outcomes in the order of the jobs.
@@ -122,7 +122,7 @@ pub(super) fn analyse_recorded(
     documents: &[(&DocPath, &Version)],
     store: &Store,
     catalog: &Catalog,
-) -> Vec<Result<Analysed>> {
+) -> Vec<Result<AnalysedDocument>> {
     let jobs = documents.iter().map(|&(path, version)| (WorkId::new("index", path, &version.hash.0), (path, version)));
     let outcomes = store.crashes.map(jobs.collect(), |(path, version)| {
         let content = store.ledger.content(catalog, path, version)?;
@@ -131,19 +131,19 @@ pub(super) fn analyse_recorded(
     outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(|error| Ok(only_a_warning(&error)))).collect()
 }
 
-fn analyse(path: &DocPath, content: &Content, modified: Date, catalog: &Catalog) -> Analysed {
+fn analyse(path: &DocPath, content: &Content, modified: Date, catalog: &Catalog) -> AnalysedDocument {
     let parse = || {
         let mut document = formats::parse(path, content, modified);
         if document.metadata.projects.is_empty() {
             document.metadata.projects.extend(catalog.project(path).map(str::to_owned));
         }
-        Ok(Analysed::new(document))
+        Ok(AnalysedDocument::new(document))
     };
     catch_panic(parse).unwrap_or_else(|error| only_a_warning(&error))
 }
 
-fn only_a_warning(error: &anyhow::Error) -> Analysed {
-    Analysed::new(Document { warnings: vec![error.to_string()], ..Document::default() })
+fn only_a_warning(error: &anyhow::Error) -> AnalysedDocument {
+    AnalysedDocument::new(Document { warnings: vec![error.to_string()], ..Document::default() })
 }
 
 /// Builds the patterns and word lists that the first file would otherwise wait for. A file that is suspected of a crash is
@@ -152,7 +152,7 @@ pub(super) fn warm_up() {
     let text = format!("{}\n\nI moved to Oslo. Decision: the password is in the vault.", pages::README);
     if let Ok(read) = formats::extract_text(ContentKind::Markdown, text.as_bytes()) {
         let path = DocPath::new("inbox/sample.md");
-        Analysed::new(formats::parse(&path, &read.content, Date::default()));
+        AnalysedDocument::new(formats::parse(&path, &read.content, Date::default()));
         extract::digest(&path, &read.content, DocumentContext::default());
     }
 }

@@ -93,10 +93,10 @@ impl Log {
         if length == 0 {
             return Ok(false);
         }
-        if length == MAX_LINE_BYTES {
+        if length == MAX_LINE_BYTES && !bytes.ends_with(b"\n") {
             length += self.input.skip_until(b'\n')? as u64;
             // One byte is kept, so that a log of JSON counts the line among those that are not turns.
-            bytes.truncate(1);
+            bytes.truncate(usize::from(self.dialect != Dialect::Shell));
         }
         self.recorder.position.offset += length;
 

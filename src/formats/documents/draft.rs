@@ -55,8 +55,12 @@ impl Draft {
 
     /// Adds one paragraph. Its line breaks are kept, and its blank lines are dropped.
     pub(super) fn paragraph(&mut self, text: &str) {
-        let lines: Vec<String> =
-            text.lines().map(one_line).filter(|line| !line.is_empty()).map(|line| inert::within_line(&line)).collect();
+        let lines: Vec<String> = text
+            .lines()
+            .map(one_line)
+            .filter(|line| !line.is_empty())
+            .map(|line| inert::at_line_start(&line))
+            .collect();
         if !lines.is_empty() {
             self.block(&lines.join("\n"));
         }
@@ -76,7 +80,7 @@ impl Draft {
         if text.trim().is_empty() {
             return;
         }
-        let line = format!("{}- {}", "  ".repeat(depth.min(MAX_LIST_DEPTH)), inert::within_line(&one_line(text)));
+        let line = format!("{}- {}", "  ".repeat(depth.min(MAX_LIST_DEPTH)), inert::at_line_start(&one_line(text)));
         if self.is_in_list {
             self.push_line(&line);
         } else {

@@ -146,8 +146,9 @@ impl BlockBuilder<'_> {
         let untrimmed = self.row.take().unwrap_or(first.start..last.end.max(first.start));
         let range = untrimmed.start..untrimmed.start + self.text[untrimmed].trim_end().len();
         // `#+BEGIN_` opens one of Org's blocks, which Logseq keeps. They hold examples and queries.
-        let is_quoted =
-            self.quote_depth > 0 || mem::take(&mut self.is_struck) || self.text[range.clone()].contains("#+BEGIN_");
+        let is_org_block = self.text[range.clone()].contains("#+BEGIN_");
+        let is_struck = mem::take(&mut self.is_struck);
+        let is_quoted = self.quote_depth > 0 || is_struck || is_org_block;
         let spans = mem::take(&mut self.spans);
         self.blocks.push(Block { role: self.role, depth: self.list_depth, is_quoted, range, spans });
     }

@@ -69,7 +69,7 @@ impl Operation for SyncDevices {
         let merge = replica.merged(&current.catalog, &known);
         let decisions = merge.replica.clone();
         report.decisions_received = merge.made.len() + merge.retracted.len();
-        if !self.dry_run && (report.decisions_received > 0 || replica.is_ahead_of(&saved)) {
+        if !self.dry_run && (report.decisions_received > 0 || replica.differs_from(&saved)) {
             recording::record(ingest, compiler, vec![Change::Merge(merge)])?;
         }
 
@@ -91,8 +91,8 @@ impl Operation for SyncDevices {
         let has_anything = own_tip.is_some()
             || !manifest.shards.is_empty()
             || !report.decisions_sent.is_empty()
-            || replica.is_ahead_of(&[]);
-        let has_news = manifest != own.manifest || replica.is_ahead_of(&own.decisions);
+            || replica.differs_from(&[]);
+        let has_news = manifest != own.manifest || replica.differs_from(&own.decisions);
         report.has_commit = !self.dry_run && has_anything && has_news;
         if report.has_commit {
             let (_, last_event) = store.ledger.device()?;

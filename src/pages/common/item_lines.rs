@@ -48,7 +48,7 @@ pub(crate) fn item_line_without_project(page: &PageBuilder, item: &Item) -> Stri
 fn line_with_prefix(page: &PageBuilder, prefix: &str, item: &Item) -> String {
     let quote = &item.mark.quote;
     let speaker = if item.is_own() { String::new() } else { speaker_prefix(quote.by.as_deref()) };
-    let text = inert::within_line(&format!("{prefix}{speaker}{}", statement(page, item)));
+    let text = inert::at_line_start(&format!("{prefix}{speaker}{}", statement(page, item)));
     let source = if item.is_own() && quote.voice != Voice::User {
         page.source_with(&item.origin, quote, ", accepted by the user")
     } else {

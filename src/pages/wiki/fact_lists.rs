@@ -62,7 +62,8 @@ impl<'k> FactLists<'k> {
         });
         let before_shown = page.write_list("Before", self.before.iter().copied(), BEFORE_BYTES, line_without_subject);
 
-        for &fact in self.now.iter().take(now_shown).chain(&self.before[..before_shown]) {
+        let facts_shown = now_shown.saturating_sub(self.entity.conflicts.len());
+        for &fact in self.now[..facts_shown].iter().chain(&self.before[..before_shown]) {
             // A sentence that tells of a change is still worth its place on the timeline.
             if !fact.claim().is_change {
                 quoted.insert(&fact.claim().quote.text);

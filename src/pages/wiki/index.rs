@@ -29,7 +29,7 @@ const LINE_OVERHEAD_BYTES: usize = 40;
 
 pub(super) fn page(view: &View, path: &str) -> String {
     let mut page = PageBuilder::new(view, path, &[], "Index");
-    let mut entities: Vec<&Entity> = view.roster().collect();
+    let mut entities: Vec<&Entity> = view.entities().collect();
     if entities.is_empty() {
         return page.finish("Nothing is known yet. Write a note into `inbox/`, or follow a folder with `skc add`.");
     }

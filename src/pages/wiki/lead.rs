@@ -41,9 +41,9 @@ pub(super) fn choose_lead<'k>(
 /// The lead as a block quote.
 pub(super) fn lead_paragraph(page: &PageBuilder, lead: Cited) -> String {
     if lead.quote.model().is_some() {
-        return format!("> {}", inert::within_line(&page.quote(lead)));
+        return format!("> {}", inert::at_line_start(&page.quote(lead)));
     }
-    format!("> {} {}", inert::within_line(&page.words(&lead.quote.text)), page.source(lead.origin, lead.quote))
+    format!("> {} {}", inert::at_line_start(&page.words(&lead.quote.text)), page.source(lead.origin, lead.quote))
 }
 
 fn is_summary(fact: &Fact) -> bool {

@@ -19,6 +19,6 @@ pub(super) fn list(view: &View, folder: &str) -> Option<Vec<String>> {
     if folder != "wiki" {
         return None;
     }
-    let files = view.roster().map(|entity| format!("{}.md", entity.stem));
+    let files = view.entities().map(|entity| format!("{}.md", entity.stem));
     Some(files.chain(["index.md".into()]).collect())
 }

@@ -71,11 +71,13 @@ fn is_public(address: IpAddr) -> bool {
 }
 
 fn is_public_v4(address: Ipv4Addr) -> bool {
-    let [first, second, ..] = address.octets();
+    let [first, second, third, _] = address.octets();
     // Carriers and VPNs share 100.64.0.0/10.
     let is_shared = first == 100 && (64..128).contains(&second);
     // 0.0.0.0/8 means this network, and all from 224.0.0.0 up is multicast or reserved.
-    let is_reserved = first == 0 || first >= 224;
+    // 192.0.0.0/24 is kept for protocols, and 198.18.0.0/15 for testing networks.
+    let is_special = [first, second, third] == [192, 0, 0] || (first == 198 && (18..20).contains(&second));
+    let is_reserved = first == 0 || first >= 224 || is_special;
     !(address.is_private() || address.is_loopback() || address.is_link_local() || is_shared || is_reserved)
 }
 

@@ -51,7 +51,7 @@ pub(super) fn until(stage: Stage, cli: &mut Cli) -> Result<()> {
             return Ok(());
         }
         most_pending = most_pending.max(progress.pending).max(progress.models_pending);
-        let Some((what, left, total)) = work_in_hand(&progress, most_pending) else {
+        let Some((what, left, total)) = work_slots(&progress, most_pending) else {
             bar.finish_and_clear();
             for note in &progress.notes {
                 cli.warn(note);
@@ -66,7 +66,7 @@ pub(super) fn until(stage: Stage, cli: &mut Cli) -> Result<()> {
 }
 
 /// The earliest work that is unfinished: what it is, how much of it is left, and out of how much.
-fn work_in_hand(progress: &Progress, most_pending: usize) -> Option<(&'static str, usize, usize)> {
+fn work_slots(progress: &Progress, most_pending: usize) -> Option<(&'static str, usize, usize)> {
     let all = [
         ("Compiling files", progress.pending, most_pending),
         ("Embedding passages", progress.vectors_pending, progress.passages),

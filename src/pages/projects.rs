@@ -45,7 +45,7 @@ pub(super) fn list(view: &View, folder: &str) -> Option<Vec<String>> {
 }
 
 /// The brief of a project of which nothing is known yet. It has only what holds for all projects.
-pub(crate) fn of_unknown(view: &View, name: &str) -> String {
+pub(crate) fn brief_of_unknown(view: &View, name: &str) -> String {
     let project = Project { key: NameKey::of(name), name, last: view.today() };
     brief(view, &path_of(project), project)
 }
@@ -123,7 +123,7 @@ struct Activity<'k> {
 
 impl<'k> Activity<'k> {
     fn of(view: &View<'k>, project: Project) -> Self {
-        let latest = view.talks(Some(project.key)).take(MAX_CONVERSATIONS_READ);
+        let latest = view.conversations(Some(project.key)).take(MAX_CONVERSATIONS_READ);
         let (commits, mut conversations): (Vec<_>, Vec<_>) = latest.partition(|talk| talk.origin.path.is_history());
         // A conversation may be there twice, from two exports or from a hook.
         conversations.dedup_by(|next, kept| next.last[0].repeats(&kept.last[0]) || next.first.repeats(kept.first));
