@@ -9,11 +9,19 @@ use std::{
 
 /// Each variable that is set, with the files and folders whose code it stands for.
 const VERSIONS: [(&str, &[&str]); 6] = [
-    ("SKC_MASKING_CODE", &["src/privacy"]),
+    ("SKC_MASKING_CODE", &["src/privacy", "src/formats/rewrite.rs"]),
     ("SKC_READING_CODE", &["Cargo.lock", "src/model", "src/privacy", "src/formats", "src/sources"]),
     (
         "SKC_INDEX_CODE",
-        &["Cargo.lock", "src/model", "src/privacy", "src/formats", "src/store/visibility.rs", "src/search"],
+        &[
+            "Cargo.lock",
+            "src/model",
+            "src/privacy",
+            "src/formats",
+            "src/store/visibility.rs",
+            "src/search",
+            "src/engine/ingest/read_files.rs",
+        ],
     ),
     (
         "SKC_DIGEST_CODE",
@@ -24,7 +32,7 @@ const VERSIONS: [(&str, &[&str]); 6] = [
             "src/formats",
             "src/store/visibility.rs",
             "src/extract",
-            "src/engine/digests.rs",
+            "src/engine/document_digests.rs",
         ],
     ),
     (
@@ -48,8 +56,20 @@ fn main() -> io::Result<()> {
             // A path that was moved must fail the build. Otherwise its code could change unnoticed.
             hash_code(Path::new(path), &mut hasher).map_err(|error| io::Error::other(format!("{path}: {error}")))?;
         }
+        if variable == "SKC_INFERENCE_CODE" {
+            hash_locked_version("tokenizers", &mut hasher)?;
+        }
         println!("cargo::rustc-env={variable}={}", hasher.finalize());
     }
+    Ok(())
+}
+
+/// Vectors take long to make again, so they depend on this one crate and not on the whole lock file.
+fn hash_locked_version(name: &str, hasher: &mut blake3::Hasher) -> io::Result<()> {
+    let lock = fs::read_to_string("Cargo.lock")?;
+    let name_line = format!("name = \"{name}\"");
+    let version = lock.lines().skip_while(|line| *line != name_line).nth(1);
+    hasher.update(version.ok_or_else(|| io::Error::other(format!("Cargo.lock has no {name}")))?.as_bytes());
     Ok(())
 }
 

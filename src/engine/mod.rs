@@ -17,17 +17,17 @@
 //! 2. The lock in [`ConfigWatcher`], held while a new configuration is applied.
 //! 3. The lock on each of the [`Caches`], held while a missing value is computed.
 //! 4. The current knowledge in [`PageCache`], read while a page is built.
-//! 5. The list of recent documents in [`Embeddings`], and the answers in `Repositories`.
+//! 5. The list of recent documents in [`Embeddings`], and the answers of git in [`Ingest::repositories`].
 //! 6. Every other lock. Each guards one value, and no other lock of the engine is taken while it is held.
 
 mod background;
 mod caches;
-mod digests;
+mod document_digests;
 pub(crate) mod forgetting;
 mod ingest;
+mod knowledge_and_pages;
 mod models;
 mod observers;
-mod page_cache;
 mod panics;
 mod snapshot;
 mod upgrade;
@@ -53,15 +53,15 @@ use crate::{
 
 pub(crate) use self::{
     background::{
-        compiler::Compiler, config_watcher::ConfigWatcher, embeddings::Embeddings, llm_pass::LlmPass,
+        compiler_handle::Compiler, config_and_chores::ConfigWatcher, embeddings::Embeddings, llm_pass::LlmPass,
         web_pages::WebPages,
     },
     caches::{Caches, Past},
-    digests::Digests,
+    document_digests::Digests,
     ingest::{Ingest, Purge, is_plain_text, own_files_with},
+    knowledge_and_pages::{CachedPage, KnowledgeSnapshot, PageCache},
     models::ActiveModels,
     observers::{Observer, Observers},
-    page_cache::{CachedPage, KnowledgeSnapshot, PageCache},
     panics::catch_panic,
     snapshot::{EmbedderState, Snapshot, Snapshots},
     user::CurrentUser,
@@ -169,11 +169,12 @@ impl Engine {
             self.web_pages.threads(),
         ]
         .concat();
-        let savers = [self.ingest.threads(), self.compiler.threads()].concat();
-        for threads in helpers.iter().chain(&savers) {
+        for threads in &helpers {
             threads.stop();
         }
-        for threads in savers {
+        // The writer ends first, since it needs the compiler to finish a purge.
+        for threads in [self.ingest.threads(), self.compiler.threads()].concat() {
+            threads.stop();
             threads.join(None);
         }
         let deadline = Instant::now() + STOP_PATIENCE;

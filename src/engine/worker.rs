@@ -228,7 +228,7 @@ impl Backoff {
         self.pauses.next().expect("there is no limit on the number of pauses")
     }
 
-    fn reset(&mut self) {
+    pub(crate) fn reset(&mut self) {
         self.pauses = self.builder.build();
     }
 }

@@ -10,14 +10,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use ureq::{
-    Agent, RequestBuilder,
-    config::ConfigBuilder,
-    http::StatusCode,
-    tls::{RootCerts, TlsConfig},
-    typestate::{AgentScope, WithoutBody},
-};
+use ureq::{RequestBuilder, http::StatusCode, typestate::WithoutBody};
 
+use super::http::agent_config;
 use super::manifest::{PinnedFile, RuntimeBuild, RuntimeManifest};
 use crate::error::Error;
 
@@ -88,12 +83,6 @@ pub(super) fn fetch_runtime(manifest: &RuntimeManifest, target: &Path, report: &
 pub(super) fn hub_url(repository: &str, revision: &str, file: &str) -> String {
     let hub = env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
     format!("{}/{repository}/resolve/{revision}/{file}", hub.trim_end_matches('/'))
-}
-
-/// Starts the settings of an HTTP client. It trusts the platform's root certificates, because bundled ones would not
-/// know a company's proxy.
-pub(crate) fn agent_config() -> ConfigBuilder<AgentScope> {
-    Agent::config_builder().tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
 }
 
 /// Downloads the bytes from `offset` on, and adds them to the partial file.

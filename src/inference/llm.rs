@@ -7,7 +7,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use url::{Host, Url};
 
-use super::download::agent_config;
+use super::http::agent_config;
 use crate::{error::Error, privacy};
 
 const OLLAMA_URL: &str = "http://127.0.0.1:11434";

@@ -119,7 +119,8 @@ impl<'a> View<'a> {
         Some((entity, conflict))
     }
 
-    /// All entities. Only their names, types, tags and counts, and the ids of their conflicts, may be read.
+    /// All entities. A page is built again when their `name`, `kind`, `tags`, `last`, `is_described` or `documents`
+    /// change, or the number of their facts or the ids of their conflicts. To read more, use [`Self::entity`].
     pub(crate) fn entities(&self) -> impl Iterator<Item = &'a Entity> + use<'a> {
         self.depend_on(Input::Roster).entities().map(Arc::as_ref)
     }

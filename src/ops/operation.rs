@@ -17,7 +17,8 @@ pub(crate) trait Operation {
 /// How much of the work on earlier writes must be done before an operation starts.
 pub(crate) enum WaitsFor {
     Nothing,
-    /// Every change made so far, through a mount or not, is in the catalog and the index.
+    /// Every change made so far, through a mount or not, is in the catalog and the index. If that takes too long, the
+    /// operation starts anyway, on the latest snapshot.
     Files,
     /// Those changes are in the knowledge too, unless they are behind a long import.
     Knowledge,

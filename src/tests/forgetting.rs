@@ -1,5 +1,7 @@
 //! A forget follows what was forgotten through edits, moves and sync, and takes nothing else along.
 
+use serde_json::json;
+
 use super::harness::{Memory, chat, eventually};
 
 const DIARY: &str = "# Monday\n\nThe biopsy at Zanzibarium came back unclear, and I have told nobody about it yet.\n";
@@ -71,4 +73,21 @@ fn text_that_is_made_private_leaves_history_and_an_open_tag_costs_none() {
     assert_eq!(memory.read("at/2026-06-10/sources/vault/a.md"), "One.  An ibis flew past.");
     eventually(|| memory.files_with("zanzibarium").is_empty() && memory.files_with("quillmont").is_empty());
     assert_eq!(memory.found("heron").len(), 1);
+}
+
+#[test]
+fn a_purge_reaches_the_branch_of_a_long_log_and_the_folder_of_a_removed_source() {
+    let memory = Memory::new();
+    let turn = |number: usize| {
+        let message = json!({"content": format!("Turn {number}. {}", "Some more words. ".repeat(200))});
+        format!("{}\n", json!({"type": "user", "sessionId": "s", "gitBranch": "zanzibarium", "message": message}))
+    };
+    memory.follow(&[("log.jsonl", &(0..200).map(turn).collect::<String>())]);
+    step(&memory, "mkdir -p zanzibarium/notes; echo 'A heron came by.' > zanzibarium/notes/a.md");
+    memory.skc(&["add", "zanzibarium/notes"]);
+    memory.skc(&["remove", "notes"]);
+
+    memory.skc(&["forget", "--purge", "--yes", "--text", "zanzibarium"]);
+    step(&memory, &format!("echo '{}' >> vault/log.jsonl", turn(200).trim()));
+    assert_eq!(memory.files_with("zanzibarium"), [""; 0]);
 }

@@ -13,7 +13,7 @@ use anyhow::Result;
 use jiff::civil::Date;
 
 use super::{
-    compiler::{Compiler, Request},
+    compiler_handle::{Compiler, Request},
     llm_pass::LlmPass,
     name_pass::NamePass,
     saved_digests::SavedDigests,
@@ -21,14 +21,14 @@ use super::{
 use crate::{
     engine::{
         Engine,
-        digests::{DigestSettings, Digests},
+        document_digests::{DigestSettings, Digests},
         ingest::BARRIER,
+        knowledge_and_pages::PageCache,
         observers::Observers,
-        page_cache::PageCache,
         panics::catch_panic,
         snapshot::Snapshots,
         user::CurrentUser,
-        worker::{Priority, Scheduling},
+        worker::{Backoff, Priority, Scheduling},
     },
     extract::Digest,
     knowledge::{Input, KnowledgeBuilder},
@@ -101,16 +101,22 @@ impl CompilerThread {
         let mut build = self.new_build();
         let mut deadline = Instant::now();
         let mut was_waiting = false;
+        let mut backoff = Backoff::new(Duration::from_millis(10), IDLE);
         while let Some(requests) = self.compiler.worker.next_batch(deadline) {
             let is_quiet = was_waiting && requests.is_empty();
             build = self.take_requests(build, requests);
             if is_quiet || build.saved.unsaved() >= MOST_UNSAVED {
                 build.saved.save();
             }
-            let has_more = catch_panic(|| Ok(self.step(&mut build))).unwrap_or_else(|error| {
-                self.compiler.note_failure("wiki/", &error);
-                true
-            });
+            let has_more = match catch_panic(|| Ok(self.step(&mut build))) {
+                Ok(has_more) => has_more,
+                Err(error) => {
+                    self.compiler.note_failure("wiki/", &error);
+                    deadline = Instant::now() + backoff.next_pause();
+                    continue;
+                }
+            };
+            backoff.reset();
             let pause = match (has_more, build.saved.is_saved()) {
                 (true, _) => Duration::ZERO,
                 (false, false) => QUIET,

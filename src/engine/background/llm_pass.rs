@@ -10,7 +10,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::{compiler::Compiler, document_queue::DocumentQueue};
+use super::{compiler_handle::Compiler, document_queue::DocumentQueue};
 use crate::{
     engine::{
         ingest::Ingest,

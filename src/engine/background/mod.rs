@@ -1,8 +1,8 @@
 //! The work that follows the writer. None of it ever delays a keyword or a read.
 
-pub(crate) mod compiler;
+pub(crate) mod compiler_handle;
 pub(crate) mod compiler_thread;
-pub(crate) mod config_watcher;
+pub(crate) mod config_and_chores;
 mod document_queue;
 pub(crate) mod embeddings;
 pub(crate) mod llm_pass;

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{compiler::Compiler, document_queue::DocumentQueue};
+use super::{compiler_handle::Compiler, document_queue::DocumentQueue};
 use crate::{
     engine::{
-        digests::Digests,
+        document_digests::Digests,
         models::ActiveModels,
         snapshot::Snapshots,
         worker::{self, Priority, Scheduling, Threads},

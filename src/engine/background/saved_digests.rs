@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::{
     code_version,
-    engine::digests::DigestSettings,
+    engine::document_digests::DigestSettings,
     model::{EventId, Hash},
     store::{Catalog, Layout, Tables},
 };

@@ -1,6 +1,6 @@
 //! Works out how forgotten text is recognised again, here and on other devices.
 
 mod fingerprints;
-pub(crate) mod shared_traces;
+pub(crate) mod traces_to_sync;
 
 pub(crate) use fingerprints::{Fingerprinted, Fingerprinter};

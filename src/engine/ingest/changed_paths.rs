@@ -13,7 +13,7 @@ use std::{
 
 use parking_lot::{Condvar, Mutex};
 
-use super::command::Command;
+use super::writer_messages::Command;
 use crate::engine::worker::{Priority, Worker};
 
 /// An editor's save takes several steps. The writer lets them finish, unless a reader is waiting.

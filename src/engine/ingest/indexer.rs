@@ -5,8 +5,8 @@ use std::{mem, sync::Arc};
 use anyhow::{Context as _, Result};
 
 use super::{
-    command::Embedded,
     read_files::{self, Analyses},
+    writer_messages::Embedded,
 };
 use crate::{
     engine::snapshot::EmbedderState,

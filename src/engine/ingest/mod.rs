@@ -4,15 +4,15 @@
 //! batch in one transaction, updates the index, and publishes a snapshot. [`Ingest`] is how everyone else reaches it.
 
 mod changed_paths;
-mod command;
 mod file_jobs;
 mod indexer;
-mod private_text;
-mod purge_files;
+mod newly_private;
+mod purge_cleanup;
 mod read_files;
 mod source_presence;
 mod trash_upkeep;
 mod writer;
+mod writer_messages;
 
 use std::{
     path::{Path, PathBuf},
@@ -25,7 +25,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use self::{
     changed_paths::ChangedPaths,
-    command::{Command, Reply},
+    writer_messages::{Command, Reply},
 };
 use super::{
     observers::Observers,
@@ -37,15 +37,15 @@ use crate::{
     store::{Change, Layout},
 };
 
-pub(crate) use self::{
-    command::Purge,
-    purge_files::{is_plain_text, own_files_with},
-};
 pub(super) use self::{
-    command::{Embedded, Follower},
-    purge_files::{drop_derived_after_unfinished_purge, note_unfinished_purge},
+    purge_cleanup::{drop_derived_after_unfinished_purge, note_unfinished_purge},
     source_presence::FETCH_FAILURE_FILE,
     writer::Writer,
+    writer_messages::{Embedded, Follower},
+};
+pub(crate) use self::{
+    purge_cleanup::{is_plain_text, own_files_with},
+    writer_messages::Purge,
 };
 
 /// The longest that a read waits for the writes before it.

@@ -1,6 +1,6 @@
 //! Keeps the trash and `scratch/` within their limits, and keeps purged text from coming back by way of the trash.
 
-use super::purge_files;
+use super::purge_cleanup;
 use crate::store::{ForgetFilter, Store};
 
 /// Old entries are looked for once in so many ticks of the writer.
@@ -31,7 +31,7 @@ impl TrashUpkeep {
         // still have been half copied at the first.
         let latest = store.trash.latest();
         if latest != self.latest_two_ticks_ago
-            && let Err(error) = purge_files::clean_trash(store, purged, self.latest_two_ticks_ago)
+            && let Err(error) = purge_cleanup::clean_trash(store, purged, self.latest_two_ticks_ago)
         {
             tracing::warn!("purging the trash: {error:#}");
         }

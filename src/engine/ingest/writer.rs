@@ -13,13 +13,13 @@ use anyhow::{Context as _, Result, anyhow};
 use super::{
     Ingest,
     changed_paths::Changes,
-    command::{Command, Follower, Purge, Reply},
     file_jobs::FileJobs,
     indexer::Indexer,
-    private_text,
-    purge_files::{self, UnfinishedPurge},
+    newly_private,
+    purge_cleanup::{self, UnfinishedPurge},
     read_files::{self, Analyses},
     trash_upkeep::TrashUpkeep,
+    writer_messages::{Command, Follower, Purge, Reply},
 };
 use crate::{
     engine::{
@@ -264,11 +264,11 @@ impl Writer {
         }
         let files = read_files::read(jobs, &self.store, &self.ingest, &self.state);
         let changes = files.iter().flat_map(|file| &file.changes);
-        let private = private_text::find(&self.store, &self.state, &files)?;
+        let private = newly_private::find(&self.store, &self.state, &files)?;
         let has_private = !private.is_empty();
         let recorded = if has_private {
             let elsewhere =
-                private_text::forget_for_other_devices(&self.store, &self.user, &self.state.catalog, &private)?;
+                newly_private::forget_for_other_devices(&self.store, &self.user, &self.state.catalog, &private)?;
             self.purge_ledger(changes.chain(&elsewhere), &Cleanup { remask: false, private }, &BTreeSet::new())
         } else {
             self.ledger.record(&self.state.catalog, changes)
@@ -297,12 +297,11 @@ impl Writer {
             analyses.clear();
         }
         let before = mem::replace(&mut self.state.catalog, catalog);
+        // The hook goes by this file, so it is saved even if the index fails, and the other way round.
+        let saved = if forgets_have_changed { self.save_purged() } else { Ok(()) };
         self.indexer.update(&before, &self.state.catalog, analyses, &mut self.changed)?;
         self.last_write = Instant::now();
-        if forgets_have_changed {
-            self.save_purged()?;
-        }
-        Ok(())
+        saved
     }
 
     fn open_index(&mut self) -> Result<()> {
@@ -335,7 +334,7 @@ impl Writer {
         cleanup: &Cleanup,
         trashed: &BTreeSet<DocPath>,
     ) -> Result<Catalog> {
-        purge_files::note_unfinished_purge(&self.store.layout, trashed)?;
+        purge_cleanup::note_unfinished_purge(&self.store.layout, trashed)?;
         self.purge = Some(UnfinishedPurge::new());
         self.state.purge_failure = None;
         let (catalog, _) = self.ledger.purge(&self.state.catalog, changes, cleanup)?;

@@ -72,7 +72,7 @@ struct Opening {
     is_change: bool,
 }
 
-type RankedHit = (Vec<Statement>, usize);
+type Found = (Vec<Statement>, usize);
 
 impl Sentence<'_, '_> {
     fn is_at(&self, at: usize, words: &[&str]) -> bool {
@@ -116,7 +116,7 @@ impl Sentence<'_, '_> {
         opening
     }
 
-    fn clause(&self, at: usize) -> Option<RankedHit> {
+    fn clause(&self, at: usize) -> Option<Found> {
         let first = self.tokens.get(at)?;
         if let Some(found) = first.is_any(&["i", "we"]).then(|| self.change_made(at + 1)).flatten() {
             return Some(found);
@@ -135,7 +135,7 @@ impl Sentence<'_, '_> {
     }
 
     /// `moved Harbor from Heroku to Fly` and `raised the Harbor timeout to 60 seconds`, after `we`.
-    fn change_made(&self, at: usize) -> Option<RankedHit> {
+    fn change_made(&self, at: usize) -> Option<Found> {
         const CHANGING: [&str; 11] = [
             "moved",
             "migrated",
@@ -173,7 +173,7 @@ impl Sentence<'_, '_> {
         Some((said, complement.end))
     }
 
-    fn without_subject(&self, subject: &Subject, at: usize) -> Option<RankedHit> {
+    fn without_subject(&self, subject: &Subject, at: usize) -> Option<Found> {
         if matches!(subject, Subject::Topic) {
             return self.definition().filter(|_| at == 0);
         }
@@ -188,7 +188,7 @@ impl Sentence<'_, '_> {
     }
 
     /// `Harbor deploys with Nix`, `Harbor's owner is Imani`, `Harbor launch date is 12 March`.
-    fn about(&self, name: &Name) -> Option<RankedHit> {
+    fn about(&self, name: &Name) -> Option<Found> {
         let mut at = name.tokens.end;
         if self.is_at(at, &["'s"]) {
             return self.attribute(Subject::Named(name.clone(), !name.is_ordinary), at + 1);
@@ -212,7 +212,7 @@ impl Sentence<'_, '_> {
     }
 
     /// `staging uses port 5433`: a singular noun with no article is being used as a name.
-    fn bare(&self, at: usize) -> Option<RankedHit> {
+    fn bare(&self, at: usize) -> Option<Found> {
         let (token, verb) = (&self.tokens[at], Verb::at(self.tokens, at + 1, Person::Third)?);
         let is_candidate = matches!(token.kind, Kind::Word | Kind::Code)
             && !token.word.is_closed()
@@ -232,7 +232,7 @@ impl Sentence<'_, '_> {
         self.predicates(Subject::Named(name, is_shown), Person::Third, at + 1).filter(|_| is_candidate)
     }
 
-    fn definition(&self) -> Option<RankedHit> {
+    fn definition(&self) -> Option<Found> {
         if self.is_at(0, &["it"]) || (self.is_at(0, &["this"]) && self.is_at(2, &["a", "an"])) {
             // In `It is good to rest`, `it` is nothing.
             let verb = Verb::at(self.tokens, 1, Person::Third)?;
@@ -256,7 +256,7 @@ impl Sentence<'_, '_> {
     }
 
     /// One verb phrase, and more after `and`.
-    fn predicates(&self, subject: Subject, person: Person, at: usize) -> Option<RankedHit> {
+    fn predicates(&self, subject: Subject, person: Person, at: usize) -> Option<Found> {
         let verb = Verb::at(self.tokens, at, person)?;
         let mut complement = objects::read(self.tokens, verb.end)?;
         // `works at Initech as a tester` and `works at Initech in Oslo` agree.
@@ -326,19 +326,19 @@ impl Sentence<'_, '_> {
     }
 
     /// `the owner of Harbor is Imani`, from `owner`.
-    fn attribute_of(&self, start: usize) -> Option<RankedHit> {
+    fn attribute_of(&self, start: usize) -> Option<Found> {
         let of = self.nouns_end(start).filter(|&end| self.is_at(end, &["of", "for"]))?;
         let name = self.name_at(of + 1 + usize::from(self.is_at(of + 1, &["the"])))?;
         self.value(Subject::Named(name.clone(), !name.is_ordinary), start..of, name.tokens.end)
     }
 
     /// `owner is Imani`, after `Harbor's` or `my`.
-    fn attribute(&self, subject: Subject, start: usize) -> Option<RankedHit> {
+    fn attribute(&self, subject: Subject, start: usize) -> Option<Found> {
         let end = self.nouns_end(start)?;
         self.value(subject, start..end, end)
     }
 
-    fn value(&self, subject: Subject, attribute: Range<usize>, at: usize) -> Option<RankedHit> {
+    fn value(&self, subject: Subject, attribute: Range<usize>, at: usize) -> Option<Found> {
         let verb = Verb::giving_value(self.tokens, at)?;
         let complement = objects::read_value(self.tokens, verb.end)?;
         let (nouns, object) = (&self.tokens[attribute], &self.tokens[complement.object.clone()]);

@@ -18,7 +18,7 @@ use crate::{
 const LONGEST_SENTENCE: usize = 400;
 
 /// A run of a line's tokens that is a mark.
-pub struct RankedHit {
+pub struct FoundMark {
     pub tokens: Range<usize>,
     /// Where it starts after its label.
     body: usize,
@@ -50,8 +50,8 @@ pub(crate) fn kind_named(label: &str) -> Option<(MarkKind, bool)> {
 }
 
 /// `given` is what a checkbox or a heading makes of the line. Without `by_wording`, only those and labels count.
-pub(crate) fn in_line(line: &[Token], given: Option<(MarkKind, bool)>, by_wording: bool) -> Vec<RankedHit> {
-    let (mut found, mut start) = (Vec::<RankedHit>::new(), 0);
+pub(crate) fn in_line(line: &[Token], given: Option<(MarkKind, bool)>, by_wording: bool) -> Vec<FoundMark> {
+    let (mut found, mut start) = (Vec::<FoundMark>::new(), 0);
     for sentence in tokens::sentences(line) {
         let tokens = start..start + sentence.len();
         start = tokens.end;
@@ -60,7 +60,7 @@ pub(crate) fn in_line(line: &[Token], given: Option<(MarkKind, bool)>, by_wordin
             label(sentence).filter(|_| !is_task).or(given.filter(|_| tokens.start == 0).map(|kind| (kind, 0)));
         match (labelled, found.last_mut()) {
             (Some(((kind, is_closed), length)), _) => {
-                found.push(RankedHit { body: tokens.start + length, tokens, kind, is_explicit: true, is_closed })
+                found.push(FoundMark { body: tokens.start + length, tokens, kind, is_explicit: true, is_closed })
             }
             // What follows a label on its line gives the reason.
             (None, Some(open)) if open.is_explicit => open.tokens.end = tokens.end,
@@ -68,7 +68,7 @@ pub(crate) fn in_line(line: &[Token], given: Option<(MarkKind, bool)>, by_wordin
                 (by_wording && sentence.len() <= LONGEST_SENTENCE)
                     .then(|| stated(sentence))
                     .flatten()
-                    .map(|kind| RankedHit { body: tokens.start, tokens, kind, is_explicit: false, is_closed: false }),
+                    .map(|kind| FoundMark { body: tokens.start, tokens, kind, is_explicit: false, is_closed: false }),
             ),
         }
     }
@@ -182,7 +182,7 @@ fn is_order(verb: &Token, words_left: usize) -> bool {
 
 impl Mark {
     pub fn new<'h>(
-        found: &RankedHit,
+        found: &FoundMark,
         line: &[Token],
         headings: impl Iterator<Item = &'h str>,
         quote: Arc<Quote>,

@@ -19,6 +19,8 @@ use crate::{
 
 impl Reader<'_> {
     pub(super) fn take_in(&mut self, passage: &Passage, LlmReading { model, accepted, .. }: &LlmReading) {
+        // The gate may have become stricter since the reading was recorded.
+        let accepted = llm_gate::accept(&passage.text, accepted.clone());
         let is_dated = self.is_dated;
         let by = passage.speaker.as_deref().filter(|name| !speakers::is_role(name) && !self.user.is(name));
         let quoted = |text: &str, sentence: Option<&str>, names: &[&str]| {

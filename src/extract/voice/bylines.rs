@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{
-    RankedHit,
+    Findings,
     lead_ins::{ASSISTANTS, is_citing, words_of},
     lines::{Line, end_of_block, end_of_section},
     speakers::is_name,
@@ -24,7 +24,7 @@ const LONGEST_QUOTATION: usize = 100;
 const OPENING_LINES: usize = 8;
 const POSTING: [&str; 4] = ["commented", "posted", "replied", "answered"];
 
-pub(super) fn find(lines: &[Line], user: &Identity, found: &mut RankedHit) {
+pub(super) fn find(lines: &[Line], user: &Identity, found: &mut Findings) {
     let (mut at, mut section_start) = (0, 0);
     while let Some(line) = lines.get(at) {
         let mut end = at + 1;

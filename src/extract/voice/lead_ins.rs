@@ -1,7 +1,7 @@
 //! Words before a colon, and whether what follows them is their writer's own: `Next steps:` or `The landlord wrote:`.
 
 use super::{
-    RankedHit,
+    Findings,
     lines::{Line, end_of_block, end_of_section},
 };
 use crate::extract::prose::{
@@ -191,7 +191,7 @@ pub(super) fn split(text: &str) -> Option<(&str, usize)> {
 /// What follows a citing lead-in may be pasted: the rest of its paragraph, or of its section if nothing follows on its line.
 ///
 /// `text` is the whole part, with the quotations that `lines` leave out.
-pub(super) fn find(lines: &[Line], text: &str, found: &mut RankedHit) {
+pub(super) fn find(lines: &[Line], text: &str, found: &mut Findings) {
     let mut at = 0;
     while let Some(line) = lines.get(at) {
         let (first, last) = (split(line.words), line.words.trim_end_matches(['*', '_']).strip_suffix(':'));

@@ -1,7 +1,7 @@
 //! Mail and letters that were saved as text, or pasted into a note.
 
 use super::{
-    RankedHit,
+    Findings,
     lines::{Line, end_of_section},
 };
 
@@ -33,7 +33,7 @@ pub(super) fn opens(lines: &[Line]) -> bool {
     !lines.is_empty() && header_end(lines, 0).1
 }
 
-pub(super) fn find(lines: &[Line], found: &mut RankedHit) {
+pub(super) fn find(lines: &[Line], found: &mut Findings) {
     let mut at = 0;
     while at < lines.len() {
         let (header_end, is_header) = header_end(lines, at);

@@ -56,7 +56,7 @@ pub(super) struct Voices {
 
 /// What the steps find, in any order.
 #[derive(Default)]
-struct RankedHit {
+struct Findings {
     speeches: Vec<Speech>,
     foreign: Vec<Range<usize>>,
     pasted: Vec<Range<usize>>,
@@ -88,7 +88,7 @@ pub(super) struct Stretch {
 impl Voices {
     /// `topics` are names that are known to be no speaker's, such as the note's project and its tags.
     pub(crate) fn of_part(part: &Part, base: Voice, genre: Genre, user: &Identity, topics: &[&str]) -> Self {
-        let mut found = RankedHit { foreign: markup::wrapped(part.text, genre), ..RankedHit::default() };
+        let mut found = Findings { foreign: markup::wrapped(part.text, genre), ..Findings::default() };
         let callouts = Ranges::new(if genre == Genre::Note { markup::callouts(part.text) } else { Vec::new() });
         let quotations = part.blocks.iter().filter(|block| block.is_quoted && !callouts.overlaps(&block.range));
         found.foreign.extend(quotations.map(|block| block.range.clone()));

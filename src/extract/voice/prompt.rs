@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::{
-    RankedHit,
+    Findings,
     lead_ins::{self, LeadIn, is_citing, is_text, words_of},
     lines::{self, Line},
 };
@@ -20,7 +20,7 @@ const LONGEST_LINE: usize = 2500;
 /// A lead-in of up to so many words may be the name of a field.
 const LONGEST_LABEL: usize = 4;
 
-pub(super) fn find(text: &str, mut message: Range<usize>, found: &mut RankedHit) {
+pub(super) fn find(text: &str, mut message: Range<usize>, found: &mut Findings) {
     if let Some(request) = request_start(&text[message.clone()]) {
         found.foreign.push(message.start..message.start + request);
         message.start += request;
@@ -121,7 +121,7 @@ fn points_at_text(sentence: &str) -> bool {
 }
 
 /// A paste may also start within a line: after a colon, or beside a sentence that points at a text.
-fn at_line_start(line: &Line, found: &mut RankedHit) {
+fn at_line_start(line: &Line, found: &mut Findings) {
     let mut typed = line.words.len();
     let mut done = 0;
     while let Some((before, length)) = lead_ins::split(&line.words[done..]) {

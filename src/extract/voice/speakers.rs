@@ -9,7 +9,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::{
-    RankedHit,
+    Findings,
     lead_ins::{ASSISTANTS, LeadIn, words_of},
     lines::{Line, end_of_block},
     speaker_lines::{self, Form, Label},
@@ -49,7 +49,7 @@ struct Cast<'a> {
     has_speaker: bool,
 }
 
-pub(super) fn find(lines: &[Line], user: Option<&Identity>, topics: &[&str], found: &mut RankedHit) {
+pub(super) fn find(lines: &[Line], user: Option<&Identity>, topics: &[&str], found: &mut Findings) {
     let labels: Vec<Option<Label>> = lines.iter().map(speaker_lines::label).collect();
     let cast = Cast::of(lines, &labels, user, topics);
     let voices: Vec<Option<Voice>> = labels.iter().map(|label| cast.voice_of(label.as_ref()?)).collect();
@@ -191,7 +191,7 @@ impl<'a> Cast<'a> {
         labels: &[Option<Label>],
         voices: &[Option<Voice>],
         at: usize,
-        found: &mut RankedHit,
+        found: &mut Findings,
     ) -> usize {
         let form_at = |at: usize| labels[at].as_ref().map(|label| label.form);
         let until =

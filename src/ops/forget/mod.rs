@@ -16,7 +16,7 @@ use super::{
     operation::{Operation, WaitsFor},
 };
 use crate::{
-    engine::{Engine, Purge, Snapshot, forgetting::shared_traces, is_plain_text},
+    engine::{Engine, Purge, Snapshot, forgetting::traces_to_sync, is_plain_text},
     error::Error,
     formats,
     model::{DocPath, EventId, ForgetId, Traces, UserDecision, Version},
@@ -96,7 +96,7 @@ impl Operation for Forget {
         let mut shared = match &earlier {
             Some(earlier) => earlier.shared.clone(),
             None => {
-                let shared = shared_traces::choose(&store.ledger, user, &snapshot.catalog, &traced.traces, &affected)?;
+                let shared = traces_to_sync::choose(&store.ledger, user, &snapshot.catalog, &traced.traces, &affected)?;
                 Traces { facts: traced.shared_facts, ..shared }
             }
         };

@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     code_version, formats,
-    model::{Content, DocPath, Hash, Tombstone, Traces, UserDecision, Version},
+    model::{Content, DocPath, Hash, Source, Tombstone, Traces, UserDecision, Version},
     privacy::Tombstones,
     store::{Catalog, ForgetFilter, Visibility},
 };
@@ -71,6 +71,8 @@ impl Ledger {
             delete_dependent_events(&db, path)?;
         }
         delete_purged_file_records(&db, &before)?;
+        delete_purged_resume_points(&db, &before)?;
+        rewrite_removed_sources(&db, &before)?;
         rewrite_decisions(&db, &before.visibility.purged, &rehashed)?;
         if cleanup.remask {
             db.execute("REPLACE INTO masking VALUES (1, ?)", [Hash::of(code_version::MASKING).0])?;
@@ -245,6 +247,32 @@ fn delete_purged_file_records(db: &Connection, catalog: &Catalog) -> Result<()> 
         if record.recorded().is_none() && catalog.visibility.purged.covers_last_at(path) {
             db.execute("DELETE FROM files WHERE path = ?", [path.as_str()])?;
             db.execute("DELETE FROM reverts WHERE path = ?", [path.as_str()])?;
+        }
+    }
+    Ok(())
+}
+
+/// A resume point holds a log's title and branch. Without one, the log is read from its top.
+fn delete_purged_resume_points(db: &Connection, catalog: &Catalog) -> Result<()> {
+    for (path, record) in catalog.files() {
+        if record.resume_point.as_deref().is_some_and(|text| catalog.visibility.purged.is_in(text)) {
+            db.execute("UPDATE files SET place = NULL WHERE path = ?", [path.as_str()])?;
+        }
+    }
+    Ok(())
+}
+
+/// Takes purged words out of the addresses of sources that are no longer followed. The others still need theirs.
+fn rewrite_removed_sources(db: &Connection, catalog: &Catalog) -> Result<()> {
+    let is_purged = |text: &str| catalog.visibility.purged.is_in(text);
+    let mut select = db.prepare("SELECT id, detail FROM events WHERE kind = 'follow'")?;
+    let rows: Vec<(i64, String)> = select.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
+    for (event, detail) in rows {
+        let before: Source = serde_json::from_str(&detail)?;
+        let mut source = before.clone();
+        source.purge(&is_purged);
+        if source != before && !catalog.sources.contains_key(source.name.as_str()) {
+            db.execute("UPDATE events SET detail = ? WHERE id = ?", (serde_json::to_string(&source)?, event))?;
         }
     }
     Ok(())

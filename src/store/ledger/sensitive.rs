@@ -1,11 +1,16 @@
-//! Takes purged words out of the user's decisions. The type of each field says what becomes of it.
+//! Takes purged words out of the user's decisions, and out of where a source was. The type of each field says what becomes of it.
 //!
 //! A new field does not compile until it is listed here, and a plain `String` can't be listed. So no event can hold words
 //! that a purge does not look at.
 
 use jiff::civil::Date;
 
-use crate::model::{ConflictId, FactId, ForgetId, Hash, Identity, Sharing, SourceName, Traces, UserDecision, UserText};
+use crate::model::{
+    ConflictId, FactId, ForgetId, Hash, Identity, Sharing, Source, SourceName, Traces, UserDecision, UserText,
+};
+
+/// Stands for a path, an address or a name that had purged words in it.
+const PLACEHOLDER: &str = "/dev/null/purged";
 
 /// Tells whether a text has anything purged in it.
 pub(super) type IsPurged<'a> = &'a dyn Fn(&str) -> bool;
@@ -34,6 +39,20 @@ impl Sensitive for UserDecision {
             Self::Share { source, sharing } => vec![source, sharing],
         };
         fields.into_iter().map(|field| field.purge(is_purged)).fold(Purged::Keep, Ord::max)
+    }
+}
+
+/// Its event stays, because history has to know which source its documents were in.
+impl Sensitive for Source {
+    fn purge(&mut self, is_purged: IsPurged) -> Purged {
+        let Self { name: _, device: _, is_reference: _, is_own: _, root, only, url, repository, project } = self;
+        if is_purged(&root.to_string_lossy()) {
+            *root = PLACEHOLDER.into();
+        }
+        for text in [only, url, repository, project].into_iter().flatten().filter(|text| is_purged(text)) {
+            *text = PLACEHOLDER.into();
+        }
+        Purged::Keep
     }
 }
 

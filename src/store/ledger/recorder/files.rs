@@ -78,7 +78,9 @@ impl Recorder<'_> {
 
     /// Records a file that has been read. `version` is `None` if the file is not itself a document.
     pub(super) fn set_version(&mut self, path: &DocPath, version: Option<Version>, note: FileNote) -> Result<()> {
-        let FileNote { stamp, warning, resume_point } = note;
+        let FileNote { stamp, warning, mut resume_point } = note;
+        // A resume point holds a log's title and branch. Without one, the log is read from its top.
+        resume_point.take_if(|text| self.catalog.visibility.purged.is_in(text));
         let state = match version {
             Some(version) => FileState::Compiled { version, warning },
             None => FileState::Unpacked { warning },

@@ -14,7 +14,7 @@ use std::{
 use anyhow::Result;
 use serde_json::Value;
 
-use super::command::Follower;
+use super::writer_messages::Follower;
 use crate::{
     engine::{snapshot::Snapshot, worker::Backoff},
     formats::{self, Reader},

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::read_files::FileOutcome;
 use crate::{
     engine::{
-        forgetting::{Fingerprinter, shared_traces},
+        forgetting::{Fingerprinter, traces_to_sync},
         snapshot::Snapshot,
         user::CurrentUser,
     },
@@ -121,9 +121,9 @@ pub(super) fn forget_for_other_devices(
 ) -> Result<Option<Change>> {
     let mut phrases = Vec::new();
     for (path, private) in found.iter().filter(|(path, _)| catalog.visibility.ever_shared.contains_key(path.source())) {
-        let reach = Reach::WordsIn(shared_traces::sent_path(catalog, path).home_elsewhere());
+        let reach = Reach::WordsIn(traces_to_sync::sent_path(catalog, path).home_elsewhere());
         for version in store.ledger.versions_of(path)? {
-            let sent = shared_traces::sent_text(&store.ledger, user, catalog, path, &version)?.unwrap_or_default();
+            let sent = traces_to_sync::sent_text(&store.ledger, user, catalog, path, &version)?.unwrap_or_default();
             let sentences = match private {
                 MadePrivate::Whole => privacy::sentence_tombstones(&sent, Reach::Words),
                 MadePrivate::Sentences(sentences) => Tombstones::of(sentences).found_in(&sent),

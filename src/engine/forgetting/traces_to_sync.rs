@@ -1,7 +1,7 @@
 //! Chooses the traces of a forget that go to other devices.
 //!
-//! Only those of text that the devices have been sent go. A hash of anything else would let whoever reads the remote confirm
-//! a guess at it.
+//! A trace is sent only if the devices already have its text. The hash of any other text would let whoever reads the remote
+//! confirm a guess at that text.
 
 use anyhow::Result;
 use rustc_hash::FxHashSet;

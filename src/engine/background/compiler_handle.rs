@@ -14,7 +14,7 @@ use parking_lot::{Condvar, Mutex};
 use crate::{
     engine::{
         ingest::{BARRIER, Follower, Ingest},
-        page_cache::{KnowledgeSnapshot, PageCache},
+        knowledge_and_pages::{KnowledgeSnapshot, PageCache},
         snapshot::Snapshot,
         worker::{Priority, Threads, Worker},
     },

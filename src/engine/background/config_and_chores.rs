@@ -6,15 +6,15 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::{
-    compiler::Compiler,
+    compiler_handle::Compiler,
     embeddings::{Embeddings, embedder_settings},
     llm_pass::LlmPass,
     name_pass::NamePass,
 };
 use crate::{
     engine::{
+        knowledge_and_pages::PageCache,
         models::ActiveModels,
-        page_cache::PageCache,
         worker::{Scheduling, Threads, Worker},
     },
     inference::Role,
