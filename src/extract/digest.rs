@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{EventId, FactId, Lines, NameKey, NameKind, TurnKey, Voice, packed_date};
+use crate::model::{EventId, FactId, Lines, NameKey, NameKind, Precision, TurnKey, Voice, When, packed_date};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Digest {
@@ -15,6 +15,12 @@ pub struct Digest {
     pub voice: Voice,
     /// The lines that are in another voice. They may overlap, and the least trusted then holds.
     pub other_voices: Vec<(Lines, Voice)>,
+    /// The lines of a note that have a named speaker other than the user.
+    pub speeches: Vec<(Lines, Box<str>)>,
+    /// The lines that are boilerplate if other notes have them too, in order of hash.
+    pub repeatable_lines: Box<[HashedLine]>,
+    /// A short hash of the text of a note, which its copies share.
+    pub text_hash: u32,
     pub title: String,
     pub project: Option<String>,
     /// What it says about each name, in order of key.
@@ -33,6 +39,12 @@ pub struct Digest {
     pub last_llm_reading: EventId,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct HashedLine {
+    pub hash: u32,
+    pub number: u32,
+}
+
 /// How a conversation began and where it stopped, in the user's own words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ConversationEnds {
@@ -49,8 +61,7 @@ pub struct Quote {
     pub lines: Lines,
     #[serde(with = "packed_date")]
     pub date: Date,
-    /// This is false where the date is only the file's mtime, which decides nothing.
-    pub is_dated: bool,
+    pub precision: Precision,
     pub states_fact: bool,
     /// The speaker, or the note's author. `None` is the user.
     pub by: Option<Box<str>>,
@@ -81,6 +92,12 @@ pub struct Usage {
     pub kind: Option<NameKind>,
     /// The name that the document says this is another name for.
     pub alias_of: Option<Box<str>>,
+    /// It is an alias only as a person's first name. If several people have it, it is an alias of itself.
+    pub is_first_name: bool,
+    /// The lines that list the person as present.
+    pub meetings: Vec<Arc<Quote>>,
+    /// A few of the person's own sentences from each day.
+    pub said: Vec<Arc<Quote>>,
     pub claims: Vec<Arc<Claim>>,
     /// The first few sentences that name it, and say something else too.
     pub mentions: Vec<Arc<Quote>>,
@@ -95,6 +112,8 @@ pub struct Usage {
 pub struct Home {
     /// The document's first few sentences.
     pub opening: Vec<Arc<Quote>>,
+    /// The note is named for its subject, and is no record of one day.
+    pub is_lasting: bool,
     pub tags: Vec<String>,
     pub links: Vec<NameKey>,
 }
@@ -124,6 +143,8 @@ pub struct Claim {
     /// This is set where the object is a name and nothing more.
     pub object_name: Option<NameKey>,
     pub shape: Shape,
+    /// It is a field whose subject is only the title or the heading above it.
+    pub is_label: bool,
     pub negated: bool,
     /// It says that something is different from before.
     pub is_change: bool,
@@ -133,8 +154,8 @@ pub struct Claim {
     pub replaces: Option<Box<str>>,
     /// What sort of thing it says that the subject is.
     pub kind: Option<Box<str>>,
-    /// The day that it speaks of, if it names one.
-    pub when: Option<Date>,
+    /// The time that it speaks of, if it names one.
+    pub when: Option<When>,
     pub quote: Arc<Quote>,
     /// Hashes of the search terms of its predicate and object.
     pub terms: Box<[u32]>,
@@ -186,7 +207,7 @@ impl Digest {
                 share(&mut Arc::make_mut(claim).quote);
             }
             let opening = usage.home.iter_mut().flat_map(|home| &mut home.opening);
-            for quote in usage.mentions.iter_mut().chain(opening) {
+            for quote in usage.mentions.iter_mut().chain(&mut usage.said).chain(&mut usage.meetings).chain(opening) {
                 share(quote);
             }
         }
@@ -198,6 +219,15 @@ impl Digest {
 }
 
 impl Quote {
+    pub fn when(&self) -> When {
+        When { date: self.date, precision: self.precision }
+    }
+
+    /// This is false where the date is only the file's mtime, which decides nothing.
+    pub fn is_dated(&self) -> bool {
+        self.when().is_stated()
+    }
+
     /// The LLM that chose it, if one did.
     pub fn model(&self) -> Option<&str> {
         Some(&self.llm_wording.as_ref()?.model)
@@ -215,8 +245,8 @@ impl Quote {
 
 impl Claim {
     /// The day from which it holds: the one that it names, or else the date of its quote.
-    pub fn since(&self) -> Date {
-        self.when.unwrap_or(self.quote.date)
+    pub fn since(&self) -> When {
+        self.when.unwrap_or(self.quote.when())
     }
 }
 

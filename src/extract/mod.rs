@@ -8,12 +8,13 @@ pub(crate) mod llm_gate;
 mod prose;
 mod reader;
 mod received;
+mod repeatable_lines;
 mod structure;
 mod summary;
 mod usages;
 pub(crate) mod voice;
 
-pub(crate) use digest::{Claim, Digest, Mark, MarkKind, Quote, Shape, Skill, Standing, Usage};
+pub(crate) use digest::{Claim, Digest, HashedLine, Mark, MarkKind, Quote, Shape, Skill, Standing, Usage};
 pub(crate) use prose::{
     lexicon::{Class, Form, Word, is_ordinary},
     names::{authority, is_action, looks_proper},

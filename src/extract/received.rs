@@ -7,7 +7,7 @@ use super::{
     prose::search_terms::terms_of,
     usages::Usages,
 };
-use crate::model::{FactId, NameKey, SharedDocument, SharedFact, Voice, speakers};
+use crate::model::{FactId, NameKey, Precision, SharedDocument, SharedFact, Voice, When, speakers};
 
 /// Another device's facts are taken as it compiled them, since their quotes alone may not say what they are about.
 pub(super) fn digest(title: String, shared: SharedDocument) -> Digest {
@@ -50,7 +50,7 @@ fn to_claim(fact: SharedFact, subject: NameKey, voice: Voice, project: Option<&s
         text: fact.quote.into(),
         lines: fact.lines,
         date: fact.date,
-        is_dated: fact.dated,
+        precision: if fact.dated { fact.date_precision.unwrap_or(Precision::Day) } else { Precision::Saved },
         states_fact: true,
         by: fact.by.map(Into::into),
         voice,
@@ -66,12 +66,13 @@ fn to_claim(fact: SharedFact, subject: NameKey, voice: Voice, project: Option<&s
         value: fact.value.into(),
         object_name: fact.object_name,
         shape: if fact.attribute { Shape::Attribute } else { Shape::Verb },
+        is_label: false,
         negated: fact.negated,
         is_change: fact.change && quote.llm_wording.is_none(),
         slot: fact.slot,
         replaces: fact.replaces.map(Into::into),
         kind: fact.kind.map(Into::into),
-        when: fact.when,
+        when: fact.when.map(|date| When { date, precision: fact.when_precision.unwrap_or(Precision::Day) }),
         quote: Arc::new(quote),
     }
 }

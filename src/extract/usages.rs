@@ -2,19 +2,19 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use jiff::civil::Date;
+use jiff::{ToSpan, civil::Date};
 
 use super::{
     digest::{Claim, Quote, Shape, Standing, Usage},
     prose::{
         names::authority,
         search_terms::terms_of,
-        statement::{Statement, value_of},
+        statement::{Statement, Subject, value_of},
     },
 };
 use crate::{
     formats::periods,
-    model::{FactId, NameKey, Voice, speakers},
+    model::{FactId, NameKey, Precision, Voice, When, speakers},
 };
 
 /// A document keeps this many mentions of one name for each day. A page shows no more, and a search finds the rest.
@@ -45,6 +45,9 @@ impl Usages {
             times: 0,
             kind: None,
             alias_of: None,
+            is_first_name: false,
+            meetings: Vec::new(),
+            said: Vec::new(),
             claims: Vec::new(),
             mentions: Vec::new(),
             home: None,
@@ -87,6 +90,30 @@ impl Usages {
         }
     }
 
+    /// Lets `first_name` stand for `full_name`, unless another person of the document has it too.
+    pub(crate) fn first_name(&mut self, first_name: &str, full_name: &str) {
+        if first_name.eq_ignore_ascii_case(speakers::USER) {
+            return;
+        }
+        let usage = self.note(first_name, Standing::Passing);
+        let is_taken = usage.alias_of.as_deref().is_some_and(|other| other != full_name);
+        usage.alias_of = Some(if is_taken { first_name } else { full_name }.into());
+        usage.is_first_name = true;
+    }
+
+    /// Records a sentence of a speaker's. Of those of one day, the longest few are kept.
+    pub(crate) fn said(&mut self, speaker: &str, quote: &Arc<Quote>) {
+        let said = &mut self.note(speaker, Standing::Speaker).said;
+        let that_day = said.iter().rev().take_while(|earlier| earlier.date == quote.date).count();
+        said.push(quote.clone());
+        let candidates = said.len() - that_day - 1..said.len();
+        if that_day >= MOST_MENTIONS
+            && let Some(shortest) = candidates.min_by_key(|&index| said[index].text.len())
+        {
+            said.remove(shortest);
+        }
+    }
+
     /// Records a statement about `subject`, unless it says nothing or speaks for the user in another's voice.
     /// `is_implied` tells that the sentence does not name its subject, as with a field under a heading.
     pub(crate) fn claim(
@@ -97,6 +124,7 @@ impl Usages {
         quote: &Arc<Quote>,
         is_implied: bool,
     ) {
+        let is_label = is_implied && statement.shape == Shape::Attribute && matches!(statement.subject, Subject::Topic);
         let Statement { predicate, object, shape, negated, is_change, slot, replaces, time, .. } = statement;
         let key = NameKey::of(subject);
         let value = object.value();
@@ -124,12 +152,13 @@ impl Usages {
             slot: slot.map(|slot| NameKey::of(&slot.replace("our", "or"))),
             replaces: replaces.map(|old| old.value().into()),
             kind: kind.filter(|kind| kind.len() <= LONGEST_KIND).map(Into::into),
-            when: time.and_then(|time| periods::named_in(&time, quote.date)).map(|period| period.first),
+            when: time.and_then(|time| time_named(&time, quote.when())),
             predicate: predicate.into(),
             object: object.text.into(),
             value: value.into(),
             quote: quote.clone(),
             shape,
+            is_label,
             negated,
             is_change,
         };
@@ -172,6 +201,18 @@ impl Usages {
             }
         }
     }
+}
+
+/// Reads words such as `in March 2024` or `yesterday`. The second is known no better than the day on which it was `written`.
+fn time_named(words: &str, written: When) -> Option<When> {
+    let period = periods::named_in(words, written.date)?;
+    let is_absolute = periods::named_in(words, written.date.saturating_add(1.year())) == Some(period);
+    Some(match written.precision {
+        Precision::Day => When::of_period(period),
+        _ if is_absolute => When::of_period(period),
+        Precision::Saved => When::saved(period.first),
+        Precision::Week | Precision::Month | Precision::Year => written,
+    })
 }
 
 fn says_something(usage: &Usage) -> bool {

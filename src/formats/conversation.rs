@@ -8,13 +8,13 @@ use super::{
     dates, inert,
     split::{self, LineIndex},
 };
-use crate::model::{Document, Heading, Lines, Passage, Turn, TurnKey};
+use crate::model::{Document, Heading, Lines, Passage, Turn, TurnKey, When};
 
 /// A rendered turn has this many lines before its text: the speaker's line, and a blank one.
 const TURN_HEADING_LINES: u32 = 2;
 
 /// Fills in `document` from a conversation. Turns before the first one with a time have `default_date`.
-pub(super) fn parse(canonical: &str, default_date: Date, document: &mut Document) {
+pub(super) fn parse(canonical: &str, default_date: When, document: &mut Document) {
     let heading = parse_heading(canonical);
     document.size = render_heading(&heading).len() as u64;
     if let Some(title) = heading.title {
@@ -30,11 +30,13 @@ pub(super) fn parse(canonical: &str, default_date: Date, document: &mut Document
     for PlacedTurn { turn, key, date, lines_above, rendered_bytes } in placed_turns(canonical) {
         let lines = LineIndex::new(&turn.text);
         for (index, range) in split::pieces(&turn.text, 0..turn.text.len(), &[]).into_iter().enumerate() {
-            let passage = lines.passage(range, date.unwrap_or(default_date));
+            let When { date, precision } = date.map_or(default_date, When::day);
+            let passage = lines.passage(range, date);
             document.passages.push(Passage {
                 lines: Lines(lines_above + passage.lines.0, lines_above + passage.lines.1),
                 speaker: Some(turn.speaker.clone()),
                 turn: Some(turn.id.clone()),
+                precision,
                 key: Some(key),
                 continues: index > 0,
                 ..passage

@@ -70,6 +70,18 @@ pub(crate) fn weekday(word: &str) -> Option<Weekday> {
     Weekday::from_monday_zero_offset(index as i8).ok()
 }
 
+/// Tells whether the dates such as `14/03/2026` in `text` have the day first. It is `None` if none of them shows that,
+/// or if they disagree.
+pub(super) fn is_day_first(text: &str) -> Option<bool> {
+    static NUMBERS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)([0-9]{1,2})[/-]([0-9]{1,2})[/-][0-9]{4}"));
+    let mut signs = NUMBERS.captures_iter(text).filter_map(|parts| {
+        let can_be_month = |number: &str| number.parse().is_ok_and(|month: u8| month <= 12);
+        (can_be_month(&parts[1]) != can_be_month(&parts[2])).then(|| can_be_month(&parts[2]))
+    });
+    let first = signs.next()?;
+    signs.all(|sign| sign == first).then_some(first)
+}
+
 /// Reads a value that starts with a date such as `14.03.2026` or `3/14/2026`.
 fn year_last(value: &str) -> Result<Date, Unreadable> {
     static YEAR_LAST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([0-9]{1,2})([./-])([0-9]{1,2})[./-]([0-9]{4})\b"));

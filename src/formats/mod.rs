@@ -6,7 +6,9 @@
 pub(crate) mod chats;
 mod code;
 mod conversation;
+mod date_phrases;
 pub(crate) mod dates;
+mod dating;
 pub(crate) mod documents;
 mod extracted;
 mod header;
@@ -21,27 +23,27 @@ mod split;
 mod table;
 pub(crate) mod terms;
 mod text;
-
-use std::borrow::Cow;
+mod titles;
 
 use jiff::civil::Date;
-use percent_encoding::percent_decode_str;
 
-use crate::model::{Content, ContentKind, DocPath, Document, Metadata, SharedDocument};
+use crate::model::{Content, ContentKind, DocPath, Document, Metadata, Passage, SharedDocument, When};
 
 pub(crate) use conversation::turns;
+pub(crate) use dating::Dating;
 pub(crate) use extracted::{DocumentStream, Extracted, FileDocument, SkipReason};
 pub(crate) use received::received;
 pub(crate) use rewrite::{masked, rewrite, sample, texts};
 pub(crate) use table::{Format, MAX_FILE_BYTES, PLAIN_TEXT, Reader, reader_of};
 pub(crate) use text::{decode, extract_text};
+pub(crate) use titles::{folder_described_by, folders_of, title_of};
+
+/// A note is also found by the names of this many of the folders above it.
+const FOLDERS_NAMED: usize = 2;
 
 /// Cuts recorded content into passages. `modified` is the date of whatever has no date in its text or its path.
 pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {
-    let path_date = dates::in_path(path.relative());
-    let date = path_date.unwrap_or(modified);
     let mut document = Document {
-        date: path_date,
         metadata: Metadata { title: title_of(path), ..Metadata::default() },
         size: content.text.len() as u64,
         ..Document::default()
@@ -49,19 +51,21 @@ pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {
     let text = &content.text;
     match content.kind {
         ContentKind::Markdown | ContentKind::Document | ContentKind::Foreign => {
-            markdown::parse(text, date, &mut document)
+            markdown::parse(path, text, modified, &mut document)
         }
         ContentKind::Shared | ContentKind::SharedForeign => {
             let shared = SharedDocument::recorded(text);
-            markdown::parse(&shared.text, date, &mut document);
+            markdown::parse(path, &shared.text, modified, &mut document);
             document.size = shared.text.len() as u64;
             document.metadata.projects = shared.project.into_iter().collect();
         }
-        ContentKind::Text => {
-            document.passages =
-                code::passages(&path.extension(), text, date).unwrap_or_else(|| text::passages(text, date))
+        ContentKind::Text => parse_text(path, text, modified, &mut document),
+        ContentKind::Conversation | ContentKind::Session => {
+            conversation::parse(text, date_of_path(path, modified), &mut document)
         }
-        ContentKind::Conversation | ContentKind::Session => conversation::parse(text, date, &mut document),
+    }
+    if !content.kind.has_turns() {
+        document.metadata.folders = folders_of(path).into_iter().rev().take(FOLDERS_NAMED).collect();
     }
     if matches!(content.kind, ContentKind::Markdown | ContentKind::Text) {
         document.metadata.link = text::sole_link(&path.extension(), text);
@@ -69,16 +73,33 @@ pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {
     document
 }
 
-/// Returns what a document says about itself, and its date if it states one.
-pub(crate) fn describe(path: &DocPath, content: &Content) -> (Metadata, Option<Date>) {
+/// Cuts source code at its definitions, and any other text at its dated lines and its paragraphs.
+fn parse_text(path: &DocPath, text: &str, modified: Date, document: &mut Document) {
+    let When { date, precision } = date_of_path(path, modified);
+    if let Some(passages) = code::passages(&path.extension(), text, date) {
+        document.passages = passages.into_iter().map(|passage| Passage { precision, ..passage }).collect();
+        return;
+    }
+    let dating = Dating::of(path, text);
+    let whole = split::Section { range: 0..text.len(), headings: Vec::new() };
+    document.passages = dating.passages(text, &whole, &[], &split::LineIndex::new(text), modified);
+    document.warnings = dating.warnings;
+}
+
+/// The date in a document's path, or else the day on which it was saved.
+pub(crate) fn date_of_path(path: &DocPath, modified: Date) -> When {
+    date_phrases::in_path(path.relative()).unwrap_or(When::saved(modified))
+}
+
+/// Returns what a document says about itself.
+pub(crate) fn describe(path: &DocPath, content: &Content) -> Metadata {
     // Only the text that can hold metadata is parsed. A conversation has all of it on its first line.
     let text = match content.kind {
         ContentKind::Text => "",
         kind if kind.has_turns() => content.text.lines().next().unwrap_or_default(),
         _ => &content.text,
     };
-    let document = parse(path, &Content { kind: content.kind, text: text.to_owned() }, Date::default());
-    (document.metadata, document.date)
+    parse(path, &Content { kind: content.kind, text: text.to_owned() }, Date::default()).metadata
 }
 
 /// Returns the fields of a note's front matter, each with its key in lower case.
@@ -93,16 +114,6 @@ pub(crate) fn render(content: Content) -> String {
         kind if kind.is_shared() => SharedDocument::recorded(&content.text).text,
         _ => content.text,
     }
-}
-
-/// Returns the title that a document has from its file's name.
-///
-/// Logseq spells the slash of a page's name as `___`, and other reserved characters with `%`.
-pub(crate) fn title_of(path: &DocPath) -> String {
-    let file = path.file();
-    let stem = if path.is_history() { "git history" } else { file.stem() };
-    let decoded = percent_decode_str(stem).decode_utf8().unwrap_or(Cow::Borrowed(stem));
-    decoded.replace("___", "/")
 }
 
 #[cfg(test)]

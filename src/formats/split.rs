@@ -4,7 +4,7 @@ use std::{borrow::Cow, iter, ops::Range};
 
 use jiff::civil::Date;
 
-use crate::model::{Lines, Passage};
+use crate::model::{Lines, Passage, Precision};
 
 /// This is about 250 tokens of English, which is as far as small sentence embedders were trained to read.
 const MAX_PASSAGE_BYTES: usize = 1000;
@@ -150,6 +150,7 @@ impl<'a> LineIndex<'a> {
             headings: Vec::new(),
             text: self.text[range].to_owned(),
             date,
+            precision: Precision::Saved,
             speaker: None,
             turn: None,
             key: None,

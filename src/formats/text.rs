@@ -3,16 +3,14 @@
 use std::{borrow::Cow, sync::LazyLock};
 
 use anyhow::Result;
-use jiff::civil::Date;
 use regex::Regex;
 
 use super::{
     extracted::{Extracted, SkipReason},
     header,
-    split::{self, LineIndex},
 };
 use crate::{
-    model::{Content, ContentKind, Passage},
+    model::{Content, ContentKind},
     privacy,
 };
 
@@ -82,11 +80,6 @@ pub(super) fn mask(text: &str, warnings: &mut Vec<String>) -> privacy::Masked {
         }
     }
     masked
-}
-
-pub(super) fn passages(text: &str, date: Date) -> Vec<Passage> {
-    let lines = LineIndex::new(text);
-    split::pieces(text, 0..text.len(), &[]).into_iter().map(|range| lines.passage(range, date)).collect()
 }
 
 /// Returns the web address in a browser's link file, or in a note that holds nothing else.

@@ -2,34 +2,41 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{NameKey, UserDecision};
+use super::meanings::Meaning;
+use crate::model::{DocPath, NameKey, UserDecision};
 
-/// The name that each alias points to directly. It is `None` for an alias that two entities go by, which tells nothing.
-type Targets<'a> = BTreeMap<NameKey, Option<&'a str>>;
+/// The name that each alias points to directly.
+type Targets<'a> = BTreeMap<NameKey, &'a str>;
+
+/// The key and the spelling of an entity's own name.
+type Root = (NameKey, Box<str>);
 
 #[derive(Default)]
 pub(super) struct Aliases {
-    /// For each alias, the key and the spelling of its root, which is the entity's own name.
-    roots: FxHashMap<NameKey, (NameKey, Box<str>)>,
-    /// The aliases of each root.
+    /// The root of each alias that holds in every document.
+    roots: FxHashMap<NameKey, Root>,
+    /// The roots of the other aliases, in each document in which they hold.
+    local_roots: FxHashMap<NameKey, BTreeMap<DocPath, Root>>,
+    /// The aliases of each root, of both kinds.
     members: FxHashMap<NameKey, Vec<NameKey>>,
     /// How the user spelled an alias that no document may have.
     spellings: FxHashMap<NameKey, String>,
+    /// The pairs that the user has said are not one. Each is here in both orders.
+    parted: FxHashSet<(NameKey, NameKey)>,
 }
 
 impl Aliases {
-    /// `declared` are the documents' pairs of alias and name, in order. The user's decisions overrule them.
+    /// `meanings` are what documents say, in order of key. The user's decisions overrule them, and hold everywhere.
     pub(crate) fn new<'a>(
-        declared: impl Iterator<Item = (NameKey, &'a str)>,
+        meanings: impl Iterator<Item = (&'a NameKey, &'a Meaning)> + Clone,
         decisions: impl Iterator<Item = &'a UserDecision>,
     ) -> Self {
         let mut targets = Targets::new();
-        for (alias, name) in declared {
-            let target = targets.entry(alias).or_insert(Some(name));
-            if target.is_some_and(|earlier| NameKey::of(earlier) != NameKey::of(name)) {
-                *target = None;
+        for (&alias, meaning) in meanings.clone() {
+            if let Meaning::Everywhere(name) = meaning {
+                targets.insert(alias, name);
             }
         }
 
@@ -41,8 +48,11 @@ impl Aliases {
             unlink(&mut targets, name, alias);
             unlink(&mut targets, alias, name);
             if matches!(decision, UserDecision::Alias { .. }) {
-                targets.insert(NameKey::of(alias), Some(name));
+                targets.insert(NameKey::of(alias), name);
                 aliases.spellings.insert(NameKey::of(alias), alias.to_string());
+            } else {
+                let pair = (NameKey::of(name), NameKey::of(alias));
+                aliases.parted.extend([pair, (pair.1, pair.0)]);
             }
         }
 
@@ -53,17 +63,58 @@ impl Aliases {
                 aliases.members.entry(root).or_default().push(alias);
             }
         }
+        for (&alias, meaning) in meanings {
+            if let Meaning::InDocuments(names) = meaning
+                && !targets.contains_key(&alias)
+            {
+                aliases.add_local(alias, names);
+            }
+        }
         aliases
     }
 
-    /// The entity's own name if `key` is an alias, and otherwise `key` itself.
+    fn add_local(&mut self, alias: NameKey, names: &BTreeMap<DocPath, Box<str>>) {
+        for (path, name) in names {
+            let key = NameKey::of(name);
+            let root = self.roots.get(&key).cloned().unwrap_or_else(|| (key, name.clone()));
+            if root.0 == alias || self.are_parted(alias, key) {
+                continue;
+            }
+            let members = self.members.entry(root.0).or_default();
+            if members.last() != Some(&alias) {
+                members.push(alias);
+            }
+            self.local_roots.entry(alias).or_default().insert(path.clone(), root);
+        }
+    }
+
+    /// The entity's own name if `key` is an alias in this document, and otherwise `key` itself.
+    pub(crate) fn root_in(&self, path: &DocPath, key: NameKey) -> NameKey {
+        self.find(path, key).map_or(key, |(root, _)| *root)
+    }
+
+    /// Every entity that `key` stands for in some document.
+    pub(crate) fn all_roots(&self, key: NameKey) -> impl Iterator<Item = NameKey> {
+        let local = self.local_roots.get(&key).into_iter().flat_map(BTreeMap::values);
+        local.map(|(root, _)| *root).chain([self.root(key)])
+    }
+
+    pub(crate) fn are_parted(&self, one: NameKey, other: NameKey) -> bool {
+        self.parted.contains(&(one, other))
+    }
+
+    fn find(&self, path: &DocPath, key: NameKey) -> Option<&Root> {
+        self.roots.get(&key).or_else(|| self.local_roots.get(&key)?.get(path))
+    }
+
+    /// The entity's own name if `key` is an alias everywhere, and otherwise `key` itself.
     pub(crate) fn root(&self, key: NameKey) -> NameKey {
         self.roots.get(&key).map_or(key, |(root, _)| *root)
     }
 
-    /// The spelling of the entity's own name. It is `None` unless `key` is an alias.
-    pub(crate) fn root_name(&self, key: NameKey) -> Option<&str> {
-        self.roots.get(&key).map(|(_, name)| &**name)
+    /// The spelling of the entity's own name. It is `None` unless `key` is an alias in this document.
+    pub(crate) fn root_name(&self, path: &DocPath, key: NameKey) -> Option<&str> {
+        self.find(path, key).map(|(_, name)| &**name)
     }
 
     pub(crate) fn spelling(&self, key: NameKey) -> Option<&str> {
@@ -77,15 +128,17 @@ impl Aliases {
 
     /// The names that lead elsewhere here than in `other`.
     pub(crate) fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = NameKey> + 'a {
-        self.roots.keys().chain(other.roots.keys()).copied().filter(|key| self.roots.get(key) != other.roots.get(key))
+        let keys = [self, other].into_iter().flat_map(|aliases| aliases.roots.keys().chain(aliases.local_roots.keys()));
+        keys.copied().filter(|key| {
+            self.roots.get(key) != other.roots.get(key) || self.local_roots.get(key) != other.local_roots.get(key)
+        })
     }
 }
 
-/// Removes the alias `from` if it points to `to`, or if it is ambiguous.
+/// Removes the alias `from` if it points to `to`.
 fn unlink(targets: &mut Targets, from: &str, to: &str) {
     let key = NameKey::of(from);
-    let Some(target) = targets.get(&key) else { return };
-    if target.is_none_or(|target| NameKey::of(target) == NameKey::of(to)) {
+    if targets.get(&key).is_some_and(|target| NameKey::of(target) == NameKey::of(to)) {
         targets.remove(&key);
     }
 }
@@ -94,7 +147,7 @@ fn unlink(targets: &mut Targets, from: &str, to: &str) {
 fn find_root<'a>(targets: &Targets<'a>, alias: NameKey) -> Option<(NameKey, &'a str)> {
     let mut chain: Vec<(NameKey, &str)> = Vec::new();
     let mut current = alias;
-    while let Some(&Some(name)) = targets.get(&current) {
+    while let Some(&name) = targets.get(&current) {
         current = NameKey::of(name);
         // Notes that name each other go by the same one of them, wherever the walk starts.
         if let Some(cycle_start) = chain.iter().position(|(key, _)| *key == current) {

@@ -2,6 +2,7 @@
 
 use std::{
     cmp::Reverse,
+    collections::BTreeMap,
     iter,
     sync::{Arc, OnceLock},
 };
@@ -16,12 +17,14 @@ use super::{
     entity::Entity,
     facts::{Conflict, Evidence, Fact},
     item::Item,
+    likely_aliases::{self, LikelyAlias},
+    meanings::Meaning,
     origin::{Origin, Use},
     withdrawal::Withdrawn,
 };
 use crate::{
     extract::{Digest, Quote, Usage},
-    model::{Citation, ConflictId, DocPath, FactId, FactLine, NameKey, Period, Voice},
+    model::{Citation, ConflictId, DocPath, FactId, FactLine, Lines, NameKey, Period, Voice, When},
 };
 
 /// All that is compiled, at one moment. A clone is cheap.
@@ -37,11 +40,13 @@ pub struct Knowledge {
     pub(super) stems: OrdMap<String, NameKey>,
     /// The entity that each conflict is about.
     pub(super) conflicts: OrdMap<ConflictId, NameKey>,
+    /// The names that stand for others, by what documents say.
+    pub(super) meanings: OrdMap<NameKey, Meaning>,
     pub(super) aliases: Arc<Aliases>,
     pub(super) pins_and_feedback: Arc<PinsAndFeedback>,
     pub(super) forgotten: Arc<FxHashSet<FactId>>,
     /// The documents that state something that the user has called wrong.
-    pub(super) withheld: OrdMap<DocPath, Withheld>,
+    pub(super) withheld: OrdMap<DocPath, Arc<[Withdrawn]>>,
 
     // Briefs draw on the next three indexes.
     /// The documents that have marks or skills.
@@ -59,22 +64,49 @@ pub struct Knowledge {
 #[derive(Clone)]
 pub(super) struct Document {
     pub origin: Arc<Origin>,
-    /// What the document says, without the statements that are withdrawn.
+    /// What the document says, without its boilerplate and the statements that are withdrawn.
     pub digest: Arc<Digest>,
-}
-
-/// What is left out of one document's digest.
-#[derive(Clone)]
-pub(super) struct Withheld {
-    /// The digest with nothing left out. It is kept because the user may take the feedback back.
+    /// The digest with nothing left out. It is kept because what is left out depends on more than the document.
     pub full_digest: Arc<Digest>,
-    pub statements: Arc<[Withdrawn]>,
+    /// The numbers of the lines that the notes around it have too, in ascending order.
+    pub boilerplate: Arc<[u32]>,
 }
 
 impl Knowledge {
     /// The entity that goes by a name, or by an alias.
     pub fn entity(&self, name: NameKey) -> Option<&Arc<Entity>> {
         self.entities.get(&self.aliases.root(name))
+    }
+
+    /// The entity that a name means in one document.
+    pub fn entity_in(&self, path: &DocPath, name: NameKey) -> Option<&Arc<Entity>> {
+        self.entities.get(&self.aliases.root_in(path, name))
+    }
+
+    /// The numbers of the lines of a document that are boilerplate.
+    pub fn boilerplate_lines(&self, path: &DocPath) -> &[u32] {
+        self.documents.get(path).map_or(&[], |document| &document.boilerplate)
+    }
+
+    /// The lines of notes that have a speaker for whom `is_wanted` holds, by document.
+    pub fn speeches(&self, is_wanted: impl Fn(&str) -> bool) -> BTreeMap<DocPath, Vec<Lines>> {
+        let mut found: BTreeMap<DocPath, Vec<Lines>> = BTreeMap::new();
+        for (path, document) in &self.documents {
+            let has_wanted_name = |speaker: &str| {
+                is_wanted(speaker) || self.aliases.root_name(path, NameKey::of(speaker)).is_some_and(&is_wanted)
+            };
+            for (lines, _) in document.digest.speeches.iter().filter(|(_, speaker)| has_wanted_name(speaker)) {
+                found.entry(path.clone()).or_default().push(*lines);
+            }
+        }
+        found
+    }
+
+    /// The pairs of entities that may be one, without those that the user has said are not.
+    pub(crate) fn likely_aliases(&self) -> Vec<LikelyAlias<'_>> {
+        let mut pairs = likely_aliases::among(self.entities().map(Arc::as_ref));
+        pairs.retain(|pair| !self.aliases.are_parted(pair.entity.key, pair.alias.key));
+        pairs
     }
 
     pub fn entities(&self) -> impl Iterator<Item = &Arc<Entity>> {
@@ -106,12 +138,12 @@ impl Knowledge {
     pub fn withdrawn(&self) -> impl Iterator<Item = (&Origin, &Withdrawn)> {
         self.withheld.iter().flat_map(|(path, withheld)| {
             let origin = &*self.documents[path].origin;
-            withheld.statements.iter().map(move |statement| (origin, statement))
+            withheld.iter().map(move |statement| (origin, statement))
         })
     }
 
     pub fn withdrawn_from(&self, path: &DocPath) -> &[Withdrawn] {
-        self.withheld.get(path).map_or(&[], |withheld| &withheld.statements)
+        self.withheld.get(path).map_or(&[], |withheld| withheld)
     }
 
     pub fn origin(&self, path: &DocPath) -> Option<&Arc<Origin>> {
@@ -125,7 +157,9 @@ impl Knowledge {
 
     /// What each document says about an entity, under any of its names.
     pub fn uses(&self, root: NameKey) -> Vec<Use<'_>> {
-        self.aliases.group(root).flat_map(|key| self.uses_of_name(key)).collect()
+        let uses = self.aliases.group(root).flat_map(|key| self.uses_of_name(key));
+        let means_it = |(origin, usage): &Use| self.aliases.root_in(&origin.path, usage.key) == self.aliases.root(root);
+        uses.filter(means_it).collect()
     }
 
     pub(super) fn uses_of_name(&self, key: NameKey) -> impl Iterator<Item = Use<'_>> {
@@ -137,7 +171,7 @@ impl Knowledge {
     pub fn day(&self, date: Date) -> impl Iterator<Item = (&Origin, &[Arc<Quote>])> {
         let paths = self.days.range((date, DocPath::least())..).take_while(move |(day, _)| *day == date);
         paths.filter_map(move |(_, path)| {
-            let Document { origin, digest } = self.documents.get(path)?;
+            let Document { origin, digest, .. } = self.documents.get(path)?;
             let index = digest.days.binary_search_by_key(&date, |quotes| quotes[0].date).ok()?;
             Some((&**origin, &digest.days[index][..]))
         })
@@ -182,8 +216,9 @@ impl Knowledge {
     pub fn line(&self, entity: &Entity, fact: &Fact) -> FactLine {
         let claim = fact.claim();
         // An object that is an alias is shown under its entity's own name.
-        let object_alias = claim.object_name.filter(|&name| self.aliases.root(name) != name);
-        let object = match object_alias.and_then(|alias| self.entity(alias)) {
+        let path = &fact.evidence[0].origin.path;
+        let object_alias = claim.object_name.filter(|&name| self.aliases.root_in(path, name) != name);
+        let object = match object_alias.and_then(|alias| self.entity_in(path, alias)) {
             Some(object) => object.name.clone(),
             None => claim.object.to_string(),
         };
@@ -194,8 +229,8 @@ impl Knowledge {
             object,
             negated: claim.negated,
             status: fact.status,
-            since: fact.since,
-            until: fact.until,
+            since: fact.since.stated(),
+            until: fact.until.and_then(When::stated),
             project: fact.project().map(str::to_owned),
             conflict: fact.conflict,
             extractor: claim.quote.model().map_or("rules".into(), |model| format!("llm:{model}")),
@@ -219,7 +254,7 @@ fn citation(evidence: &Evidence) -> Citation {
         lines: quote.lines,
         quote: quote.text.to_string(),
         by: by.to_owned(),
-        date: quote.date,
+        date: quote.when().stated(),
         foreign: quote.voice.is_foreign(),
         voice: quote.voice,
     }

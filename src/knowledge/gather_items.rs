@@ -83,7 +83,7 @@ fn merge(knowledge: &Knowledge, mut statements: Vec<Statement>) -> Option<Item> 
 
     // Only a stated date counts here, because an mtime can't say that a ticked task was opened again.
     let Statement { origin, mark } = *statements.iter().max_by_key(|Statement { mark, .. }| {
-        let stated_date = mark.quote.is_dated.then_some(mark.quote.date);
+        let stated_date = mark.quote.when().stated();
         (stated_date, mark.is_closed)
     })?;
     Some(Item {

@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use super::origin::Origin;
 use crate::{
     extract::{Mark, MarkKind},
-    model::{NameKey, Voice},
+    model::{NameKey, Voice, When},
 };
 
 /// Where an item may be shown. This is the one place that decides it from a voice.
@@ -54,10 +54,15 @@ pub struct Item {
     /// The last day on which it was stated.
     pub last: Date,
     /// The day on which a later decision took its place, or a task was said to be done.
-    pub replaced: Option<Date>,
+    pub replaced: Option<When>,
 }
 
 impl Item {
+    /// The last date that a source states for it, if any does.
+    pub fn when(&self) -> When {
+        self.mark.quote.when()
+    }
+
     pub fn is_own(&self) -> bool {
         self.listing == Listing::Own
     }

@@ -114,7 +114,7 @@ impl<'a> Lookup<'a> {
             let Some(digest) = self.knowledge.digest(path) else { continue };
             let usages =
                 digest.names.iter().filter(|usage| usage.claims.iter().any(|claim| overlap(claim.quote.lines, lines)));
-            entities.extend(usages.filter_map(|usage| self.knowledge.entity(usage.key)));
+            entities.extend(usages.filter_map(|usage| self.knowledge.entity_in(path, usage.key)));
         }
         entities.retain(|entity| self.query.may_be_about(entity));
         entities.sort_by_key(|entity| entity.key);

@@ -1,7 +1,8 @@
 //! Finds when each item stopped standing: a later decision took its place, its task was done, or its facts were
 //! superseded.
 
-use jiff::civil::Date;
+use std::cmp::Ordering;
+
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -11,7 +12,7 @@ use super::{
 };
 use crate::{
     extract::{Mark, MarkKind},
-    model::{DocPath, Lines, NameKey, Voice},
+    model::{DocPath, Lines, NameKey, Voice, When},
 };
 
 /// A change is about an earlier rule if it has more than this share of the rule's terms.
@@ -23,7 +24,7 @@ const LEAST_SHARED_TERMS: usize = 2;
 const MOST_COMPARED: usize = 32;
 
 /// Returns the day on which each of `items` ended, or `None` for one that has not. `items` must be newest first.
-pub(super) fn end_dates<'k>(knowledge: &'k Knowledge, items: &'k [Item]) -> Vec<Option<Date>> {
+pub(super) fn end_dates<'k>(knowledge: &'k Knowledge, items: &'k [Item]) -> Vec<Option<When>> {
     let replacement_dates = replacement_dates(items);
     let completion_dates = completion_dates(items);
     let mut fact_ends = FactEnds::default();
@@ -31,10 +32,10 @@ pub(super) fn end_dates<'k>(knowledge: &'k Knowledge, items: &'k [Item]) -> Vec<
     let mut end_dates = Vec::with_capacity(items.len());
     for (item, replacement_date) in items.iter().zip(replacement_dates) {
         let end_date = if let Some((record_name, _)) = &item.mark.record {
-            succession_date(knowledge, record_name, item.mark.quote.voice)
+            succession_date(knowledge, item, record_name)
         } else if matches!(item.mark.kind, MarkKind::Task | MarkKind::NextStep | MarkKind::Blocker) {
             let completed = completion_dates.get(&TaskKey::of(item)).copied();
-            completed.filter(|date| *date >= item.last && !item.mark.is_closed)
+            completed.filter(|when| when.date >= item.last && !item.mark.is_closed)
         } else if is_rule(item) {
             replacement_date.or_else(|| fact_ends.end_date(knowledge, item))
         } else {
@@ -74,18 +75,18 @@ impl<'a> TaskKey<'a> {
 }
 
 /// The last day on which each task was ticked, or was reported as a milestone.
-fn completion_dates(items: &[Item]) -> FxHashMap<TaskKey<'_>, Date> {
+fn completion_dates(items: &[Item]) -> FxHashMap<TaskKey<'_>, When> {
     let is_done = |item: &&Item| {
         item.mark.kind == MarkKind::Milestone || (item.mark.kind == MarkKind::Task && item.mark.is_closed)
     };
     // The oldest comes first, so that a later date overwrites it.
-    items.iter().rev().filter(is_done).map(|item| (TaskKey::of(item), item.last)).collect()
+    items.iter().rev().filter(is_done).map(|item| (TaskKey::of(item), item.when())).collect()
 }
 
-/// The day on which a later decision record took the place of this one, which is in `voice`.
-fn succession_date(knowledge: &Knowledge, record_name: &str, voice: Voice) -> Option<Date> {
-    let record = knowledge.entity(NameKey::of(record_name))?;
-    let least_trusted = voice.max(Voice::Repository);
+/// The day on which a later decision record took the place of this one.
+fn succession_date(knowledge: &Knowledge, item: &Item, record_name: &str) -> Option<When> {
+    let record = knowledge.entity_in(&item.origin.path, NameKey::of(record_name))?;
+    let least_trusted = item.mark.quote.voice.max(Voice::Repository);
     let succession = record.facts.iter().find(|fact| fact.is_succession() && fact.voice() <= least_trusted)?;
     Some(succession.since)
 }
@@ -111,16 +112,16 @@ impl RuleKey {
 }
 
 /// Returns, for each of `items`, the first day on which a later rule replaced it.
-fn replacement_dates(items: &[Item]) -> Vec<Option<Date>> {
+fn replacement_dates(items: &[Item]) -> Vec<Option<When>> {
     let rules_by_key = index_rules(items);
-    let mut dates: Vec<Option<Date>> = vec![None; items.len()];
+    let mut dates: Vec<Option<When>> = vec![None; items.len()];
     for (index, change) in items.iter().enumerate().filter(|(_, item)| is_rule(item) && item.mark.is_change) {
         let terms = if change.mark.replaces.is_empty() { &change.mark.terms } else { &change.mark.replaces };
         for &term in terms {
             let Some(rules) = rules_by_key.get(&RuleKey::new(change, change.project, term)) else { continue };
             for &rule in nearest(rules, index) {
                 if replaces(change, &items[rule]) {
-                    let date = change.last.max(items[rule].last);
+                    let date = change.when();
                     dates[rule] = Some(dates[rule].map_or(date, |known| known.min(date)));
                 }
             }
@@ -160,8 +161,8 @@ fn replaces(change: &Item, rule: &Item) -> bool {
 fn is_later(change: &Item, rule: &Item) -> bool {
     let change_quote = &change.mark.quote;
     let rule_quote = &rule.mark.quote;
-    if change_quote.is_dated && rule_quote.is_dated && change_quote.date != rule_quote.date {
-        change_quote.date > rule_quote.date
+    if let Some(order) = change_quote.when().order(rule_quote.when()) {
+        order == Ordering::Greater
     } else if change.origin.path == rule.origin.path {
         change_quote.lines > rule_quote.lines
     } else {
@@ -183,7 +184,7 @@ fn is_about(change: &Mark, rule: &Mark) -> bool {
 }
 
 /// The day on which the facts of each quote ended, by the quote's place. It is `None` while any of them holds.
-type QuoteEnds<'k> = FxHashMap<(&'k DocPath, Lines), Option<Date>>;
+type QuoteEnds<'k> = FxHashMap<(&'k DocPath, Lines), Option<When>>;
 
 /// Caches the [`QuoteEnds`] of each entity that an item has named.
 #[derive(Default)]
@@ -191,9 +192,9 @@ struct FactEnds<'k>(FxHashMap<NameKey, QuoteEnds<'k>>);
 
 impl<'k> FactEnds<'k> {
     /// The day on which the facts that an item states stopped holding.
-    fn end_date(&mut self, knowledge: &'k Knowledge, item: &'k Item) -> Option<Date> {
+    fn end_date(&mut self, knowledge: &'k Knowledge, item: &'k Item) -> Option<When> {
         let mut end_date = None;
-        for entity in item.mark.quote.names.iter().filter_map(|name| knowledge.entity(*name)) {
+        for entity in item.mark.quote.names.iter().filter_map(|name| knowledge.entity_in(&item.origin.path, *name)) {
             let ends = self.0.entry(entity.key).or_insert_with(|| quote_ends(entity));
             match ends.get(&(&item.origin.path, item.mark.quote.lines)) {
                 Some(Some(date)) => end_date = end_date.max(Some(*date)),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::contents::{Document, Knowledge};
 use crate::{
     extract::{Claim, Shape},
-    model::{DocPath, Lines, NameKey, SharedDocument, SharedFact, Voice},
+    model::{DocPath, Lines, NameKey, Precision, SharedDocument, SharedFact, Voice, When},
 };
 
 impl Knowledge {
@@ -19,14 +19,23 @@ impl Knowledge {
         text: Option<String>,
         is_entity_shared: impl Fn(NameKey) -> bool,
     ) -> Option<SharedDocument> {
-        let Document { origin, digest } = self.documents.get(path)?;
+        let Document { origin, digest, .. } = self.documents.get(path)?;
         let mut facts = Vec::new();
         let mut aliases = Vec::new();
         for usage in &digest.names {
-            let Some(entity) = self.entity(usage.key) else { continue };
+            let Some(entity) = self.entity_in(path, usage.key) else { continue };
             let claims = usage.claims.iter().filter(|claim| !self.forgotten.contains(&claim.id));
-            facts.extend(claims.map(|claim| shared_fact(&usage.spelling, claim)));
-            if let Some(name) = &usage.alias_of
+            for claim in claims {
+                let slot = claim.slot.filter(|_| entity.has_lasting_labels || !claim.is_label);
+                facts.push(SharedFact { slot, ..shared_fact(&usage.spelling, claim) });
+            }
+            // The other device may not get the document that declares an alias, so each that uses it says what it means.
+            let meant = self
+                .aliases
+                .root_name(path, usage.key)
+                .filter(|_| !usage.claims.is_empty() && self.aliases.root(usage.key) == usage.key);
+            if let Some(name) =
+                usage.alias_of.as_deref().filter(|_| !usage.is_first_name || !usage.claims.is_empty()).or(meant)
                 && !origin.voice.is_foreign()
                 && is_entity_shared(entity.key)
             {
@@ -68,7 +77,9 @@ fn shared_fact(subject: &str, claim: &Claim) -> SharedFact {
         quote: claim.quote.text.to_string(),
         lines: claim.quote.lines,
         date: claim.quote.date,
-        dated: claim.quote.is_dated,
+        dated: claim.quote.is_dated(),
+        date_precision: claim.quote.when().stated().and_then(unless_day),
+        when_precision: claim.when.and_then(unless_day),
         attribute: claim.shape == Shape::Attribute,
         negated: claim.negated,
         change: claim.is_change,
@@ -76,11 +87,15 @@ fn shared_fact(subject: &str, claim: &Claim) -> SharedFact {
         slot: claim.slot,
         replaces: claim.replaces.as_deref().map(Into::into),
         kind: claim.kind.as_deref().map(Into::into),
-        when: claim.when,
+        when: claim.when.map(|when| when.date),
         by: claim.quote.by.as_deref().map(Into::into),
         model: claim.quote.model().map(Into::into),
         voice: unless_user(claim.quote.voice),
     }
+}
+
+fn unless_day(when: When) -> Option<Precision> {
+    (when.precision != Precision::Day).then_some(when.precision)
 }
 
 /// The user's voice is the default in a shared document, so it is left out.

@@ -219,7 +219,7 @@ fn a_move_replaces_only_a_value_of_its_own_kind() {
 #[test]
 fn a_relative_date_counts_from_the_note() {
     let knowledge = compiled(&[("2026-03-12.md", "I joined Initech yesterday. Last Friday I bought a bicycle.")]);
-    let days: Vec<_> = knowledge.entities().flat_map(|entity| &entity.facts).map(|fact| fact.since).collect();
+    let days: Vec<_> = knowledge.entities().flat_map(|entity| &entity.facts).map(|fact| fact.since.date).collect();
     assert_eq!(days, [date(2026, 3, 6), date(2026, 3, 11)]);
 }
 

@@ -12,6 +12,7 @@ use super::{
     entity::Entity,
     facts::{Conflict, Fact},
     item::{Item, Listing},
+    likely_aliases::LikelyAlias,
     origin::{Origin, Use},
     withdrawal::Withdrawn,
 };
@@ -106,9 +107,18 @@ impl<'a> View<'a> {
             .map(|entity| (entity.key, entity.name.as_str(), entity.stem.as_str()))
     }
 
+    /// The name that `name` stands for in one document, or else `name` itself.
+    pub(crate) fn meaning_in(&self, origin: &Origin, name: NameKey) -> NameKey {
+        self.depend_on(Input::Name(name)).aliases.root_in(&origin.path, name)
+    }
+
+    pub(crate) fn likely_aliases(&self) -> Vec<LikelyAlias<'a>> {
+        self.depend_on(Input::Roster).likely_aliases()
+    }
+
     pub(crate) fn line(&self, entity: &Entity, fact: &Fact) -> FactLine {
         if let Some(object) = fact.claim().object_name {
-            self.depend_on(Input::Name(object));
+            self.page_of(self.meaning_in(&fact.evidence[0].origin, object));
         }
         self.knowledge.line(entity, fact)
     }
@@ -153,7 +163,7 @@ impl<'a> View<'a> {
 
     pub(crate) fn skills(&self) -> impl Iterator<Item = (&'a Origin, &'a Skill)> + use<'a> {
         let documents = self.depend_on(Input::Marks).documents_with_marks();
-        documents.flat_map(|Document { origin, digest }| digest.skills.iter().map(move |skill| (&**origin, skill)))
+        documents.flat_map(|Document { origin, digest, .. }| digest.skills.iter().map(move |skill| (&**origin, skill)))
     }
 
     pub(crate) fn withdrawn(&self) -> impl Iterator<Item = (&'a Origin, &'a Withdrawn)> + use<'a> {
@@ -186,7 +196,7 @@ impl<'a> View<'a> {
         let knowledge = self.depend_on(Input::Activity);
         let boilerplate = knowledge.boilerplate.get_or_init(|| boilerplate::in_conversations(knowledge));
         let documents = knowledge.conversations.iter().rev().map(|(_, path)| &knowledge.documents[path]);
-        documents.filter_map(move |Document { origin, digest }| {
+        documents.filter_map(move |Document { origin, digest, .. }| {
             if project.is_some() && origin.project.as_deref().map(NameKey::of) != project {
                 return None;
             }

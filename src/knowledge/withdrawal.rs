@@ -51,7 +51,7 @@ impl Withdrawals {
     /// A statement that was made afterwards counts again. Saving an undated note once more makes no new statement.
     fn covers(&self, id: FactId, quote: &Quote, path: &DocPath) -> bool {
         let Some(Withdrawal { on, stated_in }) = self.0.get(&id) else { return false };
-        let is_restated = quote.date > *on && (quote.is_dated || !stated_in.contains(&path.hash()));
+        let is_restated = quote.date > *on && (quote.is_dated() || !stated_in.contains(&path.hash()));
         !is_restated
     }
 
@@ -74,22 +74,29 @@ impl Withdrawals {
 pub(super) fn without(digest: &Digest, withdrawn: &[Withdrawn]) -> Digest {
     let ids: FxHashSet<(FactId, Lines)> = withdrawn.iter().map(|wrong| (wrong.id, wrong.quote.lines)).collect();
     let is_wrong = |quote: &Quote| withdrawn.iter().any(|wrong| is_same_sentence(&wrong.quote, quote));
+    let mut digest = without_quotes(digest, is_wrong);
+    for usage in &mut digest.names {
+        Arc::make_mut(usage).claims.retain(|claim| !ids.contains(&(claim.id, claim.quote.lines)));
+    }
+    digest.marks.retain(|mark| !is_wrong(&mark.quote));
+    digest
+}
+
+/// Returns the digest without some sentences, wherever it only quotes them. Their facts and marks stay.
+pub(super) fn without_quotes(digest: &Digest, is_unwanted: impl Fn(&Quote) -> bool + Copy) -> Digest {
     let mut digest = digest.clone();
     for usage in &mut digest.names {
-        let Usage { claims, mentions, home, lead, .. } = Arc::make_mut(usage);
-        claims.retain(|claim| !ids.contains(&(claim.id, claim.quote.lines)));
-        mentions.retain(|quote| !is_wrong(quote));
-        if let Some(home) = home {
-            home.opening.retain(|quote| !is_wrong(quote));
+        let Usage { mentions, said, home, lead, .. } = Arc::make_mut(usage);
+        for quotes in [mentions, said].into_iter().chain(home.as_mut().map(|home| &mut home.opening)) {
+            quotes.retain(|quote| !is_unwanted(quote));
         }
-        lead.take_if(|quote| is_wrong(quote));
+        lead.take_if(|quote| is_unwanted(quote));
     }
-    remove_quotes(&mut digest.days, is_wrong);
+    remove_quotes(&mut digest.days, is_unwanted);
     if let Some(conversation) = &mut digest.talk {
-        remove_quotes(&mut conversation.turns, is_wrong);
+        remove_quotes(&mut conversation.turns, is_unwanted);
     }
-    digest.answers.retain(|[_, answer]| !is_wrong(answer));
-    digest.marks.retain(|mark| !is_wrong(&mark.quote));
+    digest.answers.retain(|[_, answer]| !is_unwanted(answer));
     digest
 }
 

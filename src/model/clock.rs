@@ -44,6 +44,10 @@ impl Period {
         Self { first: date.first_of_year(), last: date.last_of_year() }
     }
 
+    pub fn overlaps(self, other: Self) -> bool {
+        self.first <= other.last && other.first <= self.last
+    }
+
     pub fn contains(self, date: Date) -> bool {
         (self.first..=self.last).contains(&date)
     }

@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{Hash, TurnKey};
+use super::{Hash, Precision, TurnKey, When};
 
 /// What the ledger keeps of a file: masked text, in one of a few canonical shapes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,8 +45,6 @@ impl ContentKind {
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     pub metadata: Metadata,
-    /// The date that it or its path states.
-    pub date: Option<Date>,
     /// The targets of its wikilinks, in order of first use.
     pub links: Vec<String>,
     pub passages: Vec<Passage>,
@@ -63,6 +61,10 @@ pub struct Metadata {
     pub tags: Vec<String>,
     pub projects: Vec<String>,
     pub authors: Vec<String>,
+    /// The nearest folders that it is in.
+    pub folders: Vec<String>,
+    /// Whether it is a template that is not filled in.
+    pub is_template: bool,
     /// This is set if the file is only a link.
     pub link: Option<String>,
 }
@@ -75,6 +77,7 @@ pub struct Passage {
     pub headings: Vec<String>,
     pub text: String,
     pub date: Date,
+    pub precision: Precision,
     pub speaker: Option<String>,
     pub turn: Option<String>,
     #[serde(skip)]
@@ -84,6 +87,10 @@ pub struct Passage {
 }
 
 impl Passage {
+    pub fn when(&self) -> When {
+        When { date: self.date, precision: self.precision }
+    }
+
     /// Returns a hash of the speaker and the words, which stays the same wherever the passage moves to.
     pub fn identity(&self) -> Hash {
         Hash::of(format!("{}\n{}", self.speaker.as_deref().unwrap_or_default(), self.text))

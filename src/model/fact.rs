@@ -1,9 +1,8 @@
 //! Facts in the form in which users get them.
 
-use jiff::civil::Date;
 use serde::Serialize;
 
-use super::{ConflictId, FactId, Lines, Voice};
+use super::{ConflictId, FactId, Lines, Voice, When};
 
 /// A line of `facts/<Entity>.jsonl`, whose keys are these field names.
 #[derive(Clone, Debug, Serialize)]
@@ -14,8 +13,11 @@ pub struct FactLine {
     pub object: String,
     pub negated: bool,
     pub status: FactStatus,
-    pub since: Date,
-    pub until: Option<Date>,
+    /// Each date is there only if a source states it.
+    #[serde(serialize_with = "When::as_text")]
+    pub since: Option<When>,
+    #[serde(serialize_with = "When::as_text")]
+    pub until: Option<When>,
     pub project: Option<String>,
     pub conflict: Option<ConflictId>,
     /// This is `rules`, or `llm:` and the name of a model.
@@ -55,7 +57,8 @@ pub struct Citation {
     pub lines: Lines,
     pub quote: String,
     pub by: String,
-    pub date: Date,
+    #[serde(serialize_with = "When::as_text")]
+    pub date: Option<When>,
     pub foreign: bool,
     pub voice: Voice,
 }

@@ -9,6 +9,11 @@ use serde::{Deserialize, Serialize};
 pub struct Hash(pub [u8; 16]);
 
 impl Hash {
+    /// The first four bytes, for where many hashes are held and a rare collision does no harm.
+    pub(crate) fn as_u32(self) -> u32 {
+        u32::from_le_bytes(self.prefix())
+    }
+
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         blake3::hash(bytes.as_ref()).into()
     }

@@ -25,6 +25,7 @@ mod traces;
 mod turn;
 mod user_text;
 mod voice;
+mod when;
 
 pub(crate) use assertions::{AssertedFact, Assertions, FoundName, LlmReading, NameKind, QuotedSentence};
 pub(crate) use clock::{Clock, Period};
@@ -50,3 +51,4 @@ pub(crate) use traces::{Fingerprint, Reach, SentenceKey, Tombstone, Traces};
 pub(crate) use turn::{Heading, Turn, TurnKey};
 pub(crate) use user_text::UserText;
 pub(crate) use voice::{Authorship, Identity, Voice};
+pub(crate) use when::{Precision, When};

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::Range};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{FactLine, Hash, Lines, Passage, Voice};
+use super::{FactLine, Hash, Lines, Passage, Precision, Voice, When};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Results {
@@ -40,6 +40,8 @@ pub(crate) struct Hit {
     pub title: String,
     pub headings: Vec<String>,
     pub date: Date,
+    /// How much of the date the source states.
+    pub precision: Precision,
     pub speaker: Option<String>,
     pub turn: Option<String>,
     /// Whether it comes from an assistant, a web page, a mail or a reference, and not from the user.
@@ -56,6 +58,12 @@ pub(crate) struct Hit {
     pub layout: HitLayout,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explanation: Option<Explanation>,
+}
+
+impl Hit {
+    pub(crate) fn when(&self) -> When {
+        When { date: self.date, precision: self.precision }
+    }
 }
 
 /// What a page needs in order to show a hit well.

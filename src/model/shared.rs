@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{Lines, NameKey, Voice};
+use super::{Lines, NameKey, Precision, Voice};
 
 /// A document as other devices get it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,6 +43,11 @@ pub struct SharedFact {
     /// This is false if `date` is only the time at which the file was modified.
     #[serde(skip_serializing_if = "is_default")]
     pub dated: bool,
+    /// These two are left out where `date` and `when` are whole days.
+    #[serde(skip_serializing_if = "is_default")]
+    pub date_precision: Option<Precision>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub when_precision: Option<Precision>,
     /// Whether the fact is an attribute, such as `Owner: Imani`.
     #[serde(skip_serializing_if = "is_default")]
     pub attribute: bool,

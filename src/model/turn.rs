@@ -64,5 +64,5 @@ impl TurnKey {
 }
 
 fn short_hash(text: &str) -> u32 {
-    u32::from_le_bytes(Hash::of(text).prefix())
+    Hash::of(text).as_u32()
 }

@@ -1,5 +1,7 @@
 //! Records that two names are one entity, or that they are not.
 
+use std::sync::Arc;
+
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +12,7 @@ use super::{
 use crate::{
     engine::Engine,
     error::Error,
+    knowledge::{Entity, LikelyAlias},
     model::{NameKey, UserDecision, UserText},
 };
 
@@ -50,7 +53,12 @@ impl Operation for Alias {
             _ => self.name.into(),
         };
         let decision = if self.remove {
-            let are_one = entity.zip(knowledge.entity(alias_key)).is_some_and(|(a, b)| a.key == b.key);
+            let has_alias =
+                |entity: &Arc<Entity>| knowledge.uses(entity.key).iter().any(|(_, usage)| usage.key == alias_key);
+            let is_offered = |pair: &LikelyAlias| (pair.entity.key, pair.alias.key) == (name_key, alias_key);
+            let are_one = entity.zip(knowledge.entity(alias_key)).is_some_and(|(a, b)| a.key == b.key)
+                || entity.is_some_and(has_alias)
+                || knowledge.likely_aliases().iter().any(is_offered);
             ensure!(
                 are_one,
                 Error::invalid(format!("{alias} is not an alias of {name}"), "a page lists its aliases at its top")

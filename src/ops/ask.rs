@@ -119,7 +119,7 @@ fn ask_llm(llm: &Llm, results: &Results) -> Result<Option<Answer>> {
 
     let hits = &results.hits[..results.hits.len().min(MOST_HITS)];
     let as_passage = |hit: &Hit| {
-        format!("Passage of {}, {}:\n{}\n\n", hit.date, hit.speaker.as_ref().unwrap_or(&hit.title), hit.text)
+        format!("Passage of {}, {}:\n{}\n\n", hit.when(), hit.speaker.as_ref().unwrap_or(&hit.title), hit.text)
     };
     let passages: String = hits.iter().map(as_passage).collect();
     let prompt = format!("{}Question: {}", privacy::mask(&passages).text, privacy::mask_alone(&results.query));

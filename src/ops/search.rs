@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::{
-    common::notes,
+    common::{boilerplate_hits::search_without_boilerplate, notes},
     operation::{Operation, WaitsFor},
 };
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
     formats::terms,
     inference::{Reranker, Role},
     knowledge::Knowledge,
-    model::{DocPath, FactLine, Hit, Identity, Lines, Match, Passage, Results, Voice, speakers},
+    model::{DocPath, FactLine, Hit, Identity, Lines, Match, NameKey, Passage, Results, Voice, speakers},
     search::{self, Query, RankedHit, Ranking},
     store::Catalog,
 };
@@ -121,8 +121,10 @@ impl Search<'_> {
         if self.depth == Depth::Reranked {
             query.limit = limit.max(search::RERANKED);
         }
-        let mut ranking =
-            search::search(&snapshot.index, &query, snapshot.semantic_model().map(Arc::as_ref), self.explain)?;
+        find_speakers(&mut query, knowledge);
+        let model = snapshot.semantic_model().map(Arc::as_ref);
+        let search = |query: &Query| search::search(&snapshot.index, query, model, self.explain);
+        let mut ranking = search_without_boilerplate(&mut query, knowledge, search)?;
 
         // These are the reasons why the results may be incomplete.
         let mut shortfalls = notes::on_completeness(snapshot);
@@ -147,6 +149,20 @@ impl Search<'_> {
             hits: ranking.found.into_iter().map(|found| hit(snapshot, knowledge, found)).collect(),
         })
     }
+}
+
+/// Lets `by:` find people by their aliases, and in the lines of minutes, which only compiled knowledge tells.
+fn find_speakers(query: &mut Query, knowledge: &Knowledge) {
+    if query.speakers().is_empty() {
+        return;
+    }
+    let spellings = query.speakers().iter().flat_map(|name| [name.clone(), format!("@{name}")]);
+    let full_names: Vec<String> =
+        spellings.filter_map(|name| Some(knowledge.entity(NameKey::of(&name))?.name.clone())).collect();
+    let is_wanted =
+        |speaker: &str| query.speakers().iter().chain(&full_names).any(|name| terms::contains_phrase(speaker, name));
+    let speeches = knowledge.speeches(is_wanted);
+    query.widen_speakers(full_names, speeches);
 }
 
 fn rerank(snapshot: &Snapshot, active: &ActiveModels, query: &Query, ranking: &mut Ranking) -> Result<()> {
@@ -214,6 +230,7 @@ fn hit(
         wrong: wrong.map(|wrong| wrong.quote.text.to_string()).collect(),
         headings: passage.headings,
         date: passage.date,
+        precision: passage.precision,
         foreign: voice.is_surely_foreign(),
         voice,
         partly_foreign: has_foreign && !voice.is_surely_foreign(),

@@ -66,7 +66,7 @@ fn side_lines(page: &PageBuilder, fact: &Fact) -> String {
     let mut lines = format!("- **{}** {}\n", inert::inline(&fact.phrase()), object_of(page, fact));
     for evidence in fact.evidence.iter().take(QUOTES_A_SIDE) {
         let quote = &evidence.claim.quote;
-        lines += &format!("  - {} {}\n", quote.date, page.quote(Cited { origin: &evidence.origin, quote }));
+        lines += &format!("  -{} {}\n", quote.when().after(" "), page.quote(Cited { origin: &evidence.origin, quote }));
     }
     lines + &format!("  - If this is right: `skc resolve {:.14}`", fact.id)
 }

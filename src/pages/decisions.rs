@@ -1,4 +1,4 @@
-//! `decisions.md` lists the decisions that stand, by whose they are, and then those that were replaced.
+//! `decisions.md` lists the decisions that stand, by whose they are, and then those that are replaced or not accepted.
 
 use std::cmp::Reverse;
 
@@ -28,7 +28,7 @@ pub(super) fn page(view: &View, path: &str) -> String {
         item_section(&page, "Current", 8, current),
         item_section(&page, "Other people's", 2, decisions(Listing::OfPerson)),
         item_section(&page, "Repositories' own", 2, decisions(Listing::OfRepository)),
-        item_section(&page, "Replaced", 1, replaced),
+        item_section(&page, "Replaced or not accepted", 1, replaced),
     ];
     if sections.iter().all(Section::is_empty) {
         return page.finish("None is known yet. Write `Decision: ...` or \"We decided ...\" in a note.");

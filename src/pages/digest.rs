@@ -33,7 +33,7 @@ pub(super) fn page(view: &View, path: &str) -> String {
     let items = view
         .items(Listing::Own)
         .filter(|item| matches!(item.mark.kind, MarkKind::Preference | MarkKind::Lesson | MarkKind::Decision));
-    let replaced = items.clone().filter(|item| item.replaced.is_some_and(|day| week.contains(day)));
+    let replaced = items.clone().filter(|item| item.replaced.is_some_and(|when| week.contains(when.date)));
     let decided = items.filter(|item| item.stands() && week.contains(item.last));
     let sections = [
         fact_section(&page, "Disputed", "`conflicts/`", facts.disputed),
@@ -72,12 +72,14 @@ impl<'k> RecentFacts<'k> {
         for (entity, fact) in view.facts().filter(|(_, fact)| !fact.is_foreign()) {
             match fact.status {
                 FactStatus::Current if is_recent(fact.claim().quote.date) => recent.learned.push((entity, fact)),
-                FactStatus::Superseded if fact.until.is_some_and(is_recent) => recent.superseded.push((entity, fact)),
+                FactStatus::Superseded if fact.until.is_some_and(|until| is_recent(until.date)) => {
+                    recent.superseded.push((entity, fact))
+                }
                 FactStatus::Disputed if is_recent(fact.claim().quote.date) => recent.disputed.push((entity, fact)),
                 _ => {}
             }
         }
-        recent.learned.sort_by_key(|(_, fact)| Reverse((fact.claim().quote.is_dated, fact.claim().quote.date)));
+        recent.learned.sort_by_key(|(_, fact)| Reverse((fact.claim().quote.is_dated(), fact.claim().quote.date)));
         recent
     }
 }
@@ -95,7 +97,7 @@ impl RecentDays {
     fn of(page: &PageBuilder, week: Period) -> Self {
         let mut days = Self::default();
         for date in page.view.days_in(week).into_iter().rev() {
-            let line = |cited: Cited| format!("- {date} {}", page.quote(cited));
+            let line = |cited: Cited| format!("- {} {}", cited.quote.when(), page.quote(cited));
             if (week.last - date).get_days() <= 1 {
                 let sentences = sentences_by_document(page.view, date).into_iter().flatten();
                 days.in_full.extend(sentences.take(MAX_SENTENCES_A_DAY).map(line));

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     knowledge::{Cited, View},
-    model::Period,
+    model::{Period, Precision},
 };
 
 const SUMMARY_BYTES: usize = 6000;
@@ -86,7 +86,7 @@ fn summary_page(mut page: PageBuilder, span: Span, search: &str) -> String {
 /// A line for each sentence, in the order of time.
 fn dated_lines(page: &PageBuilder, mut sentences: Vec<Cited>) -> Vec<String> {
     sentences.sort_by_key(|cited| (cited.quote.date, &cited.origin.path, cited.quote.lines));
-    sentences.into_iter().map(|cited| format!("- {} {}", cited.quote.date, page.quote(cited))).collect()
+    sentences.into_iter().map(|cited| format!("- {} {}", cited.quote.when(), page.quote(cited))).collect()
 }
 
 /// The page of a day has the sentences of each document, under a link to it.
@@ -99,7 +99,12 @@ fn day_page(mut page: PageBuilder, date: Date, search: &str) -> String {
     let mut left_out = documents.len();
     for mut sentences in documents {
         let origin = sentences[0].origin;
-        let heading = format!("## {}", page.link(&shorten(&origin.title, TITLE_BYTES), &origin.mount_path));
+        let remark = match sentences[0].quote.precision {
+            Precision::Day => String::new(),
+            Precision::Saved => ", saved on this day".to_owned(),
+            _ => format!(", dated only {}", sentences[0].quote.when()),
+        };
+        let heading = format!("## {}{remark}", page.link(&shorten(&origin.title, TITLE_BYTES), &origin.mount_path));
         sentences.truncate(count_fitting(&page, &heading, &sentences, bytes_a_document));
         if sentences.is_empty() {
             break;

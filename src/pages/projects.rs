@@ -157,7 +157,7 @@ fn openings_section(page: &PageBuilder, search: &str, conversations: &[Conversat
     let recent = conversations.iter().take(MAX_OPENINGS);
     page.section("How recent conversations began", 1, search, recent, |conversation| {
         let opening = Cited { origin: conversation.origin, quote: conversation.first };
-        format!("- {} {}", opening.quote.date, page.quote(opening))
+        format!("- {} {}", opening.quote.when(), page.quote(opening))
     })
 }
 

@@ -145,8 +145,11 @@ fn places_of_copies(copies: &[&Hit], depth: usize) -> String {
     if copies.is_empty() {
         return String::new();
     }
-    let mut places: Vec<String> =
-        copies.iter().take(MAX_COPIES_NAMED).map(|copy| format!("{}, {}", citation(copy, depth), copy.date)).collect();
+    let mut places: Vec<String> = copies
+        .iter()
+        .take(MAX_COPIES_NAMED)
+        .map(|copy| format!("{}, {}", citation(copy, depth), copy.when()))
+        .collect();
     if copies.len() > MAX_COPIES_NAMED {
         places.push(count(copies.len() - MAX_COPIES_NAMED, "more place"));
     }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     knowledge::{Cited, Entity, Fact, View},
-    model::FactStatus,
+    model::{FactStatus, Precision},
 };
 
 /// A timeline with more events than this shows only [`EVENTS_A_MONTH`] for each month.
@@ -55,7 +55,7 @@ struct Event<'k> {
 impl Event<'_> {
     /// The first day of the month in which it happened.
     fn month(&self) -> Date {
-        self.fact.since.first_of_month()
+        self.fact.since.date.first_of_month()
     }
 }
 
@@ -74,7 +74,7 @@ fn events<'k>(view: &View<'k>) -> Vec<Event<'k>> {
 
 fn belongs_on_timeline(fact: &Fact) -> bool {
     let claim = fact.claim();
-    if !claim.quote.is_dated || fact.is_foreign() {
+    if fact.since.precision <= Precision::Year || fact.is_foreign() {
         return false;
     }
     is_turning_point(fact)

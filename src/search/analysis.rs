@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::cues::Manner;
 use crate::{
     formats::terms::{self, Kind},
-    model::{Document, Metadata, Passage, TurnKey, packed_date},
+    model::{Document, Hash, Lines, Metadata, Passage, Precision, TurnKey, packed_date},
 };
 
 /// Each term of a title is also indexed with this before it, so that a match in the title can be told apart.
@@ -41,6 +41,10 @@ pub(super) struct Summary {
 pub(super) struct Traits {
     #[serde(with = "packed_date")]
     pub date: Date,
+    pub precision: Precision,
+    pub lines: Lines,
+    /// A short hash of its text, which its copies share.
+    pub text_hash: u32,
     /// The number of words that are indexed for it, which includes its labels and headings.
     pub words: u16,
     /// An index into the document's speakers.
@@ -81,6 +85,9 @@ impl AnalysedDocument {
             let speaker = passage.speaker.as_deref().and_then(|name| speakers.id_of(name));
             traits.push(Traits {
                 date: passage.date,
+                precision: passage.precision,
+                lines: passage.lines,
+                text_hash: Hash::of(&passage.text).as_u32(),
                 words,
                 speaker,
                 continues: passage.continues,
@@ -119,7 +126,7 @@ impl Speakers {
 /// The names by which a document is known. They are indexed with every one of its passages.
 fn labels(metadata: &Metadata) -> Vec<&str> {
     let mut labels = vec![metadata.title.as_str()];
-    for names in [&metadata.aliases, &metadata.tags, &metadata.projects, &metadata.authors] {
+    for names in [&metadata.aliases, &metadata.tags, &metadata.projects, &metadata.authors, &metadata.folders] {
         labels.extend(names.iter().take(MOST_LABELS_OF_A_KIND).map(String::as_str));
     }
     labels

@@ -1,9 +1,14 @@
 //! Which passages a query may return at all.
 
+use std::collections::BTreeMap;
+
 use jiff::civil::Date;
 
-use super::{Entry, Index};
-use crate::formats::terms::{comparable, contains_phrase};
+use super::{Entry, Index, analysis::Traits};
+use crate::{
+    formats::terms::{comparable, contains_phrase},
+    model::{DocPath, Lines, When},
+};
 
 /// Filters of different kinds must all hold. If a kind is repeated, one of its values is enough, except for tags,
 /// which must all be there.
@@ -13,6 +18,8 @@ pub(super) struct Filter {
     pub places: Vec<String>,
     pub projects: Vec<String>,
     pub speakers: Vec<String>,
+    /// The lines of notes in which one of `speakers` speaks. They are in order.
+    pub speeches: BTreeMap<DocPath, Vec<Lines>>,
     pub tags: Vec<String>,
     pub since: Option<Date>,
     pub until: Option<Date>,
@@ -34,11 +41,14 @@ impl Filter {
             // `by:` admits the whole of a document by that author, and otherwise only the turns of that speaker.
             let is_author_wanted = self.speakers.is_empty() || entry.metadata.authors.iter().any(is_wanted);
             let is_speaker_wanted: Vec<bool> = entry.speakers.iter().map(is_wanted).collect();
+            let speeches = self.speeches.get(&entry.path).map_or(&[][..], Vec::as_slice);
             for slot in entry.slots.clone() {
                 let traits = index.rows[slot].traits;
                 let is_by_wanted =
                     is_author_wanted || traits.speaker.is_some_and(|speaker| is_speaker_wanted[usize::from(speaker)]);
-                allowed[slot] = is_by_wanted && self.admits_date(traits.date);
+                let next_speech = speeches.get(speeches.partition_point(|speech| speech.1 < traits.lines.0));
+                let has_speech = next_speech.is_some_and(|speech| speech.0 <= traits.lines.1);
+                allowed[slot] = (is_by_wanted || has_speech) && self.admits_date(traits);
             }
         }
         allowed
@@ -54,8 +64,10 @@ impl Filter {
             && self.tags.iter().all(has_tag)
     }
 
-    fn admits_date(&self, date: Date) -> bool {
-        self.since.is_none_or(|since| date >= since) && self.until.is_none_or(|until| date <= until)
+    /// A passage that is dated only by its month may be from any day of it.
+    fn admits_date(&self, Traits { date, precision, .. }: Traits) -> bool {
+        self.since.is_none_or(|since| When { date, precision }.period().last >= since)
+            && self.until.is_none_or(|until| date <= until)
     }
 }
 

@@ -1,12 +1,15 @@
 //! Reads a query. Any text is a valid query, because whatever is not a filter or a phrase is taken as plain words.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use jiff::civil::Date;
 use regex::Regex;
 
 use super::filter::Filter;
-use crate::{formats::periods, model::Period};
+use crate::{
+    formats::periods,
+    model::{DocPath, Hash, Lines, Passage, Period},
+};
 
 const DEFAULT_LIMIT: usize = 10;
 const HIGHEST_LIMIT: usize = 1000;
@@ -33,6 +36,8 @@ pub struct Query {
     pub(super) phrases: Vec<String>,
     pub(super) filter: Filter,
     pub limit: usize,
+    /// The hashes of the texts of passages that are not wanted.
+    pub(super) left_out: Vec<u32>,
     /// The days that the text speaks of. They are preferred, not required.
     pub(super) period: Option<Period>,
 }
@@ -47,6 +52,7 @@ impl Query {
             notes: Vec::new(),
             phrases: Vec::new(),
             filter: Filter::default(),
+            left_out: Vec::new(),
             limit: DEFAULT_LIMIT,
             period: None,
         };
@@ -73,6 +79,26 @@ impl Query {
     /// Whether a filter or a phrase rules some passages out.
     pub fn is_narrowed(&self) -> bool {
         !self.filter.is_empty() || !self.phrases.is_empty()
+    }
+
+    pub fn has_phrase(&self) -> bool {
+        !self.phrases.is_empty()
+    }
+
+    /// The names that `by:` gives.
+    pub fn speakers(&self) -> &[String] {
+        &self.filter.speakers
+    }
+
+    /// Lets `by:` also admit the speakers with these `names`, and these lines of notes.
+    pub fn widen_speakers(&mut self, names: Vec<String>, speeches: BTreeMap<DocPath, Vec<Lines>>) {
+        self.filter.speakers.extend(names);
+        self.filter.speeches = speeches;
+    }
+
+    /// Rules out this passage and its copies.
+    pub fn leave_out(&mut self, passage: &Passage) {
+        self.left_out.push(Hash::of(&passage.text).as_u32());
     }
 
     /// The sources that `in:` names.

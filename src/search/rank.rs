@@ -54,7 +54,12 @@ struct Ranked {
 
 /// Finds the hits of a query. Without a `model`, it goes by keywords alone.
 pub fn search(index: &Index, query: &Query, model: Option<&SemanticModel>, explain: bool) -> Result<Ranking> {
-    let allowed = query.filter.allowed_slots(index);
+    let mut allowed = query.filter.allowed_slots(index);
+    if !query.left_out.is_empty() {
+        for (is_allowed, row) in allowed.iter_mut().zip(index.rows.iter()) {
+            *is_allowed &= !query.left_out.contains(&row.traits.text_hash);
+        }
+    }
     let Retrieved { slots, lexical, semantic } = retrieve(index, query, model, &allowed)?;
 
     // A query that has filters and no words lists the newest passages that pass them.

@@ -12,6 +12,10 @@ use crate::{
     model::{FoundName, NameKind},
 };
 
+/// These words stand between the parts of a person's name.
+pub(crate) const PARTICLES: [&str; 16] =
+    ["de", "du", "da", "di", "del", "della", "dos", "van", "von", "der", "den", "ter", "la", "le", "al", "bin"];
+
 const MOST_WORDS: usize = 6;
 const LONGEST: usize = 120;
 
@@ -116,13 +120,9 @@ fn starting_at(tokens: &[Token], start: usize) -> Option<Name> {
     };
     let mut end = start + 1;
     loop {
-        let joins = tokens.get(end).is_some_and(|token| {
-            token.is_any(&["de", "van", "von", "da", "del", "der", "bin"])
-                || (token.is_any(&["of"]) && is_ordinary(&tokens[end - 1].lower))
-        }) || (tokens[end - 1].text.len() == 1
-            && tokens.get(end).is_some_and(|token| token.is_any(&["."])));
-        match tokens.get(end + usize::from(joins)) {
-            Some(next) if is_part(next) && !next.is_attached => end += 1 + usize::from(joins),
+        let joins = joining_tokens(&tokens[end - 1], &tokens[end..]);
+        match tokens.get(end + joins) {
+            Some(next) if is_part(next) && !next.is_attached => end += 1 + joins,
             _ => break,
         }
     }
@@ -141,6 +141,24 @@ fn starting_at(tokens: &[Token], start: usize) -> Option<Name> {
         spelling.strip_suffix('s').filter(|stem| stem.len() > 1 && stem.chars().all(|c| c.is_ascii_uppercase()));
     name(end, singular.unwrap_or(&spelling).to_owned(), standing, is_ordinary)
         .filter(|_| run.len() <= MOST_WORDS && !spelling.contains('/'))
+}
+
+/// How many of the tokens `after` a part of a name may lead to its next part: `van der`, `of the`, or an initial's stop.
+fn joining_tokens(part: &Token, after: &[Token]) -> usize {
+    let is_particle = |token: &&Token| !token.is_capitalised() && token.is_any(&PARTICLES);
+    match after {
+        [stop, ..] if part.text.len() == 1 && stop.is_any(&["."]) => 1,
+        [of, the, last, ..] if of.is_any(&["of"]) && the.is_any(&["the"]) => {
+            // `Lord of the Rings` is one name, and `Chair of the TSC` is two.
+            if last.text.contains(char::is_lowercase) && last.text.ends_with('s') || is_ordinary(&last.lower) {
+                2
+            } else {
+                0
+            }
+        }
+        [of, ..] if of.is_any(&["of"]) => usize::from(is_ordinary(&part.lower)),
+        _ => after.iter().take(2).take_while(is_particle).count(),
+    }
 }
 
 /// Scripts with no capitals run on without spaces, so a Latin name at their start has no end.

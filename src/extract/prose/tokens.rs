@@ -177,6 +177,8 @@ impl<'a> Tokens<'a> {
                 (if first.is_numeric() { Kind::Number } else { Kind::Word }, word_length(rest))
             } else if matches!(first, '#' | '@') && !self.is_attached && rest[1..].starts_with(char::is_alphabetic) {
                 (if first == '#' { Kind::Tag } else { Kind::Code }, 1 + word_length(&rest[1..]))
+            } else if first == '^' && !self.is_attached && is_block_id(&rest[1..]) {
+                return;
             } else if let Some(directive) = rest.strip_prefix("#+") {
                 (Kind::Tag, 2 + word_length(directive))
             } else if self.is_attached && (rest.starts_with("'s") || rest.starts_with("’s")) {
@@ -198,6 +200,12 @@ impl<'a> Tokens<'a> {
             }
         }
     }
+}
+
+/// Obsidian ends a line with an id such as `^q1w2e3`, so that links can point to it.
+fn is_block_id(rest_of_line: &str) -> bool {
+    let id = rest_of_line.trim_end();
+    id.len() > 1 && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
 /// `don't` is `do` and `not`. Gives the first part, then both in lower case.

@@ -21,7 +21,6 @@ impl Reader<'_> {
     pub(super) fn take_in(&mut self, passage: &Passage, LlmReading { model, accepted, .. }: &LlmReading) {
         // The gate may have become stricter since the reading was recorded.
         let accepted = llm_gate::accept(&passage.text, accepted.clone());
-        let is_dated = self.is_dated;
         let by = passage.speaker.as_deref().filter(|name| !speakers::is_role(name) && !self.user.is(name));
         let quoted = |text: &str, sentence: Option<&str>, names: &[&str]| {
             let lines = |text: &str| text.matches('\n').count() as u32;
@@ -37,7 +36,7 @@ impl Reader<'_> {
                 text: if passage.speaker.is_some() { inert::within_quote(text).into() } else { text.into() },
                 lines: own_lines,
                 date: passage.date,
-                is_dated,
+                precision: passage.precision,
                 states_fact: true,
                 by: by.map(Into::into),
                 turn: passage.key,

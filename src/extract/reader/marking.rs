@@ -55,7 +55,7 @@ impl Reader<'_> {
         if sentences.is_empty() {
             return;
         }
-        let midnight = i64::from((self.date - jiff::civil::date(1970, 1, 1)).get_days()) * 86_400;
+        let midnight = i64::from((self.when.date - jiff::civil::date(1970, 1, 1)).get_days()) * 86_400;
         let moment =
             part.time.and_then(|time| time.parse().ok()).map_or(midnight, |time: jiff::Timestamp| time.as_second());
         let mut turns = self.talk.take().map(|talk| talk.turns).unwrap_or_default();

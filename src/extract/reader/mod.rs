@@ -2,6 +2,7 @@
 
 mod asserted;
 mod marking;
+mod people;
 mod place;
 mod sentences;
 mod topic;
@@ -20,20 +21,23 @@ use super::{
         statement::Subject,
         tokens::{self, Kind, Token, extent, spell},
     },
-    received,
-    structure::{fields, skills},
+    received, repeatable_lines,
+    structure::{
+        fields, skills,
+        tables::{self, Table},
+    },
     summary,
     usages::Usages,
     voice::{self, Placement, Voices},
 };
 use crate::{
     formats::{
-        self,
+        self, Dating,
         prose::{self, Block, Part, Role},
     },
     model::{
         Content, ContentKind, DocPath, FoundName, Hash, Identity, Lines, LlmReading, Metadata, NameKind,
-        SharedDocument, TurnKey, Voice, generated_at, speakers,
+        SharedDocument, TurnKey, Voice, When, generated_at, speakers,
     },
 };
 
@@ -70,22 +74,28 @@ pub fn digest(path: &DocPath, content: &Content, context: DocumentContext) -> Di
     if content.kind.is_shared() {
         return received::digest(formats::title_of(path), SharedDocument::recorded(&content.text));
     }
-    let (metadata, date) = formats::describe(path, content);
+    let metadata = formats::describe(path, content);
     let mut reader = Reader {
-        date: date.unwrap_or(context.modified),
-        is_dated: date.is_some(),
+        when: formats::date_of_path(path, context.modified),
+        saved: context.modified,
         find_names: context.find_names,
         ..Reader::default()
     };
     reader.user = context.user.cloned().unwrap_or_default();
     reader.document_voice = voice::of_document(path, content, &metadata, context.placement, &reader.user);
     reader.is_history = path.is_history();
-    reader.usages.date = reader.date;
+    reader.is_converted = content.kind == ContentKind::Document;
     reader.has_topic = content.kind != ContentKind::Foreign;
     // A repository can't put its decisions into another project's brief by naming that project.
     let stated_project = metadata.projects.first().filter(|_| reader.document_voice != Voice::Repository);
     reader.usages.project = stated_project.map(String::as_str).or(context.project).map(str::to_owned);
-    if is_prose(path, content) {
+    if !content.kind.has_turns() && is_prose(path, content) {
+        let dating = Dating::of(path, &content.text);
+        reader.when = dating.whole.unwrap_or(reader.when);
+        reader.dating = Some(dating);
+    }
+    reader.last = reader.when.stated().map(|when| when.date);
+    if is_prose(path, content) && !metadata.is_template {
         prose::each_part(content, |part| reader.part(part, path, &metadata));
         if let Some(asked) = context.llm_reading {
             for passage in formats::parse(path, content, context.modified).passages {
@@ -93,7 +103,12 @@ pub fn digest(path: &DocPath, content: &Content, context: DocumentContext) -> Di
             }
         }
     }
-    reader.finish(metadata)
+    let mut digest = reader.finish(metadata);
+    if !content.kind.has_turns() && is_prose(path, content) {
+        digest.text_hash = Hash::of(content.text.trim()).as_u32();
+        digest.repeatable_lines = repeatable_lines::of(&content.text, &digest);
+    }
+    digest
 }
 
 /// Templates assert nothing, and code, logs and data are not sentences.
@@ -115,8 +130,13 @@ struct Reader<'a> {
     home: Home,
     days: BTreeMap<Date, Vec<Arc<Quote>>>,
     answers: Vec<[Arc<Quote>; 2]>,
-    date: Date,
-    is_dated: bool,
+    /// The date of what is being read.
+    when: When,
+    saved: Date,
+    /// A conversation has none, since each turn has its own time.
+    dating: Option<Dating>,
+    /// The latest stated date so far.
+    last: Option<Date>,
     /// The speaker of the turn or the author of the note, unless that is the user.
     by: Option<Box<str>>,
     turn: Option<TurnKey>,
@@ -132,6 +152,9 @@ struct Reader<'a> {
     sentence_count: usize,
     /// The subject of a mail and the title of a web page name no entity.
     has_topic: bool,
+    /// It was made from a spreadsheet, a PDF or the like.
+    is_converted: bool,
+    speeches: Vec<(Lines, Box<str>)>,
     rows: usize,
     marks: Vec<Mark>,
     skills: Vec<Skill>,
@@ -153,8 +176,7 @@ struct Implied {
 
 impl Reader<'_> {
     fn part(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
-        (self.date, self.is_dated) = part.date.map_or((self.date, self.is_dated), |date| (date, true));
-        self.usages.date = self.date;
+        self.set_date(part.date.map_or(self.when, When::day));
         let voice = match part.speaker {
             Some(speaker) => voice::of_turn(path, self.document_voice, speaker, part.is_own, &self.user),
             None => self.document_voice,
@@ -171,13 +193,21 @@ impl Reader<'_> {
         let author = metadata.authors.first().filter(|_| metadata.authors.len() == 1).map(String::as_str);
         let speaker = part.speaker.filter(|_| voice != Voice::User || self.is_history);
         self.by = speaker.or(author).filter(|name| !speakers::is_role(name)).map(Into::into);
-        match &self.by {
-            Some(speaker) if part.speaker.is_some() => drop(self.usages.note(speaker, Standing::Speaker)),
+        self.note_attendees(part);
+        match self.by.clone() {
+            Some(speaker) if part.speaker.is_some() => {
+                self.usages.note(&speaker, Standing::Speaker);
+                if !self.is_history {
+                    self.note_first_name(&speaker);
+                }
+            }
             _ if part.speaker.is_none() && self.has_topic => self.open_note(part, path, metadata),
             _ => {}
         }
         let (mut place, marks_before) = (Place::default(), self.marks.len());
-        part.blocks.iter().for_each(|block| self.block(part, block, &mut place));
+        for (index, block) in part.blocks.iter().enumerate() {
+            self.block(part, block, &part.blocks[index + 1..], &mut place);
+        }
         let last = std::mem::take(&mut self.sentences);
         if part.speaker.is_none() {
             if voice == Voice::User && !self.is_record {
@@ -191,16 +221,32 @@ impl Reader<'_> {
         self.talked(part, last);
     }
 
+    /// The date of the text at `offset` in the part that is being read.
+    fn when_at(&self, offset: usize) -> When {
+        self.dating.as_ref().map_or(self.when, |dating| dating.at(offset).unwrap_or(When::saved(self.saved)))
+    }
+
+    fn set_date(&mut self, when: When) {
+        self.when = when;
+        self.usages.date = when.date;
+        // A plan may have sections for days to come, on which nothing has happened yet.
+        if when.is_stated() && (self.dating.is_none() || when.date <= self.saved) {
+            self.last = self.last.max(Some(when.date));
+        }
+    }
+
     fn is_full(&self) -> bool {
         self.sentence_count >= MOST_SENTENCES || self.usages.claim_count + self.marks.len() >= MOST_FACTS
     }
 
-    fn block(&mut self, part: &Part, block: &Block, place: &mut Place) {
-        if self.is_full() {
+    /// `following` are the blocks after it.
+    fn block(&mut self, part: &Part, block: &Block, following: &[Block], place: &mut Place) {
+        if self.is_full() || self.voices.attendees.has_item_at(block.range.start) {
             return;
         }
         let tokens = tokens::tokenise(part.text, block);
         let Some(first) = tokens.first() else { return };
+        self.set_date(self.when_at(block.range.start));
         let question = place.question.take();
         place.enter_block(block.depth);
         match block.role {
@@ -209,12 +255,7 @@ impl Reader<'_> {
                 place.question = self.question(part, &tokens).map(|question| (question, 0));
                 return self.links(&tokens);
             }
-            Role::Row { is_head: true } => {
-                place.columns =
-                    tokens.split(|token| token.kind == Kind::CellEnd).map(|cell| spell(cell).to_lowercase()).collect();
-                place.columns.pop();
-                return;
-            }
+            Role::Row { is_head: true } => return self.enter_table(part, &tokens, following, place),
             Role::Row { is_head: false } if self.rows >= MOST_ROWS => return,
             Role::Row { is_head: false } => return self.row(part, block, &tokens, place),
             Role::Text | Role::Task { .. } => {}
@@ -227,8 +268,9 @@ impl Reader<'_> {
         for (number, line) in lines.iter().enumerate() {
             let is_label =
                 |token: &Token, labels| token.is_any(labels) && line.get(1).is_some_and(|colon| colon.is_any(&[":"]));
+            self.set_date(self.when_at(line[0].range.start));
             self.mark(part, block, line, number == 0, place);
-            let before = self.days.get(&self.date).map_or(0, Vec::len);
+            let before = self.days.get(&self.when.date).map_or(0, Vec::len);
             let may_define = number == 0 && block.depth <= 1 && place.top_blocks <= 2 && place.headings.is_empty();
             let elided = if part.speaker.is_some() {
                 self.by.as_ref().map(|_| Subject::Speaker)
@@ -244,7 +286,7 @@ impl Reader<'_> {
             let asserts = place.asserts() && block.role == Role::Text && !of_bullet;
             let quote = self.line(part, line, implied.as_ref(), asserts, elided.as_ref());
             if block.role != Role::Text || block.is_quoted {
-                self.days.entry(self.date).or_default().truncate(before);
+                self.days.entry(self.when.date).or_default().truncate(before);
             }
             match (asked.take(), quote) {
                 (Some(question), Some(answer)) if is_label(&line[0], &["a", "answer"]) => {
@@ -274,6 +316,19 @@ impl Reader<'_> {
             .map(|question| (question, block.depth + 1));
     }
 
+    /// A long table is cut into several with the same headings, and they all keep the layout of the first.
+    fn enter_table(&self, part: &Part, head: &[Token], following: &[Block], place: &mut Place) {
+        let mut headings: Vec<String> =
+            head.split(|token| token.kind == Kind::CellEnd).map(|cell| spell(cell).to_lowercase()).collect();
+        headings.pop();
+        if headings == place.table.headings && self.is_converted {
+            return;
+        }
+        let rows = following.iter().take_while(|block| block.role == Role::Row { is_head: false });
+        let rows: Vec<_> = rows.take(tables::SAMPLE_ROWS).map(|row| tokens::tokenise(part.text, row)).collect();
+        place.table = Table::new(headings, &rows, !self.is_converted);
+    }
+
     fn implied(&self, place: &Place, depth: usize) -> Option<Implied> {
         let named = |name: &str| Implied { name: name.to_owned(), qualifier: None };
         if depth > 1 {
@@ -301,7 +356,7 @@ impl Reader<'_> {
             usage.home = Some(Box::new(Home { tags: metadata.tags, ..self.home }));
         }
         // With no date of its own, a note only stands for the day on which it was last saved.
-        let day = |mut quotes: Vec<Arc<Quote>>| match quotes.first()?.is_dated || quotes[0].by.is_some() {
+        let day = |mut quotes: Vec<Arc<Quote>>| match quotes.first()?.is_dated() || quotes[0].by.is_some() {
             true => {
                 Some(summary::representative(&quotes, |quote| quote, SENTENCES_A_DAY).into_iter().cloned().collect())
             }
@@ -313,6 +368,9 @@ impl Reader<'_> {
         Digest {
             voice: self.document_voice,
             other_voices: self.other_voices,
+            speeches: self.speeches,
+            repeatable_lines: Box::default(),
+            text_hash: 0,
             title: metadata.title,
             project: self.usages.project.clone(),
             names: self.usages.finish(),
@@ -320,7 +378,7 @@ impl Reader<'_> {
             answers: self.answers,
             marks: self.marks.into_iter().map(Arc::new).collect(),
             skills: self.skills,
-            last: self.date,
+            last: self.last.unwrap_or(self.saved),
             talk: self.talk,
             last_llm_reading: Default::default(),
         }

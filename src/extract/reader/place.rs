@@ -7,6 +7,7 @@ use crate::extract::prose::{
     lexicon::{Class, Word},
     tokens::{Token, spell},
 };
+use crate::extract::structure::tables::Table;
 
 /// Three words and a colon.
 const LONGEST_LABEL: usize = 4;
@@ -17,7 +18,7 @@ pub(super) struct Place {
     pub headings: Vec<(u8, String)>,
     /// By depth: the name that the list item above consists of, if it does.
     pub items: Vec<Option<Name>>,
-    pub columns: Vec<String>,
+    pub table: Table,
     pub top_blocks: usize,
     /// A question that the next block may answer, and the least depth at which it would.
     pub question: Option<(Arc<Quote>, usize)>,

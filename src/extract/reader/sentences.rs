@@ -16,7 +16,7 @@ use crate::{
         structure::fields,
     },
     formats::prose::{Block, Part},
-    model::{NameKey, Voice, speakers},
+    model::{NameKey, Voice, When, speakers},
 };
 
 impl Reader<'_> {
@@ -37,13 +37,16 @@ impl Reader<'_> {
             let range = extent(part.text, sentence);
             let attribution = self.voices.of(&range);
             let (voice_of_rules, asserts) = (attribution.of_rules, asserts && attribution.is_stated);
+            let is_spoken = attribution.is_stated && (attribution.speaker.is_some() || part.speaker.is_some());
             if range.len() > LONGEST_QUOTE {
                 sentence.chunks(64).for_each(|stretch| self.links(stretch));
                 continue;
             }
             let (mut names, kinds) = names_in(sentence, self.find_names);
             kinds.into_iter().for_each(|(name, kind)| self.usages.note(&name, Standing::Proper).kind = Some(kind));
-            let field = fields::in_line(sentence, &names);
+            // In a record or in minutes, the capital of `Design ticket:` does not make `Design` a name.
+            let is_occasion = self.is_record || !self.voices.attendees.people.is_empty();
+            let field = fields::in_line(sentence, &names, is_occasion);
             let is_field = field.is_some();
             let mut said = field.unwrap_or_else(|| {
                 if is_property { Vec::new() } else { clauses::statements(sentence, &names, elided) }
@@ -65,9 +68,13 @@ impl Reader<'_> {
             }
             said.into_iter().for_each(|statement| self.state(statement, &quote, voice_of_rules, implied, false));
             let content = sentence.iter().filter(|token| token.has_content() && token.kind != Kind::Url).count();
+            self.mention_contacts(sentence, &quote);
+            if is_spoken {
+                self.note_said(&quote, content);
+            }
             let is_bookkeeping = is_property || (is_field && self.is_record);
             if content >= 2 && !is_bookkeeping && !sentence.iter().any(|token| token.is_any(&["?", "{"])) {
-                self.days.entry(self.date).or_default().push(quote.clone());
+                self.days.entry(self.when.date).or_default().push(quote.clone());
             }
             if content >= 2 && self.sentences.len() < 3 {
                 let is_own = quote.voice == voice_of_rules;
@@ -92,7 +99,7 @@ impl Reader<'_> {
         }
         let implied = self.implied(place, block.depth);
         self.rows += 1;
-        let mut said = fields::in_row(&place.columns, tokens);
+        let mut said = place.table.statements(tokens);
         said.retain(|(statement, _)| implied.is_some() || !matches!(statement.subject, Subject::Topic));
         if said.is_empty() || !self.voices.of(&block.range).is_stated || place.is_hypothetical {
             return self.links(tokens);
@@ -100,6 +107,9 @@ impl Reader<'_> {
         let names: Vec<Name> = said.iter().flat_map(|(_, names)| names.iter().cloned()).collect();
         let quote = self.quote(part, block.range.clone(), &names, true);
         self.name(&names, Some(&quote));
+        for (alias, name) in place.table.aliases(tokens) {
+            self.usages.alias(&alias, &name);
+        }
         said.into_iter().for_each(|(statement, _)| self.state(statement, &quote, quote.voice, implied.as_ref(), true));
     }
 
@@ -137,6 +147,10 @@ impl Reader<'_> {
             },
             (Subject::Topic, None) => return,
             (Subject::Topic, Some(Implied { name, qualifier })) => {
+                // A label in minutes belongs to that meeting, and rules out nothing that another one says.
+                if !self.voices.attendees.people.is_empty() && !statement.is_change {
+                    statement.slot = None;
+                }
                 if let Some(qualifier) = qualifier {
                     statement.predicate = format!("{qualifier} {}", statement.predicate);
                     statement.slot = statement.slot.map(|_| statement.predicate.clone());
@@ -172,11 +186,12 @@ impl Reader<'_> {
 
     pub(super) fn quote_of(&self, part: &Part, range: Range<usize>, names: &[Name], states_fact: bool) -> Quote {
         let attribution = self.voices.of(&range);
+        let When { date, precision } = self.when_at(range.start);
         Quote {
             lines: part.lines(&range),
             text: part.shown(range).into(),
-            date: self.date,
-            is_dated: self.is_dated,
+            date,
+            precision,
             states_fact,
             by: attribution.speaker.map(Into::into).or_else(|| self.by.clone()),
             voice: attribution.of_facts,

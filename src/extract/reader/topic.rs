@@ -15,7 +15,7 @@ use crate::{
             records::{self, Record},
         },
     },
-    formats::{self, prose::Part},
+    formats::{self, prose::Part, terms},
     model::{DocPath, Metadata},
 };
 
@@ -24,13 +24,19 @@ impl Reader<'_> {
         let file_name = formats::title_of(path);
         let record = Record::read(part, &metadata.title, &file_name);
         (self.is_record, self.title_kind) = (record.is_some(), marks::kind_named(&metadata.title));
-        let titles = [metadata.title.trim_end_matches(':'), &file_name];
-        let title = titles.into_iter().find(|title| !names::is_generic(title)).filter(|title| names::can_name(title));
+        let title = subject_of_note(path, &metadata.title, &file_name);
+        let (title, abbreviation) = title.as_deref().map(without_abbreviation).unzip();
         self.topic = record.as_ref().map(|record| record.name.clone()).or(title.map(str::to_owned));
         let Some(topic) = self.topic.clone() else { return };
         self.usages.note(&topic, Standing::Title);
+        let is_named_for_it =
+            letters(&file_name) == letters(&topic) || !topic.to_lowercase().split(' ').any(is_ordinary);
+        self.home.is_lasting = record.is_some() || (is_named_for_it && !self.when.is_stated());
+        let without_article = topic.strip_prefix("The ").filter(|rest| rest.contains(' '));
+        for alias in abbreviation.flatten().into_iter().chain(without_article) {
+            self.usages.alias(alias, &topic);
+        }
         // Links go by the file's name, but `notes.md` is no alias of what it happens to be about.
-        let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric() && !"+#".contains(c), "");
         let is_alias = |alias: &&String| {
             if **alias == file_name {
                 record.is_some() || letters(alias) == letters(&topic)
@@ -47,9 +53,7 @@ impl Reader<'_> {
         record.iter().filter_map(|_| records::id_of(&topic)).for_each(|id| self.usages.alias(id, &topic));
         if let Some(record) = &record {
             let status = record.status(part);
-            let is_closed = status.as_deref().is_some_and(|status| {
-                ["supersed", "deprecated", "rejected"].iter().any(|word| status.starts_with(word))
-            });
+            let is_closed = status.as_deref().is_some_and(|status| !records::stands(status));
             let quote = record
                 .decision()
                 .map(|range| self.quote(part, range, &[], true))
@@ -74,6 +78,37 @@ impl Reader<'_> {
             self.state(statement, &quote, quote.voice, Some(&implied), false);
         }
     }
+}
+
+/// A note is about its title, or else its file's name. A folder's own note is about the folder, unless its title is of
+/// something else.
+fn subject_of_note(path: &DocPath, title: &str, file_name: &str) -> Option<String> {
+    let title = title.trim_end_matches(':');
+    let can_name = |name: &str| !names::is_generic(name) && names::can_name(without_abbreviation(name).0);
+    if let Some(folder) = formats::folder_described_by(path)
+        && can_name(&folder)
+        && letters(title) != letters(&folder)
+        && (!can_name(title) || terms::contains_phrase(title, &folder))
+    {
+        return Some(folder);
+    }
+    let name = [title, file_name].into_iter().find(|name| !names::is_generic(name))?;
+    can_name(name).then(|| name.to_owned())
+}
+
+/// Parts a title such as `Conflict-free Replicated Data Type (CRDT)` into the name and its abbreviation.
+fn without_abbreviation(title: &str) -> (&str, Option<&str>) {
+    let Some((name, short)) = title.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")) else {
+        return (title, None);
+    };
+    let mut letters = name.chars().flat_map(char::to_uppercase);
+    let is_made_of_them = short.chars().filter(|c| c.is_uppercase()).all(|c| letters.any(|letter| letter == c));
+    let is_abbreviation = is_made_of_them && short.matches(char::is_uppercase).count() > 1 && !short.contains(' ');
+    if is_abbreviation { (name, Some(short)) } else { (title, None) }
+}
+
+fn letters(name: &str) -> String {
+    name.to_lowercase().replace(|c: char| !c.is_alphanumeric() && !"+#".contains(c), "")
 }
 
 /// `Harbor (also harbor-api)`, `Robert, also known as Bob`.

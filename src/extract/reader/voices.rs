@@ -34,6 +34,10 @@ impl Reader<'_> {
         let has_sentences = |range: &std::ops::Range<usize>| part.text[range.clone()].contains(['.', '!', '?', '\n']);
         let quotations = voices.quotations().filter(has_sentences);
         self.doubted_lines.extend(quotations.map(|range| (part.lines(&range), Voice::Unsure)));
+        for (range, speaker) in voices.speeches() {
+            let end = range.start + part.text[range.clone()].trim_end().len();
+            self.speeches.push((part.lines(&(range.start..end)), speaker.into()));
+        }
         self.voices = voices;
     }
 

@@ -1,4 +1,4 @@
-//! Reads the facts that a document states as fields: `Key: value`, `key:: value`, front matter and table rows.
+//! Reads the facts that a document states as fields: `Key: value`, `key:: value` and front matter.
 
 use std::ops::Range;
 
@@ -17,23 +17,17 @@ use crate::{
     formats::prose::Field,
 };
 
-/// A colon further into the line than this ends no key, and a longer first cell is no label of its row.
+/// A colon further into the line than this ends no key.
 const MAX_LABEL_TOKENS: usize = 6;
 const MAX_KEY_WORDS: usize = 4;
 /// A key that follows a name, as in `Harbor port: 80`, needs this many bytes.
 const SHORTEST_OWNED_KEY: usize = 3;
 /// After a single colon, a longer value is a remark.
 const MAX_VALUE_TOKENS: usize = 10;
-const MAX_CELL_TOKENS: usize = 2 * MAX_VALUE_TOKENS;
 const MAX_VALUE_BYTES: usize = 300;
 /// A value with more words than this is a description, which does not rule out another.
 const MAX_EXCLUSIVE_WORDS: usize = 6;
 
-/// The cells under one of these headings are names.
-const NAME_HEADINGS: [&str; 12] =
-    ["name", "service", "host", "server", "project", "person", "who", "team", "product", "tool", "company", "system"];
-/// A table of two columns is a list of keys and values if its second heading is one of these.
-const VALUE_HEADINGS: [&str; 6] = ["", "value", "details", "detail", "info", "setting"];
 /// A subject can have several values for each of these keys at once.
 const MULTI_VALUED_KEYS: [&str; 10] = [
     "description",
@@ -49,8 +43,8 @@ const MULTI_VALUED_KEYS: [&str; 10] = [
 ];
 
 /// Reads a line such as `Owner: Imani`, `Harbor's port: 8080` or `status:: done`. It returns `None` if the line is not
-/// a field.
-pub(crate) fn in_line(line: &[Token], names: &[Name]) -> Option<Vec<Statement>> {
+/// a field. With `needs_proof`, a capital letter at the start of the line does not make a name.
+pub(crate) fn in_line(line: &[Token], names: &[Name], needs_proof: bool) -> Option<Vec<Statement>> {
     let is_correction = matches!(line, [label, colon, ..] if label.is_any(&["correction"]) && colon.is_any(&[":"]));
     let start = if is_correction { 2 } else { 0 };
     let colon = start + line[start..].iter().take(MAX_LABEL_TOKENS + 1).position(|token| token.is_any(&[":", "::"]))?;
@@ -61,6 +55,7 @@ pub(crate) fn in_line(line: &[Token], names: &[Name]) -> Option<Vec<Statement>> 
 
     let is_property = line[colon].text == "::";
     let owner = if is_property { None } else { find_owner(line, start..colon, names) };
+    let owner = owner.filter(|name| !needs_proof || name.standing > Standing::Passing || is_possessive(line, name));
     let key_start = match owner {
         Some(name) => name.tokens.end + usize::from(is_possessive(line, name)),
         None => start,
@@ -94,43 +89,6 @@ pub(crate) fn is_property(line: &[Token]) -> bool {
 pub(crate) fn in_front_matter(field: &Field) -> Vec<Statement> {
     let objects = field.values.iter().filter_map(|value| front_matter_object(value)).collect();
     attributes(&Subject::Topic, &field.key, objects)
-}
-
-/// Reads a row of a table whose heading row is `head`. Each statement comes with the names in its cell.
-///
-/// The first cell is the subject if it is a name. Otherwise it is a part of the key, and the subject is the topic.
-pub(crate) fn in_row(head: &[String], row: &[Token]) -> Vec<(Statement, Vec<Name>)> {
-    let mut cells = row.split(|token| token.kind == Kind::CellEnd);
-    let Some(first_cell) = cells.next() else { return Vec::new() };
-    let Some((first_heading, other_headings)) = head.split_first() else { return Vec::new() };
-    let is_label = (1..=MAX_LABEL_TOKENS).contains(&first_cell.len());
-    if !is_label || first_cell[0].is_any(&["total", "totals", "sum", "average"]) {
-        return Vec::new();
-    }
-    let label = spell(first_cell);
-    let is_key_value_table = matches!(other_headings, [second] if VALUE_HEADINGS.contains(&second.as_str()));
-    let row_name = if is_key_value_table { None } else { name_of_row(first_cell, &label, first_heading) };
-
-    let mut found = Vec::new();
-    for (cell, heading) in cells.zip(other_headings) {
-        if cell.len() > MAX_CELL_TOKENS || (heading.is_empty() && !is_key_value_table) {
-            continue;
-        }
-        let (subject, key) = match &row_name {
-            Some(name) => (Subject::Named(name.clone(), true), heading.clone()),
-            None if is_key_value_table => (Subject::Topic, label.clone()),
-            None => (Subject::Topic, format!("{label} {heading}")),
-        };
-        // A row that starts with a date or a number is a measurement, and not an attribute.
-        if !key.starts_with(char::is_alphabetic) {
-            continue;
-        }
-        let names = names::in_sentence(cell);
-        for statement in read_value(&subject, &key, cell, 0..cell.len(), &names) {
-            found.push((statement, names.clone()));
-        }
-    }
-    found
 }
 
 /// Finds the name that the words before the colon start with, such as `Harbor` in `Harbor's port: 8080`. A name that
@@ -198,28 +156,8 @@ fn wikilink_target(value: &str) -> Option<&str> {
     inner.split('|').next().filter(|target| names::can_name(target))
 }
 
-/// Takes a row's first cell, which is spelled `label`, as a name if it looks like one or its heading says that it is.
-fn name_of_row(cell: &[Token], label: &str, heading: &str) -> Option<Name> {
-    let whole_cell =
-        names::in_sentence(cell).into_iter().find(|name| name.tokens.len() == cell.len() && !name.is_ordinary);
-    if let Some(name) = whole_cell
-        && (name.standing == Standing::Linked || cell[0].is_capitalised())
-    {
-        return Some(name);
-    }
-    if NAME_HEADINGS.contains(&heading) && names::can_name(label) && cell[0].kind != Kind::Code {
-        return Some(Name {
-            tokens: 0..0,
-            spelling: label.to_owned(),
-            standing: Standing::Passing,
-            is_ordinary: false,
-        });
-    }
-    None
-}
-
 /// Reads `tokens[range]` as the value of `key`. A list of names gives one statement for each name.
-fn read_value(
+pub(super) fn read_value(
     subject: &Subject,
     key: &str,
     tokens: &[Token],
@@ -281,9 +219,10 @@ fn attributes(subject: &Subject, key: &str, objects: Vec<Object>) -> Vec<Stateme
     objects.into_iter().map(statement).collect()
 }
 
-/// Whether this value rules out any other. Two descriptions of a thing can both be right, and so can two addresses.
+/// Whether this value rules out any other. Two descriptions of a thing can both be right, and so can two addresses
+/// or two references such as `#14`.
 fn is_exclusive(predicate: &str, object: &Object) -> bool {
-    let is_address = object.text.contains("://");
+    let is_address = object.text.contains("://") || object.text.starts_with('#');
     let is_description = object.text.split(' ').count() > MAX_EXCLUSIVE_WORDS;
     !is_address && !is_description && !MULTI_VALUED_KEYS.contains(&predicate)
 }

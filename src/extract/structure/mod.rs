@@ -3,3 +3,4 @@
 pub(crate) mod fields;
 pub(crate) mod records;
 pub(crate) mod skills;
+pub(super) mod tables;

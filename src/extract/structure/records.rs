@@ -41,7 +41,8 @@ impl Record {
             find_section(part, |heading| matches!(heading, "decision" | "decision outcome" | "the decision"))
                 .or_else(|| find_section(part, |heading| heading == "proposal"))?;
         let status_block = find_section(part, |heading| heading == "status").and_then(|section| section.blocks.first());
-        let has_status = status_block.is_some() || part.fields.iter().any(|field| field.key == "status");
+        let has_status =
+            status_block.is_some() || status_in_front_matter(part).is_some() || status_in_line(part).is_some();
         let is_proposal = text_of(part, decision.heading).eq_ignore_ascii_case("proposal");
         if !has_status && (is_proposal || find_section(part, |heading| heading.starts_with("context")).is_none()) {
             return None;
@@ -93,6 +94,31 @@ impl Record {
             }
         }
     }
+}
+
+/// Whether a record with this status, in lower case, is in force. People invent many words for one that is not, such as
+/// `draft`, `on hold` or `reverted`, so only the few that say that it is are listed.
+pub(crate) fn stands(status: &str) -> bool {
+    const IN_FORCE: [&str; 14] = [
+        "accepted",
+        "approved",
+        "adopted",
+        "agreed",
+        "decided",
+        "final",
+        "active",
+        "current",
+        "implemented",
+        "done",
+        "complete",
+        "amended",
+        "partly",
+        "partially",
+    ];
+    let status = status.trim_start_matches(|c: char| !c.is_alphabetic());
+    let is_ended_later = ["superseded", "reverted", "deprecated"].iter().any(|word| status.contains(word));
+    let is_in_force = IN_FORCE.iter().any(|word| status.starts_with(word));
+    status.is_empty() || (is_in_force && (!is_ended_later || status.starts_with("part")))
 }
 
 /// Returns `ADR-003` for the title `ADR-003: Use RabbitMQ`.
@@ -164,8 +190,12 @@ fn status_in_front_matter<'p>(part: &'p Part) -> Option<&'p str> {
 
 fn status_in_line<'a>(part: &Part<'a>) -> Option<&'a str> {
     let mut lines = part.text.lines().take(STATUS_SEARCH_LINES);
-    let status = lines.find_map(|line| line.trim_start_matches(['*', '-', ' ']).strip_prefix("Status:"))?;
-    Some(status.trim_matches(['*', ' ']))
+    lines.find_map(|line| {
+        let (key, status) = line.split_once(':')?;
+        key.trim_matches(['*', '_', '-', ' '])
+            .eq_ignore_ascii_case("status")
+            .then(|| status.trim_matches(['*', '_', ' ']))
+    })
 }
 
 /// Returns the first sentences of the decision section, with any list that they introduce, and the range of the blocks

@@ -5,7 +5,11 @@ use std::ops::Range;
 use crate::{
     extract::{
         digest::Skill,
-        prose::tokens::{self, Kind, spell},
+        prose::{
+            lexicon::{Class, Word},
+            names,
+            tokens::{self, Kind, spell},
+        },
     },
     formats::prose::{Block, Part, Role},
     model::{DocPath, Metadata},
@@ -14,6 +18,9 @@ use crate::{
 /// Longer steps are cut, so that a skill fits a page together with its heading and its source.
 const MAX_STEPS_BYTES: usize = 12_000;
 const MIN_STEPS: usize = 2;
+/// Where only its title and its numbers show that a note is a procedure, it needs this many steps, and few other blocks.
+const MIN_NUMBERED_STEPS: usize = 3;
+const MOST_BLOCKS_A_STEP: usize = 3;
 /// A list item with fewer words, such as a bare link, is a step only if it starts with a verb or with "step".
 const MIN_STEP_WORDS: usize = 2;
 /// A shorter heading needs the title of its note before it.
@@ -49,6 +56,22 @@ impl Note<'_> {
             || self.metadata.tags.iter().chain(self.field("type")).any(|label| is_procedure_label(label))
             || folders.any(is_procedure_label)
             || self.path.name() == SKILL_FILE
+            || self.is_action_with_numbered_steps()
+    }
+
+    /// This is true of a note such as `# Releasing ledgerd`, whose text has the steps `1.`, `2.` and `3.`.
+    fn is_action_with_numbered_steps(&self) -> bool {
+        let title = &self.metadata.title;
+        let is_gerund = title.split_once(' ').is_some_and(|(first, _)| {
+            let first = first.to_lowercase();
+            first.ends_with("ing") && !names::is_generic(&first) && !Word::of(&first).is(Class::Common)
+        });
+        let is_numbered =
+            |block: &&Block| self.part.text[self.line_start(block)..].starts_with(|c: char| c.is_ascii_digit());
+        let numbered = || self.part.blocks.iter().filter(|block| block.depth == 1).filter(is_numbered);
+        // A long essay with a numbered list somewhere is no procedure.
+        let is_mostly_steps = || MOST_BLOCKS_A_STEP * numbered().count() >= self.part.blocks.len();
+        (is_gerund || names::is_action(title)) && numbered().count() >= MIN_NUMBERED_STEPS && is_mostly_steps()
     }
 
     /// Reads all of the note below its title as one skill.

@@ -9,6 +9,7 @@
 //!
 //! A prompt is the user's only as far as it has a shape that people type. What may be either is [`Voice::Unsure`].
 
+mod attendees;
 mod bylines;
 mod document;
 mod lead_ins;
@@ -20,15 +21,17 @@ mod ranges;
 mod speaker_lines;
 mod speakers;
 
-use std::ops::Range;
+use std::{ops::Range, rc::Rc};
 
-use self::{ranges::Ranges, speakers::Speech};
+use self::{attendees::Attendees, ranges::Ranges, speakers::Speech};
 use crate::{
     formats::prose::Part,
     model::{Identity, Voice},
 };
 
+pub(super) use attendees::Person;
 pub(crate) use document::{Placement, of_document, of_file, of_turn};
+pub(super) use speakers::is_name;
 
 /// What kind of writing a part is.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +45,7 @@ pub(super) enum Genre {
 /// The voices within one note or one turn.
 #[derive(Default)]
 pub(super) struct Voices {
+    pub attendees: Rc<Attendees>,
     base: Voice,
     /// In order, and none overlaps another.
     speeches: Vec<Speech>,
@@ -98,7 +102,8 @@ impl Voices {
         let lines = lines::from(&text, part.body);
         mail::find(&lines, &mut found);
         let may_name_user = base == Voice::User && genre == Genre::Note;
-        speakers::find(&lines, may_name_user.then_some(user), topics, &mut found);
+        let attendees = Attendees::read(&part.fields, &lines);
+        speakers::find(&lines, &attendees, may_name_user.then_some(user), topics, &mut found);
         lead_ins::find(&lines, part.text, &mut found);
         bylines::find(&lines, user, &mut found);
 
@@ -108,6 +113,7 @@ impl Voices {
         typed.into_iter().for_each(|message| prompt::find(&text, message, &mut found));
 
         Self {
+            attendees: Rc::new(attendees),
             base,
             speeches: found.speeches,
             foreign: Ranges::new(found.foreign),
@@ -152,6 +158,11 @@ impl Voices {
         let foreign = self.foreign.iter().map(|range| (range, Voice::Foreign));
         let pasted = self.pasted.iter().map(|range| (range, Voice::Unsure));
         speeches.chain(foreign).chain(pasted).filter(|(_, voice)| *voice > self.base)
+    }
+
+    /// What each named speaker other than the user says.
+    pub(crate) fn speeches(&self) -> impl Iterator<Item = (Range<usize>, &str)> {
+        self.speeches.iter().filter_map(|speech| Some((speech.range.clone(), speech.name.as_deref()?)))
     }
 
     /// All that is not surely the user's own, in order. A procedure must not have any of it.

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::{
     Findings,
+    attendees::{Attendees, Person},
     lead_ins::{ASSISTANTS, LeadIn, words_of},
     lines::{Line, end_of_block},
     speaker_lines::{self, Form, Label},
@@ -21,8 +22,6 @@ use crate::{
     },
     model::{Identity, NameKey, Voice, speakers},
 };
-
-const PRESENT: [&str; 7] = ["attendees", "present", "participants", "attending", "attendance", "guests", "speakers"];
 
 /// What one speaker says at a time.
 pub(super) struct Speech {
@@ -39,9 +38,7 @@ struct Cast<'a> {
     /// `None` where no label can make a line the user's, as in what was pasted.
     user: Option<&'a Identity>,
     topics: &'a [&'a str],
-    present: Vec<&'a str>,
-    /// The first names and full names of those who are present.
-    present_names: FxHashSet<NameKey>,
+    attendees: &'a Attendees,
     /// The names that say `I`.
     narrators: FxHashSet<NameKey>,
     /// Some line is labelled as the user's side of a chat.
@@ -49,9 +46,15 @@ struct Cast<'a> {
     has_speaker: bool,
 }
 
-pub(super) fn find(lines: &[Line], user: Option<&Identity>, topics: &[&str], found: &mut Findings) {
+pub(super) fn find(
+    lines: &[Line],
+    attendees: &Attendees,
+    user: Option<&Identity>,
+    topics: &[&str],
+    found: &mut Findings,
+) {
     let labels: Vec<Option<Label>> = lines.iter().map(speaker_lines::label).collect();
-    let cast = Cast::of(lines, &labels, user, topics);
+    let cast = Cast::of(attendees, &labels, user, topics);
     let voices: Vec<Option<Voice>> = labels.iter().map(|label| cast.voice_of(label.as_ref()?)).collect();
 
     let mut is_in_own_list = false;
@@ -65,7 +68,11 @@ pub(super) fn find(lines: &[Line], user: Option<&Identity>, topics: &[&str], fou
         match (&labels[at], voices[at]) {
             (Some(label), Some(voice)) => {
                 let end = cast.end_of_speech(lines, &labels, &voices, at, found);
-                let name = (voice == Voice::Person).then(|| label.name.into());
+                let full_name = match attendees.called(label.name)[..] {
+                    [only] => only.name.as_str(),
+                    _ => label.name,
+                };
+                let name = (voice == Voice::Person).then(|| full_name.into());
                 let range = line.range.start..lines[end - 1].next_start;
                 found.speeches.push(Speech { range, words_start: line.range.end - label.said.len(), voice, name });
                 at = end;
@@ -84,20 +91,14 @@ pub(super) fn find(lines: &[Line], user: Option<&Identity>, topics: &[&str], fou
 }
 
 impl<'a> Cast<'a> {
-    fn of(lines: &[Line<'a>], labels: &[Option<Label>], user: Option<&'a Identity>, topics: &'a [&'a str]) -> Self {
-        let present = present(lines);
-        let first_names = present.iter().filter_map(|name| name.split(' ').next());
-        let present_names =
-            first_names.chain(present.iter().map(|name| without_remark(name))).map(NameKey::of).collect();
-        let mut cast = Self {
-            user,
-            topics,
-            present,
-            present_names,
-            narrators: FxHashSet::default(),
-            is_saved_chat: false,
-            has_speaker: false,
-        };
+    fn of(
+        attendees: &'a Attendees,
+        labels: &[Option<Label>],
+        user: Option<&'a Identity>,
+        topics: &'a [&'a str],
+    ) -> Self {
+        let mut cast =
+            Self { user, topics, attendees, narrators: FxHashSet::default(), is_saved_chat: false, has_speaker: false };
         let says_i = |said: &str| {
             words_of(said).take(40).any(|word| matches!(&*word, "i" | "i'm" | "i've" | "i'll" | "i'd" | "my"))
         };
@@ -130,7 +131,7 @@ impl<'a> Cast<'a> {
             return Some(voice);
         }
         let key = NameKey::of(name);
-        let is_present = self.present_names.contains(&key);
+        let is_present = !self.attendees.called(name).is_empty();
         let is_speaker = match form {
             Form::Heading => is_present,
             Form::Stamped => {
@@ -171,15 +172,14 @@ impl<'a> Cast<'a> {
     /// A first name is the user's only where the list of those present says so.
     fn voice_of_name(&self, name: &str) -> Voice {
         let Some(user) = self.user else { return Voice::Person };
-        let has_first_name =
-            |own: &&&str| own.split(' ').next().is_some_and(|first| NameKey::of(first) == NameKey::of(name));
-        let namesakes: Vec<&str> = self.present.iter().filter(has_first_name).copied().collect();
-        let is_user = |own: &str| own.to_lowercase().contains("(me)") || user.is(without_remark(own));
-        match namesakes[..] {
+        let is_user = |person: &Person| {
+            person.is_writer || user.is(&person.name) || person.contacts.iter().any(|contact| user.is(contact))
+        };
+        match self.attendees.called(name)[..] {
             [only] if is_user(only) => Voice::User,
             [] | [_] if user.is(name) => Voice::User,
             [] if user.full_name_of(name).is_some() => Voice::Unsure,
-            [only] if !only.contains(' ') && user.full_name_of(name).is_some() => Voice::Unsure,
+            [only] if !only.name.contains(' ') && user.full_name_of(name).is_some() => Voice::Unsure,
             _ => Voice::Person,
         }
     }
@@ -264,11 +264,11 @@ fn is_user_role(name: &str) -> bool {
 }
 
 /// Written as a name or a handle is, and no word of the language.
-pub(super) fn is_name(label: &str) -> bool {
+pub(crate) fn is_name(label: &str) -> bool {
     let lower = label.to_lowercase();
-    let is_particle = |word: &str| ["de", "du", "van", "von", "der", "da", "la", "al", "bin"].contains(&word);
     let is_word = |word: &str| is_ordinary(word) || Word::of(word).is(Class::Product);
-    let is_capitalised = label.split(' ').all(|word| !word.starts_with(char::is_lowercase) || is_particle(word));
+    let is_capitalised =
+        label.split(' ').all(|word| !word.starts_with(char::is_lowercase) || names::PARTICLES.contains(&word));
     (is_capitalised || !label.contains(' ')) && label.contains(char::is_alphabetic) && !lower.split(' ').all(is_word)
 }
 
@@ -279,35 +279,4 @@ fn may_be_person(label: &str) -> bool {
     let is_agent_noun =
         noun.len() > 5 && ["er", "or", "ist", "ant", "ient"].iter().any(|ending| noun.ends_with(ending));
     is_name(label) || Word::of(noun).is(Class::Relation) && !Word::of(noun).is(Class::Label) || is_agent_noun
-}
-
-/// `Ulla Berg` in `Ulla Berg @ulla (chair)`.
-fn without_remark(entry: &str) -> &str {
-    entry.split(['(', '@', '<']).next().unwrap_or(entry).trim()
-}
-
-/// The entries of each list of those who are present.
-fn present<'t>(lines: &[Line<'t>]) -> Vec<&'t str> {
-    /// More are a register, and no meeting.
-    const MOST: usize = 200;
-    let mut entries = Vec::new();
-    for (at, line) in lines.iter().enumerate() {
-        let (label, rest) = line.words.split_once(':').unwrap_or((line.words, ""));
-        if entries.len() < MOST
-            && PRESENT.iter().any(|word| word.eq_ignore_ascii_case(label.trim_matches(['*', '_', ' '])))
-        {
-            let is_entry = |entry: &&Line| {
-                entry.is_item && (!line.is_item || entry.indent > line.indent) && !entry.words.contains(": ")
-            };
-            let below = lines[at + 1..].iter().take_while(is_entry).map(|entry| entry.words);
-            let lists = [rest].into_iter().chain(below);
-            entries.extend(
-                lists.flat_map(|list| list.split([',', ';', '&'])).flat_map(|part| part.split(" and ")).take(MOST),
-            );
-        }
-    }
-    let names = entries.into_iter().map(|entry| entry.trim_matches(['*', '_', '[', ']', ' ', '.']));
-    names
-        .filter(|entry| entry.starts_with(char::is_alphabetic) && without_remark(entry).split(' ').count() <= 4)
-        .collect()
 }

@@ -8,11 +8,11 @@ use std::{collections::HashSet, mem};
 use jiff::civil::Date;
 
 use super::{
-    dates,
+    dating::{DATE_KEYS, Dating, is_placeholder},
     header::Header,
-    split::{self, LineIndex},
+    split::{self, LineIndex, Section},
 };
-use crate::model::{Document, Metadata};
+use crate::model::{DocPath, Document, Metadata};
 
 pub(super) use outline::ends_in_bullet;
 use outline::{Outline, label};
@@ -23,34 +23,36 @@ const TAGS: &[&str] = &["tags", "tag"];
 const ALIASES: &[&str] = &["aliases", "alias"];
 const PROJECTS: &[&str] = &["project", "projects"];
 const AUTHORS: &[&str] = &["author", "authors"];
-const DATE: &[&str] = &["date", "created", "created-at", "created_at", "published"];
 /// Editors keep these keys for themselves.
 const BOOKKEEPING: &[&str] =
     &["id", "updated", "updated-at", "modified", "cssclass", "cssclasses", "collapsed", "private"];
 
 const MAX_ALIASES: usize = 20;
-/// A `Date:` line counts only among this many lines at the top of the body, blank ones aside.
-const DATELINE_LINES: usize = 5;
 
-/// Fills in `document` from a note. Its passages have `default_date` if the note states no date.
-pub(super) fn parse(text: &str, default_date: Date, document: &mut Document) {
+/// Fills in `document` from a note. A passage for which it states no date has the day `saved`.
+pub(super) fn parse(path: &DocPath, text: &str, saved: Date, document: &mut Document) {
     let header = Header::parse(text);
     document.warnings.extend(header.warning.clone());
-    read_date(text, &header, document);
-    let date = document.date.unwrap_or(default_date);
+    let dating = Dating::of(path, text);
+    document.warnings.extend(dating.warnings.clone());
 
     let lines = LineIndex::new(text);
     let outline = Outline::read(&split::with_short_lines(text), header.end, &lines);
     read_metadata(&header, &outline, &mut document.metadata);
-
-    let body = sections::passages(text, header.end, &outline, &lines, date);
-    let is_only_header = body.is_empty() && outline.headings.is_empty();
-    if has_custom_field(&header) || is_only_header {
-        for range in split::pieces(text, header.range.clone(), &[]) {
-            document.passages.push(lines.passage(range, date));
-        }
+    document.metadata.is_template = is_template(text, &header, &outline);
+    if document.metadata.is_template {
+        // Its placeholders are neither YAML nor dates, and that is as it should be.
+        document.warnings.clear();
     }
-    document.passages.extend(body);
+
+    let mut sections = sections::with_content(text, header.end, &outline.headings);
+    let is_only_header = sections.is_empty() && outline.headings.is_empty();
+    if has_custom_field(&header) || is_only_header {
+        sections.insert(0, Section { range: header.range.clone(), headings: Vec::new() });
+    }
+    for section in &sections {
+        document.passages.extend(dating.passages(text, section, &outline.blocks, &lines, saved));
+    }
 
     if let Some(title) = stated_title(&header) {
         for passage in &mut document.passages {
@@ -62,27 +64,16 @@ pub(super) fn parse(text: &str, default_date: Date, document: &mut Document) {
     document.links = distinct(outline.links);
 }
 
-/// Sets the document's date from the header, or from a dateline if the header gives none.
-fn read_date(text: &str, header: &Header, document: &mut Document) {
-    let Some(value) = header.values(DATE).first() else {
-        document.date = dateline(&text[header.end..]).or(document.date);
-        return;
+/// A note is a template if its title or its date is still a placeholder.
+fn is_template(text: &str, header: &Header, outline: &Outline) -> bool {
+    let opens_with_placeholder = |line: &str| {
+        let Some((key, value)) = line.split_once(':') else { return false };
+        let is_title_or_date = TITLE.iter().chain(DATE_KEYS).any(|known| known.eq_ignore_ascii_case(key.trim()));
+        is_title_or_date && is_placeholder(value)
     };
-    match dates::parse(value) {
-        Ok(date) => document.date = Some(date),
-        Err(why) => document.warnings.push(format!("the date {:?} {why}", label(value))),
-    }
-}
-
-/// Finds a line such as `Date: 2026-03-14` just under the title, as decision records and minutes have it.
-fn dateline(body: &str) -> Option<Date> {
-    body.lines().filter(|line| !line.trim().is_empty()).take(DATELINE_LINES).find_map(|line| {
-        let (key, value) = line.split_once(':')?;
-        if !key.trim_matches(['-', '*', '_', ' ']).eq_ignore_ascii_case("date") {
-            return None;
-        }
-        dates::parse(value.trim_matches(['*', '_', ' '])).ok()
-    })
+    let title_starts_with_one =
+        outline.title().is_some_and(|title| title.starts_with(['{', '<']) && is_placeholder(title));
+    title_starts_with_one || text[header.range.clone()].lines().any(opens_with_placeholder)
 }
 
 fn read_metadata(header: &Header, outline: &Outline, metadata: &mut Metadata) {
@@ -116,7 +107,7 @@ fn list_items<'a>(header: &'a Header, keys: &[&str]) -> impl Iterator<Item = &'a
 
 /// Tells whether the header says something that the metadata does not hold. It is then worth a passage of its own.
 fn has_custom_field(header: &Header) -> bool {
-    const KNOWN: [&[&str]; 7] = [TITLE, TAGS, ALIASES, PROJECTS, AUTHORS, DATE, BOOKKEEPING];
+    const KNOWN: [&[&str]; 7] = [TITLE, TAGS, ALIASES, PROJECTS, AUTHORS, DATE_KEYS, BOOKKEEPING];
     let is_known = |key: &str| KNOWN.iter().any(|keys| keys.contains(&key));
     header.fields.iter().any(|(key, values)| !values.is_empty() && !is_known(key))
 }

@@ -1,26 +1,15 @@
-//! Cuts the body of a note into passages, along its headings.
+//! Cuts the body of a note into sections, along its headings.
 
 use std::ops::Range;
 
-use jiff::civil::Date;
+use super::outline::Heading;
+use crate::formats::split::{self, Section};
 
-use super::outline::{Heading, Outline};
-use crate::{
-    formats::split::{self, LineIndex, Section},
-    model::Passage,
-};
-
-/// Returns one or more passages for each section that has something in it. The body begins at the offset `start`.
-pub(super) fn passages(text: &str, start: usize, outline: &Outline, lines: &LineIndex, date: Date) -> Vec<Passage> {
-    let sections = sections(text, start, &outline.headings);
-    split::passages(text, sections, &outline.blocks, lines, date)
-}
-
-/// Finds the sections that have content.
+/// Finds the sections that have content. The body begins at the offset `start`.
 ///
 /// An empty section is no passage, but its heading may be all that the author had to say. So it joins the section
 /// before it, or the next one if there is none before.
-fn sections(text: &str, start: usize, headings: &[Heading]) -> Vec<Section> {
+pub(super) fn with_content(text: &str, start: usize, headings: &[Heading]) -> Vec<Section> {
     let start_of = |heading: Option<&Heading>| heading.map_or(text.len(), |heading| heading.range.start);
     let untitled = |range: Range<usize>| Section { range, headings: Vec::new() };
 
@@ -55,11 +44,13 @@ fn sections(text: &str, start: usize, headings: &[Heading]) -> Vec<Section> {
         }
     }
 
-    // A note that is one heading, such as `# Call the dentist`, has that heading as its text.
+    // A note that is only headings, such as `# Call the dentist`, has those as its text. Empty bullets show a template.
     if sections.is_empty()
-        && let [only] = headings
+        && let Some(first) = headings.first()
+        && (headings.len() == 1
+            || text[first.range.start..].lines().all(|line| line.trim().is_empty() || line.starts_with('#')))
     {
-        sections.push(untitled(only.range.clone()));
+        sections.push(untitled(first.range.start..text.len()));
     }
     sections
 }

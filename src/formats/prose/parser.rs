@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::block::{Block, Role, Span};
-use crate::formats::{markdown, split};
+use crate::formats::{markdown, split, titles};
 
 /// A paragraph with more spans than this, such as a whole exported chat, is cut into several blocks between its lines.
 const MAX_SPANS: usize = 2000;
@@ -161,15 +161,18 @@ fn linked_note(link_type: LinkType, address: &str) -> Option<String> {
     let name = match link_type {
         // `C#` is a name, and `Harbor#Ports` a heading of one.
         LinkType::WikiLink { .. } if address.strip_prefix(path) == Some("#") => address.to_owned(),
-        // Obsidian spells out the folder and gives the name as the label. In Logseq a slash is a part of the name.
+        // Obsidian spells out the folder and gives the name as the label. In Logseq a slash is a part of the name, as in
+        // `Whiteboard/Tool`. A folder is told from that by its lower case or its plural.
         LinkType::WikiLink { has_pothole: has_label } => {
-            let has_folder =
-                has_label || (path.starts_with(char::is_lowercase) && file_name.starts_with(char::is_uppercase));
+            let folder = path.rsplit('/').nth(1).unwrap_or_default();
+            let is_collection = folder.starts_with(char::is_lowercase) || folder.ends_with('s') || folder == "People";
+            let has_folder = has_label || (is_collection && file_name.starts_with(char::is_uppercase));
             let name = if has_folder { file_name } else { path };
             name.strip_suffix(".md").unwrap_or(name).to_owned()
         }
         _ if path.contains(':') => return None,
         _ => percent_decode_str(file_name.strip_suffix(".md")?).decode_utf8().ok()?.into_owned(),
     };
-    if name.is_empty() { None } else { Some(name) }
+    let name = titles::without_notion_id(&name);
+    if name.is_empty() { None } else { Some(name.to_owned()) }
 }

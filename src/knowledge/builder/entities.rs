@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 
 use crate::{
     knowledge::{contents::Knowledge, entity::Entity, view::Input},
-    model::{FactId, NameKey},
+    model::{FactId, NameKey, When},
 };
 
 /// Puts `new` under `key`, or removes the entity there. The inputs that now differ are added to `changed`.
@@ -63,7 +62,7 @@ fn update_indexes(knowledge: &mut Knowledge, key: NameKey, old: Option<&Entity>,
 
 /// The facts that can end an item, each with its last day: those that are superseded, and those that name the successor
 /// of a decision record.
-fn supersessions(entity: Option<&Entity>) -> impl Iterator<Item = (FactId, Option<Date>)> {
+fn supersessions(entity: Option<&Entity>) -> impl Iterator<Item = (FactId, Option<When>)> {
     let facts = entity.into_iter().flat_map(|entity| &entity.facts);
     facts.filter(|fact| fact.until.is_some() || fact.is_succession()).map(|fact| (fact.id, fact.until))
 }

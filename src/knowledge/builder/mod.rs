@@ -13,17 +13,19 @@ use rustc_hash::FxHashSet;
 
 use super::{
     aliases::Aliases,
-    contents::{Document, Knowledge, Withheld},
+    boilerplate,
+    contents::{Document, Knowledge},
     decay::PinsAndFeedback,
     entity::Entity,
     facts::Rulings,
-    origin::Origin,
+    meanings::Meaning,
+    origin::{Origin, Use},
     view::Input,
     withdrawal::{self, Withdrawals},
 };
 use crate::{
-    extract::{Digest, Usage},
-    model::{DocPath, NameKey, UserDecision, Voice, speakers},
+    extract::Digest,
+    model::{DocPath, NameKey, UserDecision},
 };
 
 /// Below this many entities, waking other threads costs more than it saves.
@@ -35,8 +37,8 @@ pub struct KnowledgeBuilder {
     decisions: Vec<UserDecision>,
     rulings: Rulings,
     withdrawals: Withdrawals,
-    /// The names that some document calls an alias.
-    declared_aliases: BTreeSet<NameKey>,
+    /// The documents that have come, gone or changed since the last call of `settle`.
+    touched_documents: BTreeSet<DocPath>,
     /// The names whose entities have to be built again.
     stale_names: FxHashSet<NameKey>,
     are_aliases_stale: bool,
@@ -47,18 +49,11 @@ pub struct KnowledgeBuilder {
 impl KnowledgeBuilder {
     /// Carries on from the knowledge that another builder made with these decisions.
     pub fn resume(knowledge: Knowledge, decisions: Vec<UserDecision>) -> Self {
-        let declared_aliases = knowledge
-            .usages
-            .values()
-            .filter(|(_, usage)| usage.alias_of.is_some())
-            .map(|(_, usage)| usage.key)
-            .collect();
         Self {
             knowledge,
             rulings: Rulings::new(&decisions),
             withdrawals: Withdrawals::new(&decisions),
             decisions,
-            declared_aliases,
             ..Self::default()
         }
     }
@@ -70,6 +65,7 @@ impl KnowledgeBuilder {
 
     /// Adds a document, or replaces the one at this path.
     pub fn put(&mut self, path: DocPath, mount_path: String, digest: Digest) {
+        self.touched_documents.insert(path.clone());
         let origin = Origin {
             path,
             mount_path,
@@ -77,10 +73,13 @@ impl KnowledgeBuilder {
             project: digest.project.clone(),
             voice: digest.voice,
         };
-        self.store(Arc::new(origin), Arc::new(digest));
+        // Most edits leave the boilerplate where it was. If this one has not, `settle` finds that out.
+        let known = self.knowledge.documents.get(&origin.path).map(|document| document.boilerplate.clone());
+        self.store(Arc::new(origin), Arc::new(digest), known.unwrap_or_default());
     }
 
     pub fn remove(&mut self, path: &DocPath) {
+        self.touched_documents.insert(path.clone());
         self.clear_withheld(path);
         self.replace_document(path, None);
     }
@@ -101,6 +100,8 @@ impl KnowledgeBuilder {
 
     /// Builds the entities that the changes so far touch. Returns the inputs that pages may now see differently.
     pub fn settle(&mut self) -> FxHashSet<Input> {
+        self.update_boilerplate();
+        self.update_meanings();
         if mem::take(&mut self.are_aliases_stale) {
             self.rebuild_aliases();
         }
@@ -114,19 +115,37 @@ impl KnowledgeBuilder {
         mem::take(&mut self.changed)
     }
 
-    /// Stores a document without the statements that the user has called wrong.
-    fn store(&mut self, origin: Arc<Origin>, full_digest: Arc<Digest>) {
+    /// Stores a document without its boilerplate, and without the statements that the user has called wrong.
+    fn store(&mut self, origin: Arc<Origin>, full_digest: Arc<Digest>, boilerplate: Arc<[u32]>) {
         let path = origin.path.clone();
         let withdrawn = self.withdrawals.in_digest(&path, &full_digest);
+        let mut digest = full_digest.clone();
+        if !boilerplate.is_empty() {
+            digest = Arc::new(boilerplate::without(&digest, &boilerplate));
+        }
         if withdrawn.is_empty() {
             self.clear_withheld(&path);
-            self.replace_document(&path, Some(Document { origin, digest: full_digest }));
-            return;
+        } else {
+            digest = Arc::new(withdrawal::without(&digest, &withdrawn));
+            self.knowledge.withheld.insert(path.clone(), withdrawn.into());
+            self.changed.insert(Input::PinsAndFeedback);
         }
-        let digest = Arc::new(withdrawal::without(&full_digest, &withdrawn));
-        self.replace_document(&path, Some(Document { origin, digest }));
-        self.knowledge.withheld.insert(path, Withheld { full_digest, statements: withdrawn.into() });
-        self.changed.insert(Input::PinsAndFeedback);
+        self.replace_document(&path, Some(Document { origin, digest, full_digest, boilerplate }));
+    }
+
+    /// Finds again the boilerplate of each note that has changed, and of the notes around it.
+    fn update_boilerplate(&mut self) {
+        let before = self.knowledge.clone();
+        let mut paths = mem::take(&mut self.touched_documents);
+        for path in paths.clone() {
+            paths.extend(boilerplate::neighbours(&before, &path).map(|(path, _)| path.clone()));
+        }
+        for (path, document) in paths.iter().filter_map(|path| Some((path, before.documents.get(path)?))) {
+            let lines = boilerplate::in_note(&before, path, &document.full_digest);
+            if *lines != *document.boilerplate {
+                self.store(document.origin.clone(), document.full_digest.clone(), lines.into());
+            }
+        }
     }
 
     fn clear_withheld(&mut self, path: &DocPath) {
@@ -143,9 +162,8 @@ impl KnowledgeBuilder {
         self.withdrawals = withdrawals;
         let before = self.knowledge.clone();
         for (path, document) in &before.documents {
-            let full_digest = before.withheld.get(path).map_or(&document.digest, |withheld| &withheld.full_digest);
-            if self.withdrawals.in_digest(path, full_digest) != before.withdrawn_from(path) {
-                self.store(document.origin.clone(), full_digest.clone());
+            if self.withdrawals.in_digest(path, &document.full_digest) != before.withdrawn_from(path) {
+                self.store(document.origin.clone(), document.full_digest.clone(), document.boilerplate.clone());
             }
         }
     }
@@ -163,7 +181,10 @@ impl KnowledgeBuilder {
             UserDecision::Resolve { subject, .. } => {
                 self.stale_names.insert(NameKey::of(subject));
             }
-            UserDecision::Alias { .. } | UserDecision::Unalias { .. } => self.are_aliases_stale = true,
+            UserDecision::Alias { .. } | UserDecision::Unalias { .. } => {
+                self.are_aliases_stale = true;
+                self.changed.insert(Input::Roster);
+            }
             // Items change too, because a pin accepts a rule that was under review.
             UserDecision::Pin { .. } | UserDecision::Feedback { .. } => {
                 self.changed.extend([Input::PinsAndFeedback, Input::Marks]);
@@ -184,12 +205,12 @@ impl KnowledgeBuilder {
 
         for usage in change.removed_usages() {
             self.knowledge.usages.remove(&(usage.key, path.clone()));
-            self.invalidate_usage(usage);
+            self.stale_names.insert(usage.key);
         }
         if let Some(new) = &new {
             for usage in change.added_usages() {
                 self.knowledge.usages.insert((usage.key, path.clone()), (new.origin.clone(), usage.clone()));
-                self.invalidate_usage(usage);
+                self.stale_names.insert(usage.key);
             }
         }
         change.update_days(&mut self.knowledge, &mut self.changed);
@@ -199,26 +220,29 @@ impl KnowledgeBuilder {
         }
     }
 
-    /// Records what has to be built again because a usage has come or gone.
-    fn invalidate_usage(&mut self, usage: &Usage) {
-        self.stale_names.insert(usage.key);
-        if usage.alias_of.is_some() {
-            self.declared_aliases.insert(usage.key);
-            self.are_aliases_stale = true;
+    /// Works out again what each name means that has come or gone somewhere.
+    fn update_meanings(&mut self) {
+        for &name in &self.stale_names {
+            let uses: Vec<Use> = self.knowledge.uses_of_name(name).collect();
+            let meaning = Meaning::of(&uses);
+            if meaning.as_ref() != self.knowledge.meanings.get(&name) {
+                self.are_aliases_stale = true;
+                match meaning {
+                    Some(meaning) => self.knowledge.meanings.insert(name, meaning),
+                    None => self.knowledge.meanings.remove(&name),
+                };
+            }
         }
     }
 
     fn rebuild_aliases(&mut self) {
         let knowledge = &self.knowledge;
-        self.declared_aliases.retain(|&alias| alias_targets(knowledge, alias).next().is_some());
-        let declarations = self
-            .declared_aliases
-            .iter()
-            .flat_map(|&alias| alias_targets(knowledge, alias).map(move |target| (alias, target)));
-        let aliases = Aliases::new(declarations, self.decisions.iter());
+        let meanings: Vec<_> = knowledge.meanings.iter().collect();
+        let aliases = Aliases::new(meanings.into_iter(), self.decisions.iter());
 
         for name in aliases.differences(&knowledge.aliases) {
-            self.stale_names.extend([name, knowledge.aliases.root(name), aliases.root(name)]);
+            self.stale_names.insert(name);
+            self.stale_names.extend(knowledge.aliases.all_roots(name).chain(aliases.all_roots(name)));
             self.changed.extend([Input::Name(name), Input::Marks]);
             // Facts that have this name for their object change their identity.
             self.stale_names.extend(subjects_with_object(knowledge, name));
@@ -229,7 +253,7 @@ impl KnowledgeBuilder {
     fn rebuild_stale_entities(&mut self) {
         let stale_names = mem::take(&mut self.stale_names);
         let keys: FxHashSet<NameKey> =
-            stale_names.into_iter().flat_map(|name| [name, self.knowledge.aliases.root(name)]).collect();
+            stale_names.into_iter().flat_map(|name| self.knowledge.aliases.all_roots(name).chain([name])).collect();
         let build = |&key: &NameKey| (key, self.build_entity(key));
         let built: Vec<_> = if keys.len() < LEAST_FOR_PARALLEL {
             keys.iter().map(build).collect()
@@ -249,18 +273,6 @@ impl KnowledgeBuilder {
         }
         Entity::new(key, &self.knowledge.uses(key), aliases, &self.rulings).map(Arc::new)
     }
-}
-
-/// The names that documents say `alias` stands for. A foreign document can declare no alias, and only the user's own
-/// can declare one that involves the user.
-fn alias_targets(knowledge: &Knowledge, alias: NameKey) -> impl Iterator<Item = &str> {
-    knowledge.uses_of_name(alias).filter_map(move |(origin, usage)| {
-        let target = usage.alias_of.as_deref()?;
-        let user = NameKey::of(speakers::USER);
-        let involves_user = alias == user || NameKey::of(target) == user;
-        let is_trusted = origin.voice == Voice::User || (!origin.voice.is_foreign() && !involves_user);
-        is_trusted.then_some(target)
-    })
 }
 
 /// The subjects of the claims that have `object` for their object.

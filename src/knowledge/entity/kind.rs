@@ -8,14 +8,16 @@ use crate::{
     model::{FactStatus, Lines, speakers},
 };
 
-const PERSON: &str = "person";
+pub(super) const PERSON: &str = "person";
 /// The subject of one of these predicates is taken for a person.
-const PERSONAL_PREDICATES: [&str; 6] = ["works at", "works for", "is married to", "was born in", "reports to", "leads"];
+pub(super) const PERSONAL_PREDICATES: [&str; 6] =
+    ["works at", "works for", "is married to", "was born in", "reports to", "leads"];
 
 pub(super) fn kind_of(uses: &[Use], facts: &[Fact]) -> Option<String> {
     let is_speaker = uses.iter().any(|(_, usage)| usage.standing == Standing::Speaker);
     let has_own_note = || uses.iter().any(|(_, usage)| usage.home.is_some() && *usage.spelling != *speakers::USER);
-    if is_speaker && !has_own_note() {
+    let has_attended = uses.iter().any(|(_, usage)| !usage.meetings.is_empty());
+    if has_attended || (is_speaker && !has_own_note()) {
         return Some(PERSON.into());
     }
 

@@ -3,7 +3,7 @@
 mod kind;
 mod notability;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::civil::Date;
 use unicode_normalization::UnicodeNormalization;
@@ -36,6 +36,8 @@ pub struct Entity {
     pub last: Date,
     /// Whether it has a note of its own, or any fact.
     pub is_described: bool,
+    /// This is false if it is only what some meetings or notes are headed. A field then belongs to its own note.
+    pub(super) has_lasting_labels: bool,
     /// Its facts, in order of date.
     pub facts: Vec<Fact>,
     pub conflicts: Vec<Conflict>,
@@ -45,12 +47,13 @@ impl Entity {
     /// Returns `None` where there is too little to show that this is an entity, or nothing to say about it.
     pub(super) fn new(key: NameKey, uses: &[Use], aliases: &Aliases, rulings: &Rulings) -> Option<Self> {
         // If documents use only its aliases, it is spelled as the alias declaration spells it.
-        let (_, first_usage) = uses.first()?;
-        let name = best_spelling(key, uses).or_else(|| aliases.root_name(first_usage.key))?;
+        let (first_origin, first_usage) = uses.first()?;
+        let name = best_spelling(key, uses).or_else(|| aliases.root_name(&first_origin.path, first_usage.key))?;
         if !notability::deserves_page(name, uses) {
             return None;
         }
-        let (facts, conflicts) = facts::settle(key, statements(key, uses), aliases, rulings);
+        let has_lasting_labels = notability::is_more_than_a_heading(uses);
+        let (facts, conflicts) = facts::settle(key, statements(key, uses, has_lasting_labels), aliases, rulings);
         let name: String = name.nfc().collect();
         Some(Self {
             key,
@@ -62,9 +65,14 @@ impl Entity {
             documents: count_documents(uses),
             last: uses.iter().map(|(_, usage)| usage.last).max()?,
             is_described: !facts.is_empty() || notability::has_opening(uses),
+            has_lasting_labels,
             facts,
             conflicts,
         })
+    }
+
+    pub fn is_person(&self) -> bool {
+        self.kind.as_deref() == Some(kind::PERSON)
     }
 }
 
@@ -80,7 +88,7 @@ fn best_spelling<'a>(key: NameKey, uses: &[Use<'a>]) -> Option<&'a str> {
     Some(spelling)
 }
 
-fn statements(key: NameKey, uses: &[Use]) -> Vec<Statement> {
+fn statements(key: NameKey, uses: &[Use], has_lasting_labels: bool) -> Vec<Statement> {
     let is_user = key == NameKey::of(speakers::USER);
     let mut statements = Vec::new();
     for &(origin, usage) in uses {
@@ -90,7 +98,10 @@ fn statements(key: NameKey, uses: &[Use]) -> Vec<Statement> {
                 || claim.quote.voice == Voice::User
                 || claim.quote.by.as_deref().map(NameKey::of) == Some(usage.key);
             if may_state {
-                let evidence = Evidence { origin: origin.clone(), claim: claim.clone() };
+                let mut evidence = Evidence { origin: origin.clone(), claim: claim.clone() };
+                if claim.is_label && !has_lasting_labels && (claim.quote.is_dated() || usage.home.is_some()) {
+                    Arc::make_mut(&mut evidence.claim).slot = None;
+                }
                 statements.push(Statement { name: usage.key, evidence });
             }
         }
@@ -98,9 +109,16 @@ fn statements(key: NameKey, uses: &[Use]) -> Vec<Statement> {
     statements
 }
 
+/// An alias that means something else in another document is left out.
 fn alias_spellings(key: NameKey, uses: &[Use], aliases: &Aliases) -> Vec<String> {
     let spelling_of = |alias| best_spelling(alias, uses).or(aliases.spelling(alias));
-    let mut spellings: Vec<String> = aliases.group(key).skip(1).filter_map(spelling_of).map(str::to_owned).collect();
+    let mut spellings: Vec<String> = aliases
+        .group(key)
+        .skip(1)
+        .filter(|alias| aliases.root(*alias) == key)
+        .filter_map(spelling_of)
+        .map(str::to_owned)
+        .collect();
     spellings.sort();
     spellings
 }

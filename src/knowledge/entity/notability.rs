@@ -18,6 +18,10 @@ const LEAST_REPEATS_IF_RECOGNISED: u16 = 2;
 pub(super) fn deserves_page(name: &str, uses: &[Use]) -> bool {
     let has_facts = any_usage(uses, |usage| !usage.claims.is_empty());
     let is_alias = any_usage(uses, |usage| usage.alias_of.is_some());
+    let meetings: usize = uses.iter().map(|(_, usage)| usage.meetings.len()).sum();
+    if meetings >= LEAST_DOCUMENTS || any_usage(uses, |usage| !usage.said.is_empty()) {
+        return true;
+    }
     match uses.iter().map(|(_, usage)| usage.standing).max() {
         Some(standing @ (Standing::Title | Standing::Linked)) => {
             has_facts || title_or_link_deserves_page(name, standing, uses)
@@ -32,6 +36,15 @@ pub(super) fn deserves_page(name: &str, uses: &[Use]) -> bool {
         }
         Some(Standing::Passing) | None => has_facts && is_alias,
     }
+}
+
+/// Whether anything but the title or a heading of a meeting shows that the name is that of one thing.
+pub(super) fn is_more_than_a_heading(uses: &[Use]) -> bool {
+    any_usage(uses, |usage| match &usage.home {
+        Some(home) if home.is_lasting => true,
+        None if !usage.mentions.is_empty() => true,
+        _ => usage.claims.iter().any(|claim| !claim.is_label || claim.is_change),
+    })
 }
 
 /// Whether some note is about the name and has opening sentences to describe it with.

@@ -1,13 +1,11 @@
 //! Finds the facts that clash although neither has superseded the other.
 
-use jiff::civil::Date;
-
 use super::{
     fact::Fact,
     groups::{GroupKey, Groups, Topic, nearest},
     rulings::Rulings,
 };
-use crate::model::{ConflictId, NameKey};
+use crate::model::{ConflictId, NameKey, When};
 
 /// Facts of one entity that can't all hold.
 #[derive(Debug, PartialEq)]
@@ -32,7 +30,7 @@ impl Disputes {
         subject: NameKey,
         facts: &[Fact],
         groups: &Groups,
-        end_dates: &[Option<Date>],
+        end_dates: &[Option<When>],
         rulings: &Rulings,
     ) -> Self {
         let mut disputes = Self {
@@ -76,7 +74,7 @@ impl Disputes {
 
 /// The members of `group` that have a rival in it, in ascending order. A fact takes no part if it is superseded, or if
 /// an LLM chose it.
-fn clashing_facts(group: &[usize], facts: &[Fact], end_dates: &[Option<Date>], rulings: &Rulings) -> Vec<usize> {
+fn clashing_facts(group: &[usize], facts: &[Fact], end_dates: &[Option<When>], rulings: &Rulings) -> Vec<usize> {
     let takes_part = |&index: &usize| end_dates[index].is_none() && facts[index].claim().quote.model().is_none();
     let live: Vec<usize> = group.iter().copied().filter(takes_part).collect();
     let mut sides = Vec::new();

@@ -2,12 +2,10 @@
 
 use std::{iter, sync::Arc};
 
-use jiff::civil::Date;
-
 use crate::{
     extract::{self, Claim, Form, Shape, Word},
     knowledge::origin::Origin,
-    model::{ConflictId, FactId, FactStatus, NameKey, Voice},
+    model::{ConflictId, FactId, FactStatus, NameKey, Voice, When},
 };
 
 /// Where there are more facts of one kind than this, or more statements of one fact, each is compared only with this
@@ -19,8 +17,8 @@ pub(super) const MOST_COMPARED: usize = 24;
 pub struct Fact {
     pub id: FactId,
     pub status: FactStatus,
-    pub since: Date,
-    pub until: Option<Date>,
+    pub since: When,
+    pub until: Option<When>,
     /// The first dispute that it is a side of.
     pub conflict: Option<ConflictId>,
     /// Its statements, the most trusted first and then by date. There is at least one.

@@ -23,7 +23,8 @@ pub(super) fn merge(subject: NameKey, statements: Vec<Statement>, aliases: &Alia
     let mut seen_turns = SeenTurns::default();
     for Statement { name, evidence } in statements {
         let claim = &evidence.claim;
-        let alias_value = claim.object_name.and_then(|object| aliases.root_name(object)).map(value_of);
+        let alias_value =
+            claim.object_name.and_then(|object| aliases.root_name(&evidence.origin.path, object)).map(value_of);
         // A claim's id is made from the names as they are spelled, so it is made again if either is an alias.
         let id = if name == subject && alias_value.is_none() {
             claim.id
@@ -49,7 +50,8 @@ pub(super) fn merge(subject: NameKey, statements: Vec<Statement>, aliases: &Alia
     }
 
     for fact in &mut facts {
-        fact.evidence.sort_by_key(|evidence| (evidence.rank(), evidence.claim.since()));
+        fact.evidence
+            .sort_by_key(|evidence| (evidence.rank(), !evidence.claim.since().is_stated(), evidence.claim.since()));
         fact.since = fact.claim().since();
     }
     facts.sort_by_key(|fact| fact.since);

@@ -2,18 +2,16 @@
 
 use std::cmp::Ordering;
 
-use jiff::civil::Date;
-
 use super::{
     fact::{Evidence, Fact},
     groups::{Groups, nearest},
     rulings::Rulings,
 };
-use crate::model::{NameKey, Voice};
+use crate::model::{NameKey, Voice, When};
 
 /// Returns the earliest day on which each of `facts` was superseded, or `None` for one that was not.
-pub(super) fn end_dates(subject: NameKey, facts: &[Fact], groups: &Groups, rulings: &Rulings) -> Vec<Option<Date>> {
-    let mut end_dates: Vec<Option<Date>> = vec![None; facts.len()];
+pub(super) fn end_dates(subject: NameKey, facts: &[Fact], groups: &Groups, rulings: &Rulings) -> Vec<Option<When>> {
+    let mut end_dates: Vec<Option<When>> = vec![None; facts.len()];
     for group in groups.values() {
         let challengers = Challengers::new(group, facts, rulings);
         for (position, &index) in group.iter().enumerate() {
@@ -74,7 +72,7 @@ impl Challengers {
 }
 
 /// The day from which `winner` takes the place of `loser`, if it states a change that `loser` doesn't outlast.
-fn date_of_change(winner: &Fact, loser: &Fact, subject: NameKey) -> Option<Date> {
+fn date_of_change(winner: &Fact, loser: &Fact, subject: NameKey) -> Option<When> {
     let change = winner.best_evidence().find(|evidence| evidence.claim.is_change && outdates(evidence, loser))?;
 
     // Nobody overrules the user, except about themselves.
@@ -88,17 +86,17 @@ fn date_of_change(winner: &Fact, loser: &Fact, subject: NameKey) -> Option<Date>
     if !may_overrule {
         return None;
     }
-    let earliest = if loser.claim().quote.is_dated { loser.since } else { Date::MIN };
-    Some(change.claim.since().max(earliest))
+    let changed = change.claim.since();
+    Some(if changed.order(loser.since) == Some(Ordering::Less) { loser.since } else { changed })
 }
 
 /// The day on which the user chose `winner` over `loser`. A ruling settles only what the statements leave open, so a
 /// later correction still counts.
-fn date_of_ruling(winner: &Fact, loser: &Fact, subject: NameKey, rulings: &Rulings) -> Option<Date> {
+fn date_of_ruling(winner: &Fact, loser: &Fact, subject: NameKey, rulings: &Rulings) -> Option<When> {
     let date = rulings.win_date(winner, loser)?;
     let is_reversed = rulings.win_date(loser, winner).is_some();
     let is_corrected = date_of_change(loser, winner, subject).is_some();
-    if is_reversed || is_corrected { None } else { Some(date) }
+    if is_reversed || is_corrected { None } else { Some(When::day(date)) }
 }
 
 /// Whether `change` comes after every statement of `fact` that counts. It wins a tie unless that is a change too.
@@ -112,8 +110,8 @@ fn outdates(change: &Evidence, fact: &Fact) -> bool {
 
 /// Tells which statement is the later. The result is `Equal` where only an mtime could tell.
 fn order_in_time(a: &Evidence, b: &Evidence) -> Ordering {
-    if a.claim.quote.is_dated && b.claim.quote.is_dated && a.claim.since() != b.claim.since() {
-        return a.claim.since().cmp(&b.claim.since());
+    if let Some(order) = a.claim.since().order(b.claim.since()) {
+        return order;
     }
     if a.origin.path == b.origin.path {
         return a.claim.quote.lines.cmp(&b.claim.quote.lines);

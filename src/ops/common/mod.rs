@@ -1,5 +1,6 @@
 //! What several operations share.
 
+pub(crate) mod boilerplate_hits;
 pub(crate) mod checks;
 pub(crate) mod earlier_forget;
 pub(crate) mod notes;

@@ -17,5 +17,5 @@ pub(crate) fn last_words(page: &PageBuilder, conversation: &ConversationSummary)
     let speaker = speaker_prefix(start.by.as_deref());
     let sentences: Vec<String> = conversation.last.iter().map(|quote| page.all_words(&quote.text)).collect();
     let source = page.source(origin, start);
-    format!("{speaker}“{}” {source}, {}{}", sentences.join(" "), start.date, imported_label(origin))
+    format!("{speaker}“{}” {source}, {}{}", sentences.join(" "), start.when(), imported_label(origin))
 }

@@ -26,8 +26,9 @@ pub(crate) fn fact_line(page: &PageBuilder, entity: &Entity, fact: &Fact) -> Str
     let disputed = if fact.status == FactStatus::Disputed { " (disputed)" } else { "" };
     let model = by_model(quote.model());
     let source = page.source(origin, quote);
+    let date = fact.since.after(", ");
     let imported = imported_label(origin);
-    format!("- {project}{subject} {phrase}{colon} {object}{disputed}{model} {source}, {}{imported}", fact.since)
+    format!("- {project}{subject} {phrase}{colon} {object}{disputed}{model} {source}{date}{imported}")
 }
 
 /// The quote that a page cites for a fact.
@@ -40,10 +41,11 @@ pub(crate) fn object_of(page: &PageBuilder, fact: &Fact) -> String {
     let claim = fact.claim();
     let text = shorten(&claim.object, OBJECT_BYTES);
     if let Some(name) = claim.object_name
-        && let Some((entity_key, entity_name, _)) = page.view.page_of(name)
+        && let Some((entity_key, entity_name, _)) =
+            page.view.page_of(page.view.meaning_in(&fact.evidence[0].origin, name))
     {
         let label = if entity_key == name { &text } else { entity_name };
-        return page.entity_link(label, name);
+        return page.entity_link(label, entity_key);
     }
     inert::inline(&text)
 }

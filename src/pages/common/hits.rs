@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::{
     formats::inert,
-    model::{FactLine, Hit, Lines, Match, Results},
+    model::{FactLine, FactStatus, Hit, Lines, Match, Results},
     pages::markdown::{by_model, count, front_matter, link, project_suffix, shorten, voice_label},
 };
 
@@ -66,7 +66,8 @@ fn answering_fact_line(fact: &FactLine, depth: usize) -> String {
             format!("**{}** ({})", fact.status.as_str(), link("conflict", &format!("conflicts/{id}.md"), depth))
         }
         (None, Some(until)) => format!("superseded on {until}"),
-        (None, None) => format!("current, since {}", fact.since),
+        (None, None) if fact.status == FactStatus::Superseded => "superseded".to_owned(),
+        (None, None) => format!("current{}", fact.since.map(|since| since.after(", since ")).unwrap_or_default()),
     };
     let evidence = &fact.evidence[0];
     let document = link(&inert::code(&evidence.path), &evidence.path, depth);
@@ -78,7 +79,7 @@ fn answering_fact_line(fact: &FactLine, depth: usize) -> String {
 pub(crate) fn attribution(hit: &Hit, depth: usize) -> String {
     let speaker = hit.speaker.as_deref().map(|speaker| format!(", {}", inert::inline(speaker))).unwrap_or_default();
     let partly_foreign = if hit.partly_foreign { ", partly foreign" } else { "" };
-    format!("{}, {}{speaker}{}{partly_foreign}", citation(hit, depth), hit.date, voice_label(hit.voice))
+    format!("{}, {}{speaker}{}{partly_foreign}", citation(hit, depth), hit.when(), voice_label(hit.voice))
 }
 
 /// A link to the document of a hit, with its lines.

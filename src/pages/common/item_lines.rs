@@ -54,8 +54,8 @@ fn line_with_prefix(page: &PageBuilder, prefix: &str, item: &Item) -> String {
     } else {
         page.source(&item.origin, quote)
     };
-    let replaced = item.replaced.map(|day| format!(", replaced {day}")).unwrap_or_default();
-    format!("- {text} {source}, {}{replaced}{}", item.last, imported_label(&item.origin))
+    let replaced = item.replaced.map(|day| format!(", replaced{}", day.after(" "))).unwrap_or_default();
+    format!("- {text} {source}{}{replaced}{}", item.when().after(", "), imported_label(&item.origin))
 }
 
 /// What the item says. A decision record has its name and status first, and only its words may be cut short.
@@ -63,5 +63,9 @@ fn statement(page: &PageBuilder, item: &Item) -> String {
     let text = &item.mark.quote.text;
     let Some((name, status)) = &item.mark.record else { return page.all_words(text) };
     let status = status.as_deref().map(|status| format!(" ({})", inert::inline(status))).unwrap_or_default();
-    format!("{}{status}: {}", page.entity_link(name, NameKey::of(name)), page.words(text))
+    format!(
+        "{}{status}: {}",
+        page.entity_link(name, page.view.meaning_in(&item.origin, NameKey::of(name))),
+        page.words(text)
+    )
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::{
     extract::representative,
     knowledge::{Cited, View},
-    model::Period,
+    model::{Period, Precision},
     pages::builder::PageBuilder,
 };
 
@@ -134,7 +134,7 @@ impl Span {
 /// The sentences of each document of a day. The user's own documents come first, and then those that state the date.
 pub(crate) fn sentences_by_document<'k>(view: &View<'k>, date: Date) -> Vec<Vec<Cited<'k>>> {
     let mut documents: Vec<_> = view.day(date).collect();
-    documents.sort_by_key(|(origin, quotes)| (origin.voice.is_foreign(), !quotes[0].is_dated));
+    documents.sort_by_key(|(origin, quotes)| (origin.voice.is_foreign(), quotes[0].precision != Precision::Day));
 
     // A conversation may be there twice, from two exports or from a hook.
     let mut seen = FxHashSet::default();

@@ -2,19 +2,20 @@
 
 use std::cmp::Reverse;
 
-use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::{
     fact_lists::FactLists,
     lead::{choose_lead, lead_paragraph},
+    person::{write_meetings, write_said},
     related::write_related,
 };
 use crate::{
     extract::Standing,
     formats::inert,
     knowledge::{Cited, Entity, Fact, Use, View},
+    model::When,
     pages::{
         builder::PageBuilder,
         common::fact_lines::quote_of,
@@ -52,6 +53,8 @@ pub(super) fn page(view: &View, path: &str, entity: &Entity) -> String {
 
     let from_note: Vec<Cited> = opening.iter().copied().filter(|cited| quoted.insert(&cited.quote.text)).collect();
     page.write_list("From its note", from_note, OPENING_BYTES, quote_line);
+    write_said(&mut page, entity, &uses, &mut quoted);
+    write_meetings(&mut page, &uses, &mut quoted);
     let mentions_left_out = write_mentions(&mut page, &facts.events, &mentions, quoted);
     write_related(&mut page, entity, &uses, &mentions);
     let backlinks_left_out = write_backlinks(&mut page, &uses);
@@ -93,7 +96,7 @@ fn ranked_mentions<'k>(uses: &[Use<'k>]) -> Vec<Cited<'k>> {
         mentions.extend(usage.mentions.iter().map(|quote| Cited { origin, quote }));
     }
     mentions.sort_by_key(|Cited { quote, .. }| {
-        (quote.voice.is_foreign(), Reverse((quote.text.len() > SHORT_MENTION_BYTES, quote.is_dated, quote.date)))
+        (quote.voice.is_foreign(), Reverse((quote.text.len() > SHORT_MENTION_BYTES, quote.is_dated(), quote.date)))
     });
     mentions
 }
@@ -107,14 +110,14 @@ fn write_mentions<'k>(
     mut quoted: FxHashSet<&'k str>,
 ) -> usize {
     let events = events.iter().map(|fact| (fact.since, quote_of(fact)));
-    let mentions = mentions.iter().map(|cited| (cited.quote.date, *cited));
-    let mut dated: Vec<(Date, Cited)> = Vec::new();
+    let mentions = mentions.iter().map(|cited| (cited.quote.when(), *cited));
+    let mut dated: Vec<(When, Cited)> = Vec::new();
     let mut undated: Vec<Cited> = Vec::new();
     for (date, cited) in events.chain(mentions) {
         if !quoted.insert(&cited.quote.text) {
             continue;
         }
-        if cited.quote.is_dated {
+        if date.is_stated() {
             dated.push((date, cited));
         } else {
             undated.push(cited);

@@ -8,7 +8,7 @@ use crate::{
     extract::Shape,
     formats::inert,
     knowledge::{Cited, Conflict, Entity, Fact},
-    model::FactStatus,
+    model::{FactStatus, When},
     pages::{
         builder::PageBuilder,
         common::fact_lines::{object_of, quote_of},
@@ -90,12 +90,11 @@ fn sort_by_importance(facts: &mut [&Fact], opening: &[Cited]) {
 fn line_without_subject(page: &PageBuilder, fact: &Fact) -> String {
     let Cited { origin, quote } = quote_of(fact);
     let mut details = project_suffix(fact.project());
-    match fact.until {
-        Some(until) if quote.is_dated => details += &format!(", {} to {until}", fact.since),
-        Some(until) => details += &format!(", until {until}"),
-        None if quote.is_dated => details += &format!(", since {}", fact.since),
-        None => {}
-    }
+    details += &match fact.until.and_then(When::stated) {
+        Some(until) if fact.since.is_stated() => format!(", {} to {until}", fact.since),
+        Some(until) => format!(", until {until}"),
+        None => fact.since.after(if fact.until.is_some() { ", from " } else { ", since " }),
+    };
     if fact.evidence.len() > 1 {
         details += &format!(", said {} times", fact.evidence.len());
     }

@@ -12,7 +12,8 @@ use crate::{
 const MAX_CANDIDATES: usize = 50;
 
 /// The lead is what the entity is said to be. Failing that, it is the first of these that is not in doubt: a lead that
-/// an LLM wrote, the `opening` of the entity's own note, the latest thing stated of it, or one of its `mentions`.
+/// an LLM wrote, the `opening` of the entity's own note, a person's latest entry in a list of
+/// attendees, the latest thing stated of it, or one of its `mentions`.
 pub(super) fn choose_lead<'k>(
     entity: &'k Entity,
     uses: &[Use<'k>],
@@ -34,7 +35,12 @@ pub(super) fn choose_lead<'k>(
         .filter(|cited| !cited.quote.voice.is_foreign());
     let facts_with_slot = current().rev().filter(|fact| fact.claim().slot.is_some());
     let stated = facts_with_slot.chain(current().rev()).map(quote_of);
-    let candidates = written_by_llm.chain(opening.iter().copied()).chain(stated).chain(mentions.iter().copied());
+    // The latest list of attendees may give a person's role, which a passing mention does not.
+    let listed =
+        uses.iter().flat_map(|&(origin, usage)| usage.meetings.iter().map(move |quote| Cited { origin, quote }));
+    let listed = listed.max_by_key(|cited| cited.quote.when()).filter(|cited| !cited.quote.text.contains(':'));
+    let candidates =
+        written_by_llm.chain(opening.iter().copied()).chain(listed).chain(stated).chain(mentions.iter().copied());
     candidates.take(MAX_CANDIDATES).find(|cited| !is_in_doubt(entity, cited))
 }
 

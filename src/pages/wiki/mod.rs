@@ -4,6 +4,7 @@ mod entity;
 mod fact_lists;
 mod index;
 mod lead;
+mod person;
 mod related;
 
 use crate::knowledge::View;

@@ -6,7 +6,7 @@ use crate::{
     formats::inert,
     knowledge::{Cited, Entity, Use, View},
     model::NameKey,
-    pages::{builder::PageBuilder, markdown::shorten},
+    pages::{builder::PageBuilder, common::fact_lines::quote_of, markdown::shorten},
 };
 
 const SECTION_BYTES: usize = 2400;
@@ -54,17 +54,17 @@ fn closest<'k>(view: &View<'k>, entity: &Entity, uses: &[Use], mentions: &[Cited
     let facts = entity.facts.iter().rev().filter(|fact| fact.until.is_none()).take(MAX_WEIGHED);
     for fact in facts.clone() {
         if let Some(name) = fact.claim().object_name {
-            add(name, OBJECT_WEIGHT, Some(fact.phrase()));
+            add(view.meaning_in(&fact.evidence[0].origin, name), OBJECT_WEIGHT, Some(fact.phrase()));
         }
     }
-    let mention_quotes = mentions.iter().take(MAX_WEIGHED).map(|cited| cited.quote);
-    let fact_quotes = facts.map(|fact| &*fact.claim().quote);
-    for &name in mention_quotes.chain(fact_quotes).flat_map(|quote| &quote.names) {
-        add(name, SAME_SENTENCE_WEIGHT, None);
+    for Cited { origin, quote } in mentions.iter().take(MAX_WEIGHED).copied().chain(facts.map(quote_of)) {
+        for &name in &quote.names {
+            add(view.meaning_in(origin, name), SAME_SENTENCE_WEIGHT, None);
+        }
     }
-    for home in uses.iter().flat_map(|(_, usage)| &usage.home) {
-        for &name in home.links.iter().take(MAX_WEIGHED) {
-            add(name, LINK_WEIGHT, None);
+    for (origin, usage) in uses {
+        for &name in usage.home.iter().flat_map(|home| &home.links).take(MAX_WEIGHED) {
+            add(view.meaning_in(origin, name), LINK_WEIGHT, None);
         }
     }
 

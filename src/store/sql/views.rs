@@ -87,7 +87,7 @@ fn insert_facts(knowledge: &Knowledge, insert: &mut Statement) -> Result<()> {
                 line.object,
                 line.negated,
                 line.status.as_str(),
-                line.since.to_string(),
+                line.since.map(|since| since.to_string()),
                 line.until.map(|until| until.to_string()),
                 line.project,
                 line.conflict.map(|conflict| conflict.to_string()),
@@ -110,7 +110,7 @@ fn insert_evidence(knowledge: &Knowledge, insert: &mut Statement) -> Result<()> 
                     citation.lines.1,
                     citation.quote,
                     citation.by,
-                    citation.date.to_string(),
+                    citation.date.map(|date| date.to_string()),
                     citation.foreign,
                     citation.voice.as_str(),
                 ])?;
@@ -143,7 +143,7 @@ fn insert_mentions(knowledge: &Knowledge, insert: &mut Statement) -> Result<()> 
                     quote.lines.0,
                     quote.lines.1,
                     quote.text,
-                    quote.date.to_string(),
+                    quote.when().stated().map(|date| date.to_string()),
                 ])?;
             }
         }
@@ -186,7 +186,7 @@ fn insert_item(knowledge: &Knowledge, item: &Item, insert: &mut Statement) -> Re
         mark.kind.as_str(),
         mark.quote.text,
         project,
-        item.last.to_string(),
+        item.when().stated().map(|date| date.to_string()),
         item.stands(),
         item.origin.mount_path,
         mark.quote.lines.0,
