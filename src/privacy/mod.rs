@@ -22,6 +22,7 @@ use crate::model::{Reach, Tombstone};
 
 pub(crate) use fingerprints::{Fingerprints, Sample};
 pub(crate) use private::declares_private;
+pub(crate) use tables::{heads_credentials, may_head_credentials};
 pub(crate) use tombstones::{Tombstones, narrowed_to_heading, sentence_tombstones, tombstone};
 
 /// Text that is safe to store.

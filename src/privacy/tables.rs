@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     Kind, Secret,
-    labels::{Label, Meaning},
+    labels::{self, Label, Meaning},
     values::{is_reference, is_token, reads_as_prose},
 };
 
@@ -28,7 +28,9 @@ pub(super) fn find(text: &str, labels: &[Label]) -> Vec<Secret> {
         let mut rows = rows(text, start, separator);
         let Some(first) = rows.next() else { continue };
         let column = first.iter().position(|cell| cell.end > label.range.start).unwrap_or_default();
-        let mut body = rows.take_while(|row| row.len() == first.len()).peekable();
+        // The rows of a Markdown table may have fewer cells than its heading row, or more.
+        let is_in_table = |row: &Vec<Range<usize>>| row.len() == first.len() || (separator == b'|' && row.len() > 2);
+        let mut body = rows.take_while(is_in_table).peekable();
 
         // A list in prose or code has spaces after its commas, and a Markdown heading has a rule under it.
         let is_rule = |cell: &Range<usize>| text[cell.clone()].bytes().all(|byte| b"-:".contains(&byte));
@@ -43,7 +45,7 @@ pub(super) fn find(text: &str, labels: &[Label]) -> Vec<Secret> {
         let beside = first
             .get(column + 1)
             .filter(|cell| is_pair && ((separator == b'|' && !is_heading) || is_token(&text[(*cell).clone()], label)));
-        let below: Vec<_> = body.take_while(|_| is_heading).map(|row| row[column].clone()).collect();
+        let below: Vec<_> = body.take_while(|_| is_heading).filter_map(|row| row.get(column).cloned()).collect();
         table = start..below.last().map_or(start, |cell| cell.end);
 
         let is_secret = |cell: &Range<usize>| {
@@ -57,6 +59,21 @@ pub(super) fn find(text: &str, labels: &[Label]) -> Vec<Secret> {
         found.extend(beside.cloned().into_iter().chain(below).filter(is_secret).map(|range| Secret { range, kind }));
     }
     found
+}
+
+/// Whether a cell ends with a label that can only name credentials, such as `Password` or `API key`.
+pub(crate) fn heads_credentials(cell: &str) -> bool {
+    closing_label(cell).is_some_and(|label| label.is_of_credential || label.meaning == Meaning::Password)
+}
+
+/// Whether a cell ends with any label by which its column may be masked, such as `PIN` or `Key`.
+pub(crate) fn may_head_credentials(cell: &str) -> bool {
+    closing_label(cell).is_some()
+}
+
+fn closing_label(cell: &str) -> Option<Label> {
+    let name = cell.trim_end_matches([' ', ':', '*']);
+    labels::find(name).find(|label| label.range.end == name.len() && label.range.start < LABEL_MARGIN)
 }
 
 /// The separator of the cell that the label fills, if it fills one.
