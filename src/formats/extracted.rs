@@ -35,6 +35,10 @@ pub(crate) enum SkipReason {
     Scanned,
     #[error("it is locked with a password")]
     Locked,
+    #[error("it is locked with DRM, which only its seller's reader can open")]
+    Drm,
+    #[error("a sheet of it is larger than the limit of {0}")]
+    TableTooLarge(String),
     #[error("it is damaged: {0}")]
     Damaged(String),
     #[error("its parser {0}")]

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{
     chats::Dialect,
-    documents::{csv, docx, html, mail, pdf},
+    documents::{csv, docx, epub, html, mail, notebook, odt, pdf, pptx, spreadsheet},
     extracted::{Extracted, SkipReason},
     text,
 };
@@ -54,6 +54,15 @@ const FORMATS: &[Format] = &[
     Format { name: "mailbox", extensions: &["mbox"], reader: Reader::Mailbox },
     Format { name: "pdf", extensions: &["pdf"], reader: Reader::Isolated(pdf::extract) },
     Format { name: "docx", extensions: &["docx"], reader: Reader::Isolated(docx::extract) },
+    Format { name: "odt", extensions: &["odt"], reader: Reader::Isolated(odt::extract) },
+    Format { name: "pptx", extensions: &["pptx", "pptm", "ppsx"], reader: Reader::Isolated(pptx::extract) },
+    Format {
+        name: "spreadsheet",
+        extensions: &["xlsx", "xlsm", "xlsb", "xls", "ods"],
+        reader: Reader::Isolated(spreadsheet::extract),
+    },
+    Format { name: "epub", extensions: &["epub"], reader: Reader::Isolated(epub::extract) },
+    Format { name: "notebook", extensions: &["ipynb"], reader: Reader::Isolated(notebook::extract) },
     Format { name: "html", extensions: &["html", "htm", "xhtml"], reader: Reader::Isolated(html::extract) },
     Format { name: "mail", extensions: &["eml"], reader: Reader::Isolated(mail::extract) },
 ];
@@ -69,12 +78,9 @@ const SHELL_HISTORY_NAMES: [&str; 5] = ["bash_history", "zsh_history", "zhistory
 /// [`FORMATS`] takes precedence.
 const UNSUPPORTED: &[&str] = &[
     "doc",
-    "odt",
     "rtf",
-    "xlsx",
-    "pptx",
-    "epub",
-    "ipynb",
+    "ppt",
+    "odp",
     "svg",
     "excalidraw",
     "png",

@@ -6,6 +6,7 @@
 mod briefs;
 mod conversations;
 mod corrections;
+mod documents;
 mod engine;
 mod facts;
 mod files;
