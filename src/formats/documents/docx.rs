@@ -1,35 +1,36 @@
 //! Converts Word's DOCX. The body comes first, and then the notes, comments, headers and footers.
 
-use std::{
-    collections::HashMap,
-    io::{Cursor, Read},
+use std::{collections::HashMap, iter};
+
+use roxmltree::Node;
+
+use super::{
+    draft::Draft,
+    package::{self, Package},
+    runs::Runs,
+    xml::{self, attribute},
 };
-
-use roxmltree::{Document, Node};
-use zip::ZipArchive;
-
-use super::draft::Draft;
 use crate::{
-    formats::{Extracted, MAX_FILE_BYTES, SkipReason},
+    formats::{Extracted, SkipReason},
     model::ContentKind,
 };
 
-/// An Office file that has a password is not a zip, and starts with these bytes.
-const COMPOUND_FILE_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
+/// A table of Word's has no more columns than this.
+const MAX_COLUMNS: usize = 63;
 
 const APPENDICES: [Appendix; 5] = [
-    Appendix { path_prefix: "word/footnotes", heading: "Footnotes", line_prefix: "" },
-    Appendix { path_prefix: "word/endnotes", heading: "Endnotes", line_prefix: "" },
+    Appendix { name_prefix: "footnotes", heading: "Footnotes", line_prefix: "" },
+    Appendix { name_prefix: "endnotes", heading: "Endnotes", line_prefix: "" },
     // Comments are quoted because they are reviewers' words, whoever wrote the document.
-    Appendix { path_prefix: "word/comments", heading: "Comments", line_prefix: "> " },
-    Appendix { path_prefix: "word/header", heading: "Header", line_prefix: "" },
-    Appendix { path_prefix: "word/footer", heading: "Footer", line_prefix: "" },
+    Appendix { name_prefix: "comments", heading: "Comments", line_prefix: "> " },
+    Appendix { name_prefix: "header", heading: "Header", line_prefix: "" },
+    Appendix { name_prefix: "footer", heading: "Footer", line_prefix: "" },
 ];
 
 /// Text that Word keeps outside the body, and that becomes a section after it.
 struct Appendix {
-    /// The text is in the XML files whose paths start with this.
-    path_prefix: &'static str,
+    /// The text is in the XML files beside the body whose names start with this.
+    name_prefix: &'static str,
     heading: &'static str,
     line_prefix: &'static str,
 }
@@ -38,75 +39,36 @@ struct Appendix {
 type HeadingLevels = HashMap<String, usize>;
 
 pub(crate) fn extract(bytes: &[u8]) -> Result<Extracted, SkipReason> {
-    if bytes.starts_with(COMPOUND_FILE_MAGIC) {
-        return Err(SkipReason::Locked);
-    }
     let mut package = Package::open(bytes)?;
-    let paths = package.sorted_paths();
-    let body = package.read("word/document.xml")?;
-    let levels = heading_levels(&package.read("word/styles.xml").unwrap_or_default());
+    let main = package.main_part("word/document.xml")?.to_lowercase();
+    let body = package.read(&main)?;
+    let paths = package.paths();
+    let parts_named = |name_prefix: &str| {
+        let prefix = format!("{}{name_prefix}", package::folder_of(&main));
+        paths.iter().filter(move |path| path.starts_with(&prefix) && path.ends_with(".xml"))
+    };
+    let mut levels = HeadingLevels::new();
+    for path in parts_named("styles") {
+        levels.extend(heading_levels(&package.read(path).unwrap_or_default()));
+    }
 
     let mut draft = Draft::default();
     add_xml(&body, &levels, &mut draft)?;
-    for Appendix { path_prefix, heading, line_prefix } in APPENDICES {
+    for Appendix { name_prefix, heading, line_prefix } in APPENDICES {
         let mut section = Draft::default();
-        for path in paths.iter().filter(|path| path.starts_with(path_prefix) && path.ends_with(".xml")) {
+        for path in parts_named(name_prefix) {
             add_xml(&package.read(path)?, &levels, &mut section)?;
         }
-        if !section.body.is_empty() {
-            let lines: Vec<_> = section.body.trim_end().lines().map(|line| format!("{line_prefix}{line}")).collect();
-            draft.heading(2, heading);
-            draft.block(&lines.join("\n"));
-        }
+        draft.appendix(heading, line_prefix, &section);
     }
     draft.finish(ContentKind::Document)
-}
-
-/// The zip of XML files that a DOCX is.
-struct Package<'a> {
-    archive: ZipArchive<Cursor<&'a [u8]>>,
-    /// How much more may be unzipped, so that a small file can't fill the memory.
-    remaining_bytes: u64,
-}
-
-impl<'a> Package<'a> {
-    fn open(bytes: &'a [u8]) -> Result<Self, SkipReason> {
-        let archive = ZipArchive::new(Cursor::new(bytes)).map_err(SkipReason::damaged)?;
-        Ok(Self { archive, remaining_bytes: MAX_FILE_BYTES })
-    }
-
-    fn sorted_paths(&mut self) -> Vec<String> {
-        let mut paths = Vec::new();
-        for index in 0..self.archive.len() {
-            if let Ok(entry) = self.archive.by_index_raw(index)
-                && let Ok(path) = entry.name()
-            {
-                paths.push(path.to_string());
-            }
-        }
-        paths.sort();
-        paths
-    }
-
-    fn read(&mut self, path: &str) -> Result<String, SkipReason> {
-        let entry = self.archive.by_name(path).map_err(SkipReason::damaged)?;
-        let size = entry.size();
-        if size > self.remaining_bytes {
-            return Err(SkipReason::UnzipsTooLarge(MAX_FILE_BYTES >> 20));
-        }
-        self.remaining_bytes -= size;
-        let mut bytes = Vec::new();
-        entry.take(size).read_to_end(&mut bytes).map_err(SkipReason::damaged)?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        Ok(text.into_owned())
-    }
 }
 
 /// A paragraph gives the id of its style, which is in the author's language. The style's name is always in English, so
 /// the level is taken from that.
 fn heading_levels(styles: &str) -> HeadingLevels {
     let mut levels = HeadingLevels::new();
-    let Ok(styles) = Document::parse(styles) else { return levels };
+    let Ok(styles) = xml::parse(styles) else { return levels };
     for style in styles.descendants().filter(|node| node.has_tag_name("style")) {
         if let Some(id) = attribute(style, "styleId")
             && let Some(level) = property(style, "name").and_then(heading_level)
@@ -123,8 +85,8 @@ fn heading_level(style: &str) -> Option<usize> {
     if style == "title" { Some(1) } else { style.strip_prefix("heading")?.trim().parse().ok() }
 }
 
-fn add_xml(xml: &str, levels: &HeadingLevels, draft: &mut Draft) -> Result<(), SkipReason> {
-    let document = Document::parse(xml).map_err(SkipReason::damaged)?;
+fn add_xml(text: &str, levels: &HeadingLevels, draft: &mut Draft) -> Result<(), SkipReason> {
+    let document = xml::parse(text)?;
     add_blocks(document.root(), levels, draft);
     Ok(())
 }
@@ -133,7 +95,7 @@ fn add_blocks(parent: Node, levels: &HeadingLevels, draft: &mut Draft) {
     for node in parent.children() {
         match node.tag_name().name() {
             "p" => add_paragraph(node, levels, draft),
-            "tbl" => draft.table(node.children().filter(|row| row.has_tag_name("tr")).map(cells)),
+            "tbl" => draft.table(xml::outermost(node, &["tr"]).into_iter().map(cells)),
             _ => add_blocks(node, levels, draft),
         }
     }
@@ -151,41 +113,42 @@ fn add_paragraph(paragraph: Node, levels: &HeadingLevels, draft: &mut Draft) {
     }
 }
 
-/// A cell is a `tc`, or a content control (`sdt`) that wraps one.
+/// Content controls (`sdt`) may wrap rows and cells. A cell that spans columns is followed by empty ones.
 fn cells(row: Node) -> Vec<String> {
-    row.children().filter(|cell| matches!(cell.tag_name().name(), "tc" | "sdt")).map(text_of).collect()
+    let mut cells = Vec::new();
+    for cell in xml::outermost(row, &["tc"]) {
+        let span = xml::child(cell, "tcPr").and_then(|properties| property(properties, "gridSpan")?.parse().ok());
+        cells.push(text_of(cell));
+        cells.extend(iter::repeat_n(String::new(), span.unwrap_or(1_usize).clamp(1, MAX_COLUMNS) - 1));
+    }
+    cells
+}
+
+fn text_of(node: Node) -> String {
+    let mut runs = Runs::default();
+    add_runs(node, false, &mut runs);
+    runs.finish()
 }
 
 /// Text that was deleted or moved away under tracked changes is left out, and so is the second copy of a text box.
-fn text_of(node: Node) -> String {
-    match node.tag_name().name() {
-        "t" => node.text().unwrap_or_default().into(),
-        "br" | "cr" => "\n".into(),
-        "tab" => " ".into(),
-        "noBreakHyphen" => "-".into(),
-        "Fallback" | "moveFrom" | "del" | "pPr" => String::new(),
-        // Struck runs that touch are joined, so `~~a~~~~b~~` becomes `~~ab~~`.
-        "p" => text_of_children(node).replace("~~~~", "") + "\n",
-        "r" if is_struck_or_hidden(node) => {
-            text_of_children(node).split('\n').map(strike_out).collect::<Vec<_>>().join("\n")
+fn add_runs(parent: Node, is_struck: bool, runs: &mut Runs) {
+    for node in parent.children() {
+        match node.tag_name().name() {
+            "t" => runs.push(node.text().unwrap_or_default(), is_struck),
+            "br" | "cr" => runs.push("\n", is_struck),
+            "tab" => runs.push(" ", is_struck),
+            "noBreakHyphen" => runs.push("-", is_struck),
+            "Fallback" | "moveFrom" | "del" | "pPr" => {}
+            "p" => {
+                add_runs(node, is_struck, runs);
+                runs.push("\n", false);
+            }
+            "r" => add_runs(node, is_struck || is_struck_or_hidden(node), runs),
+            _ => add_runs(node, is_struck, runs),
         }
-        _ => text_of_children(node),
     }
 }
 
-fn text_of_children(node: Node) -> String {
-    node.children().map(text_of).collect()
-}
-
-/// Puts `~~` around the words of a line, and leaves the spaces at its ends outside.
-fn strike_out(line: &str) -> String {
-    match line.trim() {
-        "" => line.to_owned(),
-        words => line.replacen(words, &format!("~~{words}~~"), 1),
-    }
-}
-
-/// The words of such a run are kept for search, but are written as struck out since the author does not assert them.
 fn is_struck_or_hidden(run: Node) -> bool {
     let mut properties = run.children().filter(|child| child.has_tag_name("rPr")).flat_map(|list| list.children());
     properties.any(|property| {
@@ -196,11 +159,5 @@ fn is_struck_or_hidden(run: Node) -> bool {
 
 /// Returns the `val` attribute of the first element named `name` within `node`.
 fn property<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
-    let element = node.descendants().find(|inner| inner.has_tag_name(name))?;
-    attribute(element, "val")
-}
-
-/// Finds an attribute by its name, in any namespace.
-fn attribute<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
-    node.attributes().find(|attribute| attribute.name() == name).map(|attribute| attribute.value())
+    attribute(xml::first(node, name)?, "val")
 }

@@ -11,6 +11,7 @@ use crate::{
 const TABLE_BYTES: usize = 800;
 /// A table with a long heading row may grow to this many times the size of that row before it starts again.
 const TABLE_HEADER_MULTIPLE: usize = 3;
+const RULE_CELL: &str = "---|";
 const MAX_HEADING_LEVEL: usize = 6;
 const MAX_LIST_DEPTH: usize = 6;
 
@@ -21,6 +22,7 @@ pub(super) struct Draft {
     pub body: String,
     /// Whether the body ends with a list item, which the next item follows with no blank line.
     is_in_list: bool,
+    has_damaged_part: bool,
     pub warnings: Vec<String>,
 }
 
@@ -98,32 +100,60 @@ impl Draft {
 
     /// Adds a table whose first row is its heading row. Blank rows are left out.
     pub(super) fn table(&mut self, rows: impl IntoIterator<Item = Vec<String>>) {
-        let mut rows = rows.into_iter().filter(|row| row.iter().any(|cell| !cell.trim().is_empty())).peekable();
-        let Some(mut headings) = rows.next() else { return };
-        // Markdown drops the cells that have no heading, so the heading row is made as wide as the row after it.
-        let width = headings.len().max(rows.peek().map_or(0, Vec::len));
-        headings.resize(width, String::new());
-        let header = format!("{}\n|{}", table_row(&headings), "---|".repeat(width));
-        let max_bytes = TABLE_BYTES.max(TABLE_HEADER_MULTIPLE * header.len());
+        let mut rows = rows.into_iter().filter(|row| row.iter().any(|cell| !cell.trim().is_empty()));
+        if let Some(headings) = rows.next() {
+            self.headed_table(headings, rows);
+        }
+    }
 
-        let mut table = header.clone();
+    /// Adds a table under these headings. With none, its heading row is empty.
+    pub(super) fn headed_table(&mut self, headings: Vec<String>, rows: impl IntoIterator<Item = Vec<String>>) {
+        let header = table_row(&headings);
+        let header_bytes = header.len() + RULE_CELL.len() * headings.len();
+        let max_bytes = TABLE_BYTES.max(TABLE_HEADER_MULTIPLE * header_bytes) - header_bytes;
+        let mut body = String::new();
+        let mut width = headings.len();
         for cells in rows {
             let row = table_row(&cells);
-            let has_rows = table.len() > header.len();
-            if has_rows && table.len() + row.len() > max_bytes {
-                self.block(&table);
-                table.truncate(header.len());
+            if !body.is_empty() && body.len() + row.len() > max_bytes {
+                self.table_block(&header, headings.len(), width, &body);
+                body.clear();
+                width = headings.len();
             }
-            table.push('\n');
-            table.push_str(&row);
+            width = width.max(cells.len());
+            body.push('\n');
+            body.push_str(&row);
         }
-        self.block(&table);
+        self.table_block(&header, headings.len(), width, &body);
+    }
+
+    /// Markdown drops the cells that have no heading, so the heading row is made as wide as the widest row.
+    fn table_block(&mut self, header: &str, headings: usize, width: usize, body: &str) {
+        self.block(&format!("{header}{}\n|{}{body}", "  |".repeat(width - headings), RULE_CELL.repeat(width)));
+    }
+
+    /// Adds text that is kept outside a document's body, such as its footnotes, as a section after it.
+    pub(super) fn appendix(&mut self, heading: &str, line_prefix: &str, section: &Self) {
+        if !section.body.is_empty() {
+            let lines: Vec<_> = section.body.trim_end().lines().map(|line| format!("{line_prefix}{line}")).collect();
+            self.heading(2, heading);
+            self.block(&lines.join("\n"));
+        }
+    }
+
+    /// Turns the damage of one slide, sheet or chapter into a warning, so that the others are still read.
+    pub(super) fn warn_if_damaged(&mut self, part: &str, outcome: Result<(), SkipReason>) -> Result<(), SkipReason> {
+        let Err(SkipReason::Damaged(_)) = outcome else { return outcome };
+        self.warnings.push(format!("{part} is damaged, and was not read in full"));
+        self.has_damaged_part = true;
+        Ok(())
     }
 
     /// Masks the document and returns it. It fails if the body is blank.
     pub(super) fn finish(mut self, kind: ContentKind) -> Result<Extracted, SkipReason> {
         if self.body.trim().is_empty() {
-            return Err(SkipReason::NoText);
+            let damage = SkipReason::damaged("no part of it that has text can be read");
+            return Err(if self.has_damaged_part { damage } else { SkipReason::NoText });
         }
         let mut text = self.front_matter();
         let body = text::mask(&self.body, &mut self.warnings);

@@ -40,10 +40,18 @@ pub(crate) fn extract(bytes: &[u8]) -> Result<Extracted, SkipReason> {
         draft.field("date", &date.to_string());
     }
 
-    let mut converter = Converter { draft, block_text: String::new(), list_depth: 0 };
-    converter.visit(&page.root(), 0)?;
-    converter.end_block();
-    converter.draft.finish(ContentKind::Foreign)
+    Converter::convert(&page, is_boilerplate, &mut draft)?;
+    draft.finish(ContentKind::Foreign)
+}
+
+/// Adds the whole of a book's chapter. Its asides and footers hold notes, where a web page's hold clutter.
+pub(super) fn add_chapter(html: &str, draft: &mut Draft) -> Result<(), SkipReason> {
+    let html = privacy::without_private(html);
+    if nests_too_deeply(&html) {
+        return Err(SkipReason::TooDeep(MAX_DEPTH));
+    }
+    let is_left_out = |name: &str| is_boilerplate(name) && !matches!(name, "aside" | "footer");
+    Converter::convert(&Document::from(&*html), is_left_out, draft)
 }
 
 /// Building a tree takes time in the square of its depth. So `div` tags, the usual way to nest, are counted first.
@@ -64,15 +72,24 @@ fn nests_too_deeply(html: &str) -> bool {
 }
 
 /// Walks the tree of a page, and writes its blocks to a draft.
-struct Converter {
-    draft: Draft,
+struct Converter<'a> {
+    draft: &'a mut Draft,
+    /// Tells by an element's name whether it is left out.
+    is_left_out: fn(&str) -> bool,
     /// The text so far of the block that is open.
     block_text: String,
     /// How many lists the current node is inside.
     list_depth: usize,
 }
 
-impl Converter {
+impl Converter<'_> {
+    fn convert(page: &Document, is_left_out: fn(&str) -> bool, draft: &mut Draft) -> Result<(), SkipReason> {
+        let mut converter = Converter { draft, is_left_out, block_text: String::new(), list_depth: 0 };
+        converter.visit(&page.root(), 0)?;
+        converter.end_block();
+        Ok(())
+    }
+
     fn visit(&mut self, node: &NodeRef, depth: usize) -> Result<(), SkipReason> {
         if depth > MAX_DEPTH {
             return Err(SkipReason::TooDeep(MAX_DEPTH));
@@ -85,7 +102,7 @@ impl Converter {
         if is_block(&name) {
             self.end_block();
         }
-        if node.attr("hidden").is_some() || is_boilerplate(&name) {
+        if node.attr("hidden").is_some() || (self.is_left_out)(&name) {
             return Ok(());
         }
 
@@ -142,7 +159,10 @@ fn is_block(name: &str) -> bool {
     is_list(name)
         || is_heading(name)
         || matches!(name, "p" | "pre" | "blockquote" | "figcaption" | "hr")
-        || matches!(name, "div" | "section" | "article" | "main" | "header" | "details" | "summary")
+        || matches!(
+            name,
+            "div" | "section" | "article" | "main" | "header" | "footer" | "aside" | "details" | "summary"
+        )
         || matches!(name, "li" | "dt" | "dd" | "table" | "tr" | "td")
 }
 

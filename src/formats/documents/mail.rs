@@ -2,16 +2,18 @@
 
 use std::{collections::HashSet, io::BufRead};
 
-use mail_parser::{Address, Message, MessageParser, MimeHeaders, mailbox::mbox::MessageIterator};
+use mail_parser::{Address, Message, MessageParser, MimeHeaders};
 
-use super::draft::Draft;
+use super::{
+    draft::Draft,
+    mbox::{BYTE_ORDER_MARK, Messages},
+};
 use crate::{
     formats::{DocumentStream, Extracted, FileDocument, SkipReason, inert},
     model::{Content, ContentKind, Hash},
     privacy,
 };
 
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 /// The name of a message in a mailbox has at most this much of its subject.
 const MAX_SUBJECT_BYTES: usize = 100;
 const DATE_BYTES: usize = "YYYY-MM-DD".len();
@@ -72,7 +74,7 @@ fn envelope(message: &Message) -> String {
 
 /// An mbox, in which each message is a document.
 pub(crate) struct Mailbox {
-    messages: MessageIterator<Box<dyn BufRead + Send>>,
+    messages: Messages,
     /// The names so far. A name has a hash of the message's text, so a repeated name is a duplicate and is left out.
     names: HashSet<String>,
     /// How many messages had no text or could not be parsed.
@@ -81,14 +83,14 @@ pub(crate) struct Mailbox {
 
 impl Mailbox {
     pub(crate) fn new(input: Box<dyn BufRead + Send>) -> Self {
-        Self { messages: MessageIterator::new(input), names: HashSet::new(), unreadable: 0 }
+        Self { messages: Messages::new(input), names: HashSet::new(), unreadable: 0 }
     }
 }
 
 impl DocumentStream for Mailbox {
     fn next(&mut self) -> Result<Option<FileDocument>, SkipReason> {
-        while let Some(message) = self.messages.next().transpose()? {
-            let Ok((name, content)) = convert_with_name(message.contents()) else {
+        while let Some(message) = self.messages.next()? {
+            let Ok((name, content)) = convert_with_name(&message) else {
                 self.unreadable += 1;
                 continue;
             };

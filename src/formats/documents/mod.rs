@@ -4,6 +4,16 @@
 pub(crate) mod csv;
 pub(crate) mod docx;
 mod draft;
+pub(crate) mod epub;
 pub(crate) mod html;
 pub(crate) mod mail;
+mod mbox;
+pub(crate) mod notebook;
+pub(crate) mod odt;
+mod package;
 pub(crate) mod pdf;
+pub(crate) mod pptx;
+mod runs;
+pub(crate) mod spreadsheet;
+mod tables;
+mod xml;
