@@ -113,7 +113,30 @@ pub(crate) struct Bookmark {
     pub(super) is_delegated: bool,
     /// The last time that the log stated.
     pub(super) time: Option<String>,
-    /// How many lines were not turns, and the number of the first such line.
-    pub(super) faults: (usize, usize),
+    /// The lines that were not turns.
+    pub(super) faults: LineCount,
+    /// The records of an agent's log that hold text in a shape that is not known.
+    #[serde(default)]
+    pub(super) unknown: LineCount,
     pub(super) warnings: Vec<String>,
+}
+
+/// How many lines of some kind a log has, and the number of the first.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct LineCount(pub usize, pub usize);
+
+impl LineCount {
+    pub(super) fn add(&mut self, line: usize) {
+        if self.0 == 0 {
+            self.1 = line;
+        }
+        self.0 += 1;
+    }
+}
+
+impl Bookmark {
+    /// The start of a log that was decoded with these warnings.
+    pub(crate) fn with_warnings(warnings: Vec<String>) -> Self {
+        Self { warnings, ..Self::default() }
+    }
 }

@@ -91,6 +91,7 @@ const UNSUPPORTED: &[&str] = &[
     "mkv",
     "gz",
     "xz",
+    "zst",
     "tar",
 ];
 
@@ -101,7 +102,7 @@ impl Format {
         if SHELL_HISTORY_NAMES.contains(&name.as_str()) {
             return Ok(&SHELL_HISTORY);
         }
-        let extension = path.extension();
+        let extension = if name.ends_with(".jsonl.zst") { "jsonl".to_owned() } else { path.extension() };
         match FORMATS.iter().find(|format| format.extensions.contains(&extension.as_str())) {
             Some(format) => Ok(format),
             None if UNSUPPORTED.contains(&extension.as_str()) => Err(SkipReason::Unsupported(extension)),

@@ -14,7 +14,7 @@ use super::{isolated::Isolated, offset_reader::OffsetReader};
 use crate::{
     formats::{
         self, DocumentStream, Extracted, FileDocument, Format, MAX_FILE_BYTES, PLAIN_TEXT, Reader, SkipReason,
-        chats::{Bookmark, Export, Log, ProjectOf},
+        chats::{Bookmark, Dialect, Export, Log, ProjectOf, Unpacked, gemini},
         documents::mail::Mailbox,
     },
     model::Tombstone,
@@ -22,6 +22,9 @@ use crate::{
 
 const BUFFER_BYTES: usize = 256 << 10;
 const UTF16_BOM_BYTES: u64 = 2;
+const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+/// The header of a session of Gemini CLI's is within this much of its start.
+const SESSION_HEADER_BYTES: u64 = 2048;
 const MOST_UNZIPPED_BYTES: u64 = 4 << 30;
 /// Conversations shrink about tenfold in a zip file. What shrinks by this factor is padding.
 const MOST_SHRINKAGE: u64 = 500;
@@ -39,10 +42,20 @@ pub(super) fn documents(
     Ok(match format.reader {
         Reader::Text(extract) => Box::new(SingleDocument::new(extract(&read_whole(file, size)?)?)),
         Reader::Isolated(_) => Box::new(Isolated::start(format.name, file)?),
+        Reader::Json if gemini::starts_session(&read_start(&file, SESSION_HEADER_BYTES)?) => {
+            let mut warnings = Vec::new();
+            let lines = Cursor::new(gemini::session_as_lines(&read_whole(file, size)?, &mut warnings)?);
+            Box::new(Log::new(Box::new(lines), Dialect::Json, Bookmark::with_warnings(warnings), project_of))
+        }
         Reader::Json if is_chat_export(&file, size)? => Box::new(Export::new(vec![buffered(file)])),
         Reader::Json => return documents(&PLAIN_TEXT, file, size, None, project_of),
         Reader::Zip => Box::new(Export::new(zipped_exports(&file)?)),
         Reader::Mailbox => Box::new(Mailbox::new(buffered(file))),
+        // A compressed log has no offset to read on from.
+        Reader::Log(dialect) if read_start(&file, ZSTD_MAGIC.len() as u64)? == ZSTD_MAGIC => {
+            let input = buffered(Unpacked::new(file, unzipped_limit(size))?);
+            Box::new(Log::new(input, dialect, Bookmark::default(), project_of))
+        }
         // UTF-16 is decoded whole, so there is no offset to read on from.
         Reader::Log(dialect) if is_utf16(&file, size)? => {
             let text = formats::decode(&read_whole(file, size)?, &mut Vec::new())?.into_owned();
@@ -99,7 +112,7 @@ fn zipped_exports(file: &File) -> Result<Vec<Input>, SkipReason> {
             continue;
         }
         unzipped_bytes = unzipped_bytes.saturating_add(entry.size());
-        let limit = MOST_UNZIPPED_BYTES.min(MAX_FILE_BYTES.max(MOST_SHRINKAGE * file.metadata()?.len()));
+        let limit = unzipped_limit(file.metadata()?.len());
         let stored = OffsetReader::new(file, entry.data_start().unwrap_or_default())?.take(entry.compressed_size());
         if entry.encrypted() {
             return Err(SkipReason::Locked);
@@ -116,6 +129,11 @@ fn zipped_exports(file: &File) -> Result<Vec<Input>, SkipReason> {
         return Err(SkipReason::NoExport);
     }
     Ok(inputs)
+}
+
+/// The most that a compressed file of this size may hold.
+fn unzipped_limit(size: u64) -> u64 {
+    MOST_UNZIPPED_BYTES.min(MAX_FILE_BYTES.max(MOST_SHRINKAGE * size))
 }
 
 fn is_named_like_export(path: &str) -> bool {
