@@ -15,6 +15,7 @@ mod harness;
 mod history;
 mod incremental;
 mod layers;
+mod logs;
 mod pages;
 mod search;
 mod voice;

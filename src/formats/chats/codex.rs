@@ -3,14 +3,36 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
-    message::{between_tags, spoken_text, text_of},
+    message::{between_tags, items_of, spoken_text, text_of},
+    questions,
     recorder::{Recorder, Workplace},
-    tool_calls::Outcome,
+    tool_calls::{self, Outcome},
 };
 use crate::model::speakers::{ASSISTANT, USER};
+
+/// Records and items of these types hold only the harness's text, the model's reasoning, or a copy of other items.
+const BOOKKEEPING: [&str; 17] = [
+    "turn_context",
+    "world_state",
+    "compacted",
+    "compaction",
+    "ghost_snapshot",
+    "reasoning",
+    "agent_reasoning",
+    "agent_reasoning_raw_content",
+    "token_count",
+    "task_complete",
+    "turn_complete",
+    "item_completed",
+    "error",
+    "thread_name_updated",
+    "web_search_call",
+    "tool_search_call",
+    "tool_search_output",
+];
 
 /// Codex logs each message in two forms, in either order. The parser remembers the first so as to drop the second.
 #[derive(Default)]
@@ -44,8 +66,9 @@ impl CodexParser {
         recorder.update_time(record["timestamp"].as_str());
         if is_header {
             read_header(recorder, item);
+        } else if !is_bookkeeping(record) && !is_bookkeeping(item) {
+            self.read_item(recorder, item);
         }
-        self.read_item(recorder, item);
         true
     }
 
@@ -60,8 +83,10 @@ impl CodexParser {
             "message" if matches!(field("role"), USER | ASSISTANT) => {
                 self.read_message_item(recorder, field("role"), &item["content"]);
             }
+            "message" if matches!(field("role"), "system" | "developer") => {}
             "user_message" => self.add_message(recorder, USER, field("message"), Form::Event),
             "agent_message" => self.add_message(recorder, ASSISTANT, field("message"), Form::Event),
+            "function_call" | "custom_tool_call" if tool_calls::is_skcs(field("namespace")) => {}
             "function_call" => {
                 let arguments = serde_json::from_str(field("arguments")).unwrap_or_default();
                 recorder.start_call(field("call_id"), field("name"), &arguments);
@@ -69,17 +94,20 @@ impl CodexParser {
             "custom_tool_call" => recorder.start_call(field("call_id"), field("name"), &item["input"]),
             "local_shell_call" => recorder.start_call(field("call_id"), "shell", &item["action"]),
             "function_call_output" | "custom_tool_call_output" => {
-                let output = text_of(&item["output"]).unwrap_or_default();
-                recorder.finish_call(field("call_id"), Outcome::of(&output, false));
+                read_output(recorder, field("call_id"), &text_of(&item["output"]).unwrap_or_default());
             }
-            _ => {}
+            "thread_rolled_back" => recorder.add_rewind(&format!("by {} of the user's prompts", item["num_turns"])),
+            _ => recorder.note_unknown(item),
         }
     }
 
     fn read_message_item(&mut self, recorder: &mut Recorder, speaker: &str, content: &Value) {
-        let parts: Vec<String> = content.as_array().into_iter().flatten().filter_map(text_of).collect();
+        let parts: Vec<String> = items_of(content).filter_map(text_of).collect();
         let folder = parts.iter().find_map(|part| between_tags(between_tags(part, "environment_context")?, "cwd"));
         recorder.note_session(folder.map(|folder| Workplace::Path { folder, remote: None }), None, None);
+        if speaker == USER {
+            parts.iter().for_each(|part| read_shell_command(recorder, part));
+        }
 
         let spoken: Vec<String> = parts.iter().map(|part| spoken_text(part)).filter(|part| !part.is_empty()).collect();
         self.add_message(recorder, speaker, &spoken.join("\n"), Form::Item);
@@ -102,6 +130,28 @@ impl CodexParser {
         }
         self.last_message = Some(Message { form, text: text.to_owned() });
         recorder.add_turn(speaker, None, text);
+    }
+}
+
+/// An event that ends in `_begin` or `_end` repeats a call that is also logged as an item.
+fn is_bookkeeping(record: &Value) -> bool {
+    let kind = record["type"].as_str().unwrap_or_default();
+    BOOKKEEPING.contains(&kind) || kind.ends_with("_begin") || kind.ends_with("_end")
+}
+
+fn read_output(recorder: &mut Recorder, call: &str, output: &str) {
+    let has_answers = recorder.tool_of(call).is_some_and(questions::is_asked_by);
+    let reply = if has_answers { serde_json::from_str(output).unwrap_or_default() } else { Value::Null };
+    recorder.finish_call(call, Outcome::of(output, false), &reply);
+}
+
+/// A shell command that the user ran is recorded as a tool call.
+fn read_shell_command(recorder: &mut Recorder, part: &str) {
+    if part.starts_with("<user_shell_command>")
+        && let Some(command) = between_tags(part, "command")
+    {
+        recorder.start_call("", "Shell", &json!(command));
+        read_output(recorder, "", between_tags(part, "result").unwrap_or_default());
     }
 }
 

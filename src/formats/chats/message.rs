@@ -18,7 +18,7 @@ const HARNESS_OPENINGS: [&str; 4] = [
 /// Matches the opening tag of a span that a harness injects, and captures the tag's name.
 static INJECTED_TAG: LazyLock<Regex> = LazyLock::new(|| {
     let families = r"(?:local-)?command-[a-z]+|bash-[a-z]+|ide_[a-z_]+|[a-z_ -]*(?:instructions|_context|-reminder|-hook|[-_]notification)";
-    let names = "INSTRUCTIONS|teammate-message|turn_aborted|user_shell_command|user_action|skill|persisted-output";
+    let names = "INSTRUCTIONS|teammate-message|turn_aborted|user_shell_command|user_action|skill|persisted-output|state_snapshot";
     Regex::new(&format!(r"<({families}|{names})(?: [^<>\n]*)?>")).expect("a constant pattern")
 });
 
@@ -33,9 +33,14 @@ pub(super) fn text_of(value: &Value) -> Option<String> {
     }
 }
 
+/// Iterates over a list. Any other value has no items.
+pub(super) fn items_of(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
 /// Iterates over the content blocks whose `type` is `kind`. Content that is not a list has no blocks.
 pub(super) fn blocks_of_type<'a>(content: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-    content.as_array().into_iter().flatten().filter(move |block| block["type"] == kind)
+    items_of(content).filter(move |block| block["type"] == kind)
 }
 
 /// Joins the `text` blocks of a message's content, and leaves out the other blocks, such as thinking and tool calls.
@@ -78,6 +83,16 @@ pub(super) fn spoken_text(text: &str) -> String {
 
     let is_unchanged = kept.is_empty() && rest.len() == text.len();
     if is_unchanged { text.to_owned() } else { (kept + rest).trim().to_owned() }
+}
+
+/// Puts masked text on one line with single spaces, and cuts it with an ellipsis after `max_bytes`.
+pub(super) fn shortened(masked: &str, max_bytes: usize) -> String {
+    let mut line = masked.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.len() > max_bytes {
+        line.truncate(line.floor_char_boundary(max_bytes));
+        line.push('…');
+    }
+    line
 }
 
 /// Returns the trimmed text between the first `<tag>` and the `</tag>` after it.

@@ -5,17 +5,26 @@
 
 mod claude_code;
 mod codex;
+mod compressed;
 mod exports;
+mod failures;
+pub(crate) mod gemini;
 pub(crate) mod hook;
 mod log;
 mod message;
 mod plain;
+mod questions;
+mod queue;
+mod record;
 mod recorder;
+mod refusals;
 mod shell;
+mod todo_lists;
 mod tool_calls;
 mod transcript;
 
 pub(crate) use super::extracted::Bookmark;
+pub(crate) use compressed::Unpacked;
 pub(crate) use exports::Export;
 pub(crate) use log::{Dialect, Log};
 pub(crate) use recorder::{ProjectOf, Workplace};

@@ -3,6 +3,7 @@
 use std::{collections::HashMap, iter};
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::conversation::{Conversation, Message, Node};
 use crate::{
@@ -10,9 +11,11 @@ use crate::{
     model::speakers::{ASSISTANT, TOOL, USER},
 };
 
-/// ChatGPT writes a citation between these two private-use characters.
-const CITATION_START: char = '\u{e200}';
-const CITATION_END: char = '\u{e201}';
+/// ChatGPT writes a mark, such as a citation or an entity, between these two private-use characters.
+const MARK_START: char = '\u{e200}';
+const MARK_END: char = '\u{e201}';
+/// This comes after the kind of a mark, and between its fields.
+const MARK_SEPARATOR: char = '\u{e202}';
 
 /// The messages are a tree, with a branch for each edit and retry. This returns the branch that was left showing, or
 /// the longest one if the export does not say which that was.
@@ -40,7 +43,7 @@ fn message(conversation: &Conversation, id: &str) -> Option<Message> {
     let seconds = message["create_time"].as_f64().or(conversation.create_time);
     let time = seconds.and_then(|seconds| Timestamp::from_second(seconds as i64).ok()).map(|time| time.to_string());
     let text = text_of(&message["content"]["parts"]).or_else(|| text_of(&message["content"]["text"]))?;
-    let text = without_citations(&text);
+    let text = without_marks(&text);
 
     // A message to anyone but "all" is a call of the tool with that name.
     let id = id.to_owned();
@@ -50,6 +53,29 @@ fn message(conversation: &Conversation, id: &str) -> Option<Message> {
     }
 }
 
-fn without_citations(text: &str) -> String {
-    text.split(CITATION_START).map(|part| part.split_once(CITATION_END).map_or(part, |(_, after)| after)).collect()
+/// Replaces each mark with the words that it shows in its sentence.
+fn without_marks(text: &str) -> String {
+    let mut plain = String::new();
+    for part in text.split(MARK_START) {
+        match part.split_once(MARK_END) {
+            Some((mark, after)) => {
+                plain += &shown_words(mark).unwrap_or_default();
+                plain += after;
+            }
+            None => plain += part,
+        }
+    }
+    plain
+}
+
+/// An entity, such as `["people", "Ursula Le Guin"]`, shows its name, and a link its title. A citation shows no words.
+fn shown_words(mark: &str) -> Option<String> {
+    let mut fields = mark.split(MARK_SEPARATOR);
+    let kind = fields.next()?;
+    let first_field = fields.next()?;
+    if kind.ends_with("entity") {
+        let entity: Value = serde_json::from_str(first_field).ok()?;
+        return text_of(&entity[1]);
+    }
+    (kind == "url").then(|| first_field.to_owned())
 }

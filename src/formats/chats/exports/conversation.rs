@@ -21,6 +21,8 @@ pub(super) struct Conversation {
     pub mapping: HashMap<String, Node>,
     /// Claude.ai's list of messages.
     pub chat_messages: Vec<Value>,
+    /// The id of the last message that Claude.ai was showing.
+    pub current_leaf_message_uuid: Option<String>,
 }
 
 #[derive(Deserialize)]
