@@ -253,6 +253,7 @@ fn a_compressed_rollout_is_read_as_far_as_it_is_sound() {
     memory.write("inbox/cut.jsonl.zst", [&rollout("feed the otter")[..], &rollout("lost")[..20]].concat());
     memory.write("inbox/bomb.jsonl.zst", pack(&vec![b'x'; 130 << 20]));
     memory.write("inbox/other.tar.zst", rollout("x"));
+    memory.skc(&["wait"]);
     assert_eq!(memory.hits("\"kayak\"", "speaker"), ["user"]);
     assert_eq!(memory.hits("otter", "speaker"), ["user"]);
     assert!(memory.problem("cut.jsonl.zst").unwrap().contains("damaged"));
@@ -303,6 +304,7 @@ fn both_generations_of_gemini_sessions_are_read() {
 
     memory.write("inbox/session-cut.json", &old[..old.len() / 2]);
     memory.write("inbox/session-big.json", old + &" ".repeat(128 << 20));
+    memory.skc(&["wait"]);
     assert!(memory.problem("session-cut.json").unwrap().contains("damaged"));
     assert!(memory.problem("session-big.json").unwrap().contains("128 MiB"));
 }
