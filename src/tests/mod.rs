@@ -16,6 +16,7 @@ mod harness;
 mod history;
 mod incremental;
 mod layers;
+mod logs;
 mod pages;
 mod search;
 mod voice;
