@@ -10,6 +10,8 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 const MAX_TERM_BYTES: usize = 100;
 /// A shorter hump of `camelCase` is no term.
 const MIN_HUMP_BYTES: usize = 3;
+/// A shorter run of letters beside digits is no term. Ids and units are full of those.
+const MIN_LETTER_RUN_BYTES: usize = 4;
 /// A word of any other length is not stemmed.
 const STEMMED_LENGTHS: Range<usize> = 3..30;
 /// A thread's cache of stems is emptied when it has this many.
@@ -21,7 +23,7 @@ pub(crate) enum Kind {
     Word,
     /// A word too common to tell passages apart. It is indexed, for phrases and for queries that have nothing else.
     Stop,
-    /// A hump of `camelCase`, or a pair of neighbouring characters in a script without spaces.
+    /// A hump of `camelCase`, the letters beside digits, or a pair of neighbouring characters in a script without spaces.
     Fragment,
     /// Words as punctuation joined them: `ops-0412`, `src/db/pool.rs`, `1.10`, `c++`.
     Compound,
@@ -85,14 +87,13 @@ fn fold(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return Cow::Borrowed(text);
     }
-    // These are the combining accents, the soft hyphen and the emoji variation selector.
-    let is_dropped = |c: &char| matches!(c, '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{fe0f}');
     let plain = |c| match c {
         '’' => '\'',
         '\u{2010}' => '-',
         'ø' | 'Ø' => 'o',
         'ł' | 'Ł' => 'l',
         'ı' => 'i',
+        '\u{671}' => '\u{627}',
         other => other,
     };
     let mut folded = String::with_capacity(text.len());
@@ -100,10 +101,21 @@ fn fold(text: &str) -> Cow<'_, str> {
         if word.is_ascii() {
             folded += word;
         } else {
-            folded.extend(word.nfkd().filter(|c| !is_dropped(c)).nfc().map(plain));
+            folded.extend(word.nfkd().filter(|c| !is_optional_mark(*c)).nfc().map(plain));
         }
     }
     Cow::Owned(if folded.contains('ß') { folded.replace('ß', "ss") } else { folded })
+}
+
+/// Tells whether a word is the same word without this character.
+fn is_optional_mark(c: char) -> bool {
+    match c {
+        // These are the combining accents, the soft hyphen, Arabic's stretching stroke and the emoji variation selector.
+        '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{640}' | '\u{fe0f}' => true,
+        // Hebrew and Arabic are mostly written without their vowel points and other marks.
+        '\u{590}'..='\u{6ff}' => is_combining_mark(c),
+        _ => false,
+    }
 }
 
 /// Returns the length of the run at the start of `text`. A run is words with the punctuation that joins them, such as
@@ -165,6 +177,16 @@ fn emit_word(word: &str, emit: &mut impl FnMut(&str, Kind)) {
             emit(&stem(&hump.to_lowercase()), Kind::Fragment);
         }
     }
+    if has_words_beside_digits(word) {
+        for letters in lower.split(|c: char| c.is_ascii_digit()).filter(|run| run.len() >= MIN_LETTER_RUN_BYTES) {
+            emit(&stem(letters), Kind::Fragment);
+        }
+    }
+}
+
+/// This is true of `guest7operator`, and false of a hash.
+fn has_words_beside_digits(word: &str) -> bool {
+    word.bytes().any(|byte| byte.is_ascii_digit()) && !word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Emits a whole run, and the compounds inside it. So `pool.rs` is an exact match in `src/db/pool.rs`, and `max_size`
@@ -300,6 +322,7 @@ mod tests {
         assert_eq!(terms("C++, C# and C"), "c c++ c c# and c");
         assert_eq!(terms("parseHTTPHeader URLs"), "parsehttphead pars http header url");
         assert_eq!(terms("v1.10"), "v1 10 v1.10");
+        assert_eq!(terms("guest7operator 3fadeb9"), "guest7operator guest oper 3fadeb9");
     }
 
     #[test]

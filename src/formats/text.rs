@@ -1,4 +1,4 @@
-//! Decodes, cleans and masks text files, and cuts plain text into passages.
+//! Cleans and masks text files, and cuts plain text into passages.
 
 use std::{borrow::Cow, sync::LazyLock};
 
@@ -6,7 +6,10 @@ use anyhow::Result;
 use jiff::civil::Date;
 use regex::Regex;
 
+pub(super) use super::encoding::NOT_UTF8;
 use super::{
+    embedded,
+    encoding::decode,
     extracted::{Extracted, SkipReason},
     header,
     split::{self, LineIndex},
@@ -16,8 +19,6 @@ use crate::{
     privacy,
 };
 
-pub(super) const NOT_UTF8: &str = "some bytes are not UTF-8 and show as \u{fffd}: save the file as UTF-8";
-
 /// A file this long is more than a saved link.
 const LINK_FILE_LIMIT_BYTES: usize = 4096;
 
@@ -25,7 +26,10 @@ const LINK_FILE_LIMIT_BYTES: usize = 4096;
 pub(crate) fn extract_text(kind: ContentKind, bytes: &[u8]) -> Result<Extracted, SkipReason> {
     let mut warnings = Vec::new();
     let decoded = decode(bytes, &mut warnings)?;
-    let text = clean(&decoded);
+    // Escapes go before masking does, since they could hide a secret.
+    let unescaped =
+        if kind == ContentKind::Text { embedded::unescape_json(&decoded) } else { Cow::Borrowed(&*decoded) };
+    let text = clean(&unescaped);
     if privacy::declares_private(header::extent(&text)) {
         return Err(SkipReason::Private);
     }
@@ -39,21 +43,6 @@ pub(super) fn markdown(bytes: &[u8]) -> Result<Extracted, SkipReason> {
 
 pub(super) fn plain(bytes: &[u8]) -> Result<Extracted, SkipReason> {
     extract_text(ContentKind::Text, bytes)
-}
-
-/// Decodes UTF-8, or UTF-16 that has a byte-order mark. A binary or blank file is skipped.
-pub(crate) fn decode<'a>(bytes: &'a [u8], warnings: &mut Vec<String>) -> Result<Cow<'a, str>, SkipReason> {
-    let (decoded, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    if is_malformed {
-        warnings.push(NOT_UTF8.into());
-    }
-    if decoded.contains('\0') {
-        return Err(SkipReason::Binary);
-    }
-    if decoded.trim().is_empty() {
-        return Err(SkipReason::Empty);
-    }
-    Ok(decoded)
 }
 
 /// Gives every line a `\n` ending, and takes out whatever would steer a terminal.
@@ -72,9 +61,10 @@ pub(super) fn clean(text: &str) -> Cow<'_, str> {
     Cow::Owned(TERMINAL_ESCAPE.replace_all(&text, "").replace(is_unwanted, " "))
 }
 
-/// Masks secrets and private spans. An unbalanced private span adds a warning, unless that warning is there already.
+/// Drops embedded files, and masks secrets and private spans. An unbalanced private span adds a warning, unless that
+/// warning is there already.
 pub(super) fn mask(text: &str, warnings: &mut Vec<String>) -> privacy::Masked {
-    let masked = privacy::mask(text);
+    let masked = privacy::mask(&embedded::without_files(text));
     if let Some(fault) = &masked.unbalanced {
         let warning = fault.to_string();
         if !warnings.contains(&warning) {

@@ -231,5 +231,7 @@ fn text_of(file: &Path) -> Option<String> {
         return None;
     }
     let bytes = fs::read(file).ok()?;
-    Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    // Even a binary file may have purged words in it.
+    let text = formats::decode(&bytes, &mut Vec::new()).unwrap_or_else(|_| String::from_utf8_lossy(&bytes));
+    Some(text.into_owned())
 }
