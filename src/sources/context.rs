@@ -5,6 +5,7 @@ use std::{collections::HashMap, path::PathBuf, sync::Arc};
 use parking_lot::Mutex;
 
 use super::{
+    converters::Converters,
     folder::{Folder, is_agents_folder},
     git::{self, Lookup, Repositories},
 };
@@ -18,6 +19,7 @@ use crate::{
 pub(crate) struct ReadContext<'a> {
     pub catalog: &'a Catalog,
     pub ledger: &'a LedgerReader,
+    pub(super) converters: &'a Converters,
     repositories: &'a Arc<Repositories>,
     projects: &'a Arc<Projects>,
     user: Identity,
@@ -29,11 +31,12 @@ impl<'a> ReadContext<'a> {
     pub(crate) fn new(
         catalog: &'a Catalog,
         ledger: &'a LedgerReader,
+        converters: &'a Converters,
         repositories: &'a Arc<Repositories>,
         projects: &'a Arc<Projects>,
     ) -> Self {
         let user = catalog.identity().cloned().unwrap_or_default();
-        Self { catalog, ledger, repositories, projects, user, folders: Mutex::default() }
+        Self { catalog, ledger, converters, repositories, projects, user, folders: Mutex::default() }
     }
 
     /// Returns the folder that a file is in, or `None` while git has yet to answer about it.

@@ -16,7 +16,9 @@ use toml_edit::DocumentMut;
 use super::{Layout, replace_file};
 use crate::{
     error::Error,
+    formats::{Format, Reader},
     inference::{EmbedderConfig, LlmConfig, ModelConfig, Role},
+    model::DocPath,
 };
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -34,6 +36,9 @@ pub(crate) struct Config {
     /// How often each folder is exported and committed.
     #[serde(default)]
     pub exports: BTreeMap<PathBuf, Interval>,
+    /// The command that reads each kind of file. Nothing but this file can name one.
+    #[serde(default)]
+    pub converters: BTreeMap<Extension, ConverterCommand>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -72,6 +77,74 @@ impl TryFrom<String> for Interval {
             _ => Err(Error::invalid(format!("{text:?} is no interval"), "write it as 30m, 6h or 1d")),
         }
     }
+}
+
+/// The extension of the files that a converter reads, in lower case and with no dot.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Extension(String);
+
+impl Extension {
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Extension {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let extension = text.strip_prefix('.').unwrap_or(&text).to_ascii_lowercase();
+        let is_plain = extension.starts_with(char::is_alphanumeric)
+            && extension.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '+'));
+        if !is_plain {
+            return Err(format!("{text:?} is no extension: write only what follows the last dot, such as rtf"));
+        }
+        // A converter would lose a note's `private: true`, and the turns that a followed log keeps.
+        let format = Format::of(&DocPath::new(&format!("inbox/file.{extension}")));
+        if format.is_ok_and(|format| format.name == "markdown" || matches!(format.reader, Reader::Log(_))) {
+            return Err(format!("skc reads .{extension} files itself, so they can't have a converter"));
+        }
+        Ok(Self(extension))
+    }
+}
+
+/// A command, which is split into words as a shell would split it. No shell runs it.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct ConverterCommand {
+    /// A name to look for in `PATH`, or an absolute path.
+    pub program: PathBuf,
+    pub arguments: Vec<String>,
+}
+
+impl ConverterCommand {
+    /// In an argument, this stands for the file.
+    pub(crate) const FILE: &str = "{}";
+}
+
+impl TryFrom<String> for ConverterCommand {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let words = shlex::split(&text).ok_or("the command has a quote that is never closed")?;
+        let (program, arguments) = words.split_first().ok_or("the command is empty")?;
+        if program.is_empty() || program.contains(Self::FILE) {
+            return Err("the command must start with a program, as in \"unrtf --text {}\"");
+        }
+        if text.split_whitespace().any(is_shell_operator) && arguments.iter().any(|word| is_shell_operator(word)) {
+            return Err("no shell runs the command: for a pipe or a redirection, write \"sh -c '...'\"");
+        }
+        let program = expand_home(Path::new(program));
+        if program.is_relative() && program.components().count() > 1 {
+            return Err("the program must be a name in PATH, or a path that starts with / or ~/");
+        }
+        Ok(Self { program, arguments: arguments.to_vec() })
+    }
+}
+
+fn is_shell_operator(word: &str) -> bool {
+    matches!(word, "|" | "||" | "&&" | ";" | "<" | ">") || word.starts_with("2>")
 }
 
 impl Config {
@@ -114,8 +187,12 @@ impl Config {
 
 /// A path that starts with `~` is in the home folder, and any other relative path is in the store.
 fn resolve_path(layout: &Layout, path: &Path) -> PathBuf {
+    layout.root().join(expand_home(path))
+}
+
+fn expand_home(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), dirs::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
-        _ => layout.root().join(path),
+        _ => path.to_owned(),
     }
 }

@@ -54,7 +54,7 @@ fn a_pdf_is_cited_by_page_and_one_that_cannot_be_read_says_why() {
     assert!(!memory.read("sources/inbox/lease.pdf.md").contains("hunter2"));
     for (name, reason) in [
         ("lease.pdf", "page 2"),
-        ("scan.pdf", "scanned"),
+        ("scan.pdf", "no text"),
         ("locked.pdf", "password"),
         ("broken.pdf", "damaged"),
         ("panics.pdf", "damaged"),

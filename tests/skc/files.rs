@@ -64,7 +64,7 @@ fn every_file_has_a_state_and_the_counts_add_up() {
     assert_eq!([&status["files"], &status["documents"], &status["skipped"], &status["pending"]], [8, 1, 7, 0]);
     let page = memory.read("status.md");
     for (name, reason) in [
-        ("photo.png", ".png"),
+        ("photo.png", "damaged"),
         ("blob", "binary"),
         ("empty.md", "empty"),
         ("\u{fffd}.md", "UTF-8"),

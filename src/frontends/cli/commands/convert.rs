@@ -2,15 +2,18 @@
 
 use anyhow::Result;
 
-use crate::{frontends::cli::context::Cli, sources::isolated};
+use crate::{frontends::cli::context::Cli, sources::child};
 
 /// What the daemon runs to read a file with a parser that could hang
 #[derive(clap::Args)]
 #[command(hide = true)]
 pub(crate) struct Args {
     format: String,
+    /// A converter and its arguments
+    #[arg(last = true)]
+    command: Vec<String>,
 }
 
 pub(crate) fn run(args: Args, _: &mut Cli) -> Result<()> {
-    Ok(isolated::convert(&args.format)?)
+    Ok(child::convert(&args.format, &args.command)?)
 }
