@@ -117,6 +117,7 @@ impl Engine {
         let web_pages = Arc::new(WebPages::new(store.clone(), snapshots.clone(), models.clone(), ingest.clone()));
         let config = Arc::new(ConfigWatcher::new(
             store.clone(),
+            ingest.clone(),
             models.clone(),
             compiler.clone(),
             embeddings.clone(),

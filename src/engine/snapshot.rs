@@ -45,6 +45,8 @@ pub(crate) struct Snapshot {
     pub backlog: usize,
     /// How many of those files each source has that the barrier does not wait for.
     pub backlog_by_source: OrdMap<SourceName, usize>,
+    /// How many images are yet to be read in the background. They are not counted in `backlog`.
+    pub background_images: usize,
     /// Why nothing can be recorded, if that is so.
     pub failure: Option<String>,
     /// Why the bytes of a purge are still on the disk, if they are.
@@ -77,6 +79,7 @@ impl Snapshot {
             unwatched: OrdMap::new(),
             backlog: 0,
             backlog_by_source: OrdMap::new(),
+            background_images: 0,
             failure: None,
             purge_failure: None,
             built_in_sources: Arc::new([inbox, hooks]),

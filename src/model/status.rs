@@ -39,6 +39,8 @@ pub(crate) struct Progress {
     pub vectors_pending: usize,
     /// Documents that the name finder or the LLM has yet to reach. A model that is off or failing adds none.
     pub models_pending: usize,
+    /// Images that are being read in the background. They are not counted in `pending`.
+    pub images_pending: usize,
     pub embedder: Option<String>,
     /// Whether the embedder is being downloaded or loaded.
     pub embedder_starting: bool,

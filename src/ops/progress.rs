@@ -49,6 +49,12 @@ pub(crate) fn now(
             "{name} can't be watched ({why}), so it is scanned every ten seconds. Raise fs.inotify.max_user_watches."
         ));
     }
+    if snapshot.background_images > 0 {
+        let left = snapshot.background_images;
+        all_notes.push(format!(
+            "Images are being read in the background, with {left} left. `skc wait --images` waits for them."
+        ));
+    }
     all_notes.extend(notes::on_purges(&snapshot));
     all_notes.extend(failing_models(models, name_pass.failure(), llm_pass.failure()));
     Progress {
@@ -57,6 +63,7 @@ pub(crate) fn now(
         keywords_pending: unscanned + snapshot.backlog,
         vectors_pending: snapshot.vectors_pending(),
         models_pending,
+        images_pending: snapshot.background_images,
         embedder: snapshot.semantic_model().map(|model| model.embedder.name.clone()),
         embedder_starting,
         failure: snapshot.failure.clone(),

@@ -132,7 +132,7 @@ fn pages_keep_to_their_size_and_say_where_the_rest_is() {
         );
         memory.write(&format!("inbox/a picture with a long name {number}.png"), "x");
     }
-    memory.skc(&["wait"]);
+    memory.skc(&["wait", "--images"]);
     let (results, status) = (memory.read("query/yak limit:100/results.md"), memory.read("status.md"));
     assert!(results.len() <= 8000 && results.lines().last().unwrap().contains("more hits"), "{results}");
     assert!(status.len() <= 16_000 && status.lines().last().unwrap().contains("status.json"));

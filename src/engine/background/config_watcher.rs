@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     engine::{
+        ingest::Ingest,
         models::ActiveModels,
         page_cache::PageCache,
         worker::{Scheduling, Threads, Worker},
@@ -28,6 +29,7 @@ pub(crate) struct ConfigWatcher {
     /// It is held while a change is applied, so that whoever asks next finds all of it done.
     applying: Mutex<()>,
     store: Arc<Store>,
+    ingest: Arc<Ingest>,
     models: Arc<ActiveModels>,
     compiler: Arc<Compiler>,
     embeddings: Arc<Embeddings>,
@@ -38,6 +40,7 @@ pub(crate) struct ConfigWatcher {
 impl ConfigWatcher {
     pub(crate) fn new(
         store: Arc<Store>,
+        ingest: Arc<Ingest>,
         models: Arc<ActiveModels>,
         compiler: Arc<Compiler>,
         embeddings: Arc<Embeddings>,
@@ -48,6 +51,7 @@ impl ConfigWatcher {
             worker: Worker::new("config"),
             applying: Mutex::default(),
             store,
+            ingest,
             models,
             compiler,
             embeddings,
@@ -92,6 +96,7 @@ impl ConfigWatcher {
         if let Err(error) = self.store.trash.set_limit(config.limits.trash_mib) {
             tracing::warn!("trimming the trash: {error}");
         }
+        self.ingest.find_converters(&config);
         let old = self.models.current();
         let new = config.models();
         if old.config == new {

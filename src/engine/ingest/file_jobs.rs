@@ -11,18 +11,20 @@ use std::{
 use super::{
     Ingest,
     changed_paths::Changes,
+    child_jobs::ChildJobs,
     source_presence::{Presence, presence},
 };
 use crate::{
     engine::snapshot::Snapshot,
-    formats::{self, Reader},
     model::{Authorship, DocPath, Source, SourceName, Stamp},
-    sources::{FileReader, Scan, ScannedFile, Scanner, git, is_rules_file},
+    sources::{Converters, Effort, FileReader, Scan, ScannedFile, Scanner, git, is_rules_file},
     store::Catalog,
 };
 
 /// More changes than this in a followed folder are an import, which the barrier does not wait for.
 const MOST_URGENT_FILES: usize = 64;
+/// So are more documents than this that each need a child process, in any folder.
+const MOST_URGENT_CHILDREN: usize = 4;
 /// A file that takes longer than this to read stops being urgent.
 const LONGEST_URGENT: Duration = Duration::from_millis(1500);
 /// A batch is small, so that a write which comes meanwhile does not wait long.
@@ -40,10 +42,6 @@ impl Job {
     /// How much of a batch it takes up, in bytes.
     fn cost(&self) -> u64 {
         match self {
-            // Each of these starts a process, so a batch has only a few.
-            Self::Read(file) if matches!(formats::reader_of(&file.path), Some(Reader::Isolated(_))) => {
-                file.bytes.max(BATCH_BYTES / 3)
-            }
             Self::Read(file) => file.bytes,
             Self::ReadOn(_) => BATCH_BYTES / 2,
             Self::Delete => 0,
@@ -56,6 +54,8 @@ pub(super) struct FileJobs {
     /// The jobs that the barrier waits for.
     urgent: BTreeMap<DocPath, Job>,
     backlog: BTreeMap<DocPath, Job>,
+    /// The part of the backlog that needs child processes.
+    children: ChildJobs,
     /// How each source was when it was last scanned.
     presence: HashMap<SourceName, Presence>,
     /// The git histories that were tried again after they could not be read. Without this, git would be run each second.
@@ -63,12 +63,22 @@ pub(super) struct FileJobs {
 }
 
 impl FileJobs {
+    /// How many jobs there are, apart from the images that are read in the background.
     pub(crate) fn len(&self) -> usize {
-        self.urgent.len() + self.backlog.len()
+        self.urgent.len() + self.backlog.len() + self.children.len() - self.background_images()
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.len() == 0
+    pub(crate) fn background_images(&self) -> usize {
+        self.children.background_images()
+    }
+
+    pub(crate) fn has_children(&self) -> bool {
+        self.children.len() > 0
+    }
+
+    /// Whether there is a job that would do more than wait for a child process.
+    pub(crate) fn has_work(&mut self) -> bool {
+        self.has_urgent() || !self.backlog.is_empty() || self.children.has_work()
     }
 
     pub(crate) fn has_urgent(&self) -> bool {
@@ -81,14 +91,19 @@ impl FileJobs {
         sources: impl Iterator<Item = &'a Source>,
     ) -> impl Iterator<Item = (SourceName, usize)> {
         sources.filter_map(|source| {
-            let files = self.backlog.range(source.name.root().descendants()).count();
+            let root = source.name.root();
+            let files = self.backlog.range(root.descendants()).count() + self.children.count_below(&root);
             (files > 0).then(|| (source.name.clone(), files))
         })
     }
 
     pub(crate) fn next_batch(&mut self) -> Vec<(DocPath, Job)> {
-        let jobs = if self.has_urgent() { &mut self.urgent } else { &mut self.backlog };
         let mut batch = Vec::new();
+        if !self.has_urgent() {
+            batch.extend(self.children.take_finished().into_iter().map(|(path, reader)| (path, Job::ReadOn(reader))));
+            batch.extend(self.children.take_startable().into_iter().map(|(path, file)| (path, Job::Read(file))));
+        }
+        let jobs = if self.has_urgent() { &mut self.urgent } else { &mut self.backlog };
         let mut cost = 0;
         while batch.len() < BATCH_FILES && cost < BATCH_BYTES {
             let Some((path, job)) = jobs.pop_first() else { break };
@@ -99,14 +114,19 @@ impl FileJobs {
     }
 
     /// Queues the next step of a large file.
-    pub(crate) fn read_on(&mut self, reader: FileReader, was_urgent: bool) {
+    pub(crate) fn read_on(&mut self, mut reader: FileReader, was_urgent: bool) {
         let is_urgent = was_urgent && reader.started.elapsed() < LONGEST_URGENT;
+        if !is_urgent && reader.awaits_child() {
+            self.children.keep_running(Box::new(reader));
+            return;
+        }
         let jobs = if is_urgent { &mut self.urgent } else { &mut self.backlog };
         jobs.insert(reader.path.clone(), Job::ReadOn(Box::new(reader)));
     }
 
     /// Drops the jobs and the offline folders at and below `path`, which is about to be scanned again or unfollowed.
     pub(crate) fn drop_within(&mut self, path: &DocPath, state: &mut Snapshot) {
+        self.children.remove_within(path);
         for jobs in [&mut self.urgent, &mut self.backlog] {
             jobs.remove(path);
             jobs.extract_if(path.descendants(), |_, _| true).for_each(drop);
@@ -123,7 +143,7 @@ impl FileJobs {
         for source in catalog.sources.values().filter(|source| source.url.is_none()) {
             if self.presence.get(&source.name) != Some(&presence(source, catalog)) {
                 paths.push(source.root.clone());
-            } else if self.is_empty() && self.has_new_history(source, catalog) {
+            } else if self.len() == 0 && self.has_new_history(source, catalog) {
                 paths.push(source.root.join(".git"));
             }
         }
@@ -175,12 +195,14 @@ impl FileJobs {
         }
 
         let mut scanner = Scanner::new(source, &ingest.own_folders);
+        let converters = ingest.converters();
         let mut jobs = Vec::new();
         let is_below_another =
             |path: &DocPath| iter::successors(path.parent(), DocPath::parent).any(|folder| paths.contains(&folder));
         for path in paths.iter().filter(|path| !is_below_another(path)) {
+            let running = self.children.remove_within(path);
             self.drop_within(path, state);
-            let scan = scanner.scan(path, &mut |folder| {
+            let mut scan = scanner.scan(path, &mut |folder| {
                 if let Err(error) = ingest.watcher.watch(folder) {
                     state.unwatched.insert(source.name.clone(), error.to_string());
                 }
@@ -189,14 +211,40 @@ impl FileJobs {
                 state.offline.insert(folder.clone(), format!("it can't be listed: {error}"));
             }
             jobs.extend(deleted_files(source, path, &scan, &state.catalog).into_iter().map(|path| (path, Job::Delete)));
+            for file in &mut scan.files {
+                file.stamp = converters.stamp(&file.path, file.stamp);
+            }
+            self.resume_unchanged(running, &mut scan.files);
             let changed = scan.files.into_iter().filter(|file| has_changed(source, file, ingest, &state.catalog));
             jobs.extend(changed.map(|file| (file.path.clone(), Job::Read(file))));
         }
+        self.queue(source, jobs, &converters, &state.catalog);
+    }
 
-        if source.name.is_built_in() || is_small(&jobs, &state.catalog) {
-            self.urgent.extend(jobs);
-        } else {
-            self.backlog.extend(jobs);
+    /// Lets each child go on whose file is as it was, and takes that file out of `files`. Otherwise a long scan in a
+    /// folder that is polled would never be finished.
+    fn resume_unchanged(&mut self, mut running: HashMap<DocPath, Box<FileReader>>, files: &mut Vec<ScannedFile>) {
+        files.retain(|file| match running.remove(&file.path) {
+            Some(reader) if file.stamp.is_some() && reader.stamp == file.stamp => {
+                self.children.keep_running(reader);
+                false
+            }
+            _ => true,
+        });
+    }
+
+    fn queue(&mut self, source: &Source, jobs: Vec<(DocPath, Job)>, converters: &Converters, catalog: &Catalog) {
+        let is_urgent = source.name.is_built_in() || is_small(&jobs, catalog);
+        let documents = jobs.iter().filter(|(path, _)| converters.effort(path) == Effort::InChild).count();
+        let are_documents_urgent = is_urgent && documents <= MOST_URGENT_CHILDREN && !self.children.is_overfull();
+        for (path, job) in jobs {
+            let effort = converters.effort(&path);
+            let must_queue = effort == Effort::Image || (effort == Effort::InChild && !are_documents_urgent);
+            match job {
+                Job::Read(file) if must_queue => self.children.queue(file, effort),
+                _ if is_urgent => self.urgent.extend([(path, job)]),
+                _ => self.backlog.extend([(path, job)]),
+            }
         }
     }
 }

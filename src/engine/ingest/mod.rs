@@ -4,6 +4,7 @@
 //! batch in one transaction, updates the index, and publishes a snapshot. [`Ingest`] is how everyone else reaches it.
 
 mod changed_paths;
+mod child_jobs;
 mod command;
 mod file_jobs;
 mod indexer;
@@ -15,6 +16,7 @@ mod trash_upkeep;
 mod writer;
 
 use std::{
+    mem,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -33,8 +35,8 @@ use super::{
     worker::{Priority, Threads, Worker},
 };
 use crate::{
-    sources::{Alert, OwnFolders, Watcher, git::Repositories},
-    store::{Change, Layout},
+    sources::{Alert, Converters, OwnFolders, Watcher, git::Repositories},
+    store::{Change, Config, Layout},
 };
 
 pub(crate) use self::{
@@ -58,6 +60,7 @@ pub(crate) struct Ingest {
     watcher: Watcher,
     inbox: PathBuf,
     exclusive: Mutex<()>,
+    converters: Mutex<Arc<Converters>>,
     /// The store and the mounts, which no scan may enter.
     pub own_folders: OwnFolders,
     pub repositories: Arc<Repositories>,
@@ -85,6 +88,7 @@ impl Ingest {
             watcher,
             inbox: layout.inbox(),
             exclusive: Mutex::default(),
+            converters: Mutex::new(Arc::new(Converters::find(&Config::load(layout).unwrap_or_default()))),
             own_folders: OwnFolders::new(layout.root()),
             repositories,
         })
@@ -108,6 +112,19 @@ impl Ingest {
 
     pub(crate) fn rescan_everything(&self) {
         self.changed_paths.add_everything();
+    }
+
+    fn converters(&self) -> Arc<Converters> {
+        self.converters.lock().clone()
+    }
+
+    /// Looks for the programs that read files. If they have changed, the files that they bear on are read again.
+    pub(super) fn find_converters(&self, config: &Config) {
+        let new = Arc::new(Converters::find(config));
+        let old = mem::replace(&mut *self.converters.lock(), new.clone());
+        if old != new {
+            self.rescan_everything();
+        }
     }
 
     /// Notes every change that was made so far to files that were not reached through a mount.

@@ -43,7 +43,8 @@ pub(super) struct Analysis {
 
 /// Gives the outcomes in the order of the jobs.
 pub(super) fn read(jobs: Vec<(DocPath, Job)>, store: &Store, ingest: &Ingest, state: &Snapshot) -> Vec<FileOutcome> {
-    let context = ReadContext::new(&state.catalog, &store.ledger, &ingest.repositories, &store.projects);
+    let converters = ingest.converters();
+    let context = ReadContext::new(&state.catalog, &store.ledger, &converters, &ingest.repositories, &store.projects);
     let paths: Vec<DocPath> = jobs.iter().map(|(path, _)| path.clone()).collect();
     let with_id = |(path, job): (DocPath, Job)| {
         let size = if let Job::Read(file) = &job { file.bytes } else { 0 };

@@ -35,6 +35,8 @@ use crate::{
 
 /// How often the sources are checked, and how long things must be quiet before they are saved.
 const TICK: Duration = Duration::from_secs(1);
+/// How often the writer looks whether a child process has finished.
+const CHILD_POLL: Duration = Duration::from_millis(10);
 /// A source that can't be watched is scanned once in so many ticks.
 const POLL_TICKS: u64 = 10;
 /// How long a purge waits for readers of the ledger when the user asks for it, and when it is tried again.
@@ -109,7 +111,8 @@ impl Writer {
     }
 
     fn run(mut self) {
-        while let Some(commands) = self.ingest.worker.next_batch(self.next_deadline()) {
+        let worker = self.ingest.worker.clone();
+        while let Some(commands) = worker.next_batch(self.next_deadline()) {
             if let Err(error) = catch_panic(|| self.step(commands)) {
                 self.fail(&error);
             }
@@ -120,9 +123,12 @@ impl Writer {
     }
 
     /// When there is next something to do, if no command comes first.
-    fn next_deadline(&self) -> Instant {
-        if !self.jobs.is_empty() {
+    fn next_deadline(&mut self) -> Instant {
+        if self.jobs.has_work() {
             return Instant::now();
+        }
+        if self.jobs.has_children() {
+            return Instant::now() + CHILD_POLL;
         }
         match self.ingest.changed_paths.due() {
             Some(due) if self.can_scan() => due.min(self.next_tick),
@@ -136,7 +142,7 @@ impl Writer {
     }
 
     fn step(&mut self, commands: Vec<Command>) -> Result<()> {
-        let mut has_work = !self.jobs.is_empty() || commands.iter().any(|command| !matches!(command, Command::Wake));
+        let mut has_work = self.jobs.has_work() || commands.iter().any(|command| !matches!(command, Command::Wake));
         // Each command must be carried out or answered, whatever becomes of the others.
         let outcomes: Vec<Result<()>> = commands.into_iter().map(|command| self.obey(command)).collect();
         outcomes.into_iter().collect::<Result<()>>()?;
@@ -377,6 +383,7 @@ impl Writer {
             self.state.index = index.clone();
         }
         self.state.backlog = self.jobs.len();
+        self.state.background_images = self.jobs.background_images();
         self.state.backlog_by_source = self.jobs.backlog_by_source(self.state.sources()).collect();
         self.state.generation += 1;
         self.snapshots.publish(self.state.clone());

@@ -19,6 +19,9 @@ pub(crate) struct Args {
     /// Wait only until keyword search is whole
     #[arg(long)]
     keywords: bool,
+    /// Also wait for an import of many images
+    #[arg(long, conflicts_with = "keywords")]
+    images: bool,
 }
 
 /// The stages of the work on a change, in the order in which they finish.
@@ -26,11 +29,17 @@ pub(crate) struct Args {
 pub(super) enum Stage {
     Keywords,
     Pages,
-    Everything,
+    Embeddings,
+    Images,
 }
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
-    until(if args.keywords { Stage::Keywords } else { Stage::Everything }, cli)
+    let stage = match args {
+        Args { keywords: true, .. } => Stage::Keywords,
+        Args { images: true, .. } => Stage::Images,
+        _ => Stage::Embeddings,
+    };
+    until(stage, cli)
 }
 
 pub(super) fn until(stage: Stage, cli: &mut Cli) -> Result<()> {
@@ -50,8 +59,9 @@ pub(super) fn until(stage: Stage, cli: &mut Cli) -> Result<()> {
         {
             return Ok(());
         }
-        most_pending = most_pending.max(progress.pending).max(progress.models_pending);
-        let Some((what, left, total)) = work_slots(&progress, most_pending) else {
+        let images = if stage == Stage::Images { progress.images_pending } else { 0 };
+        most_pending = most_pending.max(progress.pending).max(progress.models_pending).max(images);
+        let Some((what, left, total)) = work_slots(&progress, images, most_pending) else {
             bar.finish_and_clear();
             for note in &progress.notes {
                 cli.warn(note);
@@ -66,8 +76,9 @@ pub(super) fn until(stage: Stage, cli: &mut Cli) -> Result<()> {
 }
 
 /// The earliest work that is unfinished: what it is, how much of it is left, and out of how much.
-fn work_slots(progress: &Progress, most_pending: usize) -> Option<(&'static str, usize, usize)> {
+fn work_slots(progress: &Progress, images: usize, most_pending: usize) -> Option<(&'static str, usize, usize)> {
     let all = [
+        ("Reading images", images, most_pending),
         ("Compiling files", progress.pending, most_pending),
         ("Embedding passages", progress.vectors_pending, progress.passages),
         ("Getting the embedder ready", usize::from(progress.embedder_starting), 1),
