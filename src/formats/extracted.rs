@@ -31,8 +31,16 @@ pub(crate) enum SkipReason {
     NoText,
     #[error("a zip is read only if it holds the conversations.json of an export: unzip it")]
     NoExport,
-    #[error("its pages have no text, so it is probably scanned: run OCR on it")]
+    #[error("its pages have no text, so it is probably scanned: install tesseract-ocr and poppler-utils to read it")]
     Scanned,
+    #[error("it is an image: install tesseract-ocr to read the text in it")]
+    NeedsOcr,
+    #[error("it is damaged, or is no PNG, JPEG, TIFF, WebP, GIF or BMP image")]
+    NoImage,
+    #[error("it has more scanned pages than the limit of {0}")]
+    TooManyPages(usize),
+    #[error("its converter {0}")]
+    Converter(String),
     #[error("it is locked with a password")]
     Locked,
     #[error("it is damaged: {0}")]
@@ -77,6 +85,11 @@ pub(crate) trait DocumentStream: Send {
     /// Waits a moment, and returns whether [`Self::next`] can now answer without waiting.
     fn is_ready(&mut self) -> bool {
         true
+    }
+
+    /// Returns at once whether a child process is still working on the next document.
+    fn awaits_child(&mut self) -> bool {
+        false
     }
 
     /// Returns the next document, or `None` at the end of the file.

@@ -8,6 +8,8 @@ mod code;
 mod conversation;
 pub(crate) mod dates;
 pub(crate) mod documents;
+mod embedded;
+mod encoding;
 mod extracted;
 mod header;
 pub(crate) mod inert;
@@ -30,11 +32,12 @@ use percent_encoding::percent_decode_str;
 use crate::model::{Content, ContentKind, DocPath, Document, Metadata, SharedDocument};
 
 pub(crate) use conversation::turns;
+pub(crate) use encoding::decode;
 pub(crate) use extracted::{DocumentStream, Extracted, FileDocument, SkipReason};
 pub(crate) use received::received;
 pub(crate) use rewrite::{masked, rewrite, sample, texts};
 pub(crate) use table::{Format, MAX_FILE_BYTES, PLAIN_TEXT, Reader, reader_of};
-pub(crate) use text::{decode, extract_text};
+pub(crate) use text::extract_text;
 
 /// Cuts recorded content into passages. `modified` is the date of whatever has no date in its text or its path.
 pub fn parse(path: &DocPath, content: &Content, modified: Date) -> Document {

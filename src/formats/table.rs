@@ -39,6 +39,8 @@ pub(crate) enum Reader {
     /// The file is a zip that holds an export of conversations.
     Zip,
     Mailbox,
+    /// The file is a picture, which another program reads if it is installed.
+    Image,
 }
 
 const FORMATS: &[Format] = &[
@@ -52,6 +54,11 @@ const FORMATS: &[Format] = &[
     Format { name: "json", extensions: &["json"], reader: Reader::Json },
     Format { name: "zip", extensions: &["zip"], reader: Reader::Zip },
     Format { name: "mailbox", extensions: &["mbox"], reader: Reader::Mailbox },
+    Format {
+        name: "image",
+        extensions: &["png", "jpg", "jpeg", "tif", "tiff", "webp", "gif", "bmp"],
+        reader: Reader::Image,
+    },
     Format { name: "pdf", extensions: &["pdf"], reader: Reader::Isolated(pdf::extract) },
     Format { name: "docx", extensions: &["docx"], reader: Reader::Isolated(docx::extract) },
     Format { name: "html", extensions: &["html", "htm", "xhtml"], reader: Reader::Isolated(html::extract) },
@@ -77,11 +84,6 @@ const UNSUPPORTED: &[&str] = &[
     "ipynb",
     "svg",
     "excalidraw",
-    "png",
-    "jpg",
-    "jpeg",
-    "gif",
-    "webp",
     "heic",
     "mp3",
     "m4a",
@@ -116,7 +118,7 @@ impl Format {
     /// Refuses a file that is empty, or is too large for this format.
     pub(crate) fn check_size(&self, bytes: u64) -> Result<(), SkipReason> {
         let limit = match self.reader {
-            Reader::Text(_) | Reader::Isolated(_) => MAX_FILE_BYTES,
+            Reader::Text(_) | Reader::Isolated(_) | Reader::Image => MAX_FILE_BYTES,
             Reader::Log(_) | Reader::Json | Reader::Zip | Reader::Mailbox => MAX_STREAM_BYTES,
         };
         if bytes == 0 {

@@ -1,13 +1,17 @@
 //! Finds the user's files, notices when they change, and reads them. Nothing here writes to one.
 
 mod archive;
+pub(crate) mod child;
 mod context;
+mod converters;
 mod folder;
 pub(crate) mod git;
-pub(crate) mod isolated;
+mod isolated;
+mod ocr;
 mod offset_reader;
 mod open;
 mod own_folders;
+mod program;
 mod read;
 mod resume_point;
 mod rules;
@@ -17,6 +21,7 @@ mod watch;
 pub(crate) mod web;
 
 pub(crate) use context::ReadContext;
+pub(crate) use converters::{Converters, Effort};
 pub(crate) use own_folders::OwnFolders;
 pub(crate) use read::{FileReader, Step, skipped};
 pub(crate) use rules::{EXPORT_MANIFEST, is_rules_file};

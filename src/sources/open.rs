@@ -10,7 +10,7 @@ use encoding_rs::Encoding;
 use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
-use super::{isolated::Isolated, offset_reader::OffsetReader};
+use super::{converters::Converter, isolated::Isolated, ocr, offset_reader::OffsetReader};
 use crate::{
     formats::{
         self, DocumentStream, Extracted, FileDocument, Format, MAX_FILE_BYTES, PLAIN_TEXT, Reader, SkipReason,
@@ -39,6 +39,7 @@ pub(super) fn documents(
     Ok(match format.reader {
         Reader::Text(extract) => Box::new(SingleDocument::new(extract(&read_whole(file, size)?)?)),
         Reader::Isolated(_) => Box::new(Isolated::start(format.name, file)?),
+        Reader::Image => Box::new(start_ocr(format, file)?),
         Reader::Json if is_chat_export(&file, size)? => Box::new(Export::new(vec![buffered(file)])),
         Reader::Json => return documents(&PLAIN_TEXT, file, size, None, project_of),
         Reader::Zip => Box::new(Export::new(zipped_exports(&file)?)),
@@ -54,6 +55,27 @@ pub(super) fn documents(
             Box::new(Log::new(buffered(file.take(size - from.offset)), dialect, from, project_of))
         }
     })
+}
+
+/// Opens the stream of the one document that the user's converter makes of `file`.
+pub(super) fn converted(
+    converter: &Converter,
+    extension: &str,
+    file: File,
+    size: u64,
+) -> Result<Box<dyn DocumentStream>, SkipReason> {
+    PLAIN_TEXT.check_size(size)?;
+    Ok(Box::new(Isolated::start_converter(converter, extension, file)?))
+}
+
+fn start_ocr(format: &Format, file: File) -> Result<Isolated, SkipReason> {
+    if !ocr::is_image(&read_start(&file, ocr::SIGNATURE_BYTES)?) {
+        return Err(SkipReason::NoImage);
+    }
+    if !ocr::has_tesseract() {
+        return Err(SkipReason::NeedsOcr);
+    }
+    Ok(Isolated::start(format.name, file)?)
 }
 
 fn is_chat_export(file: &File, size: u64) -> Result<bool, SkipReason> {

@@ -37,7 +37,7 @@ const STEP_BYTES: usize = 2 << 20;
 pub(crate) struct FileReader {
     pub path: DocPath,
     pub started: Instant,
-    stamp: Option<Stamp>,
+    pub stamp: Option<Stamp>,
     provenance: Provenance,
     /// Only a followed log has an archive.
     archive: Option<Archive>,
@@ -112,13 +112,17 @@ impl FileReader {
             Err(error) => return Some(refused(path, None, &error.into(), context)),
         };
         let OpenFile { file, metadata } = &opened;
-        let stamp = stamp(metadata);
+        let stamp = context.converters.stamp(&path, stamp(metadata));
         let resume_point = context.catalog.file(&path).and_then(|known| known.resume_point.as_deref());
         let bookmark = resume_point.and_then(|encoded| resume_point::valid_bookmark(encoded, file, metadata));
         let seen = bookmark.is_none().then(HashSet::new);
-        let documents = Format::of(&path).and_then(|format| {
+        let documents = file.try_clone().map_err(SkipReason::from).and_then(|file| {
+            if let Some(converter) = context.converters.of(&path) {
+                return open::converted(converter, &path.extension(), file, metadata.len());
+            }
+            let format = Format::of(&path)?;
             format.check_size(metadata.len())?;
-            open::documents(format, file.try_clone()?, metadata.len(), bookmark, context.project_of())
+            open::documents(format, file, metadata.len(), bookmark, context.project_of())
         });
         let documents = match documents {
             Ok(documents) => documents,
@@ -155,6 +159,11 @@ impl FileReader {
             seen: Some(HashSet::new()),
         };
         reader.step(context)
+    }
+
+    /// Whether another step would only wait for a child process.
+    pub(crate) fn awaits_child(&mut self) -> bool {
+        self.documents.awaits_child()
     }
 
     pub(crate) fn step(mut self, context: &ReadContext) -> Step {

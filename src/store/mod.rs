@@ -22,7 +22,7 @@ mod visibility;
 
 pub(crate) use cache::BuildCache;
 pub use catalog::Catalog;
-pub(crate) use config::{Config, Interval};
+pub(crate) use config::{Config, ConverterCommand, Interval};
 pub(crate) use crashes::WorkId;
 pub(crate) use layout::{Layout, create_parents, replace_file};
 pub(crate) use ledger::{

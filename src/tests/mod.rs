@@ -6,6 +6,7 @@
 mod briefs;
 mod conversations;
 mod corrections;
+mod encodings;
 mod engine;
 mod facts;
 mod files;

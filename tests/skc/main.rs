@@ -3,6 +3,7 @@
 mod agents;
 mod briefs;
 mod command_line;
+mod converters;
 mod copies;
 mod crashes;
 mod documents;
