@@ -10,6 +10,8 @@ mod date_phrases;
 pub(crate) mod dates;
 mod dating;
 pub(crate) mod documents;
+mod embedded;
+mod encoding;
 mod extracted;
 mod header;
 pub(crate) mod inert;
@@ -31,11 +33,12 @@ use crate::model::{Content, ContentKind, DocPath, Document, Metadata, Passage, S
 
 pub(crate) use conversation::turns;
 pub(crate) use dating::Dating;
+pub(crate) use encoding::decode;
 pub(crate) use extracted::{DocumentStream, Extracted, FileDocument, SkipReason};
 pub(crate) use received::received;
 pub(crate) use rewrite::{masked, rewrite, sample, texts};
 pub(crate) use table::{Format, MAX_FILE_BYTES, PLAIN_TEXT, Reader, reader_of};
-pub(crate) use text::{decode, extract_text};
+pub(crate) use text::extract_text;
 pub(crate) use titles::{folder_described_by, folders_of, title_of};
 
 /// A note is also found by the names of this many of the folders above it.

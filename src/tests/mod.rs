@@ -7,6 +7,7 @@ mod briefs;
 mod conversations;
 mod corrections;
 mod documents;
+mod encodings;
 mod engine;
 mod facts;
 mod files;

@@ -1,6 +1,7 @@
 //! Converts documents that are not plain text to Markdown. Only their words and structure are kept, so the result has
 //! no link, image or HTML.
 
+pub(crate) mod converted;
 pub(crate) mod csv;
 pub(crate) mod docx;
 mod draft;
@@ -17,3 +18,4 @@ mod runs;
 pub(crate) mod spreadsheet;
 mod tables;
 mod xml;
+pub(crate) mod recognised;
