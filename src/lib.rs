@@ -5,7 +5,6 @@
 
 // Without the mount, the code that only the mount calls is unused. The default build still reports what is really unused.
 #![cfg_attr(not(feature = "linux"), allow(dead_code, unused_imports))]
-
 #![warn(unreachable_pub)]
 
 mod error;

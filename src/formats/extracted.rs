@@ -29,7 +29,7 @@ pub(crate) enum SkipReason {
     NothingSaid,
     #[error("it holds no text")]
     NoText,
-    #[error("a zip is read only if it holds the conversations.json of an export: unzip it")]
+    #[error("a zip is read only if it is an export of ChatGPT, Claude.ai, Notion, Slack or WhatsApp: unzip it")]
     NoExport,
     #[error("its pages have no text, so it is probably scanned: run OCR on it")]
     Scanned,

@@ -3,16 +3,20 @@
 //! Extraction gives the masked [`Content`] that the ledger keeps. [`parse`] and [`render`] work from that alone, so a
 //! rebuild needs no original. A doubt about a file is a warning beside the value, never a failure.
 
+pub(crate) mod bundle;
 pub(crate) mod chats;
 mod code;
 mod conversation;
 pub(crate) mod dates;
 pub(crate) mod documents;
+mod entities;
 mod extracted;
 mod header;
 pub(crate) mod inert;
 mod markdown;
 pub(crate) mod moments;
+pub(crate) mod notion;
+mod org;
 pub(crate) mod periods;
 pub(crate) mod prose;
 mod received;

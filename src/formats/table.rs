@@ -3,10 +3,11 @@
 use anyhow::Result;
 
 use super::{
-    chats::Dialect,
-    documents::{csv, docx, html, mail, pdf},
+    bundle::Batch,
+    chats::{Dialect, people::captions},
+    documents::{csv, docx, html, mail, pdf, records},
     extracted::{Extracted, SkipReason},
-    text,
+    org, text,
 };
 use crate::model::DocPath;
 
@@ -32,6 +33,8 @@ pub(crate) enum Reader {
     Text(Extract),
     /// The parser could hang or run out of stack on a bad file, so it runs in a process of its own.
     Isolated(Extract),
+    /// The file is read whole, and gives a conversation in one or more parts.
+    Parts(fn(&[u8]) -> Result<Batch, SkipReason>),
     /// The file is read line by line, and from where it was left when it has grown.
     Log(Dialect),
     /// The file is an export of conversations, or else it is text.
@@ -48,6 +51,10 @@ const FORMATS: &[Format] = &[
         reader: Reader::Text(text::markdown),
     },
     Format { name: "table", extensions: &["csv", "tsv"], reader: Reader::Text(csv::extract) },
+    Format { name: "org", extensions: &["org", "org_archive"], reader: Reader::Text(org::extract) },
+    Format { name: "captions", extensions: &["vtt", "srt"], reader: Reader::Parts(captions::extract) },
+    Format { name: "calendar", extensions: &["ics", "ical"], reader: Reader::Isolated(records::calendar::extract) },
+    Format { name: "contacts", extensions: &["vcf", "vcard"], reader: Reader::Isolated(records::contacts::extract) },
     Format { name: "log", extensions: &["jsonl", "ndjson"], reader: Reader::Log(Dialect::Json) },
     Format { name: "json", extensions: &["json"], reader: Reader::Json },
     Format { name: "zip", extensions: &["zip"], reader: Reader::Zip },
@@ -116,7 +123,7 @@ impl Format {
     /// Refuses a file that is empty, or is too large for this format.
     pub(crate) fn check_size(&self, bytes: u64) -> Result<(), SkipReason> {
         let limit = match self.reader {
-            Reader::Text(_) | Reader::Isolated(_) => MAX_FILE_BYTES,
+            Reader::Text(_) | Reader::Isolated(_) | Reader::Parts(_) => MAX_FILE_BYTES,
             Reader::Log(_) | Reader::Json | Reader::Zip | Reader::Mailbox => MAX_STREAM_BYTES,
         };
         if bytes == 0 {

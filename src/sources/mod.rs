@@ -1,5 +1,6 @@
 //! Finds the user's files, notices when they change, and reads them. Nothing here writes to one.
 
+mod app_exports;
 mod archive;
 mod context;
 mod folder;
@@ -15,6 +16,7 @@ mod scan;
 mod stamp;
 mod watch;
 pub(crate) mod web;
+mod zipped;
 
 pub(crate) use context::ReadContext;
 pub(crate) use own_folders::OwnFolders;

@@ -7,13 +7,12 @@ use std::{
 };
 
 use encoding_rs::Encoding;
-use flate2::read::DeflateDecoder;
-use zip::{CompressionMethod, ZipArchive};
 
-use super::{isolated::Isolated, offset_reader::OffsetReader};
+use super::{isolated::Isolated, offset_reader::OffsetReader, zipped};
 use crate::{
     formats::{
         self, DocumentStream, Extracted, FileDocument, Format, MAX_FILE_BYTES, PLAIN_TEXT, Reader, SkipReason,
+        bundle::Bundle,
         chats::{Bookmark, Export, Log, ProjectOf},
         documents::mail::Mailbox,
     },
@@ -22,9 +21,6 @@ use crate::{
 
 const BUFFER_BYTES: usize = 256 << 10;
 const UTF16_BOM_BYTES: u64 = 2;
-const MOST_UNZIPPED_BYTES: u64 = 4 << 30;
-/// Conversations shrink about tenfold in a zip file. What shrinks by this factor is padding.
-const MOST_SHRINKAGE: u64 = 500;
 
 type Input = Box<dyn BufRead + Send>;
 
@@ -38,6 +34,7 @@ pub(super) fn documents(
 ) -> Result<Box<dyn DocumentStream>, SkipReason> {
     Ok(match format.reader {
         Reader::Text(extract) => Box::new(SingleDocument::new(extract(&read_whole(file, size)?)?)),
+        Reader::Parts(extract) => Box::new(Bundle::of(extract(&read_whole(file, size)?)?)),
         Reader::Isolated(_) => Box::new(Isolated::start(format.name, file)?),
         Reader::Json if is_chat_export(&file, size)? => Box::new(Export::new(vec![buffered(file)])),
         Reader::Json => return documents(&PLAIN_TEXT, file, size, None, project_of),
@@ -70,7 +67,7 @@ fn buffered(input: impl Read + Send + 'static) -> Input {
     Box::new(BufReader::with_capacity(BUFFER_BYTES, input))
 }
 
-fn read_whole(file: File, size: u64) -> Result<Vec<u8>, SkipReason> {
+pub(super) fn read_whole(file: File, size: u64) -> Result<Vec<u8>, SkipReason> {
     if size > MAX_FILE_BYTES {
         return Err(SkipReason::TooLarge(MAX_FILE_BYTES >> 20));
     }
@@ -80,45 +77,24 @@ fn read_whole(file: File, size: u64) -> Result<Vec<u8>, SkipReason> {
 }
 
 /// Reads the first `length` bytes, and leaves the file's position where it is.
-fn read_start(file: &File, length: u64) -> Result<Vec<u8>, SkipReason> {
+pub(super) fn read_start(file: &File, length: u64) -> Result<Vec<u8>, SkipReason> {
     let mut bytes = Vec::new();
     OffsetReader::new(file, 0)?.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 /// Opens each export of conversations in a zip file.
-///
-/// The zip library lends out one entry at a time, so it only finds the entries, and each is inflated from its offset.
 fn zipped_exports(file: &File) -> Result<Vec<Input>, SkipReason> {
-    let mut archive = ZipArchive::new(file).map_err(SkipReason::damaged)?;
-    let mut inputs = Vec::new();
-    let mut unzipped_bytes = 0_u64;
-    for index in 0..archive.len() {
-        let entry = archive.by_index_raw(index).map_err(SkipReason::damaged)?;
-        if !entry.name().is_ok_and(|path| is_named_like_export(&path)) {
-            continue;
-        }
-        unzipped_bytes = unzipped_bytes.saturating_add(entry.size());
-        let limit = MOST_UNZIPPED_BYTES.min(MAX_FILE_BYTES.max(MOST_SHRINKAGE * file.metadata()?.len()));
-        let stored = OffsetReader::new(file, entry.data_start().unwrap_or_default())?.take(entry.compressed_size());
-        if entry.encrypted() {
-            return Err(SkipReason::Locked);
-        }
-        if unzipped_bytes > limit {
-            return Err(SkipReason::UnzipsTooLarge(limit >> 20));
-        }
-        inputs.push(match entry.compression() {
-            CompressionMethod::Stored => buffered(stored),
-            _ => buffered(DeflateDecoder::new(stored).take(entry.size())),
-        });
-    }
-    if inputs.is_empty() {
+    let mut entries = zipped::entries(file)?;
+    entries.retain(|entry| is_named_like_export(&entry.path));
+    if entries.is_empty() {
         return Err(SkipReason::NoExport);
     }
-    Ok(inputs)
+    zipped::check(&entries, file.metadata()?.len())?;
+    entries.iter().map(|entry| Ok(buffered(entry.open()?))).collect()
 }
 
-fn is_named_like_export(path: &str) -> bool {
+pub(super) fn is_named_like_export(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     name.starts_with("conversations") && name.ends_with(".json")
 }

@@ -14,6 +14,7 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
+    app_exports,
     archive::{Archive, is_archived},
     context::ReadContext,
     folder::Folder,
@@ -118,6 +119,9 @@ impl FileReader {
         let seen = bookmark.is_none().then(HashSet::new);
         let documents = Format::of(&path).and_then(|format| {
             format.check_size(metadata.len())?;
+            if let Some(export) = app_exports::open(&path, &on_disk, file, metadata.len())? {
+                return Ok(Box::new(export) as Box<dyn DocumentStream>);
+            }
             open::documents(format, file.try_clone()?, metadata.len(), bookmark, context.project_of())
         });
         let documents = match documents {

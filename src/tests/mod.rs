@@ -16,5 +16,6 @@ mod history;
 mod incremental;
 mod layers;
 mod pages;
+mod records;
 mod search;
 mod voice;

@@ -9,6 +9,7 @@ mod exports;
 pub(crate) mod hook;
 mod log;
 mod message;
+pub(crate) mod people;
 mod plain;
 mod recorder;
 mod shell;

@@ -7,3 +7,4 @@ mod draft;
 pub(crate) mod html;
 pub(crate) mod mail;
 pub(crate) mod pdf;
+pub(crate) mod records;
