@@ -16,6 +16,13 @@ pub(crate) fn title_of(path: &DocPath) -> String {
     if path.is_history() {
         return "git history".into();
     }
+    // A page within an export is named `Title (hash).md`.
+    if path.is_member()
+        && path.extension() == "md"
+        && let Some((title, _)) = path.stem().rsplit_once(" (")
+    {
+        return title.to_owned();
+    }
     let file = path.file();
     folder_described_by(&file).unwrap_or_else(|| readable(file.stem()))
 }

@@ -73,9 +73,10 @@ impl Command {
         match act.speaker.as_str() {
             // A shell's history doesn't say how a command ended.
             speakers::SHELL => Some(Self { name: command_name(&act.text)?, failed: false }),
-            // A tool call reads like `Bash: cargo test → ok`.
+            // A tool call reads like `Bash: cargo test → ok`. The lines of a failure follow that.
             speakers::TOOL => {
-                let (call, outcome) = act.text.rsplit_once(" → ").unwrap_or((&act.text, "ok"));
+                let summary = act.text.lines().next()?;
+                let (call, outcome) = summary.rsplit_once(" → ").unwrap_or((summary, "ok"));
                 let (tool, line) = call.split_once(": ")?;
                 if !matches!(tool, "Bash" | "Shell" | "shell" | "exec_command") {
                     return None;

@@ -14,6 +14,7 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
+    app_exports,
     archive::{Archive, is_archived},
     context::ReadContext,
     folder::Folder,
@@ -122,6 +123,9 @@ impl FileReader {
             }
             let format = Format::of(&path)?;
             format.check_size(metadata.len())?;
+            if let Some(export) = app_exports::open(&path, &on_disk, &file, metadata.len())? {
+                return Ok(Box::new(export) as Box<dyn DocumentStream>);
+            }
             open::documents(format, file, metadata.len(), bookmark, context.project_of())
         });
         let documents = match documents {
@@ -231,7 +235,9 @@ impl FileReader {
             && catalog.sources.contains_key(self.path.source());
         let mut changes = Vec::new();
         for known in catalog.documents_of(&self.path) {
-            let is_kept = (is_export && known.is_member()) || (self.archive.is_some() && is_archived(known));
+            let is_conversation = catalog.version(known).is_some_and(|version| version.kind.has_turns());
+            let is_kept =
+                (is_export && known.is_member() && is_conversation) || (self.archive.is_some() && is_archived(known));
             if is_kept || seen.contains(known) {
                 continue;
             }

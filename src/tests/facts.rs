@@ -144,6 +144,9 @@ fn only_an_alias_merges_two_names_and_it_can_be_undone() {
     memory.write("inbox/a.md", "[[harbor-api]] uses Postgres. Imani Roux leads billing. Imani maintains CI. Robert (also Bob) lives in Oslo. Bob works at Initech.");
     assert_eq!(memory.statuses("Harbor"), ["80: current", "Postgres: current"]);
     assert_eq!(memory.statuses("Robert"), ["Initech: current", "Oslo: current"]);
+    assert!(memory.read("review.md").contains("may also be [Imani]"));
+    memory.skc(&["alias", "Imani Roux", "Imani", "--remove"]);
+    assert!(!memory.read("review.md").contains("Imani"));
     let apart = memory.pages();
     assert!(apart.contains_key("wiki/Imani.md") && !apart.contains_key("wiki/Bob.md"));
     memory.skc(&["alias", "Imani Roux", "Imani"]);

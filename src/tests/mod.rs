@@ -6,6 +6,7 @@
 mod briefs;
 mod conversations;
 mod corrections;
+mod dates;
 mod documents;
 mod encodings;
 mod engine;
@@ -18,6 +19,8 @@ mod history;
 mod incremental;
 mod layers;
 mod logs;
+mod notes;
 mod pages;
+mod records;
 mod search;
 mod voice;

@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     engine::{
-        knowledge_and_pages::PageCache,
         ingest::Ingest,
+        knowledge_and_pages::PageCache,
         models::ActiveModels,
         worker::{Scheduling, Threads, Worker},
     },

@@ -56,6 +56,8 @@ impl Reader<'_> {
             && content_words >= LEAST_WORDS_SAID
             && !self.is_history
             && voice::is_name(speaker)
+            // A bot is marked in brackets.
+            && !speaker.contains('(')
         {
             self.usages.said(speaker, quote);
         }

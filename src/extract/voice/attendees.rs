@@ -120,7 +120,7 @@ impl Person {
         let before_remark = before_contact.split(['(', '<', '@', ']', '|']).next()?;
         let name =
             [" - ", " – ", " — "].iter().fold(before_remark, |name, dash| name.split(dash).next().unwrap_or(name));
-        let name = name.rsplit('/').next()?.trim_matches(['*', '_', ' ', '.', '"']);
+        let name = name.rsplit('/').next()?.trim_matches(['*', '_', ' ', '.', '"', '\\']);
         let is_name = name.starts_with(char::is_alphabetic) && name.split(' ').count() <= MOST_WORDS_IN_NAME;
         let name = if is_name { name } else { contacts.first().filter(|_| name.is_empty())? };
         let is_writer = entry.to_lowercase().contains("(me)");

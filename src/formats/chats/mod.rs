@@ -12,6 +12,7 @@ pub(crate) mod gemini;
 pub(crate) mod hook;
 mod log;
 mod message;
+pub(crate) mod people;
 mod plain;
 mod questions;
 mod queue;
