@@ -102,8 +102,8 @@ impl Usages {
     }
 
     /// Records a sentence of a speaker's. Of those of one day, the longest few are kept.
-    pub(crate) fn said(&mut self, speaker: &str, quote: &Arc<Quote>) {
-        let said = &mut self.note(speaker, Standing::Speaker).said;
+    pub(crate) fn said(&mut self, speaker: &str, standing: Standing, quote: &Arc<Quote>) {
+        let said = &mut self.note(speaker, standing).said;
         let that_day = said.iter().rev().take_while(|earlier| earlier.date == quote.date).count();
         said.push(quote.clone());
         let candidates = said.len() - that_day - 1..said.len();

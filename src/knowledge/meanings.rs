@@ -81,7 +81,11 @@ fn declared_target<'a>(&(origin, usage): &Use<'a>) -> Option<&'a str> {
 /// Tells apart the notes of one source that have this title in different folders: `Tern/Kickoff.md` is about
 /// `Kickoff (Tern)`. The other documents of such a folder mean the note that is beside them.
 fn namesake_notes(uses: &[Use]) -> BTreeMap<DocPath, Box<str>> {
-    let notes = || uses.iter().filter(|(_, usage)| usage.home.is_some());
+    // One folder with a name is the thing of that name, whatever other note has the title.
+    let is_folder_note =
+        |(origin, usage): &&Use| usage.home.is_some() && formats::folder_described_by(&origin.path).is_some();
+    let has_one_folder = uses.iter().filter(is_folder_note).count() == 1;
+    let notes = || uses.iter().filter(|used| used.1.home.is_some() && !(has_one_folder && is_folder_note(used)));
     let mut targets = BTreeMap::new();
     if notes().nth(1).is_none() {
         return targets;

@@ -59,7 +59,11 @@ impl Reader<'_> {
             // A bot is marked in brackets.
             && !speaker.contains('(')
         {
-            self.usages.said(speaker, quote);
+            // A label such as `fs:` may pass for a speaker. An alias can still lead from a doubtful one to a person.
+            let attendees = &self.voices.attendees;
+            let is_expected = attendees.people.is_empty() || !attendees.called(speaker).is_empty();
+            let is_sure = quote.turn.is_some() || (is_expected && speaker.starts_with(char::is_uppercase));
+            self.usages.said(speaker, if is_sure { Standing::Speaker } else { Standing::Passing }, quote);
         }
     }
 

@@ -123,8 +123,9 @@ impl Person {
         let name = name.rsplit('/').next()?.trim_matches(['*', '_', ' ', '.', '"', '\\']);
         let is_name = name.starts_with(char::is_alphabetic) && name.split(' ').count() <= MOST_WORDS_IN_NAME;
         let name = if is_name { name } else { contacts.first().filter(|_| name.is_empty())? };
+        let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
         let is_writer = entry.to_lowercase().contains("(me)");
-        (entry.len() <= MAX_ENTRY_BYTES).then(|| Self { name: name.to_owned(), contacts: contacts.clone(), is_writer })
+        (entry.len() <= MAX_ENTRY_BYTES).then_some(Self { name, contacts, is_writer })
     }
 
     pub(crate) fn first_name(&self) -> &str {

@@ -11,7 +11,7 @@ use super::{
     tool_calls::Outcome,
 };
 use crate::{
-    formats::{SkipReason, text},
+    formats::{self, SkipReason},
     model::speakers::{ASSISTANT, USER},
 };
 
@@ -22,13 +22,13 @@ const HARNESS_PROMPT: &str = "System: Please continue.";
 
 /// Whether a JSON file that starts with these bytes is a whole session.
 pub(crate) fn starts_session(start: &[u8]) -> bool {
-    let Ok(start) = text::decode(start, &mut Vec::new()) else { return false };
+    let Ok(start) = formats::decode(start, &mut Vec::new()) else { return false };
     ["\"sessionId\"", "\"projectHash\"", "\"startTime\"", "\"messages\""].iter().all(|key| start.contains(key))
 }
 
 /// Rewrites a whole session as the lines that a later version would have written.
 pub(crate) fn session_as_lines(bytes: &[u8], warnings: &mut Vec<String>) -> Result<String, SkipReason> {
-    let mut session: Value = serde_json::from_str(&text::decode(bytes, warnings)?).map_err(SkipReason::damaged)?;
+    let mut session: Value = serde_json::from_str(&formats::decode(bytes, warnings)?).map_err(SkipReason::damaged)?;
     let Some(Value::Array(messages)) = session.get_mut("messages").map(Value::take) else {
         return Err(SkipReason::damaged("the session has no list of messages"));
     };

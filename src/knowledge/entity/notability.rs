@@ -19,7 +19,9 @@ pub(super) fn deserves_page(name: &str, uses: &[Use]) -> bool {
     let has_facts = any_usage(uses, |usage| !usage.claims.is_empty());
     let is_alias = any_usage(uses, |usage| usage.alias_of.is_some());
     let meetings: usize = uses.iter().map(|(_, usage)| usage.meetings.len()).sum();
-    if meetings >= LEAST_DOCUMENTS || any_usage(uses, |usage| !usage.said.is_empty()) {
+    if meetings >= LEAST_DOCUMENTS
+        || any_usage(uses, |usage| usage.standing == Standing::Speaker && !usage.said.is_empty())
+    {
         return true;
     }
     match uses.iter().map(|(_, usage)| usage.standing).max() {
