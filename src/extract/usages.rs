@@ -86,19 +86,17 @@ impl Usages {
         // Only `skc me` and `skc alias` say who the user is. A text that could would speak for the user.
         let involves_user = alias.eq_ignore_ascii_case(speakers::USER) || name.eq_ignore_ascii_case(speakers::USER);
         if NameKey::of(alias) != NameKey::of(name) && !involves_user {
-            self.note(alias, Standing::Passing).alias_of = Some(name.into());
+            let usage = self.note(alias, Standing::Passing);
+            // An address that two people share stands for neither.
+            let is_taken = usage.alias_of.as_deref().is_some_and(|other| NameKey::of(other) != NameKey::of(name));
+            usage.alias_of = Some(if is_taken { alias } else { name }.into());
         }
     }
 
     /// Lets `first_name` stand for `full_name`, unless another person of the document has it too.
     pub(crate) fn first_name(&mut self, first_name: &str, full_name: &str) {
-        if first_name.eq_ignore_ascii_case(speakers::USER) {
-            return;
-        }
-        let usage = self.note(first_name, Standing::Passing);
-        let is_taken = usage.alias_of.as_deref().is_some_and(|other| other != full_name);
-        usage.alias_of = Some(if is_taken { first_name } else { full_name }.into());
-        usage.is_first_name = true;
+        self.alias(first_name, full_name);
+        self.note(first_name, Standing::Passing).is_first_name = true;
     }
 
     /// Records a sentence of a speaker's. Of those of one day, the longest few are kept.

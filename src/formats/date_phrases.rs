@@ -38,8 +38,10 @@ static PHRASE: LazyLock<Regex> = LazyLock::new(|| {
     let day_and_month = format!("(?:{day}[ .-]+(?:of )?{month}|{month}[ .-]+{day})");
     let spellings = [
         format!("(?<whole>{year}[-_./年][0-9]{{1,2}}[-_./月][0-9]{{1,2}}日?|{day_and_month}[ ,.-]+{year})"),
+        format!("(?<compact>{year}[01][0-9][0-3][0-9])"),
+        format!("(?<short>{day_and_month},? ['’][0-9]{{2}})"),
         format!("(?<numbers>[0-9]{{1,2}}[./-][0-9]{{1,2}}[./-]{year})"),
-        format!("(?<week>{year}[-_ ]?w[0-9]{{2}})"),
+        format!("(?<week>{year}[-_ ]?w[0-9]{{2}}|week [0-9]{{1,2}},? (?:of )?{year})"),
         format!("(?<month>{year}[-_./年][01][0-9]月?|{month}[ ,._-]+{year}|{year}[ /_-]{month})"),
         format!("(?<yearless>{day_and_month})"),
         format!("(?<year>{year})"),
@@ -88,14 +90,15 @@ fn has_digit_outside(text: &str, range: &Range<usize>) -> bool {
 
 /// Returns `None` for what only looks like a date, such as `2023-19` or `Market 3`.
 fn read(parts: &Captures) -> Option<Written> {
-    let all = ["whole", "numbers", "week", "month", "yearless", "year"];
+    let all = ["whole", "compact", "short", "numbers", "week", "month", "yearless", "year"];
     let (spelling, text) = all.into_iter().find_map(|name| Some((name, parts.name(name)?.as_str())))?;
     let numbers: Vec<i16> = text.split(|c: char| !c.is_ascii_digit()).filter_map(|run| run.parse().ok()).collect();
     let named_month = text.split(|c: char| !c.is_ascii_alphabetic()).find_map(dates::month_number);
     let small = |index: usize| i8::try_from(*numbers.get(index)?).ok();
     let whole = |date, precision| Some(Written::Whole(When { date, precision }));
     match spelling {
-        "whole" => whole(dates::in_text(text)?, Precision::Day),
+        "short" => whole(dates::in_text(&text.replace(['\'', '’'], "20"))?, Precision::Day),
+        "whole" | "compact" => whole(dates::in_text(text)?, Precision::Day),
         "numbers" => match dates::parse(text) {
             Ok(date) => whole(date, Precision::Day),
             Err(_) => Some(Written::Ambiguous {
@@ -103,7 +106,10 @@ fn read(parts: &Captures) -> Option<Written> {
                 month_first: Date::new(numbers[2], small(0)?, small(1)?).ok()?,
             }),
         },
-        "week" => whole(ISOWeekDate::new(numbers[0], small(1)?, Weekday::Monday).ok()?.date(), Precision::Week),
+        "week" => {
+            let year = numbers[0].max(numbers[1]);
+            whole(ISOWeekDate::new(year, small(0).or(small(1))?, Weekday::Monday).ok()?.date(), Precision::Week)
+        }
         "month" => whole(Date::new(numbers[0], named_month.or(small(1))?, 1).ok()?, Precision::Month),
         "yearless" => Some(Written::WithoutYear { month: named_month?, day: small(0)? }),
         _ => whole(Date::new(numbers[0], 1, 1).ok()?, Precision::Year),

@@ -103,7 +103,9 @@ fn year_first(text: &str) -> Option<Date> {
         pattern(r"(?:^|[^0-9])((?:19|20)[0-9]{2})[-_./年]([0-9]{1,2})[-_./月]([0-9]{1,2})(?:[^0-9]|$)")
     });
     static COMPACT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?:^|[^0-9A-Za-z])((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})(?:[0-9]{4}|[0-9]{6})?(?:[^0-9A-SU-Za-z]|$)")
+        pattern(
+            r"(?:^|[^0-9A-Za-z]|GMT)((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})(?:[0-9]{4}|[0-9]{6})?(?:[^0-9A-SU-Za-z]|$)",
+        )
     });
     let parts = SEPARATED.captures(text).or_else(|| COMPACT.captures(text))?;
     date_of(&parts[1], &parts[2], &parts[3])

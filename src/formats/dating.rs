@@ -70,7 +70,7 @@ impl Dating {
         saved: Date,
     ) -> Vec<Passage> {
         let mut passages = Vec::new();
-        for stretch in self.stretches(text, section.range.clone()) {
+        for stretch in self.stretches(section.range.clone()) {
             let When { date, precision } = self.at(stretch.start).unwrap_or(When::saved(saved));
             for piece in split::pieces(text, stretch, blocks) {
                 passages.push(Passage { headings: section.headings.clone(), precision, ..lines.passage(piece, date) });
@@ -79,13 +79,12 @@ impl Dating {
         passages
     }
 
-    fn stretches(&self, text: &str, range: Range<usize>) -> Vec<Range<usize>> {
+    fn stretches(&self, range: Range<usize>) -> Vec<Range<usize>> {
         let first = self.changes.partition_point(|(start, _)| *start <= range.start);
         let cuts = self.changes[first..].iter().map(|(start, _)| *start).take_while(|start| *start < range.end);
         let mut stretches = Vec::new();
         let mut start = range.start;
-        // An empty section has joined the one before it, and is not worth a passage for its date.
-        for cut in cuts.filter(|cut| !text[*cut..].starts_with('#')).chain([range.end]) {
+        for cut in cuts.chain([range.end]) {
             stretches.push(start..cut);
             start = cut;
         }
@@ -194,7 +193,7 @@ impl Scanner<'_> {
             self.dating.whole = Some(when);
             0
         });
-        self.dating.changes.retain(|(offset, _)| *offset < start);
+        self.dating.changes.truncate(self.dating.changes.partition_point(|(offset, _)| *offset < start));
         self.note_change(start);
     }
 
@@ -241,8 +240,9 @@ impl Scanner<'_> {
         }
         let phrase = date_phrases::find(start).filter(|phrase| phrase.range.start == 0)?;
         let rest = line[phrase.range.end..].trim_start_matches(['*', '_', ']', '>', ')', ' ']);
-        // `3 July is the deadline` is a sentence about a date, but nobody starts one with `2023-07-03`.
-        let is_in_figures = !line[phrase.range.clone()].contains(char::is_alphabetic);
+        // `3 July came and went` is a sentence about a date. One in figures needs `is` or the like to be that.
+        let is_subject = ["is ", "was ", "will "].iter().any(|verb| rest.starts_with(verb));
+        let is_in_figures = !line[phrase.range.clone()].contains(char::is_alphabetic) && !is_subject;
         let is_set_apart = rest.is_empty() || rest.starts_with([':', '-', '–', '—', '|']);
         if !is_set_apart && !is_in_figures {
             return None;
@@ -256,8 +256,16 @@ impl Scanner<'_> {
         match phrase.value {
             Written::Whole(when) => Some(when),
             Written::WithoutYear { month, day } => {
-                let year = self.date_of_section().or(self.dating.whole)?.date.year();
-                Date::new(year, month, day).ok().map(When::day)
+                if let Some(section) = self.date_of_section() {
+                    return Date::new(section.date.year(), month, day).ok().map(When::day);
+                }
+                // A log may run over the new year, forwards or backwards.
+                let previous = self.dating.changes.iter().rev().take(2).find_map(|(_, when)| *when);
+                let near = previous.or(self.dating.whole)?.period();
+                let dates =
+                    [0, -1, 1].into_iter().filter_map(|years| Date::new(near.first.year() + years, month, day).ok());
+                let distance = |date: &Date| (*date - (*date).clamp(near.first, near.last)).get_days().abs();
+                dates.min_by_key(distance).map(When::day)
             }
             Written::Ambiguous { day_first, month_first } => {
                 let is_day_first = *self.is_day_first.get_or_insert_with(|| dates::is_day_first(self.body));

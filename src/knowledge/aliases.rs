@@ -19,8 +19,10 @@ pub(super) struct Aliases {
     roots: FxHashMap<NameKey, Root>,
     /// The roots of the other aliases, in each document in which they hold.
     local_roots: FxHashMap<NameKey, BTreeMap<DocPath, Root>>,
-    /// The aliases of each root, of both kinds.
+    /// The aliases of each root that hold everywhere.
     members: FxHashMap<NameKey, Vec<NameKey>>,
+    /// The other aliases of each root, once for each document.
+    local_members: FxHashMap<NameKey, Vec<(NameKey, DocPath)>>,
     /// How the user spelled an alias that no document may have.
     spellings: FxHashMap<NameKey, String>,
     /// The pairs that the user has said are not one. Each is here in both orders.
@@ -80,10 +82,7 @@ impl Aliases {
             if root.0 == alias || self.are_parted(alias, key) {
                 continue;
             }
-            let members = self.members.entry(root.0).or_default();
-            if members.last() != Some(&alias) {
-                members.push(alias);
-            }
+            self.local_members.entry(root.0).or_default().push((alias, path.clone()));
             self.local_roots.entry(alias).or_default().insert(path.clone(), root);
         }
     }
@@ -97,6 +96,11 @@ impl Aliases {
     pub(crate) fn all_roots(&self, key: NameKey) -> impl Iterator<Item = NameKey> {
         let local = self.local_roots.get(&key).into_iter().flat_map(BTreeMap::values);
         local.map(|(root, _)| *root).chain([self.root(key)])
+    }
+
+    /// The aliases that stand for `root` only in some documents, with each of those documents.
+    pub(crate) fn local_members(&self, root: NameKey) -> &[(NameKey, DocPath)] {
+        self.local_members.get(&root).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn are_parted(&self, one: NameKey, other: NameKey) -> bool {
@@ -121,7 +125,7 @@ impl Aliases {
         self.spellings.get(&key).map(String::as_str)
     }
 
-    /// Yields `root`, and then its aliases.
+    /// Yields `root`, and then its aliases that hold everywhere.
     pub(crate) fn group(&self, root: NameKey) -> impl Iterator<Item = NameKey> {
         [root].into_iter().chain(self.members.get(&root).into_iter().flatten().copied())
     }

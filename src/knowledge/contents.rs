@@ -159,7 +159,8 @@ impl Knowledge {
     pub fn uses(&self, root: NameKey) -> Vec<Use<'_>> {
         let uses = self.aliases.group(root).flat_map(|key| self.uses_of_name(key));
         let means_it = |(origin, usage): &Use| self.aliases.root_in(&origin.path, usage.key) == self.aliases.root(root);
-        uses.filter(means_it).collect()
+        let local = self.aliases.local_members(root).iter().filter_map(|place| self.usages.get(place));
+        uses.filter(means_it).chain(local.map(|(origin, usage)| (origin, usage))).collect()
     }
 
     pub(super) fn uses_of_name(&self, key: NameKey) -> impl Iterator<Item = Use<'_>> {

@@ -180,6 +180,11 @@ impl PageBuilder<'_, '_> {
 
     /// The words of a quote without their markup, and its wikilinks as links.
     pub(super) fn all_words(&self, markdown: &str) -> String {
+        self.linked_words(markdown, |name| name)
+    }
+
+    /// `meaning` gives the name that the target of a link stands for.
+    fn linked_words(&self, markdown: &str, meaning: impl Fn(NameKey) -> NameKey) -> String {
         let escape = |text: &str| {
             let mut escaped = inert::inline(text);
             // Right before a link, `!` would make it an image.
@@ -188,7 +193,7 @@ impl PageBuilder<'_, '_> {
             }
             escaped
         };
-        let link = |target: &str, label: &str| self.wiki_link(label, NameKey::of(target));
+        let link = |target: &str, label: &str| self.wiki_link(label, meaning(NameKey::of(target)));
         prose::reworded(markdown, escape, link).trim_end_matches(ZERO_WIDTH_SPACE).to_owned()
     }
 
@@ -198,7 +203,11 @@ impl PageBuilder<'_, '_> {
         let source = self.source(origin, quote);
         match quote.rewording() {
             Some(sentence) => format!("{speaker}{}{} {source}", inert::inline(sentence), by_model(quote.model())),
-            None => format!("{speaker}“{}”{} {source}", self.words(&quote.text), chosen_by_model(quote.model())),
+            None => {
+                let words =
+                    self.linked_words(&shorten(&quote.text, QUOTE_BYTES), |name| self.view.meaning_in(origin, name));
+                format!("{speaker}“{words}”{} {source}", chosen_by_model(quote.model()))
+            }
         }
     }
 }

@@ -70,15 +70,19 @@ fn pinned(page: &PageBuilder) -> Section {
     page.section("Pinned", 20, "`skc pin`", lines, |line| line)
 }
 
-/// A pin is of a fact if its subject names an entity, and otherwise of an item. It has no line if that no longer holds.
+/// A pin is of an item if it has no subject, and otherwise of a fact. It has no line if that no longer holds.
 fn pinned_line(page: &PageBuilder, id: FactId, subject: &str) -> Option<String> {
-    if let Some(entity) = page.view.entity_named(subject) {
-        let fact = entity.facts.iter().find(|fact| fact.ids().any(|other| other == id) && belongs_in_brief(fact))?;
-        Some(fact_line(page, entity, fact))
-    } else {
+    if subject.is_empty() {
         let item = page.view.items(Listing::Own).find(|item| item.mark.id == id && item.stands())?;
-        Some(item_line(page, item))
+        return Some(item_line(page, item));
     }
+    let is_pinned = |(_, fact): &(&Entity, &Fact)| fact.ids().any(|other| other == id) && belongs_in_brief(fact);
+    let (entity, fact) = match page.view.entity_named(subject) {
+        Some(entity) => entity.facts.iter().map(|fact| (entity, fact)).find(is_pinned)?,
+        // The subject has another name now.
+        None => page.view.facts().find(is_pinned)?,
+    };
+    Some(fact_line(page, entity, fact))
 }
 
 fn belongs_in_brief(fact: &Fact) -> bool {

@@ -18,7 +18,10 @@ fn headings_and_lines_date_what_is_under_them() {
         ## Odds\n\n- 2023-10-01: golf\n  - hotel\n- india\n\n**02.10.2023**\n\njuliett\n\n```\n2020-01-01 code\n```\n\nkilo\n\n\
         ## Review\n\n**Date:** 5 Oct 2023\n\nlima\n";
     memory.write("inbox/log.md", log);
-    memory.write("inbox/diary.txt", "13/01/2023\nmike\n\n02/03/2023\nnovember\n");
+    memory.write(
+        "inbox/diary.txt",
+        "13/01/2023\nmike\n\n02/03/2023\nnovember\nDec 28 '23: oscar\n3 January: papa\n20240105 quebec",
+    );
     for (word, date) in [
         ("alpha", "2023-07-03 day"),
         ("bravo", "2023-07-04 day"),
@@ -31,6 +34,9 @@ fn headings_and_lines_date_what_is_under_them() {
         ("lima", "2023-10-05 day"),
         ("mike", "2023-01-13 day"),
         ("november", "2023-03-02 day"),
+        ("oscar", "2023-12-28 day"),
+        ("papa", "2024-01-03 day"),
+        ("quebec", "2024-01-05 day"),
     ] {
         assert_eq!(dated(&memory, word), date, "{word}");
     }

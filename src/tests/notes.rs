@@ -78,6 +78,27 @@ fn a_first_name_that_two_people_have_is_joined_only_where_one_is_present() {
 }
 
 #[test]
+fn lists_of_people_are_read_as_people_write_them() {
+    let memory = Memory::new();
+    let present = "## Present\n- Okafor, Maria\n- Maria Santos (regrets)\n- Dr. Priya Nair - Secretary\n\n## Shed\n";
+    memory.follow(&[
+        (
+            "a.md",
+            &format!("{present}Maria: the wheelbarrow went missing last weekend.\nHugo sent a note about compost."),
+        ),
+        ("b.md", "**Attendees:** Priya Nair, Tom Becker\n\n**Priya:** I ordered new hoses for every plot."),
+        ("c.csv", "First name;Last name;City\nAnna;Weber;Bonn\nAnna;Klein;Ulm\n"),
+    ]);
+    assert!(
+        memory.read("wiki/Maria Okafor.md").contains("wheelbarrow")
+            && !memory.read("wiki/Maria Okafor.md").contains("compost")
+    );
+    assert_eq!(memory.read("wiki/Priya Nair.md").split("## Meetings").nth(1).unwrap().matches("[a.md").count(), 1);
+    assert!(!memory.exists("wiki/Maria Santos.md") && !memory.exists("wiki/Attendees.md"));
+    assert!(memory.statuses("Anna Klein").contains(&"Ulm: current".to_owned()));
+}
+
+#[test]
 fn an_alias_holds_in_its_source_and_in_the_inbox() {
     let memory = Memory::new();
     memory.follow(&[("Wrench.md", "---\naliases: [Tool]\n---\nOwner: Ana"), ("a.md", "[[Tool]] uses Redis.")]);

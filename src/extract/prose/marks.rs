@@ -39,7 +39,9 @@ pub(crate) fn kind_named(label: &str) -> Option<(MarkKind, bool)> {
         "lesson" | "lessons" | "lesson learned" | "lessons learned" | "lessons learnt" | "learned" | "learning"
         | "learnings" | "gotcha" | "gotchas" | "til" => MarkKind::Lesson,
         "preference" | "preferences" | "rule" | "conventions" | "convention" => MarkKind::Preference,
-        "todo" | "todos" | "to do" | "task" | "tasks" | "action item" | "action items" => MarkKind::Task,
+        "todo" | "todos" | "to do" | "task" | "tasks" | "action" | "actions" | "action item" | "action items" => {
+            MarkKind::Task
+        }
         "blocker" | "blockers" | "blocked" | "blocked on" | "blocked by" => MarkKind::Blocker,
         "unblocked" => return Some((MarkKind::Blocker, true)),
         "next" | "next step" | "next steps" => MarkKind::NextStep,

@@ -50,6 +50,14 @@ impl Reader<'_> {
         }
     }
 
+    /// Whether a speaker's words start on this line. The lines below it may be the note-taker's again.
+    pub(super) fn opens_speech(&self, part: &Part, line: &[Token]) -> bool {
+        let number = part.lines(&line[0].range).0;
+        let speech = self.speeches.get(self.speeches.partition_point(|(lines, _)| lines.1 < number));
+        let is_nested = part.text[..line[0].range.start].ends_with(' ');
+        speech.is_some_and(|(lines, _)| lines.0 == number || (lines.0 < number && is_nested))
+    }
+
     /// Keeps a sentence as something that its speaker said, if it has a speaker and is worth it.
     pub(super) fn note_said(&mut self, quote: &Arc<Quote>, content_words: usize) {
         if let Some(speaker) = &quote.by

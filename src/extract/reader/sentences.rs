@@ -37,7 +37,7 @@ impl Reader<'_> {
             let range = extent(part.text, sentence);
             let attribution = self.voices.of(&range);
             let (voice_of_rules, asserts) = (attribution.of_rules, asserts && attribution.is_stated);
-            let is_spoken = attribution.is_stated && (attribution.speaker.is_some() || part.speaker.is_some());
+            let is_spoken = attribution.is_stated && (part.speaker.is_some() || self.opens_speech(part, line));
             if range.len() > LONGEST_QUOTE {
                 sentence.chunks(64).for_each(|stretch| self.links(stretch));
                 continue;

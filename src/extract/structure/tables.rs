@@ -20,9 +20,10 @@ const MAX_CELL_TOKENS: usize = 20;
 
 /// The cells under one of these headings are names. The first group says so outright.
 const NAME_HEADINGS: [&[&str]; 2] = [
-    &["name", "full name", "title"],
+    &["name", "full name", "first name", "given name", "title"],
     &["service", "host", "server", "project", "person", "who", "team", "product", "tool", "company", "system"],
 ];
+const SURNAME_HEADINGS: [&str; 3] = ["last name", "surname", "family name"];
 /// A table of two columns is a list of keys and values if its second heading is one of these.
 const VALUE_HEADINGS: [&str; 5] = ["value", "details", "detail", "info", "setting"];
 /// The cells under one of these headings are other names for what the row is about.
@@ -98,7 +99,14 @@ impl Table {
         match self.layout {
             Layout::NamedBy(column) => {
                 let cell = cells(row).nth(column)?;
-                written_as_name(cell).or_else(|| taken_as_name(cell))
+                let mut name = written_as_name(cell).or_else(|| taken_as_name(cell))?;
+                let mut columns = cells(row).zip(&self.headings);
+                if let Some((surname, _)) = columns.find(|(_, heading)| SURNAME_HEADINGS.contains(&heading.as_str()))
+                    && !name.spelling.contains(' ')
+                {
+                    name.spelling = format!("{} {}", name.spelling, spell(surname)).trim_end().to_owned();
+                }
+                Some(name)
             }
             Layout::Labelled => written_as_name(cells(row).next()?),
             Layout::KeysAndValues | Layout::Unknown => None,
@@ -119,7 +127,9 @@ fn choose_layout(headings: &[String], rows: &[Vec<Token>], is_in_note: bool) -> 
     let has_names = |column: usize| are_mostly(column, &|cell| written_as_name(cell).is_some());
     let has_labels = are_mostly(0, &|cell| cell.len() < MAX_LABEL_TOKENS && cell[0].kind != Kind::Number);
     let headed_as_names = NAME_HEADINGS.iter().find_map(|known| {
-        headings.iter().position(|heading| known.contains(&heading.strip_suffix(" name").unwrap_or(heading)))
+        headings.iter().position(|heading| {
+            known.contains(&heading.as_str()) || heading.strip_suffix(" name").is_some_and(|noun| known.contains(&noun))
+        })
     });
     let is_first_an_id = is_id_heading(headings.first()?) || are_mostly(0, &|cell| cell[0].kind == Kind::Number);
 

@@ -19,6 +19,8 @@ const LABELS: [&str; 9] = [
     "guests",
     "speakers",
 ];
+/// A remark or a label with one of these words is about people who were not there.
+const ABSENCE: [&str; 4] = ["absent", "regrets", "apologies", "excused"];
 /// More different people than this are a register, and no meeting.
 const MOST_PEOPLE: usize = 200;
 const MOST_WORDS_IN_NAME: usize = 4;
@@ -96,7 +98,11 @@ impl Attendees {
     }
 
     fn add_list(&mut self, list: &str, range: Range<usize>, is_item: bool) {
-        for person in split_list(list).into_iter().filter_map(Person::read) {
+        // An item such as `Berg, Ulla` is one person.
+        let is_word = |word: &str| word.starts_with(char::is_uppercase) && !word.contains([' ', ',']);
+        let inverted = list.split_once(", ").filter(|(last, first)| is_item && is_word(last) && is_word(first));
+        let turned = inverted.map(|(last, first)| format!("{first} {last}"));
+        for person in split_list(turned.as_deref().unwrap_or(list)).into_iter().filter_map(Person::read) {
             let known = self.people.iter().position(|known| known.name == person.name);
             let index = known.unwrap_or(self.people.len());
             match known {
@@ -113,6 +119,13 @@ impl Person {
     /// Reads an entry such as `Ulla Berg @ulla (chair)`, `Ulla Berg <ulla@example.org>` or `[[people/Ulla Berg]]`.
     fn read(entry: &str) -> Option<Self> {
         let entry = entry.trim_start_matches(['*', '_', '[', ':', ' ', '"']);
+        let entry = ["Dr. ", "Dr ", "Prof. ", "Mr. ", "Mrs. ", "Ms. "]
+            .iter()
+            .find_map(|title| entry.strip_prefix(title))
+            .unwrap_or(entry);
+        if tells_of_absence(entry) {
+            return None;
+        }
         let words = entry.split([' ', '(', ')', '<', '>', '[', ']']).map(|word| word.trim_end_matches(['.', ',', '*']));
         let contacts: Vec<String> = words.filter(|word| word.len() > 1 && word.contains('@')).map(Into::into).collect();
 
@@ -154,6 +167,15 @@ impl Person {
             }
         }
     }
+}
+
+/// Whether a label introduces people, present or absent, and so is no speaker's name.
+pub(super) fn introduces_people(label: &str) -> bool {
+    is_label(label) || tells_of_absence(label)
+}
+
+fn tells_of_absence(text: &str) -> bool {
+    text.split(|c: char| !c.is_alphabetic()).any(|word| ABSENCE.iter().any(|known| known.eq_ignore_ascii_case(word)))
 }
 
 /// This is true of `**Attendees**` and of `Present (7)`.

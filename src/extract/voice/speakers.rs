@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::{
     Findings,
-    attendees::{Attendees, Person},
+    attendees::{self, Attendees, Person},
     lead_ins::{ASSISTANTS, LeadIn, words_of},
     lines::{Line, end_of_block},
     speaker_lines::{self, Form, Label},
@@ -120,7 +120,9 @@ impl<'a> Cast<'a> {
 
     /// False for the label of a remark, and for what the note is about.
     fn may_be_speaker(&self, name: &str) -> bool {
-        LeadIn::of(name) != LeadIn::Own && !self.topics.iter().any(|topic| topic.eq_ignore_ascii_case(name))
+        LeadIn::of(name) != LeadIn::Own
+            && !attendees::introduces_people(name)
+            && !self.topics.iter().any(|topic| topic.eq_ignore_ascii_case(name))
     }
 
     /// `None` if the label is not known to be a speaker's.

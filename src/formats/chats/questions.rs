@@ -31,12 +31,15 @@ pub(super) fn exchanges(input: &Value, reply: &Value) -> Vec<Exchange> {
         let words = question["question"].as_str().unwrap_or_default();
         // Claude Code files an answer under its question's words, Codex under its id, and Gemini CLI under its index.
         let keys = [words, question["id"].as_str().unwrap_or(words), &index.to_string()];
+        let is_secret = question["isSecret"] == true || question["is_secret"] == true;
         let answer = match keys.iter().find_map(|key| answers.remove(*key)) {
-            Some(_) if question["isSecret"] == true || question["is_secret"] == true => HIDDEN_ANSWER.to_owned(),
+            Some(_) if is_secret => HIDDEN_ANSWER.to_owned(),
             Some(answer) => answer_text(&answer),
             None => String::new(),
         };
-        let notes = reply["annotations"][words]["notes"].as_str().unwrap_or_default();
+        let notes = &reply["annotations"][words]["notes"];
+        let are_users = !is_secret && *notes != input["annotations"][words]["notes"];
+        let notes = notes.as_str().filter(|_| are_users).unwrap_or_default();
         let answer = format!("{answer}\n{notes}").trim().to_owned();
         exchanges.push(Exchange { question: with_options(words, &question["options"]), answer });
     }

@@ -99,7 +99,11 @@ impl Queue {
 
     /// Drops a prompt that the log shows to be the harness's own.
     pub(super) fn discard(&mut self, text: &str) {
-        self.take(&queued_text(text));
+        let text = queued_text(text);
+        if self.take(&text).is_none() {
+            // The harness may have put words of its own around it.
+            self.prompts.retain(|prompt| prompt.state != State::Sent || !text.contains(&prompt.text));
+        }
     }
 
     fn take(&mut self, text: &str) -> Option<Prompt> {

@@ -172,7 +172,10 @@ impl KnowledgeBuilder {
     fn invalidate_decision(&mut self, decision: &UserDecision) {
         match decision {
             UserDecision::Forget { .. } | UserDecision::Share { .. } => {
-                self.stale_names.extend(decision.forgotten_facts().map(|(subject, _)| subject));
+                for (subject, _) in decision.forgotten_facts() {
+                    self.stale_names.insert(subject);
+                    self.stale_names.extend(self.knowledge.aliases.local_members(subject).iter().map(|(name, _)| name));
+                }
             }
             // A ruling from another device may not name its subject.
             UserDecision::Resolve { subject, .. } if subject.is_empty() => {

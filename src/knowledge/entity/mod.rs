@@ -112,13 +112,7 @@ fn statements(key: NameKey, uses: &[Use], has_lasting_labels: bool) -> Vec<State
 /// An alias that means something else in another document is left out.
 fn alias_spellings(key: NameKey, uses: &[Use], aliases: &Aliases) -> Vec<String> {
     let spelling_of = |alias| best_spelling(alias, uses).or(aliases.spelling(alias));
-    let mut spellings: Vec<String> = aliases
-        .group(key)
-        .skip(1)
-        .filter(|alias| aliases.root(*alias) == key)
-        .filter_map(spelling_of)
-        .map(str::to_owned)
-        .collect();
+    let mut spellings: Vec<String> = aliases.group(key).skip(1).filter_map(spelling_of).map(str::to_owned).collect();
     spellings.sort();
     spellings
 }

@@ -53,10 +53,12 @@ fn matches_only_boilerplate(knowledge: &Knowledge, RankedHit { entry, passage, l
     if boilerplate.is_empty() {
         return false;
     }
+    let is_text = |sentence: &str| sentence.contains(char::is_alphabetic) && !sentence.starts_with('#');
     let has_match = layout.sentences.iter().any(|(_, weight)| *weight > 0.0);
-    let mut counting = layout.sentences.iter().filter(|(range, weight)| {
-        if has_match { *weight > 0.0 } else { passage.text[range.clone()].contains(char::is_alphabetic) }
-    });
+    let mut counting = layout
+        .sentences
+        .iter()
+        .filter(|(range, weight)| if has_match { *weight > 0.0 } else { is_text(&passage.text[range.clone()]) });
     counting.all(|(range, _)| {
         let line = passage.lines.0 + passage.text[..range.start].matches('\n').count() as u32;
         boilerplate.contains(&line)

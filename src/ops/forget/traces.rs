@@ -154,7 +154,10 @@ impl Tracer<'_> {
             self.add_fact(&mut traced, &mut phrases, entity, fact)?;
         }
         // The user's own page is made of what `I` says, and `user` is a word like any other.
-        for name in names_of(entity).filter(|name| *name != speakers::USER) {
+        // A first name that was only inferred is other people's too.
+        let uses = self.knowledge.uses(entity.key);
+        let is_first_name = |name: &str| uses.iter().any(|(_, usage)| usage.is_first_name && *usage.spelling == *name);
+        for name in names_of(entity).filter(|name| *name != speakers::USER && !is_first_name(name)) {
             let is_ordinary_word =
                 !name.contains(' ') && (name.len() < 3 || extract::is_ordinary(&name.to_lowercase()));
             phrases.anywhere.extend(tombstone(name, if is_ordinary_word { Reach::CasedName } else { Reach::Name }));
@@ -195,7 +198,9 @@ impl Tracer<'_> {
         for evidence in &fact.evidence {
             let path = &evidence.origin.path;
             let quote = &evidence.claim.quote;
-            let ids = [(entity.key, fact.id), (entity.key, evidence.claim.id)];
+            // A label in a note of the same title has the same id, and is about something else.
+            let has_namesake = evidence.claim.is_label && entity.aliases.is_empty() && evidence.claim.id != fact.id;
+            let ids = [(entity.key, fact.id), (entity.key, if has_namesake { fact.id } else { evidence.claim.id })];
             traced.traces.facts.extend(ids);
             if self.snapshot.catalog.visibility.is_shared(path) {
                 traced.shared_facts.extend(ids);
