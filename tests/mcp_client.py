@@ -4,9 +4,8 @@ import asyncio
 import os
 import sys
 
-from mcp.client.stdio import stdio_client
-
 from mcp import ClientSession, StdioServerParameters
+from mcp.client.stdio import stdio_client
 
 
 async def converse(name, *options):
