@@ -8,7 +8,7 @@ use std::{
 };
 
 /// Each variable that is set, with the files and folders whose code it stands for.
-const VERSIONS: [(&str, &[&str]); 6] = [
+const VERSIONS: [(&str, &[&str]); 7] = [
     ("SKC_MASKING_CODE", &["src/privacy", "src/formats/rewrite.rs"]),
     ("SKC_READING_CODE", &["Cargo.lock", "src/model", "src/privacy", "src/formats", "src/sources"]),
     (
@@ -45,6 +45,7 @@ const VERSIONS: [(&str, &[&str]); 6] = [
             "src/inference/vector.rs",
         ],
     ),
+    ("SKC_READER_CODE", &["ort-models/reader/model.onnx.zst", "src/inference/reader.rs", "src/model/reading.rs"]),
     ("SKC_RELATED_WORDS_CODE", &["src/formats/terms.rs", "src/search/model.rs", "src/search/vectors.rs"]),
 ];
 
@@ -80,6 +81,10 @@ fn hash_code(path: &Path, hasher: &mut blake3::Hasher) -> io::Result<()> {
         entries.retain(|entry| is_code(entry));
         entries.sort();
         return entries.iter().try_for_each(|entry| hash_code(entry, hasher));
+    }
+    if path.extension().is_some_and(|extension| extension == "zst") {
+        hasher.update(&fs::read(path)?);
+        return Ok(());
     }
     let text = fs::read_to_string(path)?;
     let without_tests = text.split("\n#[cfg(test)]\nmod tests {").next().unwrap_or_default();

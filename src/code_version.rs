@@ -20,5 +20,8 @@ pub(crate) const DIGEST: &str = env!("SKC_DIGEST_CODE");
 /// From a text to the output of a local model.
 pub(crate) const INFERENCE: &str = env!("SKC_INFERENCE_CODE");
 
+/// From a sentence to what the reader finds in it.
+pub(crate) const READER: &str = env!("SKC_READER_CODE");
+
 /// From an embedder to its table of related words.
 pub(crate) const RELATED_WORDS: &str = env!("SKC_RELATED_WORDS_CODE");

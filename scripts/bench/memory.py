@@ -25,12 +25,19 @@ class Memory:
     def store(self) -> Path:
         return self.folder / "store"
 
-    def skc(self, *arguments: str | Path) -> str:
+    def run(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
+        """Raises on an error. The exit code 1 only says that nothing matched."""
         command = [BINARY, "--store", self.store, *arguments]
         done = subprocess.run(command, env=os.environ | {"SKC_NOW": self.now}, capture_output=True, text=True)
         if done.returncode > 1:
             raise RuntimeError(done.stderr)
-        return done.stdout
+        return done
+
+    def skc(self, *arguments: str | Path) -> str:
+        return self.run(*arguments).stdout
+
+    def sql(self, query: str) -> list[dict[str, Any]]:
+        return list(json.loads(self.skc("sql", "--json", query)))
 
     @contextmanager
     def mounted(self) -> Iterator["Memory"]:

@@ -1,22 +1,26 @@
-//! Makes the digest of a recorded document, with what the name finder and the LLM have said of it so far.
+//! Makes the digest of a recorded document, with what the models say of its sentences.
 //!
-//! Making a digest never runs a model. It only looks up what they have said, so an edit never waits for one.
+//! What a model has said of a sentence is cached. So an edit costs only its new sentences, and a rebuild runs no model.
 
 use std::{
     cell::{Cell, RefCell},
     sync::{Arc, OnceLock},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result};
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
 
-use super::{models::ActiveModels, panics::catch_panic, user::CurrentUser};
+use super::{
+    models::{ActiveModels, SentenceModels},
+    panics::catch_panic,
+    user::CurrentUser,
+};
 use crate::{
-    extract::{self, Digest, DocumentContext, FindNames, voice::Placement},
-    inference::Role,
+    extract::{self, Digest, DocumentContext, FindNames, ReadSentence, voice::Placement},
+    inference::{NameFinder, Role},
     knowledge::{Knowledge, KnowledgeBuilder},
-    model::{DocPath, EventId, FoundName, Hash, Identity, Version},
+    model::{Content, DocPath, EventId, FoundName, Hash, Identity, Version},
     store::{BuildCache, Catalog, Store},
 };
 
@@ -24,25 +28,47 @@ pub(crate) struct Digests {
     store: Arc<Store>,
     user: Arc<CurrentUser>,
     models: Arc<ActiveModels>,
-    name_cache: OnceLock<BuildCache>,
+    sentence_cache: OnceLock<BuildCache>,
 }
 
 /// What every digest depends on, beside its own document.
 #[derive(Clone, PartialEq, Serialize)]
 pub(super) struct DigestSettings {
     pub user: Identity,
-    pub name_finder: Option<Hash>,
+    pub models: SentenceModels,
+}
+
+/// Says whether a model may be run on one more sentence that is not in the cache.
+pub(super) struct MayRun<'a> {
+    pub reader: &'a dyn Fn() -> bool,
+    pub name_finder: &'a dyn Fn() -> bool,
 }
 
 pub(super) struct MadeDigest {
     pub digest: Digest,
-    /// The name finder has yet to read some of the sentences, so the digest will have to be made again.
-    pub awaits_names: bool,
+    /// A model has yet to read some of the sentences, so the digest will have to be made again.
+    pub is_partial: bool,
+    /// A model has read a sentence that it had not read before.
+    pub has_read_more: bool,
+    /// Why a model that was run has failed.
+    pub failure: Option<anyhow::Error>,
+}
+
+/// Asks one model about the sentences of one document.
+struct Asking<'a> {
+    cache: &'a BuildCache,
+    is_partial: Cell<bool>,
+    has_read_more: Cell<bool>,
+    failure: RefCell<Option<anyhow::Error>>,
 }
 
 impl Digests {
     pub(super) fn new(store: Arc<Store>, user: Arc<CurrentUser>, models: Arc<ActiveModels>) -> Self {
-        Self { store, user, models, name_cache: OnceLock::new() }
+        Self { store, user, models, sentence_cache: OnceLock::new() }
+    }
+
+    pub(super) fn settings(&self, catalog: &Catalog) -> DigestSettings {
+        DigestSettings { user: self.user.identity(catalog), models: self.models.sentence_models() }
     }
 
     pub(super) fn make(
@@ -51,38 +77,36 @@ impl Digests {
         path: &DocPath,
         version: &Version,
         settings: &DigestSettings,
+        may_run: MayRun,
     ) -> Result<MadeDigest> {
-        let awaits_names = Cell::new(false);
-        let known_names = |words: &[&str]| {
-            let names = self.known_names(settings.name_finder?, words);
-            if names.is_none() {
-                awaits_names.set(true);
-            }
-            names
+        // Readings from which nothing was accepted leave the digest as it would be without them.
+        let readings = catalog.llm_readings(path).filter(|readings| readings.last != EventId::default());
+        let reading_of_passage = |passage| readings?.passages.get(&passage).cloned();
+        let context = DocumentContext {
+            modified: version.modified,
+            project: catalog.project(path),
+            placement: Placement::new(catalog.sources.get(path.source()), version),
+            user: Some(&settings.user),
+            llm_reading: readings.is_some().then_some(&reading_of_passage),
+            ..DocumentContext::default()
         };
-        let find_names: Option<FindNames> = settings.name_finder.is_some().then_some(&known_names);
-        let digest = self.extract(catalog, path, version, &settings.user, find_names)?;
-        Ok(MadeDigest { digest, awaits_names: awaits_names.get() })
+        let content = self.store.ledger.content(catalog, path, version)?;
+        let mut made = self.extract(path, &content, context, settings.models, may_run)?;
+        made.digest.last_llm_reading = readings.map(|readings| readings.last).unwrap_or_default();
+        Ok(made)
     }
 
-    /// The sentences of a document that the name finder has yet to read, each as its words.
-    pub(super) fn unread_sentences(
+    /// The digest of any text that a document has had, with all its prose read.
+    pub(crate) fn of_text(
         &self,
         catalog: &Catalog,
         path: &DocPath,
-        version: &Version,
-        finder: Hash,
-    ) -> Result<Vec<Vec<String>>> {
-        let unread = RefCell::new(Vec::new());
-        let known_names = |words: &[&str]| {
-            let names = self.known_names(finder, words);
-            if names.is_none() {
-                unread.borrow_mut().push(words.iter().map(|word| word.to_string()).collect());
-            }
-            names
-        };
-        self.extract(catalog, path, version, &self.user.identity(catalog), Some(&known_names))?;
-        Ok(unread.into_inner())
+        content: &Content,
+        project: Option<&str>,
+    ) -> Result<Digest> {
+        let settings = self.settings(catalog);
+        let context = DocumentContext { user: Some(&settings.user), project, ..DocumentContext::default() };
+        Ok(self.extract(path, content, context, settings.models, MayRun::ONLY_READER)?.digest)
     }
 
     /// Brings `builder` to `catalog` in one go, from the ledger alone. `paths` are all the documents in which the two differ.
@@ -92,9 +116,13 @@ impl Digests {
         mut builder: KnowledgeBuilder,
         paths: &[DocPath],
     ) -> Result<Knowledge> {
-        let settings =
-            DigestSettings { user: self.user.identity(catalog), name_finder: self.models.identity(Role::Ner) };
-        let make = |path| catalog.version(path).map(|version| self.make(catalog, path, version, &settings)).transpose();
+        let settings = self.settings(catalog);
+        let make = |path| {
+            catalog
+                .version(path)
+                .map(|version| self.make(catalog, path, version, &settings, MayRun::ONLY_READER))
+                .transpose()
+        };
         let made: Vec<Option<MadeDigest>> = paths.par_iter().map(make).collect::<Result<_>>()?;
 
         builder.decide(catalog.decisions.iter().cloned().collect());
@@ -110,54 +138,88 @@ impl Digests {
 
     fn extract(
         &self,
-        catalog: &Catalog,
         path: &DocPath,
-        version: &Version,
-        user: &Identity,
-        find_names: Option<FindNames>,
-    ) -> Result<Digest> {
-        // Readings from which nothing was accepted leave the digest as it would be without them.
-        let readings = catalog.llm_readings(path).filter(|readings| readings.last != EventId::default());
-        let reading_of_passage = |passage| readings?.passages.get(&passage).cloned();
-        let context = DocumentContext {
-            modified: version.modified,
-            project: catalog.project(path),
-            placement: Placement::new(catalog.sources.get(path.source()), version),
-            user: Some(user),
-            find_names,
-            llm_reading: readings.is_some().then_some(&reading_of_passage),
+        content: &Content,
+        context: DocumentContext,
+        models: SentenceModels,
+        may_run: MayRun,
+    ) -> Result<MadeDigest> {
+        let of_reader = Asking::new(self.sentence_cache());
+        let of_finder = Asking::new(self.sentence_cache());
+        let read = |sentence: &str| {
+            let reader = models.reader?;
+            of_reader.ask(reader, sentence, may_run.reader, || self.models.reader(reader)?.read(sentence))
         };
-        let content = self.store.ledger.content(catalog, path, version)?;
-        let digest = catch_panic(|| Ok(extract::digest(path, &content, context)))?;
-        Ok(Digest { last_llm_reading: readings.map(|readings| readings.last).unwrap_or_default(), ..digest })
+        let find = |words: &[&str]| {
+            let finder = models.name_finder?;
+            let names: Vec<FoundName> =
+                of_finder.ask(finder, &words.join("\n"), may_run.name_finder, || self.find_names(finder, words))?;
+            names.iter().all(|name| words.get(name.words.clone()).is_some()).then_some(names)
+        };
+        let read_sentence: Option<ReadSentence> = models.reader.is_some().then_some(&read);
+        let find_names: Option<FindNames> = models.name_finder.is_some().then_some(&find);
+        let context = DocumentContext { read_sentence, find_names, ..context };
+        let digest = catch_panic(|| Ok(extract::digest(path, content, context)))?;
+        Ok(MadeDigest {
+            digest,
+            is_partial: of_reader.is_partial.get() || of_finder.is_partial.get(),
+            has_read_more: of_reader.has_read_more.get() || of_finder.has_read_more.get(),
+            failure: of_reader.failure.into_inner().or(of_finder.failure.into_inner()),
+        })
     }
 
-    fn known_names(&self, finder: Hash, words: &[&str]) -> Option<Vec<FoundName>> {
-        let saved = self.name_cache().get(finder, &words.join("\n"))?;
-        let names: Vec<FoundName> = postcard::from_bytes(&saved).ok()?;
-        let is_whole = names.iter().all(|name| words.get(name.words.clone()).is_some());
-        is_whole.then_some(names)
+    fn find_names(&self, identity: Hash, words: &[&str]) -> Result<Vec<FoundName>> {
+        let models = self.models.current();
+        let name = models.config.chosen(Role::Ner).context("no name finder is chosen")?;
+        self.models.name_finder.get(identity, || NameFinder::load(&models, name))?.find(words)
     }
 
-    /// Keeps what `find` says of a sentence, unless that is known already.
-    pub(super) fn learn_names(
-        &self,
-        finder: Hash,
-        words: &[&str],
-        find: impl FnOnce() -> Result<Vec<FoundName>>,
-    ) -> Result<()> {
-        let sentence = words.join("\n");
-        self.name_cache().get_or_compute(finder, &sentence, || anyhow::Ok(postcard::to_stdvec(&find()?)?))?;
-        ensure!(self.name_cache().get(finder, &sentence).is_some(), "its cache can't be written");
-        Ok(())
+    pub(super) fn save_sentences(&self) {
+        if let Some(cache) = self.sentence_cache.get() {
+            cache.flush();
+        }
     }
 
-    pub(super) fn save_names(&self) {
-        self.name_cache().flush();
-    }
-
-    fn name_cache(&self) -> &BuildCache {
+    fn sentence_cache(&self) -> &BuildCache {
         // Digests are made from it, so it has no limit.
-        self.name_cache.get_or_init(|| BuildCache::open(&self.store.layout.name_cache(), u64::MAX))
+        self.sentence_cache.get_or_init(|| BuildCache::open(&self.store.layout.sentence_cache(), u64::MAX))
+    }
+}
+
+impl MayRun<'_> {
+    /// The name finder is too slow for anyone to wait for.
+    pub(super) const ONLY_READER: Self = Self { reader: &|| true, name_finder: &|| false };
+}
+
+impl<'a> Asking<'a> {
+    fn new(cache: &'a BuildCache) -> Self {
+        Self { cache, is_partial: Cell::new(false), has_read_more: Cell::new(false), failure: RefCell::new(None) }
+    }
+
+    /// What a model says of a sentence: from the cache, or else from `run`. After one failure it is not run again.
+    fn ask<T: Serialize + DeserializeOwned>(
+        &self,
+        model: Hash,
+        sentence: &str,
+        may_run: &dyn Fn() -> bool,
+        run: impl FnOnce() -> Result<T>,
+    ) -> Option<T> {
+        if let Some(known) = self.cache.get(model, sentence).and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+            return Some(known);
+        }
+        if self.failure.borrow().is_none() && may_run() {
+            match run().and_then(|answer| self.keep(model, sentence, answer)) {
+                Ok(answer) => return Some(answer),
+                Err(error) => *self.failure.borrow_mut() = Some(error),
+            }
+        }
+        self.is_partial.set(true);
+        None
+    }
+
+    fn keep<T: Serialize>(&self, model: Hash, sentence: &str, answer: T) -> Result<T> {
+        self.cache.put(model, sentence, &postcard::to_stdvec(&answer)?).context("its cache can't be written")?;
+        self.has_read_more.set(true);
+        Ok(answer)
     }
 }

@@ -42,7 +42,7 @@ use std::{
 use anyhow::Result;
 
 use self::{
-    background::{compiler_thread, name_pass::NamePass},
+    background::{compiler_thread, sentence_pass::SentencePass},
     ingest::{Follower, Writer},
 };
 use crate::{
@@ -81,7 +81,7 @@ pub(crate) struct Engine {
     pub compiler: Arc<Compiler>,
     pub pages: Arc<PageCache>,
     pub embeddings: Arc<Embeddings>,
-    pub name_pass: Arc<NamePass>,
+    pub sentence_pass: Arc<SentencePass>,
     pub llm_pass: Arc<LlmPass>,
     pub web_pages: Arc<WebPages>,
     pub config: Arc<ConfigWatcher>,
@@ -111,7 +111,8 @@ impl Engine {
         let pages = Arc::new(PageCache::open(&store));
         let compiler = Arc::new(Compiler::new(ingest.clone(), pages.clone()));
         let embeddings = Arc::new(Embeddings::new(store.clone(), snapshots.clone(), models.clone(), ingest.clone()));
-        let name_pass = Arc::new(NamePass::new(snapshots.clone(), models.clone(), digests.clone(), compiler.clone()));
+        let sentence_pass =
+            Arc::new(SentencePass::new(snapshots.clone(), models.clone(), digests.clone(), compiler.clone()));
         let llm_pass =
             Arc::new(LlmPass::new(store.clone(), snapshots.clone(), models.clone(), ingest.clone(), compiler.clone()));
         let web_pages = Arc::new(WebPages::new(store.clone(), snapshots.clone(), models.clone(), ingest.clone()));
@@ -121,7 +122,7 @@ impl Engine {
             models.clone(),
             compiler.clone(),
             embeddings.clone(),
-            name_pass.clone(),
+            sentence_pass.clone(),
             llm_pass.clone(),
         ));
         let caches = Caches::default();
@@ -136,7 +137,7 @@ impl Engine {
             compiler,
             pages,
             embeddings,
-            name_pass,
+            sentence_pass,
             llm_pass,
             web_pages,
             config,
@@ -154,7 +155,7 @@ impl Engine {
         // The first scan can lead to a purge, which needs the compiler to delete what it has saved.
         compiler_thread::start(self)?;
         writer.start()?;
-        self.name_pass.start()?;
+        self.sentence_pass.start()?;
         self.llm_pass.start()?;
         self.web_pages.start()
     }
@@ -165,7 +166,7 @@ impl Engine {
         let helpers = [
             self.config.threads(),
             self.embeddings.threads(),
-            self.name_pass.threads(),
+            self.sentence_pass.threads(),
             self.llm_pass.threads(),
             self.web_pages.threads(),
         ]
@@ -182,6 +183,7 @@ impl Engine {
         for threads in helpers {
             threads.join(Some(deadline));
         }
+        self.digests.save_sentences();
         self.store.questions.save();
         self.pages.save_times();
     }

@@ -4,22 +4,37 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use parking_lot::Mutex;
+use serde::Serialize;
 
 use crate::{
-    inference::{Llm, ModelConfig, Models, NameFinder, OnDemand, Reranker, Role},
+    inference::{Llm, ModelConfig, Models, NameFinder, OnDemand, Reader, Reranker, Role},
     model::Hash,
     platform,
 };
 
 pub(crate) struct ActiveModels {
     current: Mutex<Arc<Models>>,
+    /// It is never unloaded, since any write may need it at once.
+    reader: OnDemand<Reader>,
     pub name_finder: OnDemand<NameFinder>,
     pub reranker: OnDemand<Reranker>,
 }
 
+/// The identities of the models that read sentences. One that is off has none.
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+pub(super) struct SentenceModels {
+    pub reader: Option<Hash>,
+    pub name_finder: Option<Hash>,
+}
+
 impl ActiveModels {
     pub(super) fn new(models: Models) -> Self {
-        Self { current: Mutex::new(Arc::new(models)), name_finder: OnDemand::default(), reranker: OnDemand::default() }
+        Self {
+            current: Mutex::new(Arc::new(models)),
+            reader: OnDemand::default(),
+            name_finder: OnDemand::default(),
+            reranker: OnDemand::default(),
+        }
     }
 
     pub(crate) fn current(&self) -> Arc<Models> {
@@ -35,6 +50,14 @@ impl ActiveModels {
     pub(crate) fn identity(&self, role: Role) -> Option<Hash> {
         let models = self.current();
         models.identity(models.config.chosen(role)?).ok()
+    }
+
+    pub(super) fn sentence_models(&self) -> SentenceModels {
+        SentenceModels { reader: self.current().reader_identity(), name_finder: self.identity(Role::Ner) }
+    }
+
+    pub(super) fn reader(&self, identity: Hash) -> Result<Arc<Reader>> {
+        self.reader.get(identity, || Reader::load(&self.current()))
     }
 
     /// `None` if no LLM is configured, and an error if the one that is configured may not be used.

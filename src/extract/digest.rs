@@ -7,7 +7,9 @@ use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{EventId, FactId, Lines, NameKey, NameKind, Precision, TurnKey, Voice, When, packed_date};
+use crate::model::{
+    ClauseKind, ClauseVector, EventId, FactId, Lines, NameKey, NameKind, Precision, TurnKey, Voice, When, packed_date,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Digest {
@@ -30,6 +32,8 @@ pub struct Digest {
     /// Questions that it asks, each with its answer.
     pub answers: Vec<[Arc<Quote>; 2]>,
     pub marks: Vec<Arc<Mark>>,
+    /// What its claims and marks are about, in the order of the text.
+    pub matters: Vec<Arc<Matter>>,
     pub skills: Vec<Skill>,
     /// The last day that any of it is from.
     #[serde(with = "packed_date")]
@@ -96,6 +100,8 @@ pub struct Usage {
     pub is_first_name: bool,
     /// The lines that list the person as present.
     pub meetings: Vec<Arc<Quote>>,
+    /// The decisions, lessons and tasks that name it, or that are its own.
+    pub marks: Vec<Arc<Mark>>,
     /// A few of the person's own sentences from each day.
     pub said: Vec<Arc<Quote>>,
     pub claims: Vec<Arc<Claim>>,
@@ -157,6 +163,8 @@ pub struct Claim {
     /// The time that it speaks of, if it names one.
     pub when: Option<When>,
     pub quote: Arc<Quote>,
+    /// The index of its matter among those of the document.
+    pub matter: Option<u32>,
     /// Hashes of the search terms of its predicate and object.
     pub terms: Box<[u32]>,
 }
@@ -214,6 +222,9 @@ impl Digest {
         for quote in digest.days.iter_mut().flatten() {
             share(quote);
         }
+        for matter in &mut digest.matters {
+            share(&mut Arc::make_mut(matter).quote);
+        }
         Ok(digest)
     }
 }
@@ -243,7 +254,14 @@ impl Quote {
     }
 }
 
+/// The predicate of a claim starts with this if it tells of something around its subject, such as `the boiler`.
+pub(super) const SURROUNDINGS: &str = "the ";
+
 impl Claim {
+    pub fn is_of_surroundings(&self) -> bool {
+        self.predicate.starts_with(SURROUNDINGS)
+    }
+
     /// The day from which it holds: the one that it names, or else the date of its quote.
     pub fn since(&self) -> When {
         self.when.unwrap_or(self.quote.when())
@@ -292,11 +310,72 @@ pub struct Mark {
     pub record: Option<(Box<str>, Option<Box<str>>)>,
     /// Hashes of the search terms of what it is for.
     pub terms: Box<[u32]>,
-    /// Hashes of the search terms of what it says that it replaces.
-    pub replaces: Box<[u32]>,
+    /// The index of its matter among those of the document.
+    pub matter: Option<u32>,
+    /// The person whose task it is, if that is not its writer.
+    pub assignee: Option<Box<str>>,
+    /// It says that it holds beyond the project in which it was said.
+    pub is_for_all_projects: bool,
     pub is_change: bool,
     /// The names that may be its project: `harbor` in `In harbor, never...`, and then its headings.
     pub scopes: Box<[NameKey]>,
+}
+
+/// Hashes of search terms, in ascending order.
+pub(crate) type Terms = Box<[u32]>;
+
+impl Mark {
+    /// The person whose word or task it is. It is `None` for the user's own.
+    pub fn owner(&self) -> Option<&str> {
+        self.assignee.as_deref().or(self.quote.by.as_deref())
+    }
+}
+
+/// What a statement is about, so that a later one in other words can be matched with it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Matter {
+    pub quote: Arc<Quote>,
+    /// The time of its turn in seconds since 1970, if it has one.
+    pub moment: Option<i64>,
+    pub kind: ClauseKind,
+    pub is_change: bool,
+    pub negated: bool,
+    /// The reader is not sure that it is stated at all.
+    pub is_doubtful: bool,
+    /// The name that its facts are filed under, if it states any.
+    pub filed_under: Option<NameKey>,
+    /// Its subject, if that is a name and nothing more.
+    pub named_subject: Option<NameKey>,
+    /// All its terms, apart from numbers, days and what it replaces.
+    pub terms: Terms,
+    pub subject_terms: Terms,
+    /// Those of its terms that are in names.
+    pub name_terms: Terms,
+    pub value_terms: Terms,
+    pub old_terms: Terms,
+    pub value: Value,
+    /// It says who is the one holder of a role, as `Ana is our treasurer` does.
+    pub gives_role: bool,
+    /// How many names its sentence has.
+    pub name_count: u8,
+    /// Fields have none, and nothing has while the reader is off.
+    pub vector: Option<ClauseVector>,
+    /// A pronoun or a heading has supplied its subject, which its vector knows nothing of.
+    pub has_supplied_subject: bool,
+}
+
+/// What sort of value a statement gives. Two values can be compared only if they are of one sort.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Value {
+    /// The words after its numbers, such as `seconds` or `workers`, are its units.
+    Quantity {
+        units: Terms,
+        /// A unit such as `days` says nothing of what is measured, whereas `workers` does.
+        is_measure: bool,
+    },
+    /// A date, a weekday or a time of day.
+    Time,
+    Other,
 }
 
 /// A procedure that a note gives as steps.

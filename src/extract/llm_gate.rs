@@ -2,20 +2,24 @@
 
 use std::ops::Range;
 
+use jiff::civil::date;
 use rustc_hash::FxHashSet;
 
 use super::{
     digest::Standing,
     prose::{
-        clauses,
-        lexicon::Class,
-        names, objects,
+        guards,
+        lexicon::{Class, third_person},
+        names,
         search_terms::terms_of,
         tokens::{self, Kind, Token, spell},
     },
 };
 use crate::{
-    formats::prose::{self, Role},
+    formats::{
+        periods,
+        prose::{self, Role},
+    },
     model::{AssertedFact, Assertions, QuotedSentence},
 };
 
@@ -24,6 +28,8 @@ pub(super) const SPEAKER: &str = "I";
 const LONGEST: usize = 400;
 const MOST: usize = 8;
 const LONGEST_PREDICATE: usize = 6;
+/// As a subject, one of these may stand for an earlier name.
+const PRONOUNS: [&str; 4] = ["he", "she", "it", "they"];
 /// With one of these, a part of a sentence does not hold without the rest.
 const LIMITING: [&str; 16] = [
     "not",
@@ -47,11 +53,11 @@ const LIMITING: [&str; 16] = [
 /// What `passage` supports of a model's reply. Each quote grows to its whole sentence.
 pub(crate) fn accept(passage: &str, mut reply: Assertions) -> Assertions {
     let sentences = sentences(passage, true);
-    reply.facts.retain_mut(|fact| sentence_of(&sentences, &mut fact.quote) && supports_fact(fact).is_some());
+    reply.facts.retain_mut(|fact| supports_fact(&sentences, fact));
     reply.leads.retain_mut(|lead| supports(&sentences, lead) && defined_name(&lead.sentence).is_some());
     reply.summary.retain_mut(|written| supports(&sentences, written));
     reply.questions.retain_mut(|QuotedSentence { quote, sentence }| {
-        let is_question = is_line(sentence) && sentence.ends_with('?') && sentence_of(&sentences, quote);
+        let is_question = is_line(sentence) && sentence.ends_with('?') && sentence_of(&sentences, quote).is_some();
         let (known, asked) = (terms_of(quote, ""), terms_of("", sentence));
         // It may put one word its own way, but no name or number.
         let is_new = |token: &Token| {
@@ -91,9 +97,8 @@ fn sentences(passage: &str, only_stated: bool) -> Vec<&str> {
         prose::blocks(passage, 0).iter().filter(|block| !only_stated || (!block.is_quoted && block.role == Role::Text))
     {
         for line in tokens::lines(&tokens::tokenise(passage, block), true) {
-            let wanted = tokens::sentences(&line).filter(|sentence| {
-                !only_stated || (clauses::is_assertion(sentence) && !sentence.iter().any(is_framed))
-            });
+            let wanted = tokens::sentences(&line)
+                .filter(|sentence| !only_stated || (guards::is_assertion(sentence) && !sentence.iter().any(is_framed)));
             found.extend(wanted.map(|sentence| &passage[tokens::extent(passage, sentence)]));
         }
     }
@@ -101,18 +106,21 @@ fn sentences(passage: &str, only_stated: bool) -> Vec<&str> {
     found
 }
 
-fn sentence_of(sentences: &[&str], quote: &mut String) -> bool {
+/// Grows `quote` to the first sentence that has its words, and gives that sentence's index.
+fn sentence_of(sentences: &[&str], quote: &mut String) -> Option<usize> {
     let wanted = with_tokens(quote, words);
-    let has_it = |sentence: &&&str| {
+    let has_it = |sentence: &&str| {
         wanted.len() > 1 && with_tokens(sentence, words).windows(wanted.len()).any(|run| run == wanted)
     };
-    sentences.iter().find(has_it).map(|sentence| *quote = (*sentence).to_owned()).is_some()
+    let index = sentences.iter().position(has_it)?;
+    *quote = sentences[index].to_owned();
+    Some(index)
 }
 
 /// Dropping a word can turn a sentence round, so a model's sentence stands only if it is its quote without some asides.
 /// Any other is replaced by the quote.
 fn supports(sentences: &[&str], written: &mut QuotedSentence) -> bool {
-    if !sentence_of(sentences, &mut written.quote) {
+    if sentence_of(sentences, &mut written.quote).is_none() {
         return false;
     }
     let own = with_tokens(&written.sentence, words);
@@ -149,57 +157,194 @@ fn supports(sentences: &[&str], written: &mut QuotedSentence) -> bool {
     true
 }
 
-/// The subject opens a clause, the object ends a phrase, and the predicate becomes all that stands between them.
-fn supports_fact(fact: &mut AssertedFact) -> Option<()> {
-    with_tokens(&fact.quote.clone(), |tokens| {
-        let after = |start: usize, part: &str| -> Option<Range<usize>> {
-            let (length, wanted) = with_tokens(part.trim_end_matches('.'), |own| (own.len().max(1), words(own)));
-            (start..(tokens.len() + 1).saturating_sub(length))
-                .map(|at| at..at + length)
-                .find(|range| words(&tokens[range.clone()]) == wanted)
-        };
-        let subject = after(0, &fact.subject)?;
-        let object = after(subject.end, &fact.object)?;
-        let is_named = |token: &Token| token.is_capitalised() || matches!(token.kind, Kind::Link { .. });
-        // Those that share the verb are passed over, and so is an aside.
-        let shares = |token: &&Token| is_named(token) || token.is_any(&["and"]);
-        let before = &tokens[..subject.start - tokens[..subject.start].iter().rev().take_while(shares).count()];
-        let mut between = &tokens[subject.end..object.start];
-        if between.first()?.is_any(&["and"]) {
-            between = &between[between.iter().take_while(shares).count()..];
-        }
-        if between.first()?.is_any(&[",", "("]) {
-            between = &between[between.iter().rposition(|token| token.is_any(&[",", ")"]))? + 1..];
-        }
-
-        let opens = before.last().is_none_or(|last| last.is_any(&[",", ":", ";"]))
-            && (before.len() == subject.start || tokens[subject.start - 1].is_any(&["and", "the"]));
-        let ends = objects::time_at(tokens, object.end).is_some()
-            || tokens.get(object.end).is_none_or(|next| {
-                next.kind == Kind::Mark
-                    || next.is_any(&["and", "every", "each"])
-                    || (next.is(Class::Preposition) && !next.is_any(&["of", "like"]))
-            });
-        let is_plain = |token: &Token| {
-            token.kind == Kind::Word
-                && !is_named(token)
-                && !token.is(Class::Conjunction)
-                && !token.is(Class::Pronoun)
-                && token.lower != "'s"
-        };
-        let (offered, predicate) = (with_tokens(&fact.predicate.replace('_', " "), words), words(between));
-        let is_same = !offered.is_empty() && offered.iter().all(|word| predicate.contains(word));
-        let is_whole = opens
-            && ends
-            && between.len() <= LONGEST_PREDICATE
-            && between.iter().all(is_plain)
-            && !tokens.iter().any(|token| token.is_any(&LIMITING));
-        let is_subject = spell(&tokens[subject.clone()]) == SPEAKER || is_one_name(&tokens[subject.clone()]);
-        (is_same && is_whole && is_subject && tokens[object.clone()].iter().any(Token::has_content)).then(|| {
-            (fact.subject, fact.predicate, fact.object) =
-                (spell(&tokens[subject]), predicate.join(" "), spell(&tokens[object]))
+/// Whether one of the sentences states the fact. If so, the fact is rewritten in that sentence's words.
+fn supports_fact(sentences: &[&str], fact: &mut AssertedFact) -> bool {
+    let Some(index) = sentence_of(sentences, &mut fact.quote) else { return false };
+    let stated = with_tokens(sentences[index], |tokens| {
+        let named = named_subject(tokens, &fact.subject);
+        let resolved = (0..tokens.len()).filter(|&at| is_pronoun(&tokens[at])).filter_map(|at| {
+            let name = earlier_name(&sentences[..index], &tokens[..at], &fact.subject)?;
+            Some((at..at + 1, name))
+        });
+        named.into_iter().chain(resolved).find_map(|(range, subject)| {
+            let (predicate, object) = said_of(tokens, range, fact)?;
+            Some(AssertedFact { quote: fact.quote.clone(), subject, predicate, object })
         })
+    });
+    let Some(stated) = stated else { return false };
+    *fact = stated;
+    true
+}
+
+/// Finds `subject` in a sentence as a name or as the speaker, and gives its place and its spelling.
+fn named_subject(tokens: &[Token], subject: &str) -> Option<(Range<usize>, String)> {
+    let range = find(tokens, 0, subject)?;
+    let spelling = spell(&tokens[range.clone()]);
+    (spelling == SPEAKER || is_one_name(&tokens[range.clone()])).then_some((range, spelling))
+}
+
+/// `IT` is no pronoun.
+fn is_pronoun(token: &Token) -> bool {
+    token.is(Class::Pronoun) && token.is_any(&PRONOUNS)
+}
+
+/// Gives the spelling of `name`, if it is a whole name in the words `before` a pronoun or in an `earlier` sentence.
+fn earlier_name(earlier: &[&str], before: &[Token], name: &str) -> Option<String> {
+    let wanted = with_tokens(name, words);
+    let spelling_in = |tokens: &[Token]| {
+        names::in_sentence(tokens).into_iter().find_map(|found| {
+            // After `Ivan's cousin`, `he` is hardly Ivan.
+            let is_owner = tokens.get(found.tokens.end).is_some_and(|next| next.is_any(&["'s"]));
+            let own = &tokens[found.tokens];
+            (!is_owner && words(own) == wanted && is_one_name(own)).then(|| spell(own))
+        })
+    };
+    spelling_in(before).or_else(|| earlier.iter().find_map(|sentence| with_tokens(sentence, spelling_in)))
+}
+
+/// Finds the words of `part` in a sentence, from `start` on.
+fn find(tokens: &[Token], start: usize, part: &str) -> Option<Range<usize>> {
+    let width = |token: &Token| words_in(token).count();
+    let (length, wanted) =
+        with_tokens(part.trim_end_matches('.'), |own| (own.iter().map(width).sum::<usize>(), words(own)));
+    (start..tokens.len()).find_map(|at| {
+        let mut covered = 0;
+        let last = tokens[at..].iter().position(|token| {
+            covered += width(token);
+            covered >= length
+        })?;
+        let range = at..at + last + 1;
+        (words(&tokens[range.clone()]) == wanted).then_some(range)
     })
+}
+
+/// Gives the predicate and the object that a sentence has for `subject`, if they are the ones `offered`.
+/// The subject opens a clause, the object ends a phrase, and the predicate becomes all that stands between them.
+fn said_of(tokens: &[Token], subject: Range<usize>, offered: &AssertedFact) -> Option<(String, String)> {
+    let object = find(tokens, subject.end, &offered.object)?;
+    let predicate = predicate_between(tokens, &subject, object.start)?;
+    let offered_words = with_tokens(&offered.predicate.replace('_', " "), words);
+    let is_same = !offered_words.is_empty() && offered_words.iter().all(|word| predicate.contains(word));
+    let predicate = predicate.join(" ");
+
+    let limits = tokens.iter().filter(|token| token.is_any(&LIMITING)).count();
+    let rest = &tokens[object.end..];
+    let is_whole = if denied_predicate(&predicate).is_some() {
+        // `Relay does not use Redis for sessions` denies nothing less, so no word of the clause may be left out.
+        let fills_clause = subject.start == 0 && !tokens[subject.end].is_any(&["and"]) && ends_clause(rest);
+        let offers_denial = offered_words.iter().any(|word| LIMITING.contains(&word.as_str()));
+        limits == 1 && fills_clause && offers_denial
+    } else {
+        limits == 0 && opens_clause(&tokens[..subject.start]) && ends_phrase(rest)
+    };
+    let object = &tokens[object];
+    (is_same && is_whole && object.iter().any(Token::has_content)).then(|| (predicate, spell(object)))
+}
+
+/// Gives the words from a subject to its object, if they are a plain verb phrase.
+/// Those that share the verb are passed over, and so is an aside.
+fn predicate_between(tokens: &[Token], subject: &Range<usize>, object_start: usize) -> Option<Vec<String>> {
+    let mut between = &tokens[subject.end..object_start];
+    if between.first()?.is_any(&["and"]) {
+        between = &between[between.iter().take_while(|token| shares_verb(token)).count()..];
+    }
+    if between.first()?.is_any(&[",", "("]) {
+        between = &between[between.iter().rposition(|token| token.is_any(&[",", ")"]))? + 1..];
+    }
+    let mut predicate = Vec::new();
+    if is_short_for_is(&tokens[subject.start..]) {
+        predicate.push("is".to_owned());
+        between = between.get(1..)?;
+    }
+    let is_plain = |token: &Token| {
+        token.kind == Kind::Word
+            && !is_named(token)
+            && !token.is(Class::Conjunction)
+            && !token.is(Class::Pronoun)
+            && token.lower != "'s"
+    };
+    predicate.extend(words(between));
+    (predicate.len() <= LONGEST_PREDICATE && between.iter().all(is_plain)).then_some(predicate)
+}
+
+/// Whether a clause starts like `She's a nurse` or `He's not in Oslo`. In `She's left`, the verb may be `has`.
+fn is_short_for_is(clause: &[Token]) -> bool {
+    let [subject, verb, rest @ ..] = clause else { return false };
+    let fits_is =
+        |next: &Token| next.is(Class::Determiner) || next.is(Class::Preposition) || next.lower.ends_with("ing");
+    let next = rest.iter().find(|token| !token.is_any(&["not"]));
+    is_pronoun(subject) && verb.is_any(&["'s"]) && next.is_some_and(fits_is)
+}
+
+/// Gives what a predicate denies: `uses` for `does not use`, and `is hosted on` for `is no longer hosted on`.
+/// It is `None` if there is no plain denial. `Does not always use` and `can not use` deny something else.
+pub(super) fn denied_predicate(predicate: &str) -> Option<String> {
+    with_tokens(predicate, |tokens| {
+        if tokens.iter().any(|token| token.is(Class::Adverb)) {
+            return None;
+        }
+        let all: Vec<&str> = predicate.split(' ').collect();
+        let at = all.iter().position(|word| matches!(*word, "not" | "never" | "no"))?;
+        let after = match &all[at..] {
+            ["no", "longer", after @ ..] | ["not" | "never", after @ ..] => after,
+            _ => return None,
+        };
+        let (verb, rest) = match (&all[..at], all[at], after) {
+            (["am" | "is" | "are"], _, _) => ("is".to_owned(), after),
+            (["was" | "were"], "not" | "never", _) => ("was".to_owned(), after),
+            (["has" | "have"], "not" | "never", [_, ..]) => ("has".to_owned(), after),
+            (["did"], "not", [_, ..]) => ("did".to_owned(), after),
+            (["do" | "does"], "not", [verb, rest @ ..]) => (third_person(verb), rest),
+            ([], "never", [verb, rest @ ..]) => ((*verb).to_owned(), rest),
+            // In the past tense, `no longer lived in` would come out as `never lived in`.
+            ([], "no", [verb, rest @ ..]) if verb.ends_with('s') => ((*verb).to_owned(), rest),
+            _ => return None,
+        };
+        Some([&[verb.as_str()], rest].concat().join(" "))
+    })
+}
+
+fn is_named(token: &Token) -> bool {
+    token.is_capitalised() || matches!(token.kind, Kind::Link { .. })
+}
+
+/// Whether it may be part of a list of subjects, as in `Sara and Ben wrote`.
+fn shares_verb(token: &Token) -> bool {
+    is_named(token) || token.is_any(&["and"])
+}
+
+/// Whether a subject that comes after these words opens a clause.
+fn opens_clause(before: &[Token]) -> bool {
+    let sharing = before.iter().rev().take_while(|token| shares_verb(token)).count();
+    let is_after_break = before[..before.len() - sharing].last().is_none_or(|last| last.is_any(&[",", ":", ";"]));
+    is_after_break && (sharing == 0 || before[before.len() - 1].is_any(&["and", "the"]))
+}
+
+/// Whether an object that is followed by `rest` ends a phrase.
+fn ends_phrase(rest: &[Token]) -> bool {
+    let Some(next) = rest.first() else { return true };
+    next.kind == Kind::Mark
+        || next.is_any(&["and", "every", "each"])
+        || (next.is(Class::Preposition) && !next.is_any(&["of", "like"]))
+        || starts_with_time(rest)
+}
+
+/// Whether an object that is followed by `rest` ends its clause.
+fn ends_clause(rest: &[Token]) -> bool {
+    match rest {
+        [next, ..] if next.is_any(&[";"]) => true,
+        [comma, next, ..] if comma.is_any(&[","]) && next.is_any(&["but", "so"]) => true,
+        _ => rest.iter().all(|token| token.is_any(&[".", "!", "anymore"])),
+    }
+}
+
+/// Whether the words start with a time that has no preposition, such as `last week` or `two days ago`.
+fn starts_with_time(tokens: &[Token]) -> bool {
+    const LONGEST_TIME: usize = 5;
+    let any_day = date(2000, 1, 1);
+    let names_time = |words: &[Token]| periods::named_in(&spell(words), any_day).is_some();
+    // A time that is still there without the first word starts later.
+    (1..=tokens.len().min(LONGEST_TIME)).any(|end| names_time(&tokens[..end]) && !names_time(&tokens[1..end]))
 }
 
 fn is_one_name(tokens: &[Token]) -> bool {
@@ -231,7 +376,12 @@ fn with_tokens<T>(text: &str, read: impl FnOnce(&[Token]) -> T) -> T {
 
 /// In lower case, without punctuation or markup.
 fn words(tokens: &[Token]) -> Vec<String> {
-    tokens.iter().filter(|token| token.kind != Kind::Mark).map(|token| token.lower.to_string()).collect()
+    tokens.iter().filter(|token| token.kind != Kind::Mark).flat_map(words_in).map(str::to_owned).collect()
+}
+
+/// A link is one token, and may have several words.
+fn words_in<'t>(token: &'t Token) -> impl Iterator<Item = &'t str> {
+    token.lower.split(' ')
 }
 
 fn is_line(text: &str) -> bool {
@@ -242,11 +392,111 @@ fn is_line(text: &str) -> bool {
 mod tests {
     use super::*;
 
-    /// A fact is `subject|predicate|object`, and gives its predicate if it is accepted.
-    fn predicate(passage: &str, fact: &str) -> Option<String> {
+    /// Offers a fact, written as `subject|predicate|object`, and gives it in the same form if it is accepted.
+    fn accepted(passage: &str, quote: &str, fact: &str) -> Option<String> {
         let [subject, predicate, object] = fact.split('|').map(str::to_owned).collect::<Vec<_>>().try_into().unwrap();
-        let facts = vec![AssertedFact { quote: passage.into(), subject, predicate, object }];
-        accept(passage, Assertions { facts, ..Assertions::default() }).facts.pop().map(|fact| fact.predicate)
+        let facts = vec![AssertedFact { quote: quote.into(), subject, predicate, object }];
+        let kept = accept(passage, Assertions { facts, ..Assertions::default() });
+        assert_eq!(accept(passage, kept.clone()), kept, "a recorded reading passes the gate again");
+        kept.facts.first().map(|fact| format!("{}|{}|{}", fact.subject, fact.predicate, fact.object))
+    }
+
+    fn predicate(passage: &str, fact: &str) -> Option<String> {
+        accepted(passage, passage, fact)?.split('|').nth(1).map(str::to_owned)
+    }
+
+    /// Offers a fact that quotes the part of `passage` between bars.
+    fn resolved(passage: &str, fact: &str) -> Option<String> {
+        accepted(&passage.replace('|', ""), passage.split('|').nth(1).unwrap(), fact)
+    }
+
+    #[test]
+    fn a_pronoun_may_stand_for_an_earlier_name() {
+        for (passage, fact) in [
+            ("I met Imani Roux at the fair. |She leads billing.|", "Imani Roux|leads|billing"),
+            ("We run Harbor. The team is small. |It keeps invoices in Postgres.|", "Harbor|keeps invoices in|Postgres"),
+            ("Tomas called. |After the audit, he took charge of sales.|", "Tomas|took charge of|sales"),
+            ("|Imani Roux joined the team, and she leads billing.|", "Imani Roux|leads|billing"),
+            ("I met [[Imani Roux]] at the fair. |She's a nurse.|", "Imani Roux|is|a nurse"),
+            ("We signed with Orca Labs. |They make sensors.|", "Orca Labs|make|sensors"),
+            ("I met Imani Roux. |She doesn't eat meat.|", "Imani Roux|does not eat|meat"),
+        ] {
+            assert_eq!(resolved(passage, fact).as_deref(), Some(fact), "{passage}");
+        }
+    }
+
+    #[test]
+    fn a_pronoun_lets_nothing_unsupported_through() {
+        for (passage, fact) in [
+            ("I met Imani Roux. |She leads billing.|", "Vera Holm|leads|billing"),
+            ("I met Imani Roux. |She leads billing.|", "Roux|leads|billing"),
+            ("I met Imani Roux. |She leads billing.|", "I|leads|billing"),
+            ("I met Imani Roux. |She leads billing.|", "She|leads|billing"),
+            ("I met Imani Roux. |She leads billing.|", "Imani Roux|owns|billing"),
+            ("I met Imani Roux in sales. |She leads billing.|", "Imani Roux|leads|sales"),
+            ("|She leads billing.| I met Imani Roux.", "Imani Roux|leads|billing"),
+            ("|She hired Imani Roux.|", "Imani Roux|hired|Imani Roux"),
+            ("I met Imani Roux. |Tomas leads billing.|", "Imani Roux|leads|billing"),
+            ("I met Imani Roux. |Her sister leads billing.|", "Imani Roux|leads|billing"),
+            ("I met Imani Roux. |We lead billing.|", "Imani Roux|lead|billing"),
+            ("I met Imani Roux. |She probably leads billing.|", "Imani Roux|leads|billing"),
+            ("I met Imani Roux. |I think she leads billing.|", "Imani Roux|leads|billing"),
+            ("I met Imani Roux. |She does not lead billing.|", "Imani Roux|lead|billing"),
+            ("I met Imani Roux. |She's fired Tomas.|", "Imani Roux|is fired|Tomas"),
+            ("I met Ivan Roth's cousin. |He leads billing.|", "Ivan Roth|leads|billing"),
+            ("Suppose we hire Imani Roux. |She leads billing.|", "Imani Roux|leads|billing"),
+            ("We run Harbor. |IT owns the laptops.|", "Harbor|owns|the laptops"),
+            ("We run Harbor. |The team behind it uses Nix.|", "Harbor|uses|Nix"),
+        ] {
+            assert_eq!(resolved(passage, fact), None, "{passage} {fact}");
+        }
+    }
+
+    #[test]
+    fn a_denial_is_kept() {
+        for (passage, fact, denied) in [
+            ("Tomas doesn't use Redis.", "Tomas|doesn't use|Redis", "uses"),
+            ("Tomas does not use Redis for sessions.", "Tomas|does not use|Redis for sessions", "uses"),
+            ("Harbor is no longer hosted on Fly.", "Harbor|is no longer hosted on|Fly", "is hosted on"),
+            ("Tomas no longer works at Orca Labs.", "Tomas|no longer works at|Orca Labs", "works at"),
+            ("Tomas never visited Lisbon, but he likes Porto.", "Tomas|never visited|Lisbon", "visited"),
+            ("Tomas did not sign the lease.", "Tomas|did not sign|the lease", "did sign"),
+            ("I don't drink coffee anymore.", "I|do not drink|coffee", "drinks"),
+        ] {
+            let predicate = predicate(passage, fact).expect(passage);
+            assert_eq!(denied_predicate(&predicate).as_deref(), Some(denied), "{passage}");
+        }
+    }
+
+    #[test]
+    fn a_denial_is_never_added_dropped_or_widened() {
+        for (passage, fact) in [
+            ("Tomas does use Redis.", "Tomas|does not use|Redis"),
+            ("Tomas never uses Redis.", "Tomas|uses|Redis"),
+            ("Tomas uses Redis, not Kafka.", "Tomas|does not use|Redis"),
+            ("Tomas does not use Redis.", "Tomas|does|not use Redis"),
+            ("Tomas does not use Redis for sessions.", "Tomas|does not use|Redis"),
+            ("On Sundays, Tomas does not drink coffee.", "Tomas|does not drink|coffee"),
+            ("Tomas and Lena do not share an office.", "Tomas|do not share|an office"),
+            ("Tomas does not always use Redis.", "Tomas|does not use|Redis"),
+            ("Tomas does not only use Redis.", "Tomas|does not use|Redis"),
+            ("Tomas is not never late.", "Tomas|is not|late"),
+            ("Tomas does not eat fish, except cod.", "Tomas|does not eat|fish"),
+            ("Tomas no longer lived in Oslo.", "Tomas|no longer lived in|Oslo"),
+            ("Maybe Tomas does not use Redis.", "Tomas|does not use|Redis"),
+        ] {
+            assert_eq!(predicate(passage, fact), None, "{passage}");
+        }
+    }
+
+    #[test]
+    fn a_time_may_follow_the_object() {
+        for time in ["yesterday", "last week", "last Friday", "this year", "two days ago", "a year ago", "in 2024"] {
+            let passage = format!("Tomas joined Orca Labs {time}.");
+            assert_eq!(predicate(&passage, "Tomas|joined|Orca Labs").as_deref(), Some("joined"), "{passage}");
+        }
+        assert_eq!(predicate("Tomas gave Lena this book yesterday.", "Tomas|gave|Lena"), None);
+        assert_eq!(predicate("Tomas paid 5 million two days ago.", "Tomas|paid|5"), None);
     }
 
     #[test]
@@ -258,6 +508,7 @@ mod tests {
                 "Harbor|keeps invoices in|Postgres",
                 "keeps invoices in",
             ),
+            ("[[Imani Roux]] works at [[Orca Labs]].", "Imani Roux|works at|Orca Labs", "works at"),
             ("Vera Holm almost married Paul Stein.", "Vera Holm|married|Paul Stein", "almost married"),
             ("Omar Haddad co-founded Brightwell with his sister.", "Omar Haddad|co-founded|Brightwell", "co-founded"),
             ("Sara Kim and Ben Ortiz wrote the Falcon parser.", "Sara Kim|wrote|the Falcon parser", "wrote"),

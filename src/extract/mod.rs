@@ -1,27 +1,31 @@
 //! Reads one document and says what it states, whatever any other document does. There is no I/O here.
 //!
 //! The result is a [`Digest`]. `voice` decides whose word each span is, `structure` reads fields, tables, records and
-//! steps, and `prose` reads sentences. `reader` walks the document and calls the three.
+//! steps, and `prose` reads sentences. `walker` walks the document and calls the three.
 
 mod digest;
 pub(crate) mod llm_gate;
+mod matters;
 mod prose;
-mod reader;
 mod received;
 mod repeatable_lines;
 mod structure;
 mod summary;
 mod usages;
 pub(crate) mod voice;
+mod walker;
 
-pub(crate) use digest::{Claim, Digest, HashedLine, Mark, MarkKind, Quote, Shape, Skill, Standing, Usage};
+pub(crate) use digest::{
+    Claim, Digest, HashedLine, Mark, MarkKind, Matter, Quote, Shape, Skill, Standing, Usage, Value,
+};
 pub(crate) use prose::{
+    clauses::ReadSentence,
     lexicon::{Class, Form, Word, is_ordinary},
     names::{authority, is_action, looks_proper},
+    predicates::is_leaving,
     search_terms::terms_of,
     statement::value_of,
-    verbs::is_leaving,
 };
-pub(crate) use reader::is_prose;
-pub use reader::{DocumentContext, FindNames, digest, name_spans};
 pub(crate) use summary::representative;
+pub(crate) use walker::is_prose;
+pub use walker::{DocumentContext, FindNames, digest, name_spans};

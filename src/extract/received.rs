@@ -67,6 +67,7 @@ fn to_claim(fact: SharedFact, subject: NameKey, voice: Voice, project: Option<&s
         object_name: fact.object_name,
         shape: if fact.attribute { Shape::Attribute } else { Shape::Verb },
         is_label: false,
+        matter: None,
         negated: fact.negated,
         is_change: fact.change && quote.llm_wording.is_none(),
         slot: fact.slot,

@@ -14,9 +14,9 @@ use super::{
 const COVERED_FACTOR: f32 = 0.15;
 /// Praise and thanks recur in any chat and tell nothing, so each such word lowers a sentence's score.
 const PLEASANTRY_FACTOR: f32 = 0.7;
-/// A sentence scores more if an LLM chose it, if it states a fact, or if it has a name in it.
-const LLM_FACTOR: f32 = 2.5;
-const FACT_FACTOR: f32 = 1.6;
+/// A sentence scores more if an LLM chose it, if it states a fact, an event or a decision, or if it has a name in it.
+const LLM_FACTOR: f32 = 4.0;
+const FACT_FACTOR: f32 = 3.0;
 const NAME_FACTOR: f32 = 1.15;
 /// A score is divided by `(words + LENGTH_OFFSET) ^ LENGTH_EXPONENT`, so that length alone does not win.
 const LENGTH_OFFSET: f32 = 6.0;

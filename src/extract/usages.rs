@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use jiff::{ToSpan, civil::Date};
 
 use super::{
-    digest::{Claim, Quote, Shape, Standing, Usage},
+    digest::{Claim, Mark, MarkKind, Quote, Shape, Standing, Usage},
     prose::{
         names::authority,
         search_terms::terms_of,
@@ -48,6 +48,7 @@ impl Usages {
             is_first_name: false,
             meetings: Vec::new(),
             said: Vec::new(),
+            marks: Vec::new(),
             claims: Vec::new(),
             mentions: Vec::new(),
             home: None,
@@ -113,7 +114,8 @@ impl Usages {
     }
 
     /// Records a statement about `subject`, unless it says nothing or speaks for the user in another's voice.
-    /// `is_implied` tells that the sentence does not name its subject, as with a field under a heading.
+    /// `is_implied` tells that the sentence does not name its subject, as with a field under a heading. It
+    /// returns the key of the subject if it has recorded the statement.
     pub(crate) fn claim(
         &mut self,
         subject: &str,
@@ -121,14 +123,14 @@ impl Usages {
         statement: Statement,
         quote: &Arc<Quote>,
         is_implied: bool,
-    ) {
+    ) -> Option<NameKey> {
         let is_label = is_implied && statement.shape == Shape::Attribute && matches!(statement.subject, Subject::Topic);
-        let Statement { predicate, object, shape, negated, is_change, slot, replaces, time, .. } = statement;
+        let Statement { predicate, object, shape, negated, is_change, slot, replaces, time, matter, .. } = statement;
         let key = NameKey::of(subject);
         let value = object.value();
         let speaks_for_user = quote.voice != Voice::User && key == NameKey::of(speakers::USER);
         if value.is_empty() || value == "thing" || value == value_of(subject) || speaks_for_user {
-            return;
+            return None;
         }
         if let Some(name) = &object.name {
             let is_party = name.standing == Standing::Proper
@@ -157,6 +159,7 @@ impl Usages {
             quote: quote.clone(),
             shape,
             is_label,
+            matter,
             negated,
             is_change,
         };
@@ -166,6 +169,22 @@ impl Usages {
         claims.push(Arc::new(claim));
         if is_implied {
             self.implied.push((key, index));
+        }
+        Some(key)
+    }
+
+    /// Files a mark under each name in it, and a task also under whose it is.
+    pub(crate) fn file_mark(&mut self, mark: &Arc<Mark>) {
+        if let Some(assignee) = &mark.assignee {
+            self.note(assignee, Standing::Party);
+        }
+        let owner = mark.owner().filter(|_| mark.kind == MarkKind::Task).map(NameKey::of);
+        for key in mark.quote.names.iter().copied().chain(owner) {
+            if let Some(usage) = self.by_key.get_mut(&key)
+                && usage.marks.last() != Some(mark)
+            {
+                usage.marks.push(mark.clone());
+            }
         }
     }
 

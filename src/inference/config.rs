@@ -18,6 +18,7 @@ pub(super) const POOLING_FILE: &str = "1_Pooling/config.json";
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ModelConfig {
     pub embedder: EmbedderConfig,
+    pub reader: ReaderConfig,
     /// The `[models]` table, which names the optional model to use in each role.
     pub chosen: BTreeMap<Role, String>,
     pub llm: Option<LlmConfig>,
@@ -60,6 +61,13 @@ pub struct EmbedderConfig {
     pub max_tokens: Option<usize>,
     pub query_prefix: Option<String>,
     pub passage_prefix: Option<String>,
+}
+
+/// The `[reader]` table of `config.toml`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReaderConfig {
+    pub enabled: Option<bool>,
 }
 
 /// How the vectors of a text's tokens become one vector.

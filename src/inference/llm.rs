@@ -1,21 +1,33 @@
 //! A client of an OpenAI-compatible endpoint, such as Ollama's, that holds the reply to a JSON schema.
 
-use std::{env, time::Duration};
+use std::{
+    collections::BTreeMap,
+    env,
+    time::{Duration, Instant},
+};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
+use parking_lot::Mutex;
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use ureq::http::StatusCode;
 use url::{Host, Url};
 
-use super::http::agent_config;
+use super::{
+    chat_reply::{self, Completion},
+    chat_request::{ChatRequest, Parameters},
+    http::agent_config,
+    schema::Schema,
+};
 use crate::{error::Error, privacy};
 
 const OLLAMA_URL: &str = "http://127.0.0.1:11434";
 const MAX_REPLY_BYTES: u64 = 1 << 20;
-const MAX_REPLY_TOKENS: u32 = 1024;
 const MAX_ERROR_CHARS: usize = 200;
-/// These HTTP statuses blame the request itself, so sending it again would not help.
+/// These HTTP statuses blame the request itself, so sending it again unchanged would not help.
 const REFUSED_STATUSES: [u16; 3] = [400, 413, 422];
+
+/// The parameters that each endpoint last accepted for each model. They are kept here because a client lasts for one question.
+static ACCEPTED: Mutex<BTreeMap<(Url, String), Parameters>> = Mutex::new(BTreeMap::new());
 
 pub(crate) struct Llm {
     pub model: String,
@@ -49,9 +61,9 @@ pub(crate) enum LlmError {
     /// The endpoint is at fault, and the same request is worth making later.
     #[error("{0:#}")]
     Unavailable(anyhow::Error),
-    /// The model's own reply is of no use, and would be the same again.
+    /// The request was refused, or the model's reply is of no use. It would be the same again.
     #[error("{0}")]
-    Unusable(&'static str),
+    Unusable(String),
 }
 
 impl Llm {
@@ -77,31 +89,65 @@ impl Llm {
         &self,
         task: &str,
         text: &str,
-        schema: &Value,
+        schema: &Schema,
         timeout: Duration,
     ) -> Result<T, LlmError> {
-        let request = json!({
-            "model": self.model,
-            "messages": [{"role": "system", "content": task}, {"role": "user", "content": text}],
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": "reply", "strict": true, "schema": schema},
-            },
-            "temperature": 0,
-            "max_tokens": MAX_REPLY_TOKENS,
-        });
-        // Any failure that is not already an `LlmError` is the endpoint's.
-        let choice =
-            self.post(&request, timeout).map_err(|error| error.downcast().unwrap_or_else(LlmError::Unavailable))?;
-        if choice["finish_reason"] == "length" {
-            return Err(LlmError::Unusable("its reply was cut off"));
+        let endpoint = (self.url.clone(), self.model.clone());
+        let parameters = ACCEPTED.lock().get(&endpoint).copied().unwrap_or_default();
+        let mut request = ChatRequest::new(&self.model, task, text, schema, parameters);
+        let completion = self.complete(&mut request, Instant::now() + timeout)?;
+        ACCEPTED.lock().insert(endpoint, request.parameters);
+
+        if let Some(refusal) = &completion.refusal {
+            return Err(LlmError::Unusable(self.with_reason("it declined to answer", refusal)));
         }
-        serde_json::from_str(choice["message"]["content"].as_str().unwrap_or_default())
-            .map_err(|_| LlmError::Unusable("its reply does not follow the schema"))
+        if completion.is_cut_off {
+            return Err(LlmError::Unusable("its reply was cut off".into()));
+        }
+        completion.value().ok_or_else(|| LlmError::Unusable("its reply does not follow the schema".into()))
     }
 
-    /// Returns the first choice of the chat completion.
-    fn post(&self, request: &Value, timeout: Duration) -> Result<Value> {
+    /// Sends the request, and sends it again for as long as the answer shows a parameter to change.
+    fn complete(&self, request: &mut ChatRequest, deadline: Instant) -> Result<Completion, LlmError> {
+        loop {
+            let timeout = deadline.saturating_duration_since(Instant::now());
+            let (status, body) = self.post(request, timeout).map_err(LlmError::Unavailable)?;
+            if status.is_success()
+                && let Some(completion) = Completion::parse(&body)
+            {
+                if completion.needs_room_to_think() && request.parameters.make_room_to_think() {
+                    continue;
+                }
+                return Ok(completion);
+            }
+
+            let message = chat_reply::error_message(&body);
+            if !REFUSED_STATUSES.contains(&status.as_u16()) {
+                let fault = if status.is_success() { " with no chat completion" } else { "" };
+                let failure = self.with_reason(&format!("it answered {status}{fault}"), &message);
+                return Err(LlmError::Unavailable(anyhow!(failure)));
+            }
+            // A model's name, such as `phi4-reasoning`, names no parameter.
+            if !request.parameters.give_way_to(&message.replace(&self.model, "")) {
+                return Err(LlmError::Unusable(self.with_reason("it refused the request", &message)));
+            }
+        }
+    }
+
+    /// Adds the server's own words to `failure`. They may echo the key or the text, so they are masked, and only then cut.
+    fn with_reason(&self, failure: &str, reason: &str) -> String {
+        let reason = match self.key.as_deref() {
+            Some(key) if !key.is_empty() => reason.replace(key, "[the key]"),
+            _ => reason.to_owned(),
+        };
+        let masked = privacy::mask(&reason).text;
+        let is_gap = |c: char| c.is_whitespace() || c.is_control();
+        let words: Vec<&str> = masked.split(is_gap).filter(|word| !word.is_empty()).collect();
+        let line: String = privacy::mask_alone(&words.join(" ")).chars().take(MAX_ERROR_CHARS).collect();
+        if line.is_empty() { failure.to_owned() } else { format!("{failure} ({line})") }
+    }
+
+    fn post(&self, request: &ChatRequest, timeout: Duration) -> Result<(StatusCode, Vec<u8>)> {
         // A redirect or a proxy would take the text somewhere that the user has not agreed to.
         let mut config = agent_config().timeout_global(Some(timeout)).max_redirects(0).http_status_as_error(false);
         if self.is_local {
@@ -113,18 +159,9 @@ impl Llm {
             post = post.header("Authorization", format!("Bearer {key}"));
         }
 
-        let mut response = post.content_type("application/json").send(request.to_string())?;
+        let mut response = post.content_type("application/json").send(serde_json::to_string(request)?)?;
         let body = response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
-        let mut reply: Value = serde_json::from_slice(&body).unwrap_or_default();
-
-        let status = response.status();
-        ensure!(!REFUSED_STATUSES.contains(&status.as_u16()), LlmError::Unusable("it refused the request"));
-        if !status.is_success() {
-            let message = reply["error"]["message"].as_str().unwrap_or_default();
-            let message: String = message.chars().take(MAX_ERROR_CHARS).collect();
-            bail!("it answered {status}. {}", privacy::mask_alone(&message));
-        }
-        reply.pointer_mut("/choices/0").map(Value::take).context("its answer is not a chat completion")
+        Ok((response.status(), body))
     }
 }
 

@@ -13,7 +13,7 @@ use super::{
     download::{self, Download},
     manifest::{ModelManifest, RuntimeManifest},
 };
-use crate::{error::Error, model::Hash};
+use crate::{code_version, error::Error, model::Hash};
 
 const RUNTIME_LIBRARY: &str = "libonnxruntime.so";
 
@@ -30,6 +30,16 @@ impl Models {
     /// Whether the embedder is switched on, as it is by default.
     pub fn is_enabled(&self) -> bool {
         self.config.embedder.enabled != Some(false)
+    }
+
+    /// Whether the reader is switched on, as it is by default.
+    pub fn is_reader_enabled(&self) -> bool {
+        self.config.reader.enabled != Some(false)
+    }
+
+    /// The identity of the reader, if it is switched on and has its runtime.
+    pub fn reader_identity(&self) -> Option<Hash> {
+        (self.is_reader_enabled() && self.find_runtime().is_some()).then(|| Hash::of(code_version::READER))
     }
 
     /// Whether ONNX Runtime or the default embedder is wanted and absent. What is present may still be damaged.

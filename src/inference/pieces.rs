@@ -26,7 +26,14 @@ enum SpecialTokens {
 impl Pieces {
     pub(crate) fn load(file: &Path) -> Result<Self> {
         let tokenizer = tokenizers::from_file(file).map_err(|error| anyhow!("{}: {error}", file.display()))?;
+        Self::new(tokenizer)
+    }
 
+    pub(super) fn from_bytes(json: &[u8]) -> Result<Self> {
+        Self::new(tokenizers::from_bytes(json).map_err(|error| anyhow!("the tokenizer can't be loaded: {error}"))?)
+    }
+
+    fn new(tokenizer: Tokenizer) -> Result<Self> {
         // The special tokens are found by encoding one word with and without them.
         let bare = encode(&tokenizer, "a", SpecialTokens::Omit)?;
         let framed = encode(&tokenizer, "a", SpecialTokens::Add)?;

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use ort::{
     AsPointer,
     environment::Environment,
-    session::Session,
+    session::{Session, builder::SessionBuilder},
     value::{DynValue, Tensor},
 };
 use parking_lot::Mutex;
@@ -36,8 +36,15 @@ enum Input {
 
 impl Encoder {
     pub(crate) fn load(runtime: &Path, model: &Path) -> Result<Self> {
-        let session = open_session(runtime, model)?;
+        let session = session_builder(runtime)?.commit_from_file(model);
+        Self::new(session.with_context(|| format!("{} can't be loaded", model.display()))?)
+    }
 
+    pub(super) fn from_bytes(runtime: &Path, model: &[u8]) -> Result<Self> {
+        Self::new(session_builder(runtime)?.commit_from_memory(model)?)
+    }
+
+    fn new(session: Session) -> Result<Self> {
         let outputs = session.outputs();
         let output = outputs.iter().find(|output| output.name() == "sentence_embedding").or(outputs.first());
         let output = CString::new(output.context("the model has no output")?.name())?;
@@ -54,7 +61,18 @@ impl Encoder {
     ///
     /// Texts are never batched: with dynamic quantisation, a vector would depend on the other texts in its batch.
     pub(crate) fn run<T>(&self, first: &[u32], second: &[u32], read: impl FnOnce(&[f32], usize) -> T) -> Result<T> {
-        let tensors = self.inputs.iter().map(|(_, input)| input.tensor(first, second));
+        let segments = [vec![false; first.len()], vec![true; second.len()]].concat();
+        self.run_with_segments(&[first, second].concat(), &segments, read)
+    }
+
+    /// Like [`Self::run`]. `segments` tells of each token whether it is of the second type.
+    pub(super) fn run_with_segments<T>(
+        &self,
+        ids: &[u32],
+        segments: &[bool],
+        read: impl FnOnce(&[f32], usize) -> T,
+    ) -> Result<T> {
+        let tensors = self.inputs.iter().map(|(_, input)| input.tensor(ids, segments));
         let tensors = tensors.collect::<ort::Result<Vec<_>>>()?;
         let output = self.run_shared(&tensors)?;
 
@@ -104,21 +122,21 @@ impl Input {
         })
     }
 
-    /// Makes a tensor with one value for each token of the two texts.
-    fn tensor(self, first: &[u32], second: &[u32]) -> ort::Result<Tensor<i64>> {
-        let values = first.iter().chain(second).zip(0..).map(|(&id, position)| match self {
+    /// Makes a tensor with one value for each token.
+    fn tensor(self, ids: &[u32], segments: &[bool]) -> ort::Result<Tensor<i64>> {
+        let values = ids.iter().zip(segments).zip(0..).map(|((&id, &segment), position)| match self {
             Self::Ids => i64::from(id),
             Self::Mask => 1,
-            Self::Segments => i64::from(position >= first.len() as i64),
+            Self::Segments => i64::from(segment),
             Self::Positions => position,
         });
-        Tensor::from_array(([1, first.len() + second.len()], values.collect::<Vec<i64>>()))
+        Tensor::from_array(([1, ids.len()], values.collect::<Vec<i64>>()))
     }
 }
 
-fn open_session(runtime: &Path, model: &Path) -> Result<Session> {
+fn session_builder(runtime: &Path) -> Result<SessionBuilder> {
     let to_anyhow = |error: ort::Error<_>| anyhow!("{error}");
-    let session = Session::builder(&environment(runtime)?)?
+    Session::builder(&environment(runtime)?)?
         // Each caller's own thread does the work, at that thread's priority.
         .with_intra_threads(1)
         .map_err(to_anyhow)?
@@ -127,10 +145,7 @@ fn open_session(runtime: &Path, model: &Path) -> Result<Session> {
         .map_err(to_anyhow)?
         // The fused operator is slower than the addition and the normalisation that it replaces.
         .with_disabled_optimizers("SkipLayerNormFusion")
-        .map_err(to_anyhow)?
-        .commit_from_file(model)
-        .with_context(|| format!("{} can't be loaded", model.display()))?;
-    Ok(session)
+        .map_err(to_anyhow)
 }
 
 /// A process loads the library once, but may try again after a failure.

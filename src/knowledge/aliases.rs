@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::meanings::Meaning;
-use crate::model::{DocPath, NameKey, UserDecision};
+use super::{
+    meanings::Meaning,
+    splits::{Root, Splits},
+};
+use crate::model::{DocPath, NameKey, PageSplit, UserDecision};
 
 /// The name that each alias points to directly.
 type Targets<'a> = BTreeMap<NameKey, &'a str>;
-
-/// The key and the spelling of an entity's own name.
-type Root = (NameKey, Box<str>);
 
 #[derive(Default)]
 pub(super) struct Aliases {
@@ -27,6 +27,8 @@ pub(super) struct Aliases {
     spellings: FxHashMap<NameKey, String>,
     /// The pairs that the user has said are not one. Each is here in both orders.
     parted: FxHashSet<(NameKey, NameKey)>,
+    /// These overrule every alias.
+    splits: Splits,
 }
 
 impl Aliases {
@@ -34,6 +36,7 @@ impl Aliases {
     pub(crate) fn new<'a>(
         meanings: impl Iterator<Item = (&'a NameKey, &'a Meaning)> + Clone,
         decisions: impl Iterator<Item = &'a UserDecision>,
+        splits: &[PageSplit],
     ) -> Self {
         let mut targets = Targets::new();
         for (&alias, meaning) in meanings.clone() {
@@ -72,13 +75,19 @@ impl Aliases {
                 aliases.add_local(alias, names);
             }
         }
+        aliases.splits = Splits::new(splits, |name| aliases.root_of(name));
         aliases
+    }
+
+    fn root_of(&self, name: &str) -> Root {
+        let key = NameKey::of(name);
+        self.roots.get(&key).cloned().unwrap_or_else(|| (key, name.into()))
     }
 
     fn add_local(&mut self, alias: NameKey, names: &BTreeMap<DocPath, Box<str>>) {
         for (path, name) in names {
             let key = NameKey::of(name);
-            let root = self.roots.get(&key).cloned().unwrap_or_else(|| (key, name.clone()));
+            let root = self.root_of(name);
             if root.0 == alias || self.are_parted(alias, key) {
                 continue;
             }
@@ -92,10 +101,11 @@ impl Aliases {
         self.find(path, key).map_or(key, |(root, _)| *root)
     }
 
-    /// Every entity that `key` stands for in some document.
+    /// `key` itself, and every entity that it may stand for in some document.
     pub(crate) fn all_roots(&self, key: NameKey) -> impl Iterator<Item = NameKey> {
         let local = self.local_roots.get(&key).into_iter().flat_map(BTreeMap::values);
-        local.map(|(root, _)| *root).chain([self.root(key)])
+        let names = local.map(|(root, _)| *root).chain([self.root(key), key]).collect();
+        self.splits.with_targets(names).into_iter()
     }
 
     /// The aliases that stand for `root` only in some documents, with each of those documents.
@@ -107,7 +117,24 @@ impl Aliases {
         self.parted.contains(&(one, other))
     }
 
+    /// The names that the user has split `root` from.
+    pub(crate) fn split_from(&self, root: NameKey) -> Vec<NameKey> {
+        self.splits.sources(root)
+    }
+
+    /// The spelling of the entity's own name. It is `None` unless a split covers `key` in this document.
+    pub(crate) fn split_name(&self, path: &DocPath, key: NameKey) -> Option<&str> {
+        let root = self.find_alias(path, key).map_or(key, |(root, _)| *root);
+        self.splits.target(path, key, root).map(|(_, name)| &**name)
+    }
+
     fn find(&self, path: &DocPath, key: NameKey) -> Option<&Root> {
+        let aliased = self.find_alias(path, key);
+        let split = self.splits.target(path, key, aliased.map_or(key, |(root, _)| *root));
+        split.or(aliased).filter(|(root, _)| *root != key)
+    }
+
+    fn find_alias(&self, path: &DocPath, key: NameKey) -> Option<&Root> {
         self.roots.get(&key).or_else(|| self.local_roots.get(&key)?.get(path))
     }
 
@@ -133,9 +160,18 @@ impl Aliases {
     /// The names that lead elsewhere here than in `other`.
     pub(crate) fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = NameKey> + 'a {
         let keys = [self, other].into_iter().flat_map(|aliases| aliases.roots.keys().chain(aliases.local_roots.keys()));
-        keys.copied().filter(|key| {
+        let aliased = keys.copied().filter(|key| {
             self.roots.get(key) != other.roots.get(key) || self.local_roots.get(key) != other.local_roots.get(key)
-        })
+        });
+        let split = (self.splits != other.splits).then(|| self.split_names().chain(other.split_names()));
+        aliased.chain(split.into_iter().flatten())
+    }
+
+    /// The names that are split, and all of their aliases.
+    fn split_names(&self) -> impl Iterator<Item = NameKey> {
+        self.splits
+            .names()
+            .flat_map(|name| self.group(name).chain(self.local_members(name).iter().map(|(key, _)| *key)))
     }
 }
 

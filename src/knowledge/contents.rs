@@ -20,6 +20,7 @@ use super::{
     likely_aliases::{self, LikelyAlias},
     meanings::Meaning,
     origin::{Origin, Use},
+    succession::Succession,
     withdrawal::Withdrawn,
 };
 use crate::{
@@ -36,13 +37,14 @@ pub struct Knowledge {
     pub(super) days: OrdSet<(Date, DocPath)>,
     /// The entities, by the key of their own names.
     pub(super) entities: OrdMap<NameKey, Arc<Entity>>,
-    /// The entity that each file stem belongs to.
+    /// The entity that each file stem belongs to. A hidden entity is neither here nor in `conflicts`.
     pub(super) stems: OrdMap<String, NameKey>,
     /// The entity that each conflict is about.
     pub(super) conflicts: OrdMap<ConflictId, NameKey>,
     /// The names that stand for others, by what documents say.
     pub(super) meanings: OrdMap<NameKey, Meaning>,
     pub(super) aliases: Arc<Aliases>,
+    pub(super) succession: Succession,
     pub(super) pins_and_feedback: Arc<PinsAndFeedback>,
     pub(super) forgotten: Arc<FxHashSet<FactId>>,
     /// The documents that state something that the user has called wrong.
@@ -73,14 +75,19 @@ pub(super) struct Document {
 }
 
 impl Knowledge {
-    /// The entity that goes by a name, or by an alias.
+    /// The entity that goes by a name, or by an alias. It may be hidden.
     pub fn entity(&self, name: NameKey) -> Option<&Arc<Entity>> {
         self.entities.get(&self.aliases.root(name))
     }
 
-    /// The entity that a name means in one document.
+    /// The entity that a name means in one document. It may be hidden.
     pub fn entity_in(&self, path: &DocPath, name: NameKey) -> Option<&Arc<Entity>> {
         self.entities.get(&self.aliases.root_in(path, name))
+    }
+
+    /// Like [`Self::entity`], but only if it has a page.
+    pub fn shown_entity(&self, name: NameKey) -> Option<&Arc<Entity>> {
+        self.entity(name).filter(|entity| !entity.is_hidden)
     }
 
     /// The numbers of the lines of a document that are boilerplate.
@@ -106,9 +113,16 @@ impl Knowledge {
     pub(crate) fn likely_aliases(&self) -> Vec<LikelyAlias<'_>> {
         let mut pairs = likely_aliases::among(self.entities().map(Arc::as_ref));
         pairs.retain(|pair| !self.aliases.are_parted(pair.entity.key, pair.alias.key));
+        let is_split_from = |new: &Entity, old: &Entity| self.aliases.split_from(new.key).contains(&old.key);
+        pairs.retain(|pair| !is_split_from(pair.entity, pair.alias) && !is_split_from(pair.alias, pair.entity));
         pairs
     }
 
+    pub fn entities_with_hidden(&self) -> impl Iterator<Item = &Arc<Entity>> {
+        self.entities.values()
+    }
+
+    /// The entities that have pages.
     pub fn entities(&self) -> impl Iterator<Item = &Arc<Entity>> {
         self.stems.values().map(|key| &self.entities[key])
     }
@@ -157,10 +171,22 @@ impl Knowledge {
 
     /// What each document says about an entity, under any of its names.
     pub fn uses(&self, root: NameKey) -> Vec<Use<'_>> {
-        let uses = self.aliases.group(root).flat_map(|key| self.uses_of_name(key));
         let means_it = |(origin, usage): &Use| self.aliases.root_in(&origin.path, usage.key) == self.aliases.root(root);
-        let local = self.aliases.local_members(root).iter().filter_map(|place| self.usages.get(place));
-        uses.filter(means_it).chain(local.map(|(origin, usage)| (origin, usage))).collect()
+        let mut uses: Vec<Use> = self.uses_before_splits(root).filter(means_it).collect();
+        let split_from = self.aliases.split_from(root);
+        if !split_from.is_empty() {
+            uses.extend(split_from.into_iter().flat_map(|name| self.uses_before_splits(name)).filter(means_it));
+            uses.sort_by_key(|&(origin, usage)| (&origin.path, usage.key));
+            uses.dedup_by_key(|&mut (origin, usage)| (&origin.path, usage.key));
+        }
+        uses
+    }
+
+    /// The uses of a name and of its aliases, whatever each of them means where it stands.
+    pub fn uses_before_splits(&self, name: NameKey) -> impl Iterator<Item = Use<'_>> {
+        let uses = self.aliases.group(name).flat_map(|key| self.uses_of_name(key));
+        let local = self.aliases.local_members(name).iter().filter_map(|place| self.usages.get(place));
+        uses.chain(local.map(|(origin, usage)| (origin, usage)))
     }
 
     pub(super) fn uses_of_name(&self, key: NameKey) -> impl Iterator<Item = Use<'_>> {

@@ -94,6 +94,7 @@ fn merge(knowledge: &Knowledge, mut statements: Vec<Statement>) -> Option<Item> 
         times: statements.len(),
         last: statements.iter().map(|statement| statement.mark.quote.date).max()?,
         replaced: None,
+        later: knowledge.succession.later_than(&origin.path, mark.matter).cloned(),
     })
 }
 
@@ -103,6 +104,9 @@ fn project_of(knowledge: &Knowledge, mark: &Mark, origin: &Origin) -> Option<Nam
     let document_project = origin.project.as_deref().map(NameKey::of);
     if mark.quote.voice == Voice::Repository {
         return document_project;
+    }
+    if mark.is_for_all_projects {
+        return None;
     }
     let first_project_in =
         |names: &[NameKey]| names.iter().copied().find(|&name| knowledge.project_documents(name).next().is_some());

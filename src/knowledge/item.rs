@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
-use super::origin::Origin;
+use super::{origin::Origin, succession::Later};
 use crate::{
     extract::{Mark, MarkKind},
     model::{NameKey, Voice, When},
@@ -27,6 +27,7 @@ pub enum Listing {
 impl Listing {
     pub(super) fn of(mark: &Mark, origin: &Origin, is_pinned: bool) -> Self {
         match (mark.quote.voice, mark.kind) {
+            (Voice::User | Voice::Person, _) if mark.assignee.is_some() && !is_pinned => Self::OfPerson,
             (Voice::User, _) => Self::Own,
             _ if is_pinned => Self::Own,
             (Voice::Unsure, MarkKind::Milestone) => Self::Unlisted,
@@ -55,6 +56,8 @@ pub struct Item {
     pub last: Date,
     /// The day on which a later decision took its place, or a task was said to be done.
     pub replaced: Option<When>,
+    /// A later sentence that has, or may have, changed or closed it.
+    pub later: Option<Later>,
 }
 
 impl Item {

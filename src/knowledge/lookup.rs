@@ -116,7 +116,7 @@ impl<'a> Lookup<'a> {
                 digest.names.iter().filter(|usage| usage.claims.iter().any(|claim| overlap(claim.quote.lines, lines)));
             entities.extend(usages.filter_map(|usage| self.knowledge.entity_in(path, usage.key)));
         }
-        entities.retain(|entity| self.query.may_be_about(entity));
+        entities.retain(|entity| !entity.is_hidden && self.query.may_be_about(entity));
         entities.sort_by_key(|entity| entity.key);
         entities.dedup_by_key(|entity| entity.key);
         entities

@@ -11,6 +11,7 @@ mod contents;
 mod decay;
 mod entity;
 mod facts;
+mod former_ids;
 mod gather_items;
 mod item;
 mod likely_aliases;
@@ -21,17 +22,20 @@ mod query;
 mod repeated_turns;
 mod replacement;
 mod sharing;
+mod splits;
+mod succession;
 mod view;
 mod withdrawal;
 
 pub use builder::KnowledgeBuilder;
 pub(crate) use contents::{Knowledge, Project};
-pub(crate) use entity::Entity;
+pub(crate) use entity::{Entity, EntityMark};
 pub(crate) use facts::{Conflict, Fact};
 pub(crate) use item::{Item, Listing};
 pub(crate) use likely_aliases::{LikelyAlias, Reason};
 pub(crate) use lookup::facts_for_query;
 pub(crate) use origin::{Origin, Use};
+pub(crate) use succession::Later;
 pub(crate) use view::{Cited, ConversationSummary, Input, View};
 
 #[cfg(test)]

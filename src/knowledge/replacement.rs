@@ -1,8 +1,6 @@
 //! Finds when each item stopped standing: a later decision took its place, its task was done, or its facts were
 //! superseded.
 
-use std::cmp::Ordering;
-
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -11,31 +9,23 @@ use super::{
     item::{Item, Listing},
 };
 use crate::{
-    extract::{Mark, MarkKind},
+    extract::MarkKind,
     model::{DocPath, Lines, NameKey, Voice, When},
 };
 
-/// A change is about an earlier rule if it has more than this share of the rule's terms.
-const SAME_MATTER_SHARE: f32 = 0.5;
-/// The two must also have at least this many terms in common.
-const LEAST_SHARED_TERMS: usize = 2;
-/// A change is compared with this many items on either side of it in time, for each of its terms. Comparing all with
-/// all would take time in the square of their number.
-const MOST_COMPARED: usize = 32;
-
 /// Returns the day on which each of `items` ended, or `None` for one that has not. `items` must be newest first.
 pub(super) fn end_dates<'k>(knowledge: &'k Knowledge, items: &'k [Item]) -> Vec<Option<When>> {
-    let replacement_dates = replacement_dates(items);
     let completion_dates = completion_dates(items);
     let mut fact_ends = FactEnds::default();
 
     let mut end_dates = Vec::with_capacity(items.len());
-    for (item, replacement_date) in items.iter().zip(replacement_dates) {
+    for item in items {
+        let replacement_date = item.later.as_ref().filter(|later| later.is_sure).map(|later| later.quote.when());
         let end_date = if let Some((record_name, _)) = &item.mark.record {
             succession_date(knowledge, item, record_name)
         } else if matches!(item.mark.kind, MarkKind::Task | MarkKind::NextStep | MarkKind::Blocker) {
             let completed = completion_dates.get(&TaskKey::of(item)).copied();
-            completed.filter(|when| when.date >= item.last && !item.mark.is_closed)
+            completed.filter(|when| when.date >= item.last && !item.mark.is_closed).or(replacement_date)
         } else if is_rule(item) {
             replacement_date.or_else(|| fact_ends.end_date(knowledge, item))
         } else {
@@ -94,93 +84,6 @@ fn succession_date(knowledge: &Knowledge, item: &Item, record_name: &str) -> Opt
 /// Whether it is a preference, a lesson or a decision, other than a decision record.
 fn is_rule(item: &Item) -> bool {
     item.mark.kind <= MarkKind::Decision && item.mark.record.is_none()
-}
-
-/// A change is compared only with the rules that it shares one of these keys with.
-#[derive(PartialEq, Eq, Hash)]
-struct RuleKey {
-    listing: Listing,
-    kind: u8,
-    project: Option<NameKey>,
-    term: u32,
-}
-
-impl RuleKey {
-    fn new(item: &Item, project: Option<NameKey>, term: u32) -> Self {
-        Self { listing: item.listing, kind: item.mark.kind as u8, project, term }
-    }
-}
-
-/// Returns, for each of `items`, the first day on which a later rule replaced it.
-fn replacement_dates(items: &[Item]) -> Vec<Option<When>> {
-    let rules_by_key = index_rules(items);
-    let mut dates: Vec<Option<When>> = vec![None; items.len()];
-    for (index, change) in items.iter().enumerate().filter(|(_, item)| is_rule(item) && item.mark.is_change) {
-        let terms = if change.mark.replaces.is_empty() { &change.mark.terms } else { &change.mark.replaces };
-        for &term in terms {
-            let Some(rules) = rules_by_key.get(&RuleKey::new(change, change.project, term)) else { continue };
-            for &rule in nearest(rules, index) {
-                if replaces(change, &items[rule]) {
-                    let date = change.when();
-                    dates[rule] = Some(dates[rule].map_or(date, |known| known.min(date)));
-                }
-            }
-        }
-    }
-    dates
-}
-
-/// Lists the indexes of the rules that have each key, in ascending order.
-fn index_rules(items: &[Item]) -> FxHashMap<RuleKey, Vec<usize>> {
-    let mut rules_by_key: FxHashMap<RuleKey, Vec<usize>> = FxHashMap::default();
-    for (index, item) in items.iter().enumerate().filter(|(_, item)| is_rule(item)) {
-        for &term in &item.mark.terms {
-            // Every rule is also listed under no project, because a change that names none can replace any.
-            rules_by_key.entry(RuleKey::new(item, None, term)).or_default().push(index);
-            if item.project.is_some() {
-                rules_by_key.entry(RuleKey::new(item, item.project, term)).or_default().push(index);
-            }
-        }
-    }
-    rules_by_key
-}
-
-/// The part of the sorted `indexes` that lies on either side of `index`.
-fn nearest(indexes: &[usize], index: usize) -> &[usize] {
-    let position = indexes.partition_point(|&other| other < index);
-    let start = position.saturating_sub(MOST_COMPARED);
-    let end = indexes.len().min(position + MOST_COMPARED);
-    &indexes[start..end]
-}
-
-fn replaces(change: &Item, rule: &Item) -> bool {
-    is_later(change, rule) && Owner::of(change) == Owner::of(rule) && is_about(&change.mark, &rule.mark)
-}
-
-/// Where neither dates nor lines can tell, a change is taken to be later than a rule that is no change itself.
-fn is_later(change: &Item, rule: &Item) -> bool {
-    let change_quote = &change.mark.quote;
-    let rule_quote = &rule.mark.quote;
-    if let Some(order) = change_quote.when().order(rule_quote.when()) {
-        order == Ordering::Greater
-    } else if change.origin.path == rule.origin.path {
-        change_quote.lines > rule_quote.lines
-    } else {
-        !rule.mark.is_change
-    }
-}
-
-/// A change that names what it replaces is about a rule that has most of those terms. Any other change must share most
-/// of the rule's terms, but not all, since it would then only repeat the rule.
-fn is_about(change: &Mark, rule: &Mark) -> bool {
-    let count_shared = |terms: &[u32]| terms.iter().filter(|term| rule.terms.contains(term)).count();
-    if !change.replaces.is_empty() {
-        return 2 * count_shared(&change.replaces) > change.replaces.len();
-    }
-    let shared = count_shared(&change.terms);
-    shared >= LEAST_SHARED_TERMS
-        && shared as f32 > SAME_MATTER_SHARE * rule.terms.len() as f32
-        && shared < rule.terms.len()
 }
 
 /// The day on which the facts of each quote ended, by the quote's place. It is `None` while any of them holds.

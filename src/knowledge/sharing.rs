@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::contents::{Document, Knowledge};
 use crate::{
-    extract::{Claim, Shape},
+    extract::{Claim, Shape, value_of},
     model::{DocPath, Lines, NameKey, Precision, SharedDocument, SharedFact, Voice, When},
 };
 
@@ -24,10 +24,21 @@ impl Knowledge {
         let mut aliases = Vec::new();
         for usage in &digest.names {
             let Some(entity) = self.entity_in(path, usage.key) else { continue };
+            // Other devices do not get a split, so its facts go under the new name.
+            let new_name = self.aliases.split_name(path, usage.key);
             let claims = usage.claims.iter().filter(|claim| !self.forgotten.contains(&claim.id));
             for claim in claims {
                 let slot = claim.slot.filter(|_| entity.has_lasting_labels || !claim.is_label);
-                facts.push(SharedFact { slot, ..shared_fact(&usage.spelling, claim) });
+                let mut fact = SharedFact { slot, ..shared_fact(new_name.unwrap_or(&usage.spelling), claim) };
+                if let Some(object) = claim.object_name.and_then(|name| self.aliases.split_name(path, name)) {
+                    fact.object = object.into();
+                    fact.value = value_of(object);
+                    fact.object_name = Some(NameKey::of(object));
+                }
+                facts.push(fact);
+            }
+            if new_name.is_some() {
+                continue;
             }
             // The other device may not get the document that declares an alias, so each that uses it says what it means.
             let meant = self

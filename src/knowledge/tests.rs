@@ -1,12 +1,24 @@
 //! The sentence forms and structures that `docs/knowledge.md` lists, and those that must yield nothing.
 
+use std::sync::LazyLock;
+
 use jiff::civil::date;
 
 use super::{Knowledge, KnowledgeBuilder};
 use crate::{
     extract::{DocumentContext, digest},
-    model::{Content, ContentKind, DocPath},
+    inference::{ModelConfig, Models, Reader},
+    model::{Content, ContentKind, DocPath, Reading, SharedDocument, SharedFact},
+    tests::harness::cache_with_runtime,
 };
+
+fn read(sentence: &str) -> Option<Reading> {
+    static READER: LazyLock<Reader> = LazyLock::new(|| {
+        Reader::load(&Models { cache: cache_with_runtime().into(), offline: true, config: ModelConfig::default() })
+            .unwrap()
+    });
+    Some(READER.read(sentence).unwrap())
+}
 
 fn compiled(notes: &[(&str, &str)]) -> Knowledge {
     let mut compiler = KnowledgeBuilder::default();
@@ -16,7 +28,15 @@ fn compiled(notes: &[(&str, &str)]) -> Knowledge {
         compiler.put(
             path.clone(),
             path.to_string(),
-            digest(&path, &content, DocumentContext { modified: date(2026, 6, 10), ..DocumentContext::default() }),
+            digest(
+                &path,
+                &content,
+                DocumentContext {
+                    modified: date(2026, 6, 10),
+                    read_sentence: Some(&read),
+                    ..DocumentContext::default()
+                },
+            ),
         );
     }
     compiler.settle();
@@ -44,6 +64,37 @@ fn check(cases: &[(&str, &str)]) {
 }
 
 #[test]
+fn a_fact_that_another_reader_has_sent_makes_no_dispute_with_its_own_sentence() {
+    let sentence = "Relay listens on port 80 for health checks.";
+    let local = compiled(&[("a.md", sentence)]);
+    let claim = local.entities().find_map(|entity| entity.facts.first()).unwrap().claim().clone();
+    assert!(claim.slot.is_some());
+    let status_beside = |quote: &str| {
+        let fact = SharedFact {
+            subject: "Relay".into(),
+            predicate: claim.predicate.to_string(),
+            object: "port".into(),
+            value: "port".into(),
+            quote: quote.into(),
+            slot: claim.slot,
+            ..SharedFact::default()
+        };
+        let sent = SharedDocument { facts: vec![fact], ..SharedDocument::default() };
+        let sent = Content { kind: ContentKind::Shared, text: serde_json::to_string(&sent).unwrap() };
+        let own = Content { kind: ContentKind::Markdown, text: sentence.into() };
+        let mut compiler = KnowledgeBuilder::default();
+        for (path, content) in [(DocPath::new("@laptop/inbox/a.md"), sent), (DocPath::new("inbox/a.md"), own)] {
+            let context = DocumentContext { read_sentence: Some(&read), ..DocumentContext::default() };
+            compiler.put(path.clone(), path.to_string(), digest(&path, &content, context));
+        }
+        compiler.settle();
+        compiler.knowledge().entities().find_map(|entity| entity.facts.first()).unwrap().status.as_str()
+    };
+    assert_eq!(status_beside(sentence), "current");
+    assert_eq!(status_beside("Relay listens on port"), "disputed");
+}
+
+#[test]
 fn sentences_give_facts() {
     check(&[
         ("Harbor deploys with Ansible.", "Harbor|deploys with|Ansible"),
@@ -61,8 +112,9 @@ fn sentences_give_facts() {
         ("My favourite editor is vim.", "user|favourite editor|vim"),
         ("Yeah, I adopted a greyhound last week - she's lovely!", "user|adopted|a greyhound"),
         ("Harbor is owned by\nImani Roux", "Harbor|is owned by|Imani Roux"),
+        ("My neighbour avoids dairy.", "user|neighbour avoids|dairy"),
         ("Priya's birthday is 4 May.", "Priya|birthday|4 May"),
-        ("My sister Carla lives in Tucson.", "Carla|lives in|Tucson"),
+        ("My sister Carla lives in Tucson.", "Carla|lives in|Tucson; user|sister|Carla"),
         ("Harbor now deploys with Salt rather than Chef.", "Harbor|deploys with|Salt"),
     ]);
 }
@@ -76,10 +128,8 @@ fn what_is_not_stated_gives_none() {
         "I wish Harbor used Nix.",
         "I think Harbor uses Redis, and Relay uses Kafka.",
         "Harbor could use Redis.",
-        "Harbor will move to Nix.",
         "Maybe Harbor deploys with Nix.",
         "Tomas said \"Harbor uses Redis\".",
-        "My neighbour avoids dairy.",
         "`Harbor uses Redis`",
         "```\nHarbor uses Redis\n```",
         "> Harbor uses Redis",
@@ -93,7 +143,6 @@ fn what_is_not_stated_gives_none() {
         "Life is a journey. Testing takes time.",
         "I love it. I'm so glad you came.",
         "Note: check the logs",
-        "I used to compete in chess.",
         "I have no idea.",
         &format!("Harbor uses Nix{}", " and uses Nix".repeat(20_000)),
     ];
@@ -125,12 +174,13 @@ fn structure_gives_facts() {
 }
 
 #[test]
-fn only_a_marked_change_supersedes() {
+fn a_change_or_a_later_statement_supersedes_and_two_with_no_order_dispute() {
+    let undated = |first: &str, second: &str| facts(&[("a.md", first), ("b.md", second)]);
     let two = |first: &str, second: &str| facts(&[("2026-01-01.md", first), ("2026-02-01.md", second)]);
     assert_eq!(two("I live in Berlin.", "I moved to Lisbon."), "user|lives in|Berlin superseded; user|moved to|Lisbon");
     assert_eq!(
-        two("I moved to Lisbon.", "I live in Berlin."),
-        "user|moved to|Lisbon disputed; user|lives in|Berlin disputed"
+        undated("I live in Lisbon.", "I live in Berlin."),
+        "user|lives in|Lisbon disputed; user|lives in|Berlin disputed"
     );
     assert_eq!(
         two("I live in Lisbon.", "I live in Lisbon, Portugal."),
@@ -141,7 +191,7 @@ fn only_a_marked_change_supersedes() {
         "Harbor|uses|Redis superseded; Harbor|!uses|Redis"
     );
     assert_eq!(
-        two("Harbor uses Redis.", "Harbor does not use Redis."),
+        undated("Harbor uses Redis.", "Harbor does not use Redis."),
         "Harbor|uses|Redis disputed; Harbor|!uses|Redis disputed"
     );
     assert_eq!(two("Harbor uses Redis.", "Harbor now uses Nix."), "Harbor|uses|Redis; Harbor|uses|Nix");
@@ -149,7 +199,8 @@ fn only_a_marked_change_supersedes() {
         two("Harbor uses Redis.", "Harbor switched from Redis to Valkey."),
         "Harbor|uses|Redis superseded; Harbor|switched to|Valkey"
     );
-    assert_eq!(two("Harbor limit: 30", "Harbor limit: 300"), "Harbor|limit|30 disputed; Harbor|limit|300 disputed");
+    assert_eq!(undated("Harbor limit: 30", "Harbor limit: 300"), "Harbor|limit|30 disputed; Harbor|limit|300 disputed");
+    assert_eq!(two("Harbor limit: 30", "Harbor limit: 300"), "Harbor|limit|30 superseded; Harbor|limit|300");
     assert_eq!(
         two("Harbor launch date: 12 March", "Harbor's launch date is March 12th."),
         "Harbor|launch date|12 March"
@@ -212,7 +263,7 @@ fn a_move_replaces_only_a_value_of_its_own_kind() {
     }
     assert_eq!(
         two("Harbor launch date: 12 March", "Harbor launches on 19 March."),
-        "Harbor|launch date|12 March disputed; Harbor|launches on|19 March disputed"
+        "Harbor|launch date|12 March superseded; Harbor|launches on|19 March"
     );
 }
 

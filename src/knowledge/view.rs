@@ -103,7 +103,7 @@ impl<'a> View<'a> {
     /// The key, name and stem of the entity that a name leads to. Nothing else of it may be read.
     pub(crate) fn page_of(&self, name: NameKey) -> Option<(NameKey, &'a str, &'a str)> {
         self.depend_on(Input::Name(name))
-            .entity(name)
+            .shown_entity(name)
             .map(|entity| (entity.key, entity.name.as_str(), entity.stem.as_str()))
     }
 

@@ -76,9 +76,16 @@ pub(super) fn without(digest: &Digest, withdrawn: &[Withdrawn]) -> Digest {
     let is_wrong = |quote: &Quote| withdrawn.iter().any(|wrong| is_same_sentence(&wrong.quote, quote));
     let mut digest = without_quotes(digest, is_wrong);
     for usage in &mut digest.names {
-        Arc::make_mut(usage).claims.retain(|claim| !ids.contains(&(claim.id, claim.quote.lines)));
+        let usage = Arc::make_mut(usage);
+        usage.claims.retain(|claim| !ids.contains(&(claim.id, claim.quote.lines)));
+        usage.marks.retain(|mark| !is_wrong(&mark.quote));
     }
     digest.marks.retain(|mark| !is_wrong(&mark.quote));
+    // A matter keeps its place, since claims and marks point to it. With no terms it meets no other.
+    for matter in digest.matters.iter_mut().filter(|matter| is_wrong(&matter.quote)).map(Arc::make_mut) {
+        matter.terms = Box::default();
+        matter.old_terms = Box::default();
+    }
     digest
 }
 

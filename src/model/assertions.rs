@@ -19,6 +19,10 @@ pub enum NameKind {
     Person,
     Organisation,
     Place,
+    Software,
+    /// A book, a film, a paper or the like.
+    Work,
+    Event,
 }
 
 impl NameKind {
@@ -37,6 +41,9 @@ impl NameKind {
             Self::Person => "person",
             Self::Organisation => "organisation",
             Self::Place => "place",
+            Self::Software => "software",
+            Self::Work => "work",
+            Self::Event => "event",
         }
     }
 }
@@ -61,7 +68,9 @@ pub struct Assertions {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AssertedFact {
     pub quote: String,
+    /// This is a name or `I`. The quote may have only a pronoun for the name.
     pub subject: String,
+    /// These are the quote's own words, with any denial: `does not use`.
     pub predicate: String,
     pub object: String,
 }

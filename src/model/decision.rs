@@ -1,11 +1,11 @@
-//! What the user has decided about their memory: aliases, resolutions, pins, feedback, forgets and sharing.
+//! What the user has decided about their memory: aliases, pages, resolutions, pins, feedback, forgets and sharing.
 
 use std::fmt;
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{ConflictId, FactId, ForgetId, Hash, Identity, NameKey, Sharing, SourceName, Traces, UserText};
+use super::{ConflictId, DocPath, FactId, ForgetId, Hash, Identity, NameKey, Sharing, SourceName, Traces, UserText};
 
 /// One decision of the user's. The ledger keeps each as JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +15,14 @@ pub enum UserDecision {
     Alias { name: UserText, alias: UserText },
     /// `alias` is not another name for `name`, whatever a note says.
     Unalias { name: UserText, alias: UserText },
+    /// The entity `name` has no page while it is `hidden`.
+    Hide { name: UserText, hidden: bool },
+    /// The entity `name` has the type `kind`. With none, its type is inferred again.
+    Retype { name: UserText, kind: Option<UserText> },
+    /// In the documents at or under `paths`, `name` means `new_name`. Each path is the text of a [`DocPath`].
+    Split { name: UserText, new_name: UserText, paths: Vec<UserText> },
+    /// Every earlier split of `new_name` from `name` is undone.
+    Unsplit { name: UserText, new_name: UserText },
     /// The `kept` facts all hold, and each supersedes the `dropped` ones. With none kept, the dispute is open again.
     Resolve { subject: UserText, conflict: ConflictId, kept: Vec<FactId>, dropped: Vec<FactId>, on: Date },
     /// `id` is a fact about `subject`. If the subject is empty, it is a decision, a lesson or a task.
@@ -64,6 +72,10 @@ impl UserDecision {
         match self {
             Self::Alias { name, .. }
             | Self::Unalias { name, .. }
+            | Self::Hide { name, .. }
+            | Self::Retype { name, .. }
+            | Self::Split { name, .. }
+            | Self::Unsplit { name, .. }
             | Self::Resolve { subject: name, .. }
             | Self::Pin { subject: name, .. }
             | Self::Feedback { subject: name, .. } => name,
@@ -84,6 +96,15 @@ impl fmt::Display for UserDecision {
             Self::Feedback { id, useful: true, .. } => write!(f, "{id:.SHORT_ID$} was useful"),
             Self::Feedback { id, useful: false, .. } => write!(f, "{id:.SHORT_ID$} was wrong"),
             Self::Unalias { name, alias } => write!(f, "{alias} is not {name}"),
+            Self::Hide { name, hidden: true } => write!(f, "{name} is hidden"),
+            Self::Hide { name, hidden: false } => write!(f, "{name} is no longer hidden"),
+            Self::Retype { name, kind: Some(kind) } => write!(f, "{name} has the type {kind}"),
+            Self::Retype { name, kind: None } => write!(f, "the type of {name} is inferred"),
+            Self::Split { name, new_name, paths } => {
+                let paths: Vec<String> = paths.iter().map(|path| path.replace(DocPath::MEMBERS, "")).collect();
+                write!(f, "{name} means {new_name} in {}", paths.join(", "))
+            }
+            Self::Unsplit { name, new_name } => write!(f, "{new_name} is no longer split from {name}"),
             Self::Forget { id, purged: true, .. } => write!(f, "{id}: something is purged"),
             Self::Me { identity } if identity.names.is_empty() => write!(f, "the user is whoever git says"),
             Self::Me { identity } => write!(f, "the user is {}", identity.names.join(", ")),

@@ -3,6 +3,7 @@
 //! Many of them are serialized into the ledger or hashed into ids, so their fields can't be renamed or reordered.
 
 mod assertions;
+mod clause_vector;
 mod clock;
 mod decision;
 mod document;
@@ -14,8 +15,10 @@ mod history;
 mod ids;
 mod name_key;
 pub(crate) mod packed_date;
+mod page_settings;
 mod paths;
 mod project;
+mod reading;
 mod results;
 mod ruling;
 mod shared;
@@ -28,6 +31,7 @@ mod voice;
 mod when;
 
 pub(crate) use assertions::{AssertedFact, Assertions, FoundName, LlmReading, NameKind, QuotedSentence};
+pub(crate) use clause_vector::ClauseVector;
 pub(crate) use clock::{Clock, Period};
 pub(crate) use decision::UserDecision;
 pub use document::{Content, ContentKind};
@@ -40,9 +44,11 @@ pub(crate) use history::{Action, Event, Selection};
 pub use ids::EventId;
 pub(crate) use ids::{ConflictId, FactId, ForgetId};
 pub use name_key::NameKey;
+pub(crate) use page_settings::{PageSettings, PageSplit};
 pub use paths::DocPath;
 pub(crate) use paths::SourceName;
 pub(crate) use project::ProjectFolder;
+pub(crate) use reading::{ClauseKind, Reading, Tag, TaggedSpan};
 pub(crate) use results::{Explanation, Hit, HitLayout, Match, Results, SignalScore};
 pub(crate) use ruling::{PairRuling, Verdict};
 pub(crate) use shared::{SharedDocument, SharedFact, Sharing};

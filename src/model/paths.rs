@@ -143,6 +143,13 @@ impl DocPath {
         self.join("")..Self::new(&format!("{self}0"))
     }
 
+    /// Whether this is `place`, lies below it, or is one of its members.
+    pub fn is_at_or_under(&self, place: &Self) -> bool {
+        self.0
+            .strip_prefix(place.as_str())
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', Self::MEMBERS]))
+    }
+
     /// Whether this is `folder` or lies below it.
     pub fn is_within(&self, folder: &Self) -> bool {
         self.0.strip_prefix(folder.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))

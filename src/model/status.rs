@@ -37,7 +37,7 @@ pub(crate) struct Progress {
     pub keywords_pending: usize,
     /// Passages that the embedder has yet to reach. This is 0 while it is off.
     pub vectors_pending: usize,
-    /// Documents that the name finder or the LLM has yet to reach. A model that is off or failing adds none.
+    /// Documents that the reader, the name finder or the LLM has yet to reach. A model that is off or failing adds none.
     pub models_pending: usize,
     /// Images that are being read in the background. They are not counted in `pending`.
     pub images_pending: usize,

@@ -17,6 +17,7 @@ pub(crate) mod graph;
 pub(crate) mod list_forgets;
 pub(crate) mod log;
 pub(crate) mod me;
+pub(crate) mod page;
 pub(crate) mod past;
 pub(crate) mod patterns;
 pub(crate) mod pin;
@@ -60,8 +61,10 @@ operation::routes! {
     "forget" => forget::Forget,
     "graph" => graph::Graph,
     "list-forgets" => list_forgets::ListForgets,
+    "list-page-settings" => page::ListPageSettings,
     "log" => log::Log,
     "me" => me::Me,
+    "page" => page::SetPage,
     "patterns" => patterns::Patterns,
     "pin" => pin::Pin,
     "progress" => progress::GetProgress,

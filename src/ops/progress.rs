@@ -32,7 +32,7 @@ impl Operation for GetProgress {
 /// Work moves from one stage to another while they are counted. Each stage is therefore counted before the one that it hands
 /// work to, and again afterwards if work can come back to it, so that none is missed.
 pub(crate) fn now(
-    Engine { snapshots, ingest, compiler, embeddings, name_pass, llm_pass, models, .. }: &Engine,
+    Engine { snapshots, ingest, compiler, embeddings, sentence_pass, llm_pass, models, .. }: &Engine,
 ) -> Progress {
     let asking_git = ingest.repositories.pending().len();
     let unscanned = ingest.pending() + asking_git;
@@ -40,7 +40,7 @@ pub(crate) fn now(
     let snapshot = snapshots.latest();
     let unscanned = unscanned.max(ingest.repositories.pending().len());
     let compiling = compiler.pending();
-    let models_pending = name_pass.pending() + llm_pass.pending();
+    let models_pending = sentence_pass.pending() + llm_pass.pending();
     let compiling = compiling.max(compiler.pending());
 
     let mut all_notes = notes::on_completeness(&snapshot);
@@ -55,8 +55,11 @@ pub(crate) fn now(
             "Images are being read in the background, with {left} left. `skc wait --images` waits for them."
         ));
     }
+    if models.current().is_reader_enabled() && models.current().reader_identity().is_none() {
+        all_notes.push("Prose is waiting to be read, since ONNX Runtime is not installed. Run `skc setup`.".into());
+    }
     all_notes.extend(notes::on_purges(&snapshot));
-    all_notes.extend(failing_models(models, name_pass.failure(), llm_pass.failure()));
+    all_notes.extend(failing_models(models, sentence_pass.failure(), llm_pass.failure()));
     Progress {
         passages: snapshot.index.passage_count(),
         pending: unscanned + snapshot.backlog.max(compiling),
@@ -74,7 +77,7 @@ pub(crate) fn now(
 /// A note for each optional model that the user has asked for, and that is not working.
 fn failing_models(
     active: &ActiveModels,
-    name_pass_failure: Option<String>,
+    sentence_pass_failure: Option<String>,
     llm_pass_failure: Option<String>,
 ) -> Vec<String> {
     let models = active.current();
@@ -88,7 +91,11 @@ fn failing_models(
         Some(Err(error)) => Some(Error::from(&error).with_hint()),
     };
     let failures = [
-        ("The name finder", why_absent(Role::Ner).or(name_pass_failure)),
+        ("The name finder", why_absent(Role::Ner)),
+        (
+            if models.config.chosen(Role::Ner).is_some() { "The name finder or the reader" } else { "The reader" },
+            sentence_pass_failure,
+        ),
         ("The reranker", why_absent(Role::Rerank)),
         ("The LLM", llm_failure),
     ];

@@ -1,6 +1,9 @@
 //! Puts memory back to what it was before some events. No file of the user's is touched.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+};
 
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -13,7 +16,7 @@ use super::{
 use crate::{
     engine::{Engine, Snapshot},
     error::Error,
-    model::{Action, DocPath, Event, EventId, FileRecord, Selection, UserDecision},
+    model::{Action, DocPath, Event, EventId, FileRecord, NameKey, Selection, UserDecision},
     store::{Change, LedgerReader, Restored},
 };
 
@@ -136,8 +139,27 @@ impl Plan<'_> {
             if let UserDecision::Alias { name, alias } = decision.clone() {
                 self.changes.push(Change::Decide(vec![UserDecision::Unalias { name, alias }]));
             }
+            if let Some(undoing) = self.page_reset(decision, selected) {
+                self.changes.push(Change::Decide(vec![undoing]));
+            }
             self.steps.push(RevertStep::TakeBack(decision.clone()));
         }
+    }
+
+    /// The decision that tells other devices that a page is no longer hidden or retyped. None is needed if another
+    /// decision on the same matter stays.
+    fn page_reset(&self, reverted: &UserDecision, selected: &BTreeSet<EventId>) -> Option<UserDecision> {
+        let reset = match reverted {
+            UserDecision::Hide { name, hidden: true } => UserDecision::Hide { name: name.clone(), hidden: false },
+            UserDecision::Retype { name, kind: Some(_) } => UserDecision::Retype { name: name.clone(), kind: None },
+            _ => return None,
+        };
+        let matter = |decision: &UserDecision| (mem::discriminant(decision), NameKey::of(decision.subject()));
+        let catalog = &self.snapshot.catalog;
+        let mut decisions = catalog.decisions.iter().zip(&catalog.decision_events);
+        let is_still_decided =
+            decisions.any(|(other, event)| !selected.contains(event) && matter(other) == matter(reverted));
+        (!is_still_decided).then_some(reset)
     }
 
     fn revert_paths(&mut self, events: &[Event], selected: &BTreeSet<EventId>) -> Result<()> {

@@ -24,8 +24,8 @@ impl Operation for Verify {
 
     const WAITS_FOR: WaitsFor = WaitsFor::Knowledge;
 
-    fn perform(self, Engine { store, pages, compiler, digests, .. }: &Engine) -> Result<usize> {
-        let current = compiler.complete_knowledge();
+    fn perform(self, Engine { store, pages, digests, sentence_pass, .. }: &Engine) -> Result<usize> {
+        let current = sentence_pass.complete_knowledge();
         let documents: Vec<DocPath> = current.catalog.documents().map(|(path, _)| path.clone()).collect();
         let clean = digests.build(&current.catalog, KnowledgeBuilder::default(), &documents)?;
 

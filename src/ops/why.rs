@@ -51,8 +51,13 @@ impl Operation for Why {
         };
         let KnowledgeSnapshot { knowledge, catalog, .. } = &*pages.knowledge();
         let is_about_the_page = |decision: &&UserDecision| {
-            let entity = knowledge.entity(NameKey::of(decision.subject()));
-            entity.is_some_and(|entity| page.inputs.contains(&Input::Entity(entity.key)))
+            let is_input = |name: &str| {
+                knowledge
+                    .entity(NameKey::of(name))
+                    .is_some_and(|entity| page.inputs.contains(&Input::Entity(entity.key)))
+            };
+            is_input(decision.subject())
+                || matches!(decision, UserDecision::Split { new_name, .. } if is_input(new_name))
         };
         let mut inputs = PageInputs {
             path,
@@ -65,7 +70,7 @@ impl Operation for Why {
         };
         for &input in &page.inputs {
             if let Input::Name(name) = input {
-                inputs.linked.extend(knowledge.entity(name).map(|entity| format!("wiki/{}.md", entity.stem)));
+                inputs.linked.extend(knowledge.shown_entity(name).map(|entity| format!("wiki/{}.md", entity.stem)));
             } else if let Some(origins) = documents_behind(input, knowledge) {
                 inputs.documents.extend(origins.into_iter().map(|origin| origin.mount_path.clone()));
             } else {

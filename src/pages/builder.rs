@@ -8,7 +8,7 @@ use super::markdown::{
 use crate::{
     extract::Quote,
     formats::{inert, prose},
-    knowledge::{Cited, Origin, View},
+    knowledge::{Cited, Later, Origin, View},
     model::NameKey,
 };
 
@@ -178,6 +178,16 @@ impl PageBuilder<'_, '_> {
         self.all_words(&shorten(markdown, QUOTE_BYTES))
     }
 
+    /// Like [`Self::words`], but each link leads to what its name means in the document `origin`.
+    pub(super) fn words_in(&self, origin: &Origin, markdown: &str) -> String {
+        self.all_words_in(origin, &shorten(markdown, QUOTE_BYTES))
+    }
+
+    /// Like [`Self::words_in`], but the text is never cut short.
+    pub(super) fn all_words_in(&self, origin: &Origin, markdown: &str) -> String {
+        self.linked_words(markdown, |name| self.view.meaning_in(origin, name))
+    }
+
     /// The words of a quote without their markup, and its wikilinks as links.
     pub(super) fn all_words(&self, markdown: &str) -> String {
         self.linked_words(markdown, |name| name)
@@ -197,6 +207,12 @@ impl PageBuilder<'_, '_> {
         prose::reworded(markdown, escape, link).trim_end_matches(ZERO_WIDTH_SPACE).to_owned()
     }
 
+    /// Ends a line that still stands with the sentence that may have changed it.
+    pub(super) fn later(&self, later: Option<&Later>) -> String {
+        let cited = later.map(|Later { origin, quote, .. }| Cited { origin, quote });
+        cited.map(|cited| format!("; later: {}", self.quote(cited))).unwrap_or_default()
+    }
+
     /// A quote with its speaker and its source, as in `Ana: “We moved to Nix.” (ops.md:4)`.
     pub(super) fn quote(&self, Cited { origin, quote }: Cited) -> String {
         let speaker = speaker_prefix(quote.by.as_deref());
@@ -204,8 +220,7 @@ impl PageBuilder<'_, '_> {
         match quote.rewording() {
             Some(sentence) => format!("{speaker}{}{} {source}", inert::inline(sentence), by_model(quote.model())),
             None => {
-                let words =
-                    self.linked_words(&shorten(&quote.text, QUOTE_BYTES), |name| self.view.meaning_in(origin, name));
+                let words = self.words_in(origin, &quote.text);
                 format!("{speaker}“{words}”{} {source}", chosen_by_model(quote.model()))
             }
         }

@@ -4,7 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{formats::inert, knowledge::Knowledge, model::NameKey};
+use crate::{
+    formats::inert,
+    knowledge::Knowledge,
+    model::{DocPath, NameKey},
+};
 
 #[derive(Clone, Copy, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -46,21 +50,21 @@ fn edges(knowledge: &Knowledge) -> BTreeSet<Edge> {
     let numbers: HashMap<NameKey, usize> = knowledge.entities().map(|entity| entity.key).zip(0..).collect();
     let mut edges = BTreeSet::new();
     for (from, entity) in knowledge.entities().enumerate() {
-        let mut add = |name: NameKey, label: String, status: &'static str| {
-            let Some(other) = knowledge.entity(name) else { return };
-            let to = numbers[&other.key];
+        let mut add = |path: &DocPath, name: NameKey, label: String, status: &'static str| {
+            let Some(&to) = knowledge.entity_in(path, name).and_then(|other| numbers.get(&other.key)) else { return };
             if to != from {
                 edges.insert(Edge { from, to, label, status });
             }
         };
         for fact in entity.facts.iter().filter(|fact| fact.until.is_none()) {
             if let Some(name) = fact.claim().object_name {
-                add(name, fact.phrase(), fact.status.as_str());
+                add(&fact.evidence[0].origin.path, name, fact.phrase(), fact.status.as_str());
             }
         }
-        let uses = knowledge.uses(entity.key);
-        for &name in uses.iter().flat_map(|(_, usage)| &usage.home).flat_map(|home| &home.links) {
-            add(name, "links to".into(), "current");
+        for (origin, usage) in knowledge.uses(entity.key) {
+            for &name in usage.home.iter().flat_map(|home| &home.links) {
+                add(&origin.path, name, "links to".into(), "current");
+            }
         }
     }
     edges

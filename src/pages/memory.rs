@@ -130,7 +130,8 @@ fn profile_facts<'k>(view: &View<'k>) -> Vec<(&'k Entity, &'k Fact)> {
 
 fn is_lasting(fact: &Fact) -> bool {
     let claim = fact.claim();
-    claim.slot.is_some() || matches!(&*claim.predicate, "is allergic to" | "avoids" | "dislikes" | "hates" | "speaks")
+    (claim.slot.is_some() && !claim.is_of_surroundings())
+        || matches!(&*claim.predicate, "is allergic to" | "avoids" | "dislikes" | "hates" | "speaks")
 }
 
 /// Whether no LLM had a part in the fact, and some of its evidence is from this device.

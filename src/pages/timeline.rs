@@ -95,5 +95,5 @@ fn month_heading(page: &PageBuilder, month: Span) -> String {
 fn event_line(page: &PageBuilder, Event { entity, fact }: &Event) -> String {
     let Cited { origin, quote } = quote_of(fact);
     let subject = page.entity_link(&entity.name, entity.key);
-    format!("- {} {subject}: “{}” {}", fact.since, page.words(&quote.text), page.source(origin, quote))
+    format!("- {} {subject}: “{}” {}", fact.since, page.words_in(origin, &quote.text), page.source(origin, quote))
 }

@@ -71,6 +71,12 @@ impl BuildCache {
         Some(found)
     }
 
+    /// Returns `None` if the output could not be kept.
+    pub(crate) fn put(&self, step: Hash, input: &str, output: &[u8]) -> Option<()> {
+        self.insert(key(step, input), output);
+        self.get(step, input).map(drop)
+    }
+
     pub(crate) fn flush(&self) {
         if let Some(newest) = self.generations.read().last() {
             newest.db.flush().ok();

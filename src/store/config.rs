@@ -17,7 +17,7 @@ use super::{Layout, replace_file};
 use crate::{
     error::Error,
     formats::{Format, Reader},
-    inference::{EmbedderConfig, LlmConfig, ModelConfig, Role},
+    inference::{EmbedderConfig, LlmConfig, ModelConfig, ReaderConfig, Role},
     model::DocPath,
 };
 
@@ -26,6 +26,8 @@ use crate::{
 pub(crate) struct Config {
     #[serde(default)]
     embedder: EmbedderConfig,
+    #[serde(default)]
+    reader: ReaderConfig,
     #[serde(default)]
     models: BTreeMap<Role, String>,
     llm: Option<LlmConfig>,
@@ -166,7 +168,12 @@ impl Config {
     }
 
     pub(crate) fn models(&self) -> ModelConfig {
-        ModelConfig { embedder: self.embedder.clone(), chosen: self.models.clone(), llm: self.llm.clone() }
+        ModelConfig {
+            reader: self.reader.clone(),
+            embedder: self.embedder.clone(),
+            chosen: self.models.clone(),
+            llm: self.llm.clone(),
+        }
     }
 
     /// Sets a key of a table, or with no value removes it. The user's comments and order stay.

@@ -160,8 +160,8 @@ impl Layout {
     }
 
     /// What the name finder made of each sentence. It holds no text.
-    pub fn name_cache(&self) -> PathBuf {
-        self.derived().join("names")
+    pub fn sentence_cache(&self) -> PathBuf {
+        self.derived().join("sentences")
     }
 
     pub fn copies(&self) -> PathBuf {

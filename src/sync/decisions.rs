@@ -43,10 +43,10 @@ impl Replica {
     pub(crate) fn offer(&mut self, catalog: &Catalog, known: &KnownToOthers, device: &str) -> Result<Vec<String>> {
         let entries = self.entries();
         let mut local = local_outcomes(catalog);
-        // A matter that is in the map and not in the ledger was undone here, so it is open. An alias is the exception,
-        // since it may be missing only because its names have not arrived.
+        // A matter that is in the map and not in the ledger was undone here, so it is open. One about names is the
+        // exception, since it may be missing only because they have not arrived.
         for matter in entries.keys() {
-            if !matches!(matter, Matter::Alias(..)) {
+            if !matter.needs_names() {
                 local.entry(*matter).or_insert(Outcome::Open);
             }
         }
@@ -72,7 +72,7 @@ impl Replica {
         }
 
         self.before_merge = self.entries();
-        // An alias that came before its names is left out, so that `merged` sees it as new and tries it again.
+        // A matter that came before its names is left out, so that `merged` sees it as new and tries it again.
         self.before_merge.retain(|matter, _| local_matters.contains(matter));
         Ok(descriptions)
     }

@@ -21,6 +21,10 @@ pub(super) enum Matter {
     Forget(ForgetId),
     /// Are these two names one entity?
     Alias(NameKey, NameKey),
+    /// Is this entity hidden?
+    Hidden(NameKey),
+    /// Which type has the user given this entity?
+    Kind(NameKey),
 }
 
 /// The answer to a [`Matter`].
@@ -33,7 +37,25 @@ pub(super) enum Outcome {
     Forgotten(Traces),
     /// The first value is whether the two names are one entity. The second is whether it goes by the first name.
     Joined(bool, bool),
+    Hidden(bool),
+    /// The key of one of [`SHARED_KINDS`], or `None` if the entity has not been given one of those.
+    Kind(Option<NameKey>),
 }
+
+/// The types that reach other devices. Devices exchange only hashes, so each has to know the words already.
+const SHARED_KINDS: [&str; 11] = [
+    "person",
+    "organisation",
+    "organization",
+    "company",
+    "team",
+    "place",
+    "project",
+    "product",
+    "service",
+    "tool",
+    "event",
+];
 
 /// The facts and names that other devices know of. Only decisions about these may be sent to them.
 pub(crate) struct KnownToOthers<'k> {
@@ -48,14 +70,23 @@ impl Matter {
         match self {
             Self::Clash(a, b) => known.facts.contains_key(&a) && known.facts.contains_key(&b),
             Self::Alias(a, b) => known.names.contains(&a) && known.names.contains(&b),
+            Self::Hidden(name) | Self::Kind(name) => known.names.contains(&name),
             Self::Forget(_) => true,
         }
     }
 
-    /// Returns the outcome that holds while devices disagree. Two names stay apart, and any other matter is open.
+    /// Whether a device can take in the outcome only once it knows the names.
+    pub(super) fn needs_names(self) -> bool {
+        matches!(self, Self::Alias(..) | Self::Hidden(_) | Self::Kind(_))
+    }
+
+    /// Returns the outcome that holds while devices disagree. Two names stay apart, a page is as it was compiled, and any
+    /// other matter is open.
     pub(super) fn disputed_outcome(self) -> Outcome {
         match self {
             Self::Alias(..) => Outcome::Joined(false, true),
+            Self::Hidden(_) => Outcome::Hidden(false),
+            Self::Kind(_) => Outcome::Kind(None),
             Self::Clash(..) | Self::Forget(_) => Outcome::Open,
         }
     }
@@ -83,6 +114,13 @@ impl Matter {
                 let name = UserText::from(known.knowledge.spelling(name)?);
                 let alias = UserText::from(known.knowledge.spelling(alias)?);
                 Some(if are_one { UserDecision::Alias { name, alias } } else { UserDecision::Unalias { name, alias } })
+            }
+            (Self::Hidden(name), &Outcome::Hidden(hidden)) => {
+                Some(UserDecision::Hide { name: known.knowledge.spelling(name)?.into(), hidden })
+            }
+            (Self::Kind(name), &Outcome::Kind(kind)) => {
+                let kind = kind.and_then(shared_kind).map(UserText::from);
+                Some(UserDecision::Retype { name: known.knowledge.spelling(name)?.into(), kind })
             }
             _ => None,
         }
@@ -124,10 +162,21 @@ pub(super) fn local_outcomes(catalog: &Catalog) -> BTreeMap<Matter, Outcome> {
                 outcomes
                     .insert(Matter::Alias(name.min(alias), name.max(alias)), Outcome::Joined(are_one, name < alias));
             }
+            UserDecision::Hide { name, hidden } => {
+                outcomes.insert(Matter::Hidden(NameKey::of(name)), Outcome::Hidden(*hidden));
+            }
+            UserDecision::Retype { name, kind } => {
+                let kind = kind.as_deref().map(NameKey::of).filter(|&key| shared_kind(key).is_some());
+                outcomes.insert(Matter::Kind(NameKey::of(name)), Outcome::Kind(kind));
+            }
             _ => {}
         }
     }
     outcomes
+}
+
+fn shared_kind(key: NameKey) -> Option<&'static str> {
+    SHARED_KINDS.into_iter().find(|kind| NameKey::of(kind) == key)
 }
 
 /// Returns the decision that settles the clash of `a` and `b`, or that opens it again by keeping neither.

@@ -10,8 +10,8 @@ fn names_get_pages_and_capitalised_words_do_not() {
     for number in 0..5 {
         memory.write(&format!("inbox/{number}.md"), "Then the Worker calls Config. Never retry. Ask [[Imani Roux]].");
     }
-    memory.write("inbox/hosts.md", "We run [[db-01]] and [[db-02]], written in [[C]], [[C++]] and [[C#]].");
-    memory.write("inbox/days.md", "We met on the [[2nd of April]] and on [[May 5th]].");
+    memory.write("inbox/hosts.md", "Is it [[db-01]] or [[db-02]]? Try [[C]], [[C++]] and [[C#]].");
+    memory.write("inbox/days.md", "Was it on the [[2nd of April]] or on [[May 5th]]?");
     memory.write("inbox/composed.md", "Lunch at [[Crème]].");
     memory.write("inbox/decomposed.md", "Dinner at [[Cre\u{300}me]], with [[Index]] and [[a/b]].");
     memory.write("inbox/code.md", "```\n[[bin]]\n```\nTest `[[ -d out ]]` at [[Harbor#Ports|the harbor]].");
@@ -115,8 +115,8 @@ fn only_the_speakers_own_statements_are_facts() {
     ];
     memory.write("inbox/chat.jsonl", chat(&turns));
     assert_eq!(
-        memory.skc(&["sql", "SELECT subject, object, by FROM facts JOIN evidence ON id = fact"]),
-        "subject\tobject\tby\nAna\tInitech\tAna\nAna\tOslo\tAna\n"
+        memory.skc(&["sql", "SELECT subject, predicate, object, by FROM facts JOIN evidence ON id = fact"]),
+        "subject\tpredicate\tobject\tby\nAna\tneighbour avoids\tdairy\tAna\nAna\tworks at\tInitech\tAna\nAna\tlives in\tOslo\tAna\n"
     );
     let home = memory.facts("Ana").into_iter().find(|fact| fact["object"] == "Oslo").unwrap();
     let line = home["evidence"][0]["lines"][0].as_u64().unwrap() as usize;
@@ -141,7 +141,7 @@ fn copies_of_pages_and_foreign_text_overrule_nothing() {
 fn only_an_alias_merges_two_names_and_it_can_be_undone() {
     let memory = Memory::new();
     memory.write("inbox/Harbor.md", "---\naliases: [harbor-api]\n---\nPort: 80");
-    memory.write("inbox/a.md", "[[harbor-api]] uses Postgres. Imani Roux leads billing. Imani maintains CI. Robert (also Bob) lives in Oslo. Bob works at Initech.");
+    memory.write("inbox/a.md", "[[harbor-api]] uses Postgres. Imani maintains CI. Imani Roux leads billing. Robert (also Bob) lives in Oslo. Bob works at Initech.");
     assert_eq!(memory.statuses("Harbor"), ["80: current", "Postgres: current"]);
     assert_eq!(memory.statuses("Robert"), ["Initech: current", "Oslo: current"]);
     assert!(memory.read("review.md").contains("may also be [Imani]"));

@@ -5,6 +5,7 @@ mod common;
 
 use std::{
     cell::RefCell,
+    env,
     ffi::{OsStr, OsString},
     io::{self, Cursor, Write},
     iter,
@@ -12,7 +13,7 @@ use std::{
     path::{Path, PathBuf},
     process::{Command, ExitStatus, Output},
     rc::Rc,
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use tempfile::TempDir;
@@ -23,7 +24,7 @@ use crate::{
     daemon::{Client, Daemon, Settings, calls},
     engine::Engine,
     frontends::cli::{self, Cli, Terminal},
-    inference::Models,
+    inference::{ModelConfig, Models},
     model::{Clock, Identity},
     store::{Config, Layout},
 };
@@ -41,6 +42,16 @@ struct Running {
     settings: Settings,
     engine: Arc<Engine>,
     daemon: Arc<Daemon>,
+}
+
+/// A cache that has ONNX Runtime and no embedder, so prose is read and search is by keywords. It is kept between runs.
+pub(crate) fn cache_with_runtime() -> &'static Path {
+    static CACHE: OnceLock<PathBuf> = OnceLock::new();
+    CACHE.get_or_init(|| {
+        let cache = env::current_exe().unwrap().with_file_name("runtime-cache");
+        Models { cache: cache.clone(), offline: false, config: ModelConfig::default() }.setup_runtime(&|_| {}).unwrap();
+        cache
+    })
 }
 
 impl Memory {
@@ -77,8 +88,11 @@ impl Memory {
     fn running(&self) -> Running {
         let start = || {
             let layout = Layout::create(&self.store()).unwrap();
-            let models =
-                Models { cache: self.outside("cache"), offline: true, config: Config::load(&layout).unwrap().models() };
+            let models = Models {
+                cache: cache_with_runtime().to_owned(),
+                offline: true,
+                config: Config::load(&layout).unwrap().models(),
+            };
             // Whoever runs the tests is not the user of their stores.
             let engine =
                 Arc::new(Engine::start(layout.clone(), self.clock, models.clone(), Identity::default).unwrap());

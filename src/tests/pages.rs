@@ -16,6 +16,7 @@ fn two_thousand_facts_stay_within_each_size_and_say_where_the_rest_is() {
     let memory = Memory::new();
     let facts: String = (0..2000).map(|n| format!("Harbor uses Widget{n}. Harbor port: {n}\n\n")).collect();
     memory.write("inbox/2026-06-01.md", facts);
+    memory.skc(&["wait"]);
     assert_eq!(memory.facts("Harbor").len(), 4000);
     let (page, results) = (memory.read("wiki/Harbor.md"), memory.read("query/what does Harbor use/results.md"));
     assert!(page.contains("more facts") && page.contains("../facts/Harbor.jsonl") && results.len() <= 8000);

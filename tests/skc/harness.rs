@@ -32,7 +32,7 @@ pub fn shared_cache() -> &'static Path {
     static CACHE: OnceLock<PathBuf> = OnceLock::new();
     CACHE.get_or_init(|| {
         let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
-        let mut memory = Memory::unmounted();
+        let mut memory = Memory::without_runtime();
         memory.set("XDG_CACHE_HOME", cache.display());
         memory.set("SKC_OFFLINE", "");
         memory.skc(&["setup"]);
@@ -40,9 +40,21 @@ pub fn shared_cache() -> &'static Path {
     })
 }
 
+fn runtime() -> PathBuf {
+    let folders = fs::read_dir(shared_cache().join("skc")).unwrap();
+    folders.map(|folder| folder.unwrap().path().join("libonnxruntime.so")).find(|library| library.exists()).unwrap()
+}
+
 impl Memory {
-    /// With no model, so search is by keywords.
+    /// With the reader and no embedder, so search is by keywords.
     pub fn unmounted() -> Self {
+        let mut memory = Self::without_runtime();
+        memory.set("ORT_DYLIB_PATH", runtime().display());
+        memory
+    }
+
+    /// As on a machine where `skc setup` has never run.
+    pub fn without_runtime() -> Self {
         let mut memory = Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new() };
         memory.set("SKC_STORE", memory.store().display());
         memory.set("XDG_CACHE_HOME", memory.outside("cache").display());
@@ -60,7 +72,7 @@ impl Memory {
     }
 
     pub fn with_embedder() -> Self {
-        let mut memory = Self::unmounted();
+        let mut memory = Self::without_runtime();
         memory.set("XDG_CACHE_HOME", shared_cache().display());
         memory.mount();
         memory.skc(&["wait"]);
@@ -82,7 +94,7 @@ impl Memory {
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.envs(self.environment.iter().cloned()).env_remove("ORT_DYLIB_PATH").current_dir(self.folder.path());
+        command.env_remove("ORT_DYLIB_PATH").envs(self.environment.iter().cloned()).current_dir(self.folder.path());
         command
     }
 

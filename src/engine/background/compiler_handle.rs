@@ -15,10 +15,11 @@ use crate::{
     engine::{
         ingest::{BARRIER, Follower, Ingest},
         knowledge_and_pages::{KnowledgeSnapshot, PageCache},
+        models::SentenceModels,
         snapshot::Snapshot,
         worker::{Priority, Threads, Worker},
     },
-    model::{DocPath, EventId, Hash},
+    model::{DocPath, EventId},
 };
 
 /// How long after the start of an import a page still waits for it.
@@ -39,7 +40,7 @@ pub(crate) struct Compiler {
 pub(super) enum Request {
     /// The writer has published something new.
     Wake,
-    /// The name finder has read this document since its digest was made.
+    /// The models have read this document since its digest was made.
     Redo(DocPath),
     /// Delete the saved digests and start again. The reply, if one is wanted, comes once they are deleted.
     Rebuild(Option<Sender<()>>),
@@ -59,7 +60,7 @@ struct State {
     /// How many requests of each kind the thread has yet to take.
     redos_requested: usize,
     rebuilds_requested: usize,
-    name_finder: Option<Hash>,
+    sentence_models: SentenceModels,
     /// What the ledger held at the start is not yet in any page.
     is_starting: bool,
     /// What could not be compiled, and why.
@@ -76,7 +77,7 @@ impl Compiler {
             queued: 0,
             redos_requested: 0,
             rebuilds_requested: 0,
-            name_finder: None,
+            sentence_models: SentenceModels::default(),
             is_starting: true,
             failures: BTreeMap::new(),
         };
@@ -157,13 +158,13 @@ impl Compiler {
         self.worker.push(Priority::Bulk, Request::Redo(path));
     }
 
-    pub(super) fn name_finder(&self) -> Option<Hash> {
-        self.state.lock().name_finder
+    pub(super) fn sentence_models(&self) -> SentenceModels {
+        self.state.lock().sentence_models
     }
 
-    pub(super) fn set_name_finder(&self, finder: Option<Hash>) {
-        let old = mem::replace(&mut self.state.lock().name_finder, finder);
-        if old != finder && self.worker.threads().has_started() {
+    pub(super) fn set_sentence_models(&self, models: SentenceModels) {
+        let old = mem::replace(&mut self.state.lock().sentence_models, models);
+        if old != models && self.worker.threads().has_started() {
             self.start_over();
         }
     }

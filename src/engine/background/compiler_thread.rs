@@ -5,7 +5,10 @@
 use std::{
     collections::BTreeSet,
     iter, mem,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -15,13 +18,13 @@ use jiff::civil::Date;
 use super::{
     compiler_handle::{Compiler, Request},
     llm_pass::LlmPass,
-    name_pass::NamePass,
     saved_digests::SavedDigests,
+    sentence_pass::SentencePass,
 };
 use crate::{
     engine::{
         Engine,
-        document_digests::{DigestSettings, Digests},
+        document_digests::{DigestSettings, Digests, MayRun},
         ingest::BARRIER,
         knowledge_and_pages::PageCache,
         observers::Observers,
@@ -38,6 +41,8 @@ use crate::{
 
 /// A change of more documents than this is an import, which gives way to edits and to keywords.
 const MOST_URGENT: usize = 64;
+/// Of a small change, this many new sentences are read before its pages are published. The rest are read behind.
+const MOST_READ_AT_ONCE: usize = 200;
 const BATCH: usize = 256;
 /// Digests are saved when things have been quiet for this long, or when there are this many.
 const QUIET: Duration = Duration::from_secs(1);
@@ -56,7 +61,7 @@ pub(crate) fn start(engine: &Engine) -> Result<()> {
         digests: engine.digests.clone(),
         compiler: engine.compiler.clone(),
         pages: engine.pages.clone(),
-        name_pass: engine.name_pass.clone(),
+        sentence_pass: engine.sentence_pass.clone(),
         llm_pass: engine.llm_pass.clone(),
     };
     let ingest = engine.ingest.clone();
@@ -75,7 +80,7 @@ struct CompilerThread {
     digests: Arc<Digests>,
     compiler: Arc<Compiler>,
     pages: Arc<PageCache>,
-    name_pass: Arc<NamePass>,
+    sentence_pass: Arc<SentencePass>,
     llm_pass: Arc<LlmPass>,
 }
 
@@ -129,7 +134,7 @@ impl CompilerThread {
     }
 
     fn settings(&self, catalog: &Catalog) -> DigestSettings {
-        DigestSettings { user: self.user.identity(catalog), name_finder: self.compiler.name_finder() }
+        DigestSettings { user: self.user.identity(catalog), models: self.compiler.sentence_models() }
     }
 
     fn new_build(&self) -> Build {
@@ -244,13 +249,17 @@ impl CompilerThread {
             (WorkId::new("digest", path, &version.hash.0), (path, version, saved.get(version.event)))
         });
         let priority = priority_of(paths.len());
+        let sentences_read = AtomicUsize::new(0);
+        let most_read = if priority == Priority::Urgent { MOST_READ_AT_ONCE } else { 0 };
         let outcomes = self.store.crashes.map(jobs.collect(), |(path, version, bytes)| {
             if let Some(digest) = bytes.and_then(|bytes| load_if_current(&bytes, path, catalog)) {
                 return Ok((digest, None));
             }
-            let made = self.digests.make(catalog, path, version, settings)?;
-            if made.awaits_names {
-                self.name_pass.add(path.clone(), priority);
+            let may_read = || sentences_read.fetch_add(1, Ordering::Relaxed) < most_read;
+            let may_run = MayRun { reader: &may_read, ..MayRun::ONLY_READER };
+            let made = self.digests.make(catalog, path, version, settings, may_run)?;
+            if made.is_partial {
+                self.sentence_pass.add(path.clone(), priority);
                 return Ok((made.digest, None));
             }
             let bytes = made.digest.to_bytes().ok();

@@ -9,7 +9,7 @@ use super::{
     compiler_handle::Compiler,
     embeddings::{Embeddings, embedder_settings},
     llm_pass::LlmPass,
-    name_pass::NamePass,
+    sentence_pass::SentencePass,
 };
 use crate::{
     engine::{
@@ -18,7 +18,6 @@ use crate::{
         models::ActiveModels,
         worker::{Scheduling, Threads, Worker},
     },
-    inference::Role,
     store::{Config, Store},
 };
 
@@ -33,7 +32,7 @@ pub(crate) struct ConfigWatcher {
     models: Arc<ActiveModels>,
     compiler: Arc<Compiler>,
     embeddings: Arc<Embeddings>,
-    name_pass: Arc<NamePass>,
+    sentence_pass: Arc<SentencePass>,
     llm_pass: Arc<LlmPass>,
 }
 
@@ -44,7 +43,7 @@ impl ConfigWatcher {
         models: Arc<ActiveModels>,
         compiler: Arc<Compiler>,
         embeddings: Arc<Embeddings>,
-        name_pass: Arc<NamePass>,
+        sentence_pass: Arc<SentencePass>,
         llm_pass: Arc<LlmPass>,
     ) -> Self {
         Self {
@@ -55,7 +54,7 @@ impl ConfigWatcher {
             models,
             compiler,
             embeddings,
-            name_pass,
+            sentence_pass,
             llm_pass,
         }
     }
@@ -63,9 +62,9 @@ impl ConfigWatcher {
     /// `pages` has the times of pages to save.
     pub(crate) fn start(self: &Arc<Self>, pages: Arc<PageCache>) -> Result<()> {
         self.reload();
-        self.compiler.set_name_finder(self.models.identity(Role::Ner));
         let own = self.clone();
         self.worker.threads().spawn(Scheduling::Normal, move || {
+            own.sentence_pass.warm_up();
             own.worker.repeat(INTERVAL, || {
                 own.reload();
                 own.models.unload_idle();
@@ -83,20 +82,26 @@ impl ConfigWatcher {
     /// absent is fetched.
     pub(crate) fn retry_models(&self, may_download: bool) {
         self.reload();
-        self.compiler.set_name_finder(self.models.identity(Role::Ner));
         self.embeddings.load(may_download);
-        self.name_pass.retry_now();
+        self.sentence_pass.retry_now();
         self.llm_pass.retry_now();
     }
 
     /// A file that can't be read leaves things as they are. Every command reports that to the user.
     fn reload(&self) {
         let _applying = self.applying.lock();
-        let Ok(config) = Config::load(&self.store.layout) else { return };
+        if let Ok(config) = Config::load(&self.store.layout) {
+            self.apply(&config);
+        }
+        // A model or the runtime may have been installed, with no change to the file.
+        self.compiler.set_sentence_models(self.models.sentence_models());
+    }
+
+    fn apply(&self, config: &Config) {
         if let Err(error) = self.store.trash.set_limit(config.limits.trash_mib) {
             tracing::warn!("trimming the trash: {error}");
         }
-        self.ingest.find_converters(&config);
+        self.ingest.find_converters(config);
         let old = self.models.current();
         let new = config.models();
         if old.config == new {
@@ -109,6 +114,5 @@ impl ConfigWatcher {
         if old.config.llm != new.llm {
             self.llm_pass.start_over();
         }
-        self.compiler.set_name_finder(self.models.identity(Role::Ner));
     }
 }

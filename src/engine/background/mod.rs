@@ -6,6 +6,6 @@ pub(crate) mod config_and_chores;
 mod document_queue;
 pub(crate) mod embeddings;
 pub(crate) mod llm_pass;
-pub(crate) mod name_pass;
 mod saved_digests;
+pub(crate) mod sentence_pass;
 pub(crate) mod web_pages;

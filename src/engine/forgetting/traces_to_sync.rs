@@ -7,8 +7,7 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use crate::{
-    engine::user::CurrentUser,
-    extract::{self, DocumentContext},
+    engine::document_digests::Digests,
     formats,
     model::{DocPath, Fingerprint, Hash, Reach, Sharing, Tombstone, Traces, Version},
     privacy::{Sample, Tombstones},
@@ -18,7 +17,7 @@ use crate::{
 /// What other devices may have of a version. `None` if its source has never been shared.
 pub(crate) fn sent_text(
     ledger: &LedgerReader,
-    user: &CurrentUser,
+    digests: &Digests,
     catalog: &Catalog,
     path: &DocPath,
     version: &Version,
@@ -32,8 +31,7 @@ pub(crate) fn sent_text(
     if sharing == Sharing::Text {
         return Ok(Some(formats::render(content)));
     }
-    let user = user.identity(catalog);
-    let digest = extract::digest(path, &content, DocumentContext { user: Some(&user), ..DocumentContext::default() });
+    let digest = digests.of_text(catalog, path, &content, None)?;
     let claims = digest.names.iter().flat_map(|usage| &usage.claims);
     Ok(Some(claims.map(|claim| format!("{}\n\n", claim.quote.text)).collect()))
 }
@@ -46,7 +44,7 @@ pub(crate) fn sent_path(catalog: &Catalog, path: &DocPath) -> DocPath {
 /// Those of the `own` traces that bear on what was sent of the `affected` versions.
 pub(crate) fn choose(
     ledger: &LedgerReader,
-    user: &CurrentUser,
+    digests: &Digests,
     catalog: &Catalog,
     own: &Traces,
     affected: &[(DocPath, Version)],
@@ -54,7 +52,7 @@ pub(crate) fn choose(
     let mut phrases = FxHashSet::default();
     let mut fingerprints = Vec::new();
     for (path, version) in affected {
-        let Some(sent) = sent_text(ledger, user, catalog, path, version)? else { continue };
+        let Some(sent) = sent_text(ledger, digests, catalog, path, version)? else { continue };
         let was_sent = |phrase: &&Tombstone| {
             let under_any_heading = Tombstones::of(&[Tombstone { heading: None, ..**phrase }]);
             under_any_heading.redact(&sent, None) != sent || under_any_heading.names(path.relative())

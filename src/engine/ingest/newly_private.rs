@@ -10,9 +10,9 @@ use anyhow::Result;
 use super::read_files::FileOutcome;
 use crate::{
     engine::{
+        document_digests::Digests,
         forgetting::{Fingerprinter, traces_to_sync},
         snapshot::Snapshot,
-        user::CurrentUser,
     },
     formats,
     model::{
@@ -115,7 +115,7 @@ fn found_in(sentences: &[Tombstone], content: &Content) -> Vec<Tombstone> {
 /// The forget that takes what is now private out of the history of other devices. `None` if they were sent none of it.
 pub(super) fn forget_for_other_devices(
     store: &Store,
-    user: &CurrentUser,
+    digests: &Digests,
     catalog: &Catalog,
     found: &BTreeMap<DocPath, MadePrivate>,
 ) -> Result<Option<Change>> {
@@ -123,7 +123,7 @@ pub(super) fn forget_for_other_devices(
     for (path, private) in found.iter().filter(|(path, _)| catalog.visibility.ever_shared.contains_key(path.source())) {
         let reach = Reach::WordsIn(traces_to_sync::sent_path(catalog, path).home_elsewhere());
         for version in store.ledger.versions_of(path)? {
-            let sent = traces_to_sync::sent_text(&store.ledger, user, catalog, path, &version)?.unwrap_or_default();
+            let sent = traces_to_sync::sent_text(&store.ledger, digests, catalog, path, &version)?.unwrap_or_default();
             let sentences = match private {
                 MadePrivate::Whole => privacy::sentence_tombstones(&sent, Reach::Words),
                 MadePrivate::Sentences(sentences) => Tombstones::of(sentences).found_in(&sent),

@@ -24,9 +24,9 @@ use super::{
 use crate::{
     engine::{
         Engine,
+        document_digests::Digests,
         panics::catch_panic,
         snapshot::{Snapshot, Snapshots},
-        user::CurrentUser,
         worker::Scheduling,
     },
     model::DocPath,
@@ -47,7 +47,7 @@ pub(crate) struct Writer {
     store: Arc<Store>,
     ingest: Arc<Ingest>,
     snapshots: Arc<Snapshots>,
-    user: Arc<CurrentUser>,
+    digests: Arc<Digests>,
     followers: Vec<Arc<dyn Follower>>,
     ledger: Ledger,
     indexer: Indexer,
@@ -78,7 +78,7 @@ impl Writer {
         let mut writer = Self {
             ingest: engine.ingest.clone(),
             snapshots: engine.snapshots.clone(),
-            user: engine.user.clone(),
+            digests: engine.digests.clone(),
             followers,
             ledger,
             indexer: Indexer::new(store.clone()),
@@ -274,7 +274,7 @@ impl Writer {
         let has_private = !private.is_empty();
         let recorded = if has_private {
             let elsewhere =
-                newly_private::forget_for_other_devices(&self.store, &self.user, &self.state.catalog, &private)?;
+                newly_private::forget_for_other_devices(&self.store, &self.digests, &self.state.catalog, &private)?;
             self.purge_ledger(changes.chain(&elsewhere), &Cleanup { remask: false, private }, &BTreeSet::new())
         } else {
             self.ledger.record(&self.state.catalog, changes)

@@ -1,407 +1,210 @@
-//! The grammar of statements in English: a subject, a verb phrase, and an object. What it does not fit yields nothing.
+//! Gives a sentence to the reader, and gathers the spans that it tags into clauses.
 
 use std::ops::Range;
 
 use super::{
-    lexicon::{Class, Form, is_ordinary},
-    names::Name,
-    objects::{self, Complement},
-    slots,
-    statement::{Object, Statement, Subject},
-    tokens::{Kind, Token, spell},
-    verbs::{self, Person, Verb},
+    guards,
+    tokens::{Kind, Token},
 };
-use crate::extract::digest::{Shape, Standing};
+use crate::model::{ClauseKind, ClauseVector, NameKind, Reading, Tag};
 
-/// The statements of a sentence. `elided` is the subject that it may leave out: the speaker in `Lost my job`, and the
-/// topic in `A book by Ana`, as a note's first lines put it.
-pub(crate) fn statements(tokens: &[Token], names: &[Name], elided: Option<&Subject>) -> Vec<Statement> {
-    if !is_assertion(tokens) {
-        return Vec::new();
-    }
-    let sentence = Sentence { tokens, names };
-    let (mut found, mut start) = (Vec::new(), 0);
-    let is_correction =
-        matches!(tokens, [label, colon, ..] if label.is_any(&["correction", "update"]) && colon.is_any(&[":"]));
-    while start < tokens.len() {
-        let opening = sentence.opening(start);
-        let (mut said, end) = sentence
-            .clause(opening.end)
-            .or_else(|| sentence.without_subject(elided.filter(|_| start == 0)?, opening.end))
-            .unwrap_or((Vec::new(), opening.end));
-        for statement in &mut said {
-            statement.is_change |= is_correction || opening.is_change;
-            statement.time = statement.time.take().or(opening.time.clone());
-        }
-        found.extend(said);
-        // Past a word that frames the rest, or a quotation mark, nothing is the writer's own statement.
-        let frames = |token: &Token| {
-            token.is(Class::Reporting)
-                || token.is_any(&[
-                    "\"", "“", ":", "(", "when", "whenever", "once", "until", "would", "could", "should", "might",
-                    "will", "that",
-                ])
-        };
-        let next =
-            (end..tokens.len()).take_while(|&at| !frames(&tokens[at])).find(|&at| objects::parts_clauses(tokens, at));
-        start = next.map_or(tokens.len(), |at| at + 1);
-    }
-    found
+/// Tags the spans of a sentence. It gives `None` if the reader has yet to read it.
+pub(crate) type ReadSentence<'a> = &'a dyn Fn(&str) -> Option<Reading>;
+
+/// A clause is kept if the reader is this sure of it, in percent. An agent obeys a rule, so a rule needs more.
+const LEAST_PERCENT: u8 = 60;
+const LEAST_PERCENT_OF_RULE: u8 = 75;
+/// Most sentences that give a cause are about the trouble at hand. One that is less surely a lesson is kept as a fact.
+const LEAST_PERCENT_OF_LESSON: u8 = 90;
+/// A clause that the reader is less sure of gives nothing new, but may still end an earlier statement.
+const LEAST_PERCENT_TO_END: u8 = 15;
+
+/// One clause that is worth keeping. Each range is of the tokens of its sentence.
+#[derive(Clone, Debug)]
+pub(crate) struct Clause {
+    pub kind: ClauseKind,
+    /// How sure the reader is of it.
+    pub percent: u8,
+    pub subject: Option<Range<usize>>,
+    pub verb: Range<usize>,
+    pub object: Option<Range<usize>>,
+    pub time: Option<Range<usize>>,
+    /// What it replaces or takes back.
+    pub old: Option<Range<usize>>,
+    pub negated: bool,
+    /// The tokens up to where the next clause starts. The first clause starts with the sentence.
+    pub extent: Range<usize>,
+    pub vector: Option<ClauseVector>,
 }
 
-/// Whether a sentence could state something. Questions, conditions and templates can't.
-pub(crate) fn is_assertion(tokens: &[Token]) -> bool {
-    let is_task = tokens.first().is_some_and(|first| matches!(first.text, "TODO" | "LATER" | "DOING" | "NOW"));
-    !is_task
-        && !tokens.iter().any(|token| {
-            token.is(Class::Hedge)
-                || token.is_any(&["?", "？", "{", "<", "tbd", "tbc", "xxx"])
-                || token.text.starts_with("masked-")
-        })
+#[derive(Default)]
+pub(crate) struct ReadClauses {
+    pub clauses: Vec<Clause>,
+    /// Those that may only end an earlier statement.
+    pub doubtful: Vec<Clause>,
+    pub names: Vec<(Range<usize>, Option<NameKind>)>,
 }
 
-struct Sentence<'t, 'a> {
-    tokens: &'t [Token<'a>],
-    names: &'t [Name],
+/// A span of tokens with its tag.
+type Span = (Range<usize>, Tag);
+
+pub(crate) fn read(sentence: &[Token], read_sentence: ReadSentence) -> ReadClauses {
+    if !guards::is_worth_reading(sentence) {
+        return ReadClauses::default();
+    }
+    let (text, starts) = plain_text(sentence);
+    let Some(Reading { spans: tagged, vectors }) = read_sentence(&text) else { return ReadClauses::default() };
+
+    // A token has the tags of its first letter.
+    let token_at = |offset: usize| starts.partition_point(|start| *start < offset);
+    let spans = tagged.into_iter().map(|span| (token_at(span.range.start)..token_at(span.range.end), span.tag));
+    let (words, parts): (Vec<Span>, Vec<Span>) =
+        spans.filter(|(range, _)| !range.is_empty()).partition(|(_, tag)| matches!(tag, Tag::Name(_) | Tag::Denial));
+
+    let mut clauses = gather(sentence, &parts);
+    for clause in &mut clauses {
+        if clause.kind == ClauseKind::Lesson && clause.percent < LEAST_PERCENT_OF_LESSON {
+            clause.kind = ClauseKind::Fact;
+        }
+        let reach = clause.subject.as_ref().map_or(clause.verb.start, |subject| subject.end.min(clause.verb.start))
+            ..clause.verb.end;
+        let is_tagged = words.iter().any(|(range, tag)| *tag == Tag::Denial && reach.contains(&range.start));
+        clause.vector =
+            vectors.iter().rfind(|(start, _)| *start <= starts[clause.verb.start]).map(|(_, vector)| vector.clone());
+        clause.negated = is_tagged || sentence[reach].iter().any(|token| token.is_any(&["not", "never"]));
+    }
+    clauses.retain(|clause| guards::is_asserted(sentence, clause.kind, clause.verb.end));
+    let (clauses, mut doubtful): (Vec<Clause>, Vec<Clause>) = clauses.into_iter().partition(Clause::is_sure);
+    doubtful.retain(|clause| clause.percent >= LEAST_PERCENT_TO_END);
+    let names =
+        words.into_iter().filter_map(|(range, tag)| if let Tag::Name(kind) = tag { Some((range, kind)) } else { None });
+    ReadClauses { names: if clauses.is_empty() { Vec::new() } else { names.collect() }, clauses, doubtful }
 }
 
-/// The words before the subject.
-struct Opening {
-    end: usize,
-    time: Option<String>,
-    is_change: bool,
+/// The vector of words that a label has marked, and that are not read for clauses.
+pub(crate) fn vector_of(words: &[Token], read_sentence: ReadSentence) -> Option<ClauseVector> {
+    let reading = guards::is_worth_reading(words).then(|| read_sentence(&plain_text(words).0))??;
+    reading.vectors.into_iter().next().map(|(_, vector)| vector)
 }
 
-type Found = (Vec<Statement>, usize);
-
-impl Sentence<'_, '_> {
-    fn is_at(&self, at: usize, words: &[&str]) -> bool {
-        self.tokens.get(at).is_some_and(|token| token.is_any(words))
+impl Clause {
+    fn is_sure(&self) -> bool {
+        self.percent >= if self.kind == ClauseKind::Rule { LEAST_PERCENT_OF_RULE } else { LEAST_PERCENT }
     }
 
-    fn name_at(&self, at: usize) -> Option<&Name> {
-        self.names.iter().find(|name| name.tokens.start == at)
+    /// Whether it says that something is different from before.
+    pub(crate) fn is_change(&self, sentence: &[Token]) -> bool {
+        self.kind == ClauseKind::Change || self.old.is_some() || guards::has_change_cue(&sentence[self.extent.clone()])
     }
+}
 
-    fn opening(&self, start: usize) -> Opening {
-        let mut opening = Opening { end: start, time: None, is_change: false };
-        while let Some(token) = self.tokens.get(opening.end) {
-            let at = opening.end;
-            let is_greeted = |name: &&Name| {
-                at > start
-                    && self.is_at(name.tokens.end, &[",", "!", "-"])
-                    && self.is_at(name.tokens.end + 1, &["i", "my"])
-            };
-            opening.is_change |= token.is(Class::Change) || (at == 0 && token.is_any(&["actually"]));
-            opening.end = if let Some(end) = objects::time_at(self.tokens, at) {
-                opening.time = Some(spell(&self.tokens[at..end]));
-                end
-            } else if self.is_at(at + 1, &[":"])
-                && token.is_any(&["correction", "update", "note", "decision", "fact", "fyi", "edit", "remember"])
-            {
-                at + 2
-            } else if self.is_at(at, &["by"]) && self.is_at(at + 2, &["way"]) {
-                at + 3
-            } else if let Some(name) = self.name_at(at).filter(is_greeted) {
-                name.tokens.end
-            } else if (token.is(Class::Opener) && (token.lower != "no" || self.is_at(at + 1, &[",", "-"])))
-                || token.is(Class::Adverb) && token.lower != "once"
-                || (at > start && token.is_any(&[",", "-", "–", "—", ":"]))
-            {
-                at + 1
-            } else {
-                break;
-            };
+/// The sentence as the reader gets it, and the offset of each token in that.
+fn plain_text(sentence: &[Token]) -> (String, Vec<usize>) {
+    let mut text = String::new();
+    let mut starts = Vec::with_capacity(sentence.len());
+    for token in sentence {
+        if !token.is_attached && !text.is_empty() {
+            text.push(' ');
         }
-        opening
+        starts.push(text.len());
+        // An address is long, and tells the reader nothing.
+        text += if token.kind == Kind::Url { "url" } else { token.text };
     }
+    (text, starts)
+}
 
-    fn clause(&self, at: usize) -> Option<Found> {
-        let first = self.tokens.get(at)?;
-        if let Some(found) = first.is_any(&["i", "we"]).then(|| self.change_made(at + 1)).flatten() {
-            return Some(found);
-        }
-        if first.is_any(&["i"]) {
-            return self.predicates(Subject::Speaker, Person::First, at + 1);
-        }
-        if first.is_any(&["my"]) {
-            // `My sister Carla lives in Tucson` is about Carla.
-            let relative = self.name_at(at + 2).filter(|_| self.tokens[at + 1].is(Class::Relation));
-            return relative.map_or_else(|| self.attribute(Subject::Speaker, at + 1), |name| self.about(name));
-        }
-        let start = at + usize::from(first.is_any(&["the"]));
-        let named = self.name_at(start).and_then(|name| self.about(name));
-        named.or_else(|| self.attribute_of(start).filter(|_| start > at)).or_else(|| self.bare(at))
-    }
-
-    /// `moved Harbor from Heroku to Fly` and `raised the Harbor timeout to 60 seconds`, after `we`.
-    fn change_made(&self, at: usize) -> Option<Found> {
-        const CHANGING: [&str; 11] = [
-            "moved",
-            "migrated",
-            "switched",
-            "upgraded",
-            "changed",
-            "raised",
-            "lowered",
-            "increased",
-            "reduced",
-            "bumped",
-            "pushed",
-        ];
-        let verb = (at..at + 3)
-            .find(|&at| !self.is_at(at, &["have", "just", "finally"]))
-            .filter(|&at| self.is_at(at, &CHANGING))?;
-        let name = self.name_at(verb + 1 + usize::from(self.is_at(verb + 1, &["the"])))?;
-        let start = name.tokens.end + usize::from(self.is_at(name.tokens.end, &["'s"]));
-        let end = self.nouns_end(start).unwrap_or(start);
-        let to = (end..end + 7)
-            .find(|&at| self.is_at(at, &["to"]))
-            .filter(|&to| to == end || (to > end + 1 && self.is_at(end, &["from"])))?;
-        let complement = objects::read(self.tokens, to + 1)
-            .filter(|complement| is_value(&self.tokens[complement.object.clone()]))?;
-        let predicate = match end > start {
-            true => spell(&self.tokens[start..end]).to_lowercase(),
-            false if self.is_at(verb, &CHANGING[..4]) => format!("was {} to", self.tokens[verb].lower),
-            false => return None,
-        };
-        let verb = Verb { predicate, is_change: true, replaces: (to > end).then(|| end + 1..to), ..Verb::default() };
-        let mut said = self.statements(&Subject::Named(name.clone(), !name.is_ordinary), &verb, &complement);
-        for statement in said.iter_mut().filter(|_| end > start) {
-            (statement.shape, statement.slot) = (Shape::Attribute, Some(verb.predicate.clone()));
-        }
-        Some((said, complement.end))
-    }
-
-    fn without_subject(&self, subject: &Subject, at: usize) -> Option<Found> {
-        if matches!(subject, Subject::Topic) {
-            return self.definition().filter(|_| at == 0);
-        }
-        let (verb, next) = (self.tokens.get(at)?, self.tokens.get(at + 1)?);
-        let is_past = verb.word.has_form(Form::Past) && !verb.word.has_form(Form::Base) && !verb.is(Class::Feeling);
-        let has_object = next.is_any(&["a", "an", "my", "some", "up"])
-            || verb.is_any(&["went", "moved"])
-            || next.is_capitalised() && next.lower != "i";
-        (is_past && has_object && !verb.is_any(&["got", "loved", "liked", "used"])
-            || verb.is_any(&["got"]) && next.is_any(&["a", "my"]))
-        .then(|| self.predicates(Subject::Speaker, Person::First, at))?
-    }
-
-    /// `Harbor deploys with Nix`, `Harbor's owner is Imani`, `Harbor launch date is 12 March`.
-    fn about(&self, name: &Name) -> Option<Found> {
-        let mut at = name.tokens.end;
-        if self.is_at(at, &["'s"]) {
-            return self.attribute(Subject::Named(name.clone(), !name.is_ordinary), at + 1);
-        }
-        for (open, close) in [("(", ")"), (",", ",")] {
-            let is_aside = self.is_at(at, &[open])
-                && (open == "(" || self.is_at(at + 1, &["a", "an", "the", "our", "my", "also", "aka"]));
-            at = (at + 1..self.tokens.len())
-                .find(|&end| is_aside && self.is_at(end, &[close]))
-                .map_or(at, |end| end + 1);
-        }
-        // At the start of a sentence a capital shows nothing, but some verbs and a definition do.
-        let shows_name =
-            |verb: &Verb| verb.is_naming || (verb.is_copula && self.is_at(verb.end, &["a", "an", "the", "our", "my"]));
-        let is_shown = name.standing > Standing::Passing
-            || (!name.is_ordinary && Verb::at(self.tokens, at, Person::Third).is_some_and(|verb| shows_name(&verb)));
-        self.predicates(Subject::Named(name.clone(), is_shown), Person::Third, at).or_else(|| {
-            let found = self.attribute(Subject::Named(name.clone(), !name.is_ordinary), name.tokens.end)?;
-            Some(found).filter(|(said, _)| said.iter().all(|statement| statement.slot.is_some()))
-        })
-    }
-
-    /// `staging uses port 5433`: a singular noun with no article is being used as a name.
-    fn bare(&self, at: usize) -> Option<Found> {
-        let (token, verb) = (&self.tokens[at], Verb::at(self.tokens, at + 1, Person::Third)?);
-        let is_candidate = matches!(token.kind, Kind::Word | Kind::Code)
-            && !token.word.is_closed()
-            && !self.is_at(at + 1, &["'s"])
-            && !token.text.contains(' ')
-            && token.text.starts_with(char::is_alphabetic);
-        let is_shown = verb.is_naming
-            && verb.is_present
-            && token.kind == Kind::Word
-            && (!is_ordinary(&token.lower) || token.is_any(&["staging", "production"]));
-        let name = Name {
-            tokens: at..at + 1,
-            spelling: token.text.to_owned(),
-            standing: Standing::Passing,
-            is_ordinary: !is_shown,
-        };
-        self.predicates(Subject::Named(name, is_shown), Person::Third, at + 1).filter(|_| is_candidate)
-    }
-
-    fn definition(&self) -> Option<Found> {
-        if self.is_at(0, &["it"]) || (self.is_at(0, &["this"]) && self.is_at(2, &["a", "an"])) {
-            // In `It is good to rest`, `it` is nothing.
-            let verb = Verb::at(self.tokens, 1, Person::Third)?;
-            let is_about_topic = verb.is_naming || (verb.is_copula && self.is_at(verb.end, &["a", "an", "the"]));
-            return self.predicates(Subject::Topic, Person::Third, 1).filter(|_| is_about_topic);
-        }
-        let verb = Verb::implied_copula(0);
-        let complement = objects::read(self.tokens, 0).filter(|_| self.is_at(0, &["a", "an"]))?;
-        // `A note is a file` is a sentence about something else.
-        let phrase = self.tokens[complement.object.clone()]
-            .iter()
-            .take_while(|token| !token.is_any(&["that", "which", "who", "where", "i", "we"]));
-        let has_verb = phrase.enumerate().any(|(at, token)| {
-            token.is(Class::Auxiliary)
-                || (token.word.has_form(Form::Third)
-                    && self.tokens.get(at + 1).is_some_and(|next| next.is(Class::Determiner) || next.has_content()))
-        });
-        let mut said = self.statements(&Subject::Topic, &verb, &complement);
-        said.iter_mut().for_each(|statement| statement.object.text.replace_range(..1, "a"));
-        (!has_verb).then_some((said, complement.end))
-    }
-
-    /// One verb phrase, and more after `and`.
-    fn predicates(&self, subject: Subject, person: Person, at: usize) -> Option<Found> {
-        let verb = Verb::at(self.tokens, at, person)?;
-        let mut complement = objects::read(self.tokens, verb.end)?;
-        // `works at Initech as a tester` and `works at Initech in Oslo` agree.
-        if let Some(name) = self.name_at(verb.end).filter(|name| {
-            slots::of(&verb.predicate, &[&name.spelling]).is_some()
-                && self.is_at(name.tokens.end, &["as", "in", "with", "for", "since"])
-        }) {
-            complement.object.end = complement.object.end.min(name.tokens.end);
-        }
-        let object = &self.tokens[complement.object.clone()];
-        let is_passing_state = person == Person::First
-            && verb.is_copula
-            && !object[0].is_any(&["a", "an", "the"])
-            && (object.iter().take(3).any(|token| token.is(Class::Feeling)) || object[0].word.is_closed());
-        // Said to someone, or of something that was just shown, it does not stand alone.
-        let leans = object.iter().any(|token| token.is_any(&["you", "your", "yours", "ya", "idea", "clue"]))
-            && person == Person::First;
-        if is_passing_state || leans || (verb.negated && object[0].is_any(&["to"])) && !verb.is_present {
-            return None;
-        }
-        let mut found = (self.statements(&subject, &verb, &complement), complement.end);
-        let and = complement.end + usize::from(self.is_at(complement.end, &[","]));
-        // After `lets me show and`, the next verb is not the subject's.
-        let is_nested =
-            object.windows(2).any(|pair| pair[0].is_any(&["to", "me", "us"]) && pair[1].word.has_form(Form::Base))
-                && verb.is_present;
-        if let Some((more, end)) =
-            (self.is_at(and, &["and"]) && !is_nested).then(|| self.predicates(subject, person, and + 1)).flatten()
-        {
-            found = ([found.0, more].concat(), end);
-        }
-        Some(found)
-    }
-
-    fn statements(&self, subject: &Subject, verb: &Verb, complement: &Complement) -> Vec<Statement> {
-        let object_at = |range: &Range<usize>| Object::of(self.tokens, range.clone(), self.names);
-        let parts = objects::listed_names(self.tokens, complement.object.clone(), self.names)
-            .filter(|_| !verb.is_copula && !verb.predicate.contains(" between"));
-        let is_list = parts.is_some();
-        let statement = |range: &Range<usize>| {
-            let object = object_at(range);
-            let is_value = is_value(&self.tokens[range.clone()]);
-            let left =
-                Some(range).filter(|_| verbs::is_leaving(&verb.predicate) && object.name.is_some() && !verb.negated);
-            let replaces = verb.replaces.as_ref().or(complement.replaces.as_ref()).or(left).map(object_at);
-            let values: Vec<&str> = [&object].into_iter().chain(&replaces).map(|value| &*value.text).collect();
-            Statement {
-                negated: verb.negated,
-                is_change: verb.is_change || complement.is_change || left.is_some(),
-                slot: slots::of(&verb.predicate, &values).filter(|_| is_value && !is_list).map(str::to_owned),
-                replaces,
-                time: complement.time.clone().map(|range| spell(&self.tokens[range])),
-                ..Statement::new(subject.clone(), verb.predicate.clone(), object, Shape::Verb)
+/// Makes a clause of each verb. A subject goes with the verb that follows it, or else with the one before, as in
+/// `bumped {the limit} to 250`. Any other part goes with the verb before it, or else with the first.
+fn gather(sentence: &[Token], parts: &[Span]) -> Vec<Clause> {
+    let mut clauses: Vec<Clause> = Vec::new();
+    let mut waiting: Vec<&Span> = Vec::new();
+    for (index, part @ (range, tag)) in parts.iter().enumerate() {
+        if let Tag::Verb { kind, percent } = *tag {
+            match clauses.last_mut() {
+                // A word such as `now` may have cut one verb phrase in two.
+                Some(last) if waiting.is_empty() && last.object.is_none() && range.start <= last.verb.end + 1 => {
+                    last.verb.end = range.end;
+                    last.percent = last.percent.max(percent);
+                }
+                _ => start_clause(&mut clauses, sentence, range.clone(), kind, percent, std::mem::take(&mut waiting)),
             }
-        };
-        parts.unwrap_or_else(|| vec![complement.object.clone()]).iter().map(statement).collect()
-    }
-
-    /// The end of a run of up to three plain nouns and adjectives.
-    fn nouns_end(&self, start: usize) -> Option<usize> {
-        let is_noun = |&at: &usize| {
-            let token = &self.tokens[at];
-            token.kind == Kind::Word && token.has_content() && !token.is_any(&["moved", "changed", "slipped"])
-        };
-        let length = (start..self.tokens.len()).take_while(is_noun).count();
-        (1..=3).contains(&length).then_some(start + length)
-    }
-
-    /// `the owner of Harbor is Imani`, from `owner`.
-    fn attribute_of(&self, start: usize) -> Option<Found> {
-        let of = self.nouns_end(start).filter(|&end| self.is_at(end, &["of", "for"]))?;
-        let name = self.name_at(of + 1 + usize::from(self.is_at(of + 1, &["the"])))?;
-        self.value(Subject::Named(name.clone(), !name.is_ordinary), start..of, name.tokens.end)
-    }
-
-    /// `owner is Imani`, after `Harbor's` or `my`.
-    fn attribute(&self, subject: Subject, start: usize) -> Option<Found> {
-        let end = self.nouns_end(start)?;
-        self.value(subject, start..end, end)
-    }
-
-    fn value(&self, subject: Subject, attribute: Range<usize>, at: usize) -> Option<Found> {
-        let verb = Verb::giving_value(self.tokens, at)?;
-        let complement = objects::read_value(self.tokens, verb.end)?;
-        let (nouns, object) = (&self.tokens[attribute], &self.tokens[complement.object.clone()]);
-        let is_new = nouns.len() > 1 && nouns[0].is_any(&["new"]);
-        let nouns = &nouns[usize::from(is_new)..];
-        let predicate = spell(nouns).to_lowercase();
-        let is_favourite = nouns[0].is_any(&["favourite", "favorite"]) && nouns.len() > 1;
-        let is_one_of_many = nouns.last()?.is(Class::Relation) || self.is_at(at, &["are"]);
-        // `My dog is sick` and `my day is going well` say how something is, and not what.
-        let is_phrase = object[0].is_any(&["a", "an", "the", "to"])
-            && !nouns.last()?.is_any(&["guess", "point", "question", "take", "thought", "bet", "hope", "wish"]);
-        let is_single = (is_value(object) || is_favourite) && !is_one_of_many;
-        if !is_single && !is_phrase && !is_value(object) && (object.len() > 2 || !is_attribute(&nouns.last()?.lower)) {
-            return None;
+            continue;
         }
-        let mut said = self.statements(
-            &subject,
-            &Verb { predicate: predicate.clone(), is_change: verb.is_change || is_new, ..verb },
-            &complement,
-        );
-        let has_one_value = (is_single || (!is_phrase && !is_one_of_many)) && said.len() == 1;
-        for statement in &mut said {
-            (statement.shape, statement.slot) = (Shape::Attribute, has_one_value.then(|| predicate.clone()));
+        let mut next_tags = parts[index + 1..].iter().map(|(_, tag)| tag).filter(|tag| **tag != Tag::Time);
+        let leads_to_verb = *tag == Tag::Subject && matches!(next_tags.next(), Some(Tag::Verb { .. } | Tag::Subject));
+        match clauses.last_mut() {
+            Some(last) if waiting.is_empty() && !leads_to_verb => last.attach(part),
+            _ => waiting.push(part),
         }
-        Some((said, complement.end))
     }
+    clauses
 }
 
-/// A name, a number, a date or an identifier, with a few words around it at most.
-fn is_value(tokens: &[Token]) -> bool {
-    let is_specific = |token: &Token| {
-        token.is_capitalised() && token.lower != "i"
-            || token.is(Class::Number)
-            || token.text.contains(|c: char| c.is_ascii_digit() || c == '@')
-            || matches!(token.kind, Kind::Code | Kind::Url | Kind::Link { .. })
+fn start_clause(
+    clauses: &mut Vec<Clause>,
+    sentence: &[Token],
+    verb: Range<usize>,
+    kind: ClauseKind,
+    percent: u8,
+    parts_before: Vec<&Span>,
+) {
+    let start = parts_before.first().map_or(verb.start, |(range, _)| range.start);
+    let extent = if clauses.is_empty() { 0 } else { start }..sentence.len();
+    let mut clause = Clause {
+        kind,
+        percent,
+        subject: None,
+        verb,
+        object: None,
+        time: None,
+        old: None,
+        negated: false,
+        extent,
+        vector: None,
     };
-    tokens.len() <= 5 && tokens.iter().take(2).any(is_specific)
+    for part in parts_before {
+        clause.attach(part);
+    }
+    if let Some(previous) = clauses.last_mut() {
+        previous.extent.end = start;
+        // `Imani leads billing and maintains CI` has one subject.
+        let is_joined = sentence[..start].iter().rev().take(2).any(|token| token.is_any(&["and", "but", ","]));
+        if is_joined && clause.subject.is_none() {
+            clause.subject.clone_from(&previous.subject);
+        }
+    }
+    clauses.push(clause);
 }
 
-/// Nouns whose value is often an ordinary word.
-fn is_attribute(noun: &str) -> bool {
-    matches!(
-        noun,
-        "status"
-            | "state"
-            | "colour"
-            | "color"
-            | "role"
-            | "job"
-            | "name"
-            | "editor"
-            | "shell"
-            | "language"
-            | "branch"
-            | "priority"
-            | "region"
-            | "database"
-            | "format"
-            | "mode"
-            | "default"
-            | "owner"
-            | "team"
-            | "username"
-            | "timezone"
-    )
+impl Clause {
+    fn attach(&mut self, (range, tag): &Span) {
+        /// Two spans with one tag are one, if no more than this many tokens lie between them.
+        const WIDEST_GAP: usize = 2;
+        let is_inherited = self.subject.as_ref().is_some_and(|subject| subject.end <= self.extent.start);
+        let part = match tag {
+            Tag::Subject if is_inherited => return self.subject = Some(range.clone()),
+            // `We raised {the timeout} to 60 s` is about the timeout.
+            Tag::Subject
+                if range.start >= self.verb.end
+                    && self.object.is_none()
+                    && self.subject.as_ref().is_some_and(|subject| subject.end <= self.verb.start) =>
+            {
+                return self.subject = Some(range.clone());
+            }
+            Tag::Subject => &mut self.subject,
+            Tag::Object => &mut self.object,
+            Tag::Time => &mut self.time,
+            _ => &mut self.old,
+        };
+        match part {
+            Some(known)
+                if range.start <= known.end + WIDEST_GAP && !(known.end..range.start).contains(&self.verb.start) =>
+            {
+                known.end = range.end
+            }
+            // Of two subjects before a verb, the nearer is its own.
+            Some(_) if *tag != Tag::Subject || range.start > self.verb.start => {}
+            _ => *part = Some(range.clone()),
+        }
+    }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Class {
+pub(crate) enum Class {
     Determiner,
     Pronoun,
     Preposition,
@@ -40,7 +40,7 @@ pub enum Class {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub(crate) enum Form {
     Base,
     /// `runs`
     Third,
@@ -52,7 +52,7 @@ pub enum Form {
 
 /// What the lists say of one word in lower case.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Word {
+pub(crate) struct Word {
     classes: u32,
     forms: u8,
     /// The base form, if it is a verb.
@@ -60,25 +60,25 @@ pub struct Word {
 }
 
 impl Word {
-    pub fn of(lower: &str) -> Self {
+    pub(crate) fn of(lower: &str) -> Self {
         static WORDS: LazyLock<FxHashMap<String, Word>> = LazyLock::new(read_lists);
         WORDS.get(lower).copied().unwrap_or_default()
     }
 
-    pub fn is(self, class: Class) -> bool {
+    pub(crate) fn is(self, class: Class) -> bool {
         self.classes & 1 << class as u32 != 0
     }
 
-    pub fn has_form(self, form: Form) -> bool {
+    pub(crate) fn has_form(self, form: Form) -> bool {
         self.forms & 1 << form as u8 != 0
     }
 
-    pub fn is_verb(self) -> bool {
+    pub(crate) fn is_verb(self) -> bool {
         self.forms != 0
     }
 
     /// A word of grammar, which is no part of a name however it is written.
-    pub fn is_closed(self) -> bool {
+    pub(crate) fn is_closed(self) -> bool {
         self.classes & ((1 << Class::Number as u32) - 1) != 0
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{
+    clauses::ReadClauses,
     lexicon::{Class, Form, Word, is_ordinary},
     tokens::{Kind, Token, spell},
 };
@@ -51,6 +52,73 @@ pub(crate) fn in_sentence(tokens: &[Token]) -> Vec<Name> {
         ));
     }
     names
+}
+
+/// `Postgres, Redis and Nix`, as one range for each name.
+pub(crate) fn listed(tokens: &[Token], range: Range<usize>, names: &[Name]) -> Option<Vec<Range<usize>>> {
+    let inside: Vec<Range<usize>> =
+        names.iter().map(|name| name.tokens.clone()).filter(|name| range.contains(&name.start)).collect();
+    let is_between = |at: usize| {
+        tokens[at].is_any(&[",", "and", "&"]) || inside.iter().any(|name| name.contains(&at) && name.end <= range.end)
+    };
+    let are_apart = inside.windows(2).all(|pair| pair[0].end < pair[1].start);
+    // `Lisbon, Portugal` is one place.
+    let is_list = inside.len() > 2
+        || tokens[range.clone()]
+            .iter()
+            .any(|token| token.is_any(&["and", "&"]) || matches!(token.kind, Kind::Link { .. }));
+    (inside.len() > 1 && is_list && are_apart && range.clone().all(is_between)).then_some(inside)
+}
+
+/// Adds the names that the reader has found, where the rules have found none. Gives the kind of each that has one.
+pub(crate) fn add_read(
+    names: &mut Vec<Name>,
+    tokens: &[Token],
+    read: &[(Range<usize>, Option<NameKind>)],
+) -> Vec<(String, NameKind)> {
+    let mut kinds = Vec::new();
+    for (range, kind) in read {
+        let spelling = spell(&tokens[range.clone()]);
+        let is_plain = tokens[range.clone()].iter().all(|token| token.has_content() && token.kind != Kind::Url);
+        match names.iter().position(|name| name.tokens.start < range.end && range.start < name.tokens.end) {
+            Some(at) if names[at].tokens == *range => {
+                names[at].is_ordinary = false;
+                kinds.extend(kind.map(|kind| (names[at].spelling.clone(), kind)));
+            }
+            None if is_plain && can_name(&spelling) => {
+                kinds.extend(kind.map(|kind| (spelling.clone(), kind)));
+                names.push(Name { tokens: range.clone(), spelling, standing: Standing::Passing, is_ordinary: false });
+            }
+            _ => {}
+        }
+    }
+    names.sort_by_key(|name| name.tokens.start);
+    kinds
+}
+
+/// `Leftover bread` and `Quiz night` have their capital only because they start a sentence, unless the reader says otherwise.
+pub(crate) fn doubt_first_word(names: &mut [Name], tokens: &[Token], read: &ReadClauses) {
+    let subject = read.clauses.first().and_then(|clause| clause.subject.clone());
+    let opens_longer_subject =
+        subject.is_some_and(|subject| subject.start == 0 && subject.end > 1) && tokens[1].has_content();
+    let is_tagged = read.names.iter().any(|(range, _)| range.start == 0);
+    if let Some(first) = names.first_mut().filter(|name| name.tokens == (0..1) && name.standing == Standing::Passing) {
+        first.is_ordinary |= opens_longer_subject && !is_tagged && !is_identifier(&first.spelling);
+    }
+}
+
+/// Adds `dad` and the like as people. `her dad` is no name.
+pub(crate) fn add_relatives(names: &mut Vec<Name>, tokens: &[Token]) -> Vec<(String, NameKind)> {
+    let is_bare =
+        |at: usize| tokens[..at].last().is_none_or(|word| !word.is(Class::Determiner) && !word.is_any(&["'s"]));
+    let relatives = (0..tokens.len()).filter(|&at| is_relative(tokens[at].text) && is_bare(at));
+    let tagged: Vec<_> = relatives.map(|at| (at..at + 1, Some(NameKind::Person))).collect();
+    add_read(names, tokens, &tagged)
+}
+
+/// Whether people use the word as a name for one of their family.
+pub(crate) fn is_relative(word: &str) -> bool {
+    ["mum", "mom", "mam", "dad", "gran", "grandma", "grandpa"].iter().any(|name| name.eq_ignore_ascii_case(word))
 }
 
 /// Whether the name finder could add to what the rules see: some word has a capital that its place doesn't explain.

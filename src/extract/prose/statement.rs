@@ -1,4 +1,4 @@
-//! What a rule found in a sentence, before it is tied to a document.
+//! What a rule or the reader found in a sentence, before it is tied to a document.
 
 use super::{
     lexicon::{Class, Form},
@@ -20,6 +20,8 @@ pub(crate) struct Statement {
     pub replaces: Option<Object>,
     /// The words that say when.
     pub time: Option<String>,
+    /// The index of its matter among those of the document.
+    pub matter: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,7 +46,18 @@ pub(crate) struct Object {
 impl Statement {
     pub(crate) fn new(subject: Subject, predicate: String, object: Object, shape: Shape) -> Self {
         let slot = (shape == Shape::Attribute).then(|| predicate.clone());
-        Self { subject, predicate, object, shape, negated: false, is_change: false, slot, replaces: None, time: None }
+        Self {
+            subject,
+            predicate,
+            object,
+            shape,
+            negated: false,
+            is_change: false,
+            slot,
+            replaces: None,
+            time: None,
+            matter: None,
+        }
     }
 }
 
@@ -58,6 +71,15 @@ impl Object {
         let start = range.start + usize::from(tokens[range.start].is_any(&["the"]));
         let name = names.iter().find(|name| name.tokens == (start..range.end)).cloned();
         Self { text: spell(&tokens[range.clone()]), name, noun: head_noun(&tokens[range]) }
+    }
+
+    /// Whether this value rules out any other. Two descriptions of a thing can both be right, and so can two addresses
+    /// or two references such as `#14`.
+    pub(crate) fn is_exclusive(&self) -> bool {
+        /// A value with more words than this is a description.
+        const MOST_WORDS: usize = 6;
+        let is_address = self.text.contains("://") || self.text.starts_with('#');
+        !is_address && self.text.split(' ').count() <= MOST_WORDS
     }
 
     /// The same for `12 March` and `March 12th`, or `The Nix` and `nix`.

@@ -3,10 +3,13 @@
 use std::{borrow::Cow, ops::Range};
 
 use super::lexicon::{Class, Word};
-use crate::formats::prose::{Block, Span};
+use crate::formats::{
+    dates,
+    prose::{Block, Span},
+};
 
 #[derive(Clone, Debug)]
-pub struct Token<'a> {
+pub(crate) struct Token<'a> {
     pub kind: Kind<'a>,
     /// As it reads, without markup.
     pub text: &'a str,
@@ -20,7 +23,7 @@ pub struct Token<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind<'a> {
+pub(crate) enum Kind<'a> {
     Word,
     /// Starts with a digit.
     Number,
@@ -37,23 +40,36 @@ pub enum Kind<'a> {
 
 impl Token<'_> {
     /// Whether it is one of these plain words or marks.
-    pub fn is_any(&self, words: &[&str]) -> bool {
+    pub(crate) fn is_any(&self, words: &[&str]) -> bool {
         matches!(self.kind, Kind::Word | Kind::Mark) && words.contains(&&*self.lower)
     }
 
-    pub fn is(&self, class: Class) -> bool {
+    pub(crate) fn is(&self, class: Class) -> bool {
         self.word.is(class)
     }
 
-    pub fn is_capitalised(&self) -> bool {
+    pub(crate) fn is_capitalised(&self) -> bool {
         self.kind == Kind::Word && self.text.starts_with(char::is_uppercase)
     }
 
     /// A word, number, link or piece of code that carries meaning of its own.
-    pub fn has_content(&self) -> bool {
+    pub(crate) fn has_content(&self) -> bool {
         !matches!(self.kind, Kind::Mark | Kind::LineBreak | Kind::CellEnd | Kind::Tag)
             && !self.word.is_closed()
             && self.lower != "'s"
+    }
+
+    /// Whether it is a date, a month, a weekday or a time of day.
+    pub(crate) fn is_time(&self) -> bool {
+        let word = self.lower.trim_end_matches('s');
+        if self.kind == Kind::Number {
+            return word.contains(':')
+                || word.ends_with("am")
+                || word.ends_with("pm")
+                || dates::in_text(word).is_some();
+        }
+        let is_weekday = dates::weekday(word).is_some() && (word.ends_with("day") || self.is_capitalised());
+        is_weekday || (dates::month_number(&self.lower).is_some() && (word.len() > 3 || self.is_capitalised()))
     }
 }
 
@@ -92,13 +108,19 @@ pub(crate) fn lines<'a>(tokens: &[Token<'a>], may_wrap: bool) -> Vec<Vec<Token<'
     /// Nobody wraps text narrower than this.
     const WRAPPED: usize = 50;
     let (mut lines, mut above) = (Vec::<Vec<Token>>::new(), &tokens[..0]);
-    for line in tokens.split(|token| token.kind == Kind::LineBreak).filter(|line| !line.is_empty()) {
+    let written = || tokens.split(|token| token.kind == Kind::LineBreak).filter(|line| !line.is_empty());
+    let width = |line: &[Token]| line[line.len() - 1].range.end.saturating_sub(line[0].range.start);
+    // Where sentences have no capitals, only a line that had no room for the next word was wrapped.
+    let has_no_capitals = tokens.first().is_some_and(|first| first.text.starts_with(char::is_lowercase));
+    let widest = if has_no_capitals { written().map(width).max().unwrap_or_default() } else { 0 };
+    for line in written() {
         let is_field = line.iter().take(6).any(|token| token.is_any(&[":", "::"]));
         let goes_on = above.last().is_some_and(|last| {
             let is_unfinished = last.is_any(&[","])
                 || last.is(Class::Determiner)
                 || last.is_any(&["and", "of", "or", "by", "with", "for", "from"]);
-            let is_full = last.range.end.saturating_sub(above[0].range.start) >= WRAPPED;
+            let is_full =
+                width(above) >= WRAPPED && (width(above) + 1 + line[0].text.len() >= widest || last.word.is_closed());
             !above.iter().any(|token| token.is_any(&["::"]))
                 && (is_unfinished || (is_full && (!line[0].is_capitalised() || last.word.is_closed())))
         });

@@ -6,10 +6,9 @@ use crate::{
     extract::{
         digest::{Shape, Standing},
         prose::{
-            clauses,
+            guards,
             lexicon::{Class, Form, Word},
             names::{self, Name},
-            objects,
             statement::{Object, Statement, Subject},
             tokens::{Kind, Token, spell},
         },
@@ -25,8 +24,6 @@ const SHORTEST_OWNED_KEY: usize = 3;
 /// After a single colon, a longer value is a remark.
 const MAX_VALUE_TOKENS: usize = 10;
 const MAX_VALUE_BYTES: usize = 300;
-/// A value with more words than this is a description, which does not rule out another.
-const MAX_EXCLUSIVE_WORDS: usize = 6;
 
 /// A subject can have several values for each of these keys at once.
 const MULTI_VALUED_KEYS: [&str; 10] = [
@@ -177,14 +174,18 @@ pub(super) fn read_value(
         is_change = true;
         range.start += 1;
     }
-    if let Some(complement) = objects::read_value(&tokens[..range.end], range.start)
-        && complement.is_change
-    {
+    let introduces_old = |at: &usize| {
+        let pairs = [["instead", "of"], ["rather", "than"], [",", "not"]];
+        pairs.iter().any(|[first, second]| tokens[*at].is_any(&[first]) && tokens[at + 1].is_any(&[second]))
+    };
+    let is_cue = |at: &usize| tokens[*at].is(Class::Change) || tokens[*at].is_any(&["instead"]);
+    let old_value = (range.start + 1..range.end.saturating_sub(2)).find(introduces_old);
+    if let Some(end) = old_value.or(Some(range.end - 1).filter(|last| *last > range.start && is_cue(last))) {
         is_change = true;
-        range = complement.object;
+        range.end = end;
     }
 
-    let parts = objects::listed_names(tokens, range.clone(), names).unwrap_or_else(|| vec![range]);
+    let parts = names::listed(tokens, range.clone(), names).unwrap_or_else(|| vec![range]);
     let objects = parts.into_iter().map(|part| Object::of(tokens, part, names)).collect();
     let mut statements = attributes(subject, key, objects);
     for statement in &mut statements {
@@ -199,7 +200,7 @@ fn is_stated(value: &[Token]) -> bool {
         .iter()
         .any(|token| matches!(token.kind, Kind::Word | Kind::Number | Kind::Code | Kind::Url | Kind::Link { .. }));
     says_something
-        && clauses::is_assertion(value)
+        && guards::is_assertion(value)
         && !value.last().is_some_and(|last| last.is_any(&[":", "n/a", "todo"]))
         && spell(value).len() <= MAX_VALUE_BYTES
 }
@@ -213,16 +214,9 @@ fn attributes(subject: &Subject, key: &str, objects: Vec<Object>) -> Vec<Stateme
     let predicate = key.replace(['_', '-'], " ");
     let is_only_value = objects.len() == 1;
     let statement = |object: Object| {
-        let slot = (is_only_value && is_exclusive(&predicate, &object)).then(|| predicate.clone());
+        let slot = (is_only_value && object.is_exclusive() && !MULTI_VALUED_KEYS.contains(&predicate.as_str()))
+            .then(|| predicate.clone());
         Statement { slot, ..Statement::new(subject.clone(), predicate.clone(), object, Shape::Attribute) }
     };
     objects.into_iter().map(statement).collect()
-}
-
-/// Whether this value rules out any other. Two descriptions of a thing can both be right, and so can two addresses
-/// or two references such as `#14`.
-fn is_exclusive(predicate: &str, object: &Object) -> bool {
-    let is_address = object.text.contains("://") || object.text.starts_with('#');
-    let is_description = object.text.split(' ').count() > MAX_EXCLUSIVE_WORDS;
-    !is_address && !is_description && !MULTI_VALUED_KEYS.contains(&predicate)
 }

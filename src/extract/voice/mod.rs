@@ -176,6 +176,11 @@ impl Voices {
         self.quoted.iter()
     }
 
+    /// Whether the text at `offset` has a speaker's name, which may be the user's.
+    pub(crate) fn is_spoken(&self, offset: usize) -> bool {
+        self.speech_at(offset).is_some()
+    }
+
     fn speech_at(&self, offset: usize) -> Option<usize> {
         let at = self.speeches.partition_point(|speech| speech.range.end <= offset);
         self.speeches.get(at).is_some_and(|speech| speech.range.start <= offset).then_some(at)

@@ -81,8 +81,15 @@ fn is_marked(line: &Line) -> bool {
     if line.words.len() > LONGEST_LINE {
         return false;
     }
-    let has_mark = |block: &prose::Block| !marks::in_line(&tokens::tokenise(line.words, block), None, true).is_empty();
-    (line.is_item && line.words.starts_with("[ ]")) || prose::blocks(line.words, 0).iter().any(has_mark)
+    (line.is_item && line.words.starts_with("[ ]")) || has_label_or_rule(line.words)
+}
+
+/// Whose word a line is must not depend on a model, so only a label and the plainest openings of a rule count here.
+fn has_label_or_rule(text: &str) -> bool {
+    const OPENINGS: [&str; 6] = ["always ", "never ", "from now on", "going forward", "i prefer ", "we decided "];
+    let lower = text.trim_start().to_lowercase();
+    let has_label = |block: &prose::Block| !marks::in_line(&tokens::tokenise(text, block), None).is_empty();
+    OPENINGS.iter().any(|opening| lower.starts_with(opening)) || prose::blocks(text, 0).iter().any(has_label)
 }
 
 /// Whether the line asks something of what follows it.
@@ -150,17 +157,11 @@ fn at_line_start(line: &Line, found: &mut Findings) {
     let mut start = line.words_start;
     for sentence in line.words.split_inclusive(['.', '?', '!', '—']) {
         let end = start + sentence.len();
-        if points_at_text(sentence) && marks_nothing(sentence) {
+        // `Always translate this page` is a rule about texts, and introduces none.
+        if points_at_text(sentence) && !has_label_or_rule(sentence) {
             found.pasted.extend([line.words_start..start, end..line.range.end]);
             return;
         }
         start = end;
     }
-}
-
-/// `Always translate this page` is a rule about texts, and introduces none.
-fn marks_nothing(sentence: &str) -> bool {
-    prose::blocks(sentence, 0)
-        .iter()
-        .all(|block| marks::in_line(&tokens::tokenise(sentence, block), None, true).is_empty())
 }

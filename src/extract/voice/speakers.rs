@@ -218,8 +218,10 @@ impl<'a> Cast<'a> {
         }
 
         // In minutes, a line such as `Decision:` below a speaker's is the note-taker's, or else still the speaker's.
-        let is_remark =
-            |next: usize| labels[next].as_ref().is_some_and(|label| marks::kind_named(label.name).is_some());
+        let is_remark = |next: usize| {
+            let is_title = lines[next].follows_gap && marks::kind_named(lines[next].words).is_some();
+            is_title || labels[next].as_ref().is_some_and(|label| marks::kind_named(label.name).is_some())
+        };
         let said_nothing = labels[at].as_ref().is_some_and(|label| label.said.is_empty());
         let opens_with_line = lines.get(at + 1).is_some_and(|next| !next.is_item) && at + 1 < next_speech;
         let first = if said_nothing && opens_with_line && !lines[at].is_item { at + 1 } else { at };

@@ -6,9 +6,10 @@ use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 
 use crate::{
-    extract::{Digest, Quote, Usage},
+    extract::{Digest, Matter, Quote, Usage},
     knowledge::{
         contents::{Document, Knowledge},
+        succession::{Pending, Stated, Succession},
         view::Input,
     },
     model::{DocPath, NameKey},
@@ -51,6 +52,29 @@ impl<'a> Change<'a> {
     /// The usages that are new, and the later versions of those that have changed.
     pub(super) fn added_usages(&self) -> impl Iterator<Item = &Arc<Usage>> {
         self.after.names.iter().filter(|usage| !self.is_same_origin || !has_usage(self.before, usage))
+    }
+
+    /// Takes the matters that have changed out of the succession, and puts their new versions in.
+    pub(super) fn update_succession(&self, succession: &mut Succession, pending: &mut Pending) {
+        let changed = |document: Option<&'a Document>, other: &'a Digest| {
+            let matters = document.into_iter().flat_map(|document| {
+                let stated = |(matter, index): (&Arc<Matter>, u32)| Stated {
+                    origin: document.origin.clone(),
+                    index,
+                    matter: matter.clone(),
+                };
+                document.digest.matters.iter().zip(0..).map(stated)
+            });
+            matters.filter(move |stated| {
+                !self.is_same_origin || other.matters.get(stated.index as usize) != Some(&stated.matter)
+            })
+        };
+        for stated in changed(self.old, self.after) {
+            succession.remove(&stated, pending);
+        }
+        for stated in changed(self.new, self.before) {
+            succession.add(stated, pending);
+        }
     }
 
     pub(super) fn alters_answers(&self) -> bool {

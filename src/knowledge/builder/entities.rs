@@ -33,8 +33,8 @@ pub(super) fn replace(
         changed.insert(Input::Marks);
     }
 
-    // An entity that has come, gone or been renamed differs in every respect.
-    let versions = old.zip(new).filter(|(old, new)| old.name == new.name);
+    // An entity that has come, gone, or been renamed, hidden or shown differs in every respect.
+    let versions = old.zip(new).filter(|(old, new)| old.name == new.name && old.is_hidden == new.is_hidden);
     if versions.is_none() {
         changed.extend(knowledge.aliases.group(key).map(Input::Name));
     }
@@ -48,13 +48,13 @@ pub(super) fn replace(
 }
 
 fn update_indexes(knowledge: &mut Knowledge, key: NameKey, old: Option<&Entity>, new: Option<&Entity>) {
-    if let Some(old) = old {
+    if let Some(old) = old.filter(|old| !old.is_hidden) {
         knowledge.stems.remove(&old.stem);
         for conflict in &old.conflicts {
             knowledge.conflicts.remove(&conflict.id);
         }
     }
-    if let Some(new) = new {
+    if let Some(new) = new.filter(|new| !new.is_hidden) {
         knowledge.stems.insert(new.stem.clone(), key);
         knowledge.conflicts.extend(new.conflicts.iter().map(|conflict| (conflict.id, key)));
     }

@@ -18,14 +18,16 @@ use super::{
     decay::PinsAndFeedback,
     entity::Entity,
     facts::Rulings,
+    former_ids::DecidedIds,
     meanings::Meaning,
     origin::{Origin, Use},
+    succession::Pending,
     view::Input,
     withdrawal::{self, Withdrawals},
 };
 use crate::{
-    extract::Digest,
-    model::{DocPath, NameKey, UserDecision},
+    extract::{Digest, Matter},
+    model::{DocPath, NameKey, PageSettings, UserDecision},
 };
 
 /// Below this many entities, waking other threads costs more than it saves.
@@ -36,7 +38,10 @@ pub struct KnowledgeBuilder {
     knowledge: Knowledge,
     decisions: Vec<UserDecision>,
     rulings: Rulings,
+    page_settings: PageSettings,
     withdrawals: Withdrawals,
+    decided_ids: DecidedIds,
+    pending_links: Pending,
     /// The documents that have come, gone or changed since the last call of `settle`.
     touched_documents: BTreeSet<DocPath>,
     /// The names whose entities have to be built again.
@@ -52,7 +57,9 @@ impl KnowledgeBuilder {
         Self {
             knowledge,
             rulings: Rulings::new(&decisions),
+            page_settings: PageSettings::new(&decisions),
             withdrawals: Withdrawals::new(&decisions),
+            decided_ids: DecidedIds::new(&decisions),
             decisions,
             ..Self::default()
         }
@@ -91,10 +98,11 @@ impl KnowledgeBuilder {
         for decision in previous[unchanged..].iter().chain(&decisions[unchanged..]) {
             self.invalidate_decision(decision);
         }
-        self.set_withdrawals(Withdrawals::new(&decisions));
+        self.store_affected_again(Withdrawals::new(&decisions), DecidedIds::new(&decisions));
         self.knowledge.pins_and_feedback = Arc::new(PinsAndFeedback::new(decisions.iter()));
         self.rulings = Rulings::new(&decisions);
         self.knowledge.forgotten = self.rulings.forgotten.clone();
+        self.page_settings = PageSettings::new(&decisions);
         self.decisions = decisions;
     }
 
@@ -102,6 +110,7 @@ impl KnowledgeBuilder {
     pub fn settle(&mut self) -> FxHashSet<Input> {
         self.update_boilerplate();
         self.update_meanings();
+        self.update_succession();
         if mem::take(&mut self.are_aliases_stale) {
             self.rebuild_aliases();
         }
@@ -118,8 +127,8 @@ impl KnowledgeBuilder {
     /// Stores a document without its boilerplate, and without the statements that the user has called wrong.
     fn store(&mut self, origin: Arc<Origin>, full_digest: Arc<Digest>, boilerplate: Arc<[u32]>) {
         let path = origin.path.clone();
-        let withdrawn = self.withdrawals.in_digest(&path, &full_digest);
-        let mut digest = full_digest.clone();
+        let mut digest = self.decided_ids.restored(&full_digest).map_or_else(|| full_digest.clone(), Arc::new);
+        let withdrawn = self.withdrawals.in_digest(&path, &digest);
         if !boilerplate.is_empty() {
             digest = Arc::new(boilerplate::without(&digest, &boilerplate));
         }
@@ -154,15 +163,20 @@ impl KnowledgeBuilder {
         }
     }
 
-    /// Stores again each document in which a different set of statements is now withdrawn.
-    fn set_withdrawals(&mut self, withdrawals: Withdrawals) {
-        if withdrawals == self.withdrawals {
+    /// Stores again each document in which other statements are now withdrawn, or may have former ids.
+    fn store_affected_again(&mut self, withdrawals: Withdrawals, decided_ids: DecidedIds) {
+        if withdrawals == self.withdrawals && decided_ids == self.decided_ids {
             return;
         }
         self.withdrawals = withdrawals;
+        let previous_ids = mem::replace(&mut self.decided_ids, decided_ids);
         let before = self.knowledge.clone();
         for (path, document) in &before.documents {
-            if self.withdrawals.in_digest(path, &document.full_digest) != before.withdrawn_from(path) {
+            let restored = self.decided_ids.restored(&document.full_digest);
+            let digest = restored.as_ref().unwrap_or(&document.full_digest);
+            if self.decided_ids.differ_for(&previous_ids, &document.full_digest)
+                || self.withdrawals.in_digest(path, digest) != before.withdrawn_from(path)
+            {
                 self.store(document.origin.clone(), document.full_digest.clone(), document.boilerplate.clone());
             }
         }
@@ -175,6 +189,7 @@ impl KnowledgeBuilder {
                 for (subject, _) in decision.forgotten_facts() {
                     self.stale_names.insert(subject);
                     self.stale_names.extend(self.knowledge.aliases.local_members(subject).iter().map(|(name, _)| name));
+                    self.stale_names.extend(self.knowledge.aliases.split_from(subject));
                 }
             }
             // A ruling from another device may not name its subject.
@@ -184,7 +199,13 @@ impl KnowledgeBuilder {
             UserDecision::Resolve { subject, .. } => {
                 self.stale_names.insert(NameKey::of(subject));
             }
-            UserDecision::Alias { .. } | UserDecision::Unalias { .. } => {
+            UserDecision::Hide { name, .. } | UserDecision::Retype { name, .. } => {
+                self.stale_names.insert(NameKey::of(name));
+            }
+            UserDecision::Alias { .. }
+            | UserDecision::Unalias { .. }
+            | UserDecision::Split { .. }
+            | UserDecision::Unsplit { .. } => {
                 self.are_aliases_stale = true;
                 self.changed.insert(Input::Roster);
             }
@@ -216,6 +237,7 @@ impl KnowledgeBuilder {
                 self.stale_names.insert(usage.key);
             }
         }
+        change.update_succession(&mut self.knowledge.succession, &mut self.pending_links);
         change.update_days(&mut self.knowledge, &mut self.changed);
         change.update_brief_indexes(&mut self.knowledge, &mut self.changed);
         if change.alters_answers() {
@@ -238,10 +260,20 @@ impl KnowledgeBuilder {
         }
     }
 
+    fn update_succession(&mut self) {
+        for stated in self.knowledge.succession.settle(mem::take(&mut self.pending_links)) {
+            let Matter { quote, filed_under, .. } = &*stated.matter;
+            let marks = self.knowledge.digest(&stated.origin.path).map_or(&[][..], |digest| &digest.marks);
+            let owners = marks.iter().filter(|mark| mark.matter == Some(stated.index)).filter_map(|mark| mark.owner());
+            self.stale_names.extend(quote.names.iter().copied().chain(*filed_under).chain(owners.map(NameKey::of)));
+            self.changed.insert(Input::Marks);
+        }
+    }
+
     fn rebuild_aliases(&mut self) {
         let knowledge = &self.knowledge;
         let meanings: Vec<_> = knowledge.meanings.iter().collect();
-        let aliases = Aliases::new(meanings.into_iter(), self.decisions.iter());
+        let aliases = Aliases::new(meanings.into_iter(), self.decisions.iter(), &self.page_settings.splits);
 
         for name in aliases.differences(&knowledge.aliases) {
             self.stale_names.insert(name);
@@ -256,7 +288,7 @@ impl KnowledgeBuilder {
     fn rebuild_stale_entities(&mut self) {
         let stale_names = mem::take(&mut self.stale_names);
         let keys: FxHashSet<NameKey> =
-            stale_names.into_iter().flat_map(|name| self.knowledge.aliases.all_roots(name).chain([name])).collect();
+            stale_names.into_iter().flat_map(|name| self.knowledge.aliases.all_roots(name)).collect();
         let build = |&key: &NameKey| (key, self.build_entity(key));
         let built: Vec<_> = if keys.len() < LEAST_FOR_PARALLEL {
             keys.iter().map(build).collect()
@@ -274,7 +306,8 @@ impl KnowledgeBuilder {
         if aliases.root(key) != key {
             return None;
         }
-        Entity::new(key, &self.knowledge.uses(key), aliases, &self.rulings).map(Arc::new)
+        let uses = self.knowledge.uses(key);
+        Entity::new(key, &uses, aliases, &self.knowledge.succession, &self.rulings, &self.page_settings).map(Arc::new)
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) fn kind_of(uses: &[Use], facts: &[Fact]) -> Option<String> {
     }
 
     let kind = match (best_stated_kind(uses, facts), recognised_kind(uses)) {
-        // The name finder knows only three kinds, so what a note says that its own subject is comes first.
+        // The models know only a few kinds, so what a note says that its own subject is comes first.
         (Some(stated), _) if stated.is_field || stated.is_in_own_note => stated.kind,
         (_, Some(recognised)) => recognised,
         (Some(stated), None) => stated.kind,
@@ -59,7 +59,7 @@ fn best_stated_kind<'a>(uses: &[Use], facts: &'a [Fact]) -> Option<StatedKind<'a
     facts.iter().filter(|fact| fact.status != FactStatus::Superseded).filter_map(stated_kind).max()
 }
 
-/// The kind that the name finder gave most often.
+/// The kind that the models gave most often.
 fn recognised_kind(uses: &[Use]) -> Option<&'static str> {
     let mut kinds: Vec<_> = uses.iter().filter_map(|(_, usage)| usage.kind).collect();
     kinds.sort();

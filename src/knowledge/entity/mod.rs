@@ -3,7 +3,11 @@
 mod kind;
 mod notability;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use jiff::civil::Date;
 use unicode_normalization::UnicodeNormalization;
@@ -11,12 +15,13 @@ use unicode_normalization::UnicodeNormalization;
 use super::{
     aliases::Aliases,
     facts::{self, Conflict, Evidence, Fact, Rulings, Statement},
-    origin::Use,
+    origin::{Origin, Use},
+    succession::{Later, Succession},
 };
 use crate::{
-    extract::{self, Class, Word},
+    extract::{self, Class, Mark, MarkKind, Word},
     formats::inert,
-    model::{NameKey, Voice, speakers},
+    model::{NameKey, PageSettings, Voice, speakers},
 };
 
 /// A person, a project or another thing that has a page in the wiki.
@@ -26,7 +31,7 @@ pub struct Entity {
     pub name: String,
     /// The name of its files under `wiki/` and `facts/`, without the extension.
     pub stem: String,
-    /// What sort of thing it is, where a source says.
+    /// What sort of thing it is, where the user or a source says.
     pub kind: Option<String>,
     pub aliases: Vec<String>,
     pub tags: Vec<String>,
@@ -36,35 +41,58 @@ pub struct Entity {
     pub last: Date,
     /// Whether it has a note of its own, or any fact.
     pub is_described: bool,
+    /// The user has hidden it, so it has no page and nothing lists it. Its facts are still shared, and can be forgotten.
+    pub is_hidden: bool,
     /// This is false if it is only what some meetings or notes are headed. A field then belongs to its own note.
     pub(super) has_lasting_labels: bool,
     /// Its facts, in order of date.
     pub facts: Vec<Fact>,
     pub conflicts: Vec<Conflict>,
+    /// The decisions, lessons and tasks that name it, the latest first.
+    pub marks: Vec<EntityMark>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct EntityMark {
+    pub origin: Arc<Origin>,
+    pub mark: Arc<Mark>,
+    /// It is a task of this entity's own.
+    pub is_own_task: bool,
+    pub later: Option<Later>,
 }
 
 impl Entity {
     /// Returns `None` where there is too little to show that this is an entity, or nothing to say about it.
-    pub(super) fn new(key: NameKey, uses: &[Use], aliases: &Aliases, rulings: &Rulings) -> Option<Self> {
+    pub(super) fn new(
+        key: NameKey,
+        uses: &[Use],
+        aliases: &Aliases,
+        succession: &Succession,
+        rulings: &Rulings,
+        settings: &PageSettings,
+    ) -> Option<Self> {
         // If documents use only its aliases, it is spelled as the alias declaration spells it.
         let (first_origin, first_usage) = uses.first()?;
         let name = best_spelling(key, uses).or_else(|| aliases.root_name(&first_origin.path, first_usage.key))?;
-        if !notability::deserves_page(name, uses) {
+        if !notability::deserves_page(name, uses) && aliases.split_from(key).is_empty() {
             return None;
         }
         let has_lasting_labels = notability::is_more_than_a_heading(uses);
-        let (facts, conflicts) = facts::settle(key, statements(key, uses, has_lasting_labels), aliases, rulings);
+        let (facts, conflicts) =
+            facts::settle(key, statements(key, uses, has_lasting_labels), aliases, succession, rulings);
         let name: String = name.nfc().collect();
         Some(Self {
             key,
             stem: inert::file_stem(&name),
             name,
-            kind: kind::kind_of(uses, &facts),
+            kind: settings.kind(key).map(str::to_owned).or_else(|| kind::kind_of(uses, &facts)),
             aliases: alias_spellings(key, uses, aliases),
             tags: tags(uses),
             documents: count_documents(uses),
             last: uses.iter().map(|(_, usage)| usage.last).max()?,
             is_described: !facts.is_empty() || notability::has_opening(uses),
+            is_hidden: settings.is_hidden(key),
+            marks: marks(uses, succession),
             has_lasting_labels,
             facts,
             conflicts,
@@ -115,6 +143,24 @@ fn alias_spellings(key: NameKey, uses: &[Use], aliases: &Aliases) -> Vec<String>
     let mut spellings: Vec<String> = aliases.group(key).skip(1).filter_map(spelling_of).map(str::to_owned).collect();
     spellings.sort();
     spellings
+}
+
+fn marks(uses: &[Use], succession: &Succession) -> Vec<EntityMark> {
+    let mut marks = Vec::new();
+    for &(origin, usage) in uses {
+        for mark in usage.marks.iter().filter(|mark| !mark.quote.voice.is_foreign()) {
+            marks.push(EntityMark {
+                origin: origin.clone(),
+                mark: mark.clone(),
+                is_own_task: mark.kind == MarkKind::Task && mark.owner().map(NameKey::of) == Some(usage.key),
+                later: succession.later_than(&origin.path, mark.matter).cloned(),
+            });
+        }
+    }
+    marks.sort_by_key(|filed| Reverse((filed.mark.quote.when().stated(), filed.mark.quote.lines)));
+    let mut seen = BTreeSet::new();
+    marks.retain(|filed| seen.insert(filed.mark.id));
+    marks
 }
 
 /// The tags of the notes that are about the entity.

@@ -4,7 +4,7 @@ use std::{iter, sync::Arc};
 
 use crate::{
     extract::{self, Claim, Form, Shape, Word},
-    knowledge::origin::Origin,
+    knowledge::{origin::Origin, succession::Later},
     model::{ConflictId, FactId, FactStatus, NameKey, Voice, When},
 };
 
@@ -21,6 +21,8 @@ pub struct Fact {
     pub until: Option<When>,
     /// The first dispute that it is a side of.
     pub conflict: Option<ConflictId>,
+    /// A later sentence in other words that has, or may have, changed it.
+    pub later: Option<Later>,
     /// Its statements, the most trusted first and then by date. There is at least one.
     pub evidence: Vec<Evidence>,
     /// If its object is an alias, this is the value of the entity that the alias leads to.
@@ -71,7 +73,8 @@ impl Fact {
         let claim = self.claim();
         let verb = self.verb();
         let is_past = matches!(verb, "was" | "had" | "did")
-            || (Word::of(verb).has_form(Form::Past) && !Word::of(verb).has_form(Form::Third));
+            || (Word::of(verb).has_form(Form::Past) && !Word::of(verb).has_form(Form::Third))
+            || (!Word::of(verb).is_verb() && verb.ends_with("ed"));
         claim.shape == Shape::Verb && is_past && claim.slot.is_none() && claim.kind.is_none()
     }
 
@@ -95,7 +98,8 @@ impl Fact {
             "has" if rest.is_empty() => "does not have".into(),
             "is" | "was" | "has" | "had" | "did" => format!("{verb} not{rest}"),
             _ if Word::of(verb).has_form(Form::Third) => format!("does not {}{rest}", Word::of(verb).base),
-            _ => format!("never {verb}{rest}"),
+            _ if Word::of(verb).has_form(Form::Past) => format!("never {verb}{rest}"),
+            _ => format!("not: {verb}{rest}"),
         }
     }
 
@@ -103,6 +107,13 @@ impl Fact {
     pub(in crate::knowledge) fn clashes_with(&self, other: &Self) -> bool {
         let claim = self.claim();
         let other_claim = other.claim();
+        // Two readers, as on two devices, may have cut one sentence differently.
+        if claim.quote.text == other_claim.quote.text
+            && self.evidence[0].origin.path != other.evidence[0].origin.path
+            && !claim.is_label
+        {
+            return false;
+        }
         let shares_slot = self.slot().is_some() && self.slot() == other.slot();
         if claim.negated != other_claim.negated {
             return self.value() == other.value() && (shares_slot || claim.predicate == other_claim.predicate);

@@ -39,6 +39,7 @@ pub(super) fn merge(subject: NameKey, statements: Vec<Statement>, aliases: &Alia
                 since: claim.since(),
                 until: None,
                 conflict: None,
+                later: None,
                 evidence: Vec::with_capacity(1),
                 alias_value: alias_value.map(Into::into),
             });

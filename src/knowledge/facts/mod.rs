@@ -16,7 +16,7 @@ pub(crate) use fact::{Evidence, Fact};
 pub(super) use merge::Statement;
 pub(super) use rulings::Rulings;
 
-use super::aliases::Aliases;
+use super::{aliases::Aliases, succession::Succession};
 use crate::model::{FactStatus, NameKey};
 
 /// Returns the facts about `subject`, by date, and the conflicts among them. `statements` must be in order of path.
@@ -24,10 +24,15 @@ pub(super) fn settle(
     subject: NameKey,
     statements: Vec<Statement>,
     aliases: &Aliases,
+    succession: &Succession,
     rulings: &Rulings,
 ) -> (Vec<Fact>, Vec<Conflict>) {
     let mut facts = merge::merge(subject, statements, aliases);
     facts.retain(|fact| !rulings.is_forgotten(fact));
+
+    for fact in &mut facts {
+        fact.later = supersession::later_sentence(fact, succession).filter(|_| !rulings.has_ruled_on(fact)).cloned();
+    }
 
     let groups = groups::group(&facts);
     let end_dates = supersession::end_dates(subject, &facts, &groups, rulings);

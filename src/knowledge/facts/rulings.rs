@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::civil::Date;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fact::Fact;
+use super::fact::{Evidence, Fact};
 use crate::model::{FactId, PairRuling, UserDecision, Verdict};
 
 #[derive(Default)]
@@ -47,6 +47,11 @@ impl Rulings {
         fact.ids().any(|id| self.winners.contains(&id))
     }
 
+    /// Whether the user has said that this fact holds, over another or beside it.
+    pub(super) fn has_ruled_on(&self, fact: &Fact) -> bool {
+        self.is_winner(fact) || self.both_hold.iter().any(|(kept, _)| fact.ids().any(|id| id == *kept))
+    }
+
     /// The day on which the user chose `winner` over `loser`, if the user did.
     pub(super) fn win_date(&self, winner: &Fact, loser: &Fact) -> Option<Date> {
         if self.wins.is_empty() {
@@ -57,12 +62,21 @@ impl Rulings {
 
     /// Whether two facts clash, and the user has not said that both hold.
     pub(super) fn are_rivals(&self, a: &Fact, b: &Fact) -> bool {
-        a.clashes_with(b) && !self.keeps_both(a, b)
+        a.clashes_with(b) && !are_readings_of_one_sentence(a, b) && !self.keeps_both(a, b)
     }
 
     fn keeps_both(&self, a: &Fact, b: &Fact) -> bool {
         !self.both_hold.is_empty() && id_pairs(a, b).any(|pair| self.both_hold.contains(&pair))
     }
+}
+
+/// Another device may have had another reader, which has cut the same sentence differently.
+fn are_readings_of_one_sentence(a: &Fact, b: &Fact) -> bool {
+    let has_sent_sentence_of = |sent: &Fact, other: &Fact| {
+        let is_sent = |evidence: &&Evidence| evidence.origin.path.is_remote();
+        sent.evidence.iter().find(is_sent).is_some_and(|sent| sent.claim.quote.text == other.claim().quote.text)
+    };
+    has_sent_sentence_of(a, b) || has_sent_sentence_of(b, a)
 }
 
 /// Each pair of ids under which a ruling on the two facts may have been recorded.

@@ -7,11 +7,16 @@ use super::{
     groups::{Groups, nearest},
     rulings::Rulings,
 };
-use crate::model::{NameKey, Voice, When};
+use crate::{
+    knowledge::succession::{Later, Succession},
+    model::{NameKey, Voice, When},
+};
 
 /// Returns the earliest day on which each of `facts` was superseded, or `None` for one that was not.
 pub(super) fn end_dates(subject: NameKey, facts: &[Fact], groups: &Groups, rulings: &Rulings) -> Vec<Option<When>> {
-    let mut end_dates: Vec<Option<When>> = vec![None; facts.len()];
+    let by_later_sentence =
+        |fact: &Fact| fact.later.as_ref().filter(|later| later.is_sure).map(|later| later.quote.when());
+    let mut end_dates: Vec<Option<When>> = facts.iter().map(by_later_sentence).collect();
     for group in groups.values() {
         let challengers = Challengers::new(group, facts, rulings);
         for (position, &index) in group.iter().enumerate() {
@@ -20,8 +25,9 @@ pub(super) fn end_dates(subject: NameKey, facts: &[Fact], groups: &Groups, rulin
                 if !rulings.are_rivals(winner, loser) {
                     continue;
                 }
-                let date =
-                    date_of_change(winner, loser, subject).or_else(|| date_of_ruling(winner, loser, subject, rulings));
+                let date = date_of_change(winner, loser, subject)
+                    .or_else(|| date_of_ruling(winner, loser, subject, rulings))
+                    .or_else(|| date_of_restatement(winner, loser).filter(|_| !rulings.has_ruled_on(loser)));
                 if let Some(date) = date {
                     end_dates[index] = Some(end_dates[index].map_or(date, |known| known.min(date)));
                 }
@@ -31,7 +37,7 @@ pub(super) fn end_dates(subject: NameKey, facts: &[Fact], groups: &Groups, rulin
     end_dates
 }
 
-/// The facts of a group that may supersede another, because they state a change or have won a ruling. Each is given by
+/// The facts of a group that may supersede another, because they state a change, have a date or have won a ruling. Each is given by
 /// its position in the group.
 #[derive(Default)]
 struct Challengers {
@@ -49,7 +55,7 @@ impl Challengers {
             let fact = &facts[index];
             if rulings.is_winner(fact) {
                 challengers.ruling_winners.push(position);
-            } else if !fact.states_change() {
+            } else if !fact.states_change() && !fact.since.is_stated() {
                 continue;
             }
             if fact.voice() == Voice::User {
@@ -88,6 +94,29 @@ fn date_of_change(winner: &Fact, loser: &Fact, subject: NameKey) -> Option<When>
     }
     let changed = change.claim.since();
     Some(if changed.order(loser.since) == Some(Ordering::Less) { loser.since } else { changed })
+}
+
+/// The same person, later, wins: a new value takes the place of the old one, even with no word to say so. A denial of
+/// something that has happened stays a dispute.
+fn date_of_restatement(winner: &Fact, loser: &Fact) -> Option<When> {
+    let is_after_all = |new: &&Evidence| {
+        loser.best_evidence().all(|old| {
+            let is_same_speaker =
+                new.claim.quote.by == old.claim.quote.by && new.claim.quote.voice == old.claim.quote.voice;
+            let is_one_note = new.origin.path == old.origin.path && new.claim.quote.turn.is_none();
+            let is_ordered = !is_one_note || new.claim.quote.when().order(old.claim.quote.when()).is_some();
+            is_same_speaker && is_ordered && order_in_time(new, old) == Ordering::Greater
+        })
+    };
+    let may_win = winner.voice() <= Voice::Person && !loser.is_event() && winner.claim().quote.model().is_none();
+    winner.best_evidence().filter(|_| may_win).find(is_after_all).map(|new| new.claim.since())
+}
+
+/// The sentence that has changed the latest statement of a fact, or may have.
+pub(super) fn later_sentence<'s>(fact: &Fact, succession: &'s Succession) -> Option<&'s Later> {
+    let of_each =
+        fact.best_evidence().map(|evidence| succession.later_than(&evidence.origin.path, evidence.claim.matter));
+    of_each.last().flatten()
 }
 
 /// The day on which the user chose `winner` over `loser`. A ruling settles only what the statements leave open, so a

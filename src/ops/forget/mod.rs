@@ -59,9 +59,12 @@ impl Operation for Forget {
 
     const WAITS_FOR: WaitsFor = WaitsFor::Knowledge;
 
-    fn perform(self, Engine { store, snapshots, user, ingest, compiler, .. }: &Engine) -> Result<ForgetReport> {
+    fn perform(
+        self,
+        Engine { store, snapshots, digests, ingest, compiler, sentence_pass, .. }: &Engine,
+    ) -> Result<ForgetReport> {
         let _exclusive = ingest.exclusive();
-        let knowledge = &compiler.complete_knowledge().knowledge;
+        let knowledge = &sentence_pass.complete_knowledge().knowledge;
         let snapshot = snapshots.latest();
         let versions = store.ledger.all_versions()?;
         let document = self.document(&snapshot);
@@ -69,9 +72,10 @@ impl Operation for Forget {
 
         let traced = match &earlier {
             Some(earlier) => Traced::from_earlier(earlier),
-            None => {
-                self.trace(&Tracer { store, knowledge, snapshot: &snapshot, versions: &versions }, document.as_ref())?
-            }
+            None => self.trace(
+                &Tracer { store, digests, knowledge, snapshot: &snapshot, versions: &versions },
+                document.as_ref(),
+            )?,
         };
         let id = earlier
             .as_ref()
@@ -96,7 +100,8 @@ impl Operation for Forget {
         let mut shared = match &earlier {
             Some(earlier) => earlier.shared.clone(),
             None => {
-                let shared = traces_to_sync::choose(&store.ledger, user, &snapshot.catalog, &traced.traces, &affected)?;
+                let shared =
+                    traces_to_sync::choose(&store.ledger, digests, &snapshot.catalog, &traced.traces, &affected)?;
                 Traces { facts: traced.shared_facts, ..shared }
             }
         };

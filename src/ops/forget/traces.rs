@@ -12,12 +12,13 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    engine::Digests,
     engine::{
         Snapshot,
         forgetting::{Fingerprinted, Fingerprinter},
     },
     error::Error,
-    extract::{self, DocumentContext, Quote},
+    extract::{self, Quote},
     formats::{self, terms},
     knowledge::{Entity, Fact, Item, Knowledge},
     model::{DocPath, EventId, FactId, ForgetId, NameKey, Reach, Tombstone, Traces, UserText, Version, speakers},
@@ -76,6 +77,7 @@ impl Traced {
 
 pub(super) struct Tracer<'a> {
     pub store: &'a Store,
+    pub digests: &'a Digests,
     pub knowledge: &'a Knowledge,
     pub snapshot: &'a Snapshot,
     /// Every text on record.
@@ -108,8 +110,10 @@ impl Tracer<'_> {
         if !may_be_id || name.len() < SHORTEST_ID {
             return Ok(None);
         }
-        let all_facts =
-            self.knowledge.entities().flat_map(|entity| entity.facts.iter().map(move |fact| (entity, fact)));
+        let all_facts = self
+            .knowledge
+            .entities_with_hidden()
+            .flat_map(|entity| entity.facts.iter().map(move |fact| (entity, fact)));
         let facts: Vec<_> = all_facts.filter(|(_, fact)| fact.id.starts_with(name)).collect();
         let items: Vec<&Item> = self.knowledge.items().iter().filter(|item| item.mark.id.starts_with(name)).collect();
         let wrong = self.knowledge.withdrawn().find(|(_, wrong)| wrong.id.starts_with(name));
@@ -285,8 +289,7 @@ impl Tracer<'_> {
         let is_current = |quote: &Quote| {
             fact.evidence.iter().any(|now| now.origin.path == *path && now.claim.quote.text == quote.text)
         };
-        let digest =
-            extract::digest(path, &content, DocumentContext { project: fact.project(), ..DocumentContext::default() });
+        let digest = self.digests.of_text(&self.snapshot.catalog, path, &content, fact.project())?;
         let claims = digest.names.iter().flat_map(|usage| &usage.claims);
         let earlier = claims.filter(|claim| fact.ids().any(|id| id == claim.id) && !is_current(&claim.quote));
         Ok(earlier.map(|claim| (path.clone(), Quote::clone(&claim.quote))).collect())

@@ -35,7 +35,7 @@ impl Operation for SyncDevices {
 
     const WAITS_FOR: WaitsFor = WaitsFor::Knowledge;
 
-    fn perform(self, Engine { store, snapshots, ingest, compiler, .. }: &Engine) -> Result<SyncReport> {
+    fn perform(self, Engine { store, snapshots, ingest, compiler, sentence_pass, .. }: &Engine) -> Result<SyncReport> {
         let _exclusive = ingest.exclusive();
         let repository = Repository::of(&store.layout, self.remote);
         let (id, _) = store.ledger.device()?;
@@ -56,7 +56,7 @@ impl Operation for SyncDevices {
             their_decisions = inbound.take_in(&tips, &mut report)?;
         }
 
-        let current = compiler.complete_knowledge();
+        let current = sentence_pass.complete_knowledge();
         let known = known_to_others(&current.knowledge, &current.catalog);
         let saved = store.ledger.replica()?;
         let mut replica = Replica::load(&saved)?;
@@ -83,7 +83,7 @@ impl Operation for SyncDevices {
             repository: &repository,
             own: &own,
             ledger: &store.ledger,
-            current: &compiler.complete_knowledge(),
+            current: &sentence_pass.complete_knowledge(),
             dry_run: self.dry_run,
         };
         let mut manifest = outbound.add_to(&mut commit, &mut report)?;
@@ -119,7 +119,7 @@ fn device_name(layout: &Layout, id: &str) -> Result<String> {
 /// The facts and names that other devices know of. Only decisions about those may be sent.
 fn known_to_others<'k>(knowledge: &'k Knowledge, catalog: &Catalog) -> KnownToOthers<'k> {
     let mut known = KnownToOthers { knowledge, facts: Default::default(), names: Default::default() };
-    for entity in knowledge.entities() {
+    for entity in knowledge.entities_with_hidden() {
         for fact in &entity.facts {
             for evidence in fact.evidence.iter().filter(|evidence| catalog.visibility.is_shared(&evidence.origin.path))
             {

@@ -47,7 +47,11 @@ pub(crate) fn item_line_without_project(page: &PageBuilder, item: &Item) -> Stri
 
 fn line_with_prefix(page: &PageBuilder, prefix: &str, item: &Item) -> String {
     let quote = &item.mark.quote;
-    let speaker = if item.is_own() { String::new() } else { speaker_prefix(quote.by.as_deref()) };
+    let speaker = if item.is_own() || item.mark.assignee.is_some() && quote.by.is_none() {
+        String::new()
+    } else {
+        speaker_prefix(quote.by.as_deref())
+    };
     let text = inert::at_line_start(&format!("{prefix}{speaker}{}", statement(page, item)));
     let source = if item.is_own() && quote.voice != Voice::User {
         page.source_with(&item.origin, quote, ", accepted by the user")
@@ -55,17 +59,18 @@ fn line_with_prefix(page: &PageBuilder, prefix: &str, item: &Item) -> String {
         page.source(&item.origin, quote)
     };
     let replaced = item.replaced.map(|day| format!(", replaced{}", day.after(" "))).unwrap_or_default();
-    format!("- {text} {source}{}{replaced}{}", item.when().after(", "), imported_label(&item.origin))
+    let later = page.later(item.later.as_ref().filter(|_| item.stands()));
+    format!("- {text} {source}{}{replaced}{}{later}", item.when().after(", "), imported_label(&item.origin))
 }
 
 /// What the item says. A decision record has its name and status first, and only its words may be cut short.
 fn statement(page: &PageBuilder, item: &Item) -> String {
     let text = &item.mark.quote.text;
-    let Some((name, status)) = &item.mark.record else { return page.all_words(text) };
+    let Some((name, status)) = &item.mark.record else { return page.all_words_in(&item.origin, text) };
     let status = status.as_deref().map(|status| format!(" ({})", inert::inline(status))).unwrap_or_default();
     format!(
         "{}{status}: {}",
         page.entity_link(name, page.view.meaning_in(&item.origin, NameKey::of(name))),
-        page.words(text)
+        page.words_in(&item.origin, text)
     )
 }

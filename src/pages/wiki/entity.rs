@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::{
     fact_lists::FactLists,
     lead::{choose_lead, lead_paragraph},
-    person::{write_meetings, write_said},
+    marks::write_marks,
+    person::{write_last_contact, write_meetings, write_said},
     related::write_related,
 };
 use crate::{
@@ -44,12 +45,15 @@ pub(super) fn page(view: &View, path: &str, entity: &Entity) -> String {
 
     // What the page has said once is not quoted again further down.
     let mut quoted: FxHashSet<&str> = FxHashSet::default();
-    if let Some(lead) = choose_lead(entity, &uses, &opening, &mentions) {
+    if let Some(lead) = choose_lead(entity, &uses, &opening) {
         page.write_paragraph(&lead_paragraph(&page, lead));
         quoted.insert(&lead.quote.text);
     }
+    write_last_contact(&mut page, entity, &uses);
     let facts = FactLists::of(entity, &opening);
     let facts_left_out = facts.write(&mut page, &mut quoted);
+
+    write_marks(&mut page, entity, &mentions, &mut quoted);
 
     let from_note: Vec<Cited> = opening.iter().copied().filter(|cited| quoted.insert(&cited.quote.text)).collect();
     page.write_list("From its note", from_note, OPENING_BYTES, quote_line);

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
+use super::topics::{Topic, by_topic};
 use crate::{
     extract::Shape,
     formats::inert,
@@ -32,6 +33,7 @@ pub(super) struct FactLists<'k> {
 
 enum NowLine<'k> {
     Conflict(&'k Conflict),
+    Heading(String),
     Fact(&'k Fact),
 }
 
@@ -55,15 +57,23 @@ impl<'k> FactLists<'k> {
     /// The sentences that the lists make redundant are added to `quoted`.
     pub(super) fn write(&self, page: &mut PageBuilder, quoted: &mut FxHashSet<&'k str>) -> usize {
         let conflicts = self.entity.conflicts.iter().map(NowLine::Conflict);
-        let now = conflicts.chain(self.now.iter().copied().map(NowLine::Fact)).take(MAX_NOW_LINES);
-        let now_shown = page.write_list("Now", now, NOW_BYTES, |page, line| match line {
+        let mut lines: Vec<NowLine> = conflicts.collect();
+        for Topic { heading, facts } in by_topic(self.entity, &self.now[..self.now.len().min(MAX_NOW_LINES)]) {
+            lines.extend(heading.map(NowLine::Heading));
+            lines.extend(facts.into_iter().map(NowLine::Fact));
+        }
+        let lines_shown = page.write_list("Now", &lines, NOW_BYTES, |page, line| match line {
             NowLine::Conflict(conflict) => conflict_line(page, self.entity, conflict),
+            NowLine::Heading(heading) => format!("\n### {}", inert::inline(heading)),
             NowLine::Fact(fact) => line_without_subject(page, fact),
         });
+        let shown = &lines[..lines_shown];
+        let now_shown = shown.iter().filter(|line| !matches!(line, NowLine::Heading(_))).count();
         let before_shown = page.write_list("Before", self.before.iter().copied(), BEFORE_BYTES, line_without_subject);
 
-        let facts_shown = now_shown.saturating_sub(self.entity.conflicts.len());
-        for &fact in self.now[..facts_shown].iter().chain(&self.before[..before_shown]) {
+        let facts_shown =
+            shown.iter().filter_map(|line| if let NowLine::Fact(fact) = line { Some(fact) } else { None });
+        for &fact in facts_shown.chain(&self.before[..before_shown]) {
             // A sentence that tells of a change is still worth its place on the timeline.
             if !fact.claim().is_change {
                 quoted.insert(&fact.claim().quote.text);
@@ -104,7 +114,8 @@ fn line_without_subject(page: &PageBuilder, fact: &Fact) -> String {
         object.pop();
     }
     let phrase = inert::inline(&fact.phrase());
-    format!("- **{phrase}** {object}{details}{} {}", by_model(quote.model()), page.source(origin, quote))
+    let later = page.later(fact.later.as_ref().filter(|_| fact.until.is_none()));
+    format!("- **{phrase}** {object}{details}{} {}{later}", by_model(quote.model()), page.source(origin, quote))
 }
 
 /// A conflict, as in `- **launch date** disputed: 12 March (plan.md:2) or 19 March (ops.md:7) (settle it)`.

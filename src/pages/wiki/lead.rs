@@ -11,21 +11,16 @@ use crate::{
 /// If this many candidates are all in doubt, the page has no lead.
 const MAX_CANDIDATES: usize = 50;
 
-/// The lead is what the entity is said to be. Failing that, it is the first of these that is not in doubt: a lead that
-/// an LLM wrote, the `opening` of the entity's own note, a person's latest entry in a list of
-/// attendees, the latest thing stated of it, or one of its `mentions`.
-pub(super) fn choose_lead<'k>(
-    entity: &'k Entity,
-    uses: &[Use<'k>],
-    opening: &[Cited<'k>],
-    mentions: &[Cited<'k>],
-) -> Option<Cited<'k>> {
+/// The lead is what the entity is said to be. Failing that, it is the first of these that is not in doubt: a lead that an
+/// LLM wrote, the `opening` of its own note, a person's latest entry in a list of attendees, or its foremost lasting fact.
+/// An event or a passing mention says nothing of what a thing is, and is never the lead.
+pub(super) fn choose_lead<'k>(entity: &'k Entity, uses: &[Use<'k>], opening: &[Cited<'k>]) -> Option<Cited<'k>> {
     let current = || entity.facts.iter().filter(|fact| fact.status == FactStatus::Current && !fact.is_foreign());
     // A decision or a summary is listed under "Now", where it does the work of a lead.
     if entity.kind.as_deref() == Some("decision") || current().any(is_summary) {
         return None;
     }
-    if let Some(definition) = current().find(|fact| is_definition(entity, fact)) {
+    if let Some(definition) = current().find(|fact| is_definition(entity, fact) && fact.later.is_none()) {
         return Some(quote_of(definition));
     }
 
@@ -34,13 +29,15 @@ pub(super) fn choose_lead<'k>(
         .filter_map(|&(origin, usage)| Some(Cited { origin, quote: usage.lead.as_ref()? }))
         .filter(|cited| !cited.quote.voice.is_foreign());
     let facts_with_slot = current().rev().filter(|fact| fact.claim().slot.is_some());
-    let stated = facts_with_slot.chain(current().rev()).map(quote_of);
+    let descriptions = current().rev().filter(|fact| fact.claim().kind.is_some());
+    let relations = current().rev().filter(|fact| fact.claim().object_name.is_some());
+    let lasting = descriptions.chain(facts_with_slot).chain(relations).chain(current().rev());
+    let stated = lasting.filter(|fact| !fact.is_event() && fact.later.is_none()).map(quote_of);
     // The latest list of attendees may give a person's role, which a passing mention does not.
     let listed =
         uses.iter().flat_map(|&(origin, usage)| usage.meetings.iter().map(move |quote| Cited { origin, quote }));
     let listed = listed.max_by_key(|cited| cited.quote.when()).filter(|cited| !cited.quote.text.contains(':'));
-    let candidates =
-        written_by_llm.chain(opening.iter().copied()).chain(listed).chain(stated).chain(mentions.iter().copied());
+    let candidates = written_by_llm.chain(opening.iter().copied()).chain(listed).chain(stated);
     candidates.take(MAX_CANDIDATES).find(|cited| !is_in_doubt(entity, cited))
 }
 
@@ -49,7 +46,11 @@ pub(super) fn lead_paragraph(page: &PageBuilder, lead: Cited) -> String {
     if lead.quote.model().is_some() {
         return format!("> {}", inert::at_line_start(&page.quote(lead)));
     }
-    format!("> {} {}", inert::at_line_start(&page.words(&lead.quote.text)), page.source(lead.origin, lead.quote))
+    format!(
+        "> {} {}",
+        inert::at_line_start(&page.words_in(lead.origin, &lead.quote.text)),
+        page.source(lead.origin, lead.quote)
+    )
 }
 
 fn is_summary(fact: &Fact) -> bool {

@@ -4,8 +4,10 @@ mod entity;
 mod fact_lists;
 mod index;
 mod lead;
+mod marks;
 mod person;
 mod related;
+mod topics;
 
 use crate::knowledge::View;
 

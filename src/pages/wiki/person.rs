@@ -19,6 +19,17 @@ const MAX_MEETINGS: usize = 10;
 const MEETINGS_BYTES: usize = 1800;
 const TITLE_BYTES: usize = 80;
 
+/// The last day on which a person spoke or was present.
+pub(super) fn write_last_contact(page: &mut PageBuilder, entity: &Entity, uses: &[Use]) {
+    let contacts = uses.iter().flat_map(|&(origin, usage)| {
+        usage.said.iter().chain(&usage.meetings).map(move |quote| Cited { origin, quote })
+    });
+    let latest = contacts.filter(|cited| cited.quote.is_dated()).max_by_key(|cited| cited.quote.when());
+    if let Some(Cited { origin, quote }) = latest.filter(|_| entity.is_person()) {
+        page.write_paragraph(&format!("Last contact: {} {}", quote.when(), page.source(origin, quote)));
+    }
+}
+
 /// The sentences that are shown are added to `quoted`.
 pub(super) fn write_said<'k>(
     page: &mut PageBuilder,
@@ -33,7 +44,7 @@ pub(super) fn write_said<'k>(
     }
     said.retain(|cited| quoted.insert(&cited.quote.text));
     let lines = said.iter().take(MAX_SAID).map(|Cited { origin, quote }| {
-        format!("-{} “{}” {}", quote.when().after(" "), page.words(&quote.text), page.source(origin, quote))
+        format!("-{} “{}” {}", quote.when().after(" "), page.words_in(origin, &quote.text), page.source(origin, quote))
     });
     let lines: Vec<String> = lines.collect();
     page.write_list("What they said", lines, SAID_BYTES, |_, line| line);

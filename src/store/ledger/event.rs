@@ -153,6 +153,10 @@ delete inbox/a.md {"cause":"reverted"}
 assert inbox/a.md {"passage":[1,2,3,4,5,6,7,8,9,0,1,2,3,4,5,6],"model":"m","accepted":{"facts":[{"quote":"q","subject":"s","predicate":"p","object":"o"}],"leads":[{"quote":"q","sentence":"s"}]}}
 decide @ {"decision":"alias","name":"Harbor","alias":"Port"}
 decide @ {"decision":"unalias","name":"Harbor","alias":"Port"}
+decide @ {"decision":"hide","name":"Harbor","hidden":true}
+decide @ {"decision":"retype","name":"Harbor","kind":"service"}
+decide @ {"decision":"split","name":"Harbor","new_name":"Port","paths":["inbox/trips"]}
+decide @ {"decision":"unsplit","name":"Harbor","new_name":"Port"}
 decide @ {"decision":"resolve","subject":"Harbor","conflict":"c-916f3824b3ac","kept":[],"dropped":[],"on":"2026-06-10"}
 decide @ {"decision":"pin","subject":"","id":"f-108af2465d6c45e888cff64ef474340a","pinned":true}
 decide @ {"decision":"feedback","subject":"","id":"f-108af2465d6c45e888cff64ef474340a","useful":false,"on":"2026-06-10"}

@@ -11,8 +11,8 @@ const FORMAT_VERSION: i32 = 2;
 /// This spells "skcL" in the header of the file.
 const APPLICATION_ID: i32 = 0x736b_634c;
 
-/// Format 2 adds this table. Its events may also hold fingerprints and the user's identity, which format 1 would not
-/// understand.
+/// Format 2 adds this table. Its events may also hold fingerprints, the user's identity and decisions about pages, which
+/// format 1 would not understand.
 const FROM_FORMAT_1: &str = "CREATE TABLE masking (id INTEGER PRIMARY KEY, rules BLOB NOT NULL) STRICT;";
 
 pub(super) fn connect(path: &Path) -> Result<Connection> {

@@ -31,6 +31,10 @@ impl Sensitive for UserDecision {
     fn purge(&mut self, is_purged: IsPurged) -> Purged {
         let fields: Vec<&mut dyn Sensitive> = match self {
             Self::Alias { name, alias } | Self::Unalias { name, alias } => vec![name, alias],
+            Self::Hide { name, hidden } => vec![name, hidden],
+            Self::Retype { name, kind } => vec![name, kind],
+            Self::Split { name, new_name, paths } => vec![name, new_name, paths],
+            Self::Unsplit { name, new_name } => vec![name, new_name],
             Self::Resolve { subject, conflict, kept, dropped, on } => vec![subject, conflict, kept, dropped, on],
             Self::Pin { subject, id, pinned } => vec![subject, id, pinned],
             Self::Feedback { subject, id, useful, on, stated_in } => vec![subject, id, useful, on, stated_in],
@@ -67,6 +71,14 @@ impl Sensitive for Option<UserText> {
     fn purge(&mut self, is_purged: IsPurged) -> Purged {
         self.take_if(|text| is_purged(text));
         Purged::Keep
+    }
+}
+
+/// An event can do without some of a list, but not without all of it.
+impl Sensitive for Vec<UserText> {
+    fn purge(&mut self, is_purged: IsPurged) -> Purged {
+        self.retain(|text| !is_purged(text));
+        if self.is_empty() { Purged::DeleteEvent } else { Purged::Keep }
     }
 }
 

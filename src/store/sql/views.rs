@@ -191,7 +191,7 @@ fn insert_item(knowledge: &Knowledge, item: &Item, insert: &mut Statement) -> Re
         item.origin.mount_path,
         mark.quote.lines.0,
         mark.quote.voice.as_str(),
-        mark.quote.by,
+        mark.owner(),
     ])?;
     Ok(())
 }

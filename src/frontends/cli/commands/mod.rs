@@ -26,6 +26,7 @@ mod mcp;
 mod me;
 mod models;
 mod mount;
+mod page;
 mod patterns;
 mod pin;
 mod rebuild;
@@ -110,6 +111,7 @@ commands! {
     Token => token,
     Integrate => integrate,
     Alias => alias,
+    Page => page,
     Resolve => resolve,
     Sql => sql,
     Graph => graph,

@@ -61,7 +61,7 @@ pub(super) fn until(stage: Stage, cli: &mut Cli) -> Result<()> {
         }
         let images = if stage == Stage::Images { progress.images_pending } else { 0 };
         most_pending = most_pending.max(progress.pending).max(progress.models_pending).max(images);
-        let Some((what, left, total)) = work_slots(&progress, images, most_pending) else {
+        let Some((what, left, total)) = unfinished_work(&progress, images, most_pending) else {
             bar.finish_and_clear();
             for note in &progress.notes {
                 cli.warn(note);
@@ -76,7 +76,7 @@ pub(super) fn until(stage: Stage, cli: &mut Cli) -> Result<()> {
 }
 
 /// The earliest work that is unfinished: what it is, how much of it is left, and out of how much.
-fn work_slots(progress: &Progress, images: usize, most_pending: usize) -> Option<(&'static str, usize, usize)> {
+fn unfinished_work(progress: &Progress, images: usize, most_pending: usize) -> Option<(&'static str, usize, usize)> {
     let all = [
         ("Reading images", images, most_pending),
         ("Compiling files", progress.pending, most_pending),

@@ -1,6 +1,6 @@
 //! What a note is about, and the other names that it gives things.
 
-use super::{Implied, Reader};
+use super::{Implied, Walker};
 use crate::{
     extract::{
         digest::{Mark, MarkKind, Standing},
@@ -19,7 +19,7 @@ use crate::{
     model::{DocPath, Metadata},
 };
 
-impl Reader<'_> {
+impl Walker<'_> {
     pub(super) fn open_note(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
         let file_name = formats::title_of(path);
         let record = Record::read(part, &metadata.title, &file_name);

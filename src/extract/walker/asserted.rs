@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Reader;
+use super::Walker;
 use crate::{
     extract::{
         digest::{LlmWording, Quote, Shape, Standing},
@@ -17,7 +17,7 @@ use crate::{
     model::{Lines, LlmReading, NameKey, Passage, speakers},
 };
 
-impl Reader<'_> {
+impl Walker<'_> {
     pub(super) fn take_in(&mut self, passage: &Passage, LlmReading { model, accepted, .. }: &LlmReading) {
         // The gate may have become stricter since the reading was recorded.
         let accepted = llm_gate::accept(&passage.text, accepted.clone());
@@ -64,15 +64,17 @@ impl Reader<'_> {
                 standing: Standing::Passing,
                 is_ordinary: true,
             });
+            let denied = llm_gate::denied_predicate(&fact.predicate);
+            let negated = denied.is_some();
             let statement = Statement::new(
                 Subject::Topic,
-                fact.predicate.clone(),
+                denied.unwrap_or_else(|| fact.predicate.clone()),
                 Object { name, ..Object::text(&fact.object) },
                 Shape::Verb,
             );
             // It marks no change, so it can be superseded but never supersedes.
-            let slot = slots::of(&fact.predicate, &[&fact.object]).map(str::to_owned);
-            self.usages.claim(subject, Standing::Party, Statement { slot, ..statement }, &quote, false);
+            let slot = slots::of(&statement.predicate, &[&fact.object]).map(str::to_owned);
+            self.usages.claim(subject, Standing::Party, Statement { slot, negated, ..statement }, &quote, false);
         }
         for lead in &accepted.leads {
             let Some(name) = llm_gate::defined_name(&lead.sentence) else { continue };

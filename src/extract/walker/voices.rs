@@ -1,6 +1,6 @@
 //! Keeps track of whose word each line of the document is, as [`crate::extract::voice`] has decided.
 
-use super::Reader;
+use super::Walker;
 use crate::{
     extract::{
         prose::tokens::{self, Kind, Token},
@@ -13,7 +13,7 @@ use crate::{
 /// A span in another voice that is shorter than this does not change the voice of its lines in search.
 const SHORTEST_RUN: usize = 16;
 
-impl Reader<'_> {
+impl Walker<'_> {
     pub(super) fn find_voices(&mut self, part: &Part, voice: Voice, metadata: &Metadata) {
         let genre = if part.speaker.is_none() || self.is_history { Genre::Note } else { Genre::Message };
         let topics: Vec<&str> = self

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{LONGEST_QUOTE, Reader};
+use super::{LONGEST_QUOTE, Walker};
 use crate::{
     extract::{
         digest::{Quote, Standing},
@@ -18,7 +18,7 @@ use crate::{
 /// A sentence with fewer words of its own than this, such as "Sounds good", is not worth quoting on a person's page.
 const LEAST_WORDS_SAID: usize = 4;
 
-impl Reader<'_> {
+impl Walker<'_> {
     pub(super) fn note_attendees(&mut self, part: &Part) {
         let attendees = self.voices.attendees.clone();
         let is_other_person = |person: &Person| {

@@ -4,21 +4,26 @@ mod asserted;
 mod marking;
 mod people;
 mod place;
+mod prose_facts;
 mod sentences;
 mod topic;
 mod voices;
 
-use std::{collections::BTreeMap, ops::Range, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+    sync::Arc,
+};
 
-use jiff::civil::Date;
+use jiff::{Timestamp, civil::Date, tz::Offset};
 
-use self::place::Place;
+use self::{place::Place, prose_facts::Antecedents, sentences::LineContext};
 use super::{
-    digest::{ConversationEnds, Digest, Home, Mark, MarkKind, Quote, Skill, Standing},
+    digest::{ConversationEnds, Digest, Home, Mark, MarkKind, Matter, Quote, Skill, Standing},
     prose::{
+        clauses::ReadSentence,
         lexicon::is_ordinary,
         names::{self, Name},
-        statement::Subject,
         tokens::{self, Kind, Token, extent, spell},
     },
     received, repeatable_lines,
@@ -62,6 +67,8 @@ pub struct DocumentContext<'a> {
     pub placement: Placement<'a>,
     /// Who the user is.
     pub user: Option<&'a Identity>,
+    /// Without it, only fields, tables and labels are compiled.
+    pub read_sentence: Option<ReadSentence<'a>>,
     pub find_names: Option<FindNames<'a>>,
     /// What an LLM made of the passage with this identity.
     pub llm_reading: Option<&'a dyn Fn(Hash) -> Option<Arc<LlmReading>>>,
@@ -75,35 +82,40 @@ pub fn digest(path: &DocPath, content: &Content, context: DocumentContext) -> Di
         return received::digest(formats::title_of(path), SharedDocument::recorded(&content.text));
     }
     let metadata = formats::describe(path, content);
-    let mut reader = Reader {
+    let mut walker = Walker {
         when: formats::date_of_path(path, context.modified),
         saved: context.modified,
+        read_sentence: context.read_sentence,
         find_names: context.find_names,
-        ..Reader::default()
+        moment_in_name: path
+            .stated_time()
+            .and_then(|time| Offset::UTC.to_timestamp(time).ok())
+            .map(Timestamp::as_second),
+        ..Walker::default()
     };
-    reader.user = context.user.cloned().unwrap_or_default();
-    reader.document_voice = voice::of_document(path, content, &metadata, context.placement, &reader.user);
-    reader.is_history = path.is_history();
-    reader.is_converted = content.kind == ContentKind::Document;
-    reader.has_topic = content.kind != ContentKind::Foreign;
+    walker.user = context.user.cloned().unwrap_or_default();
+    walker.document_voice = voice::of_document(path, content, &metadata, context.placement, &walker.user);
+    walker.is_history = path.is_history();
+    walker.is_converted = content.kind == ContentKind::Document;
+    walker.has_topic = content.kind != ContentKind::Foreign;
     // A repository can't put its decisions into another project's brief by naming that project.
-    let stated_project = metadata.projects.first().filter(|_| reader.document_voice != Voice::Repository);
-    reader.usages.project = stated_project.map(String::as_str).or(context.project).map(str::to_owned);
+    let stated_project = metadata.projects.first().filter(|_| walker.document_voice != Voice::Repository);
+    walker.usages.project = stated_project.map(String::as_str).or(context.project).map(str::to_owned);
     if !content.kind.has_turns() && is_prose(path, content) {
         let dating = Dating::of(path, &content.text);
-        reader.when = dating.whole.unwrap_or(reader.when);
-        reader.dating = Some(dating);
+        walker.when = dating.whole.unwrap_or(walker.when);
+        walker.dating = Some(dating);
     }
-    reader.last = reader.when.stated().map(|when| when.date);
+    walker.last = walker.when.stated().map(|when| when.date);
     if is_prose(path, content) && !metadata.is_template {
-        prose::each_part(content, |part| reader.part(part, path, &metadata));
+        prose::each_part(content, |part| walker.part(part, path, &metadata));
         if let Some(asked) = context.llm_reading {
             for passage in formats::parse(path, content, context.modified).passages {
-                asked(passage.identity()).into_iter().for_each(|asked| reader.take_in(&passage, &asked));
+                asked(passage.identity()).into_iter().for_each(|asked| walker.take_in(&passage, &asked));
             }
         }
     }
-    let mut digest = reader.finish(metadata);
+    let mut digest = walker.finish(metadata);
     if !content.kind.has_turns() && is_prose(path, content) {
         digest.text_hash = Hash::of(content.text.trim()).as_u32();
         digest.repeatable_lines = repeatable_lines::of(&content.text, &digest);
@@ -122,8 +134,15 @@ pub(crate) fn is_prose(path: &DocPath, content: &Content) -> bool {
 }
 
 #[derive(Default)]
-struct Reader<'a> {
+struct Walker<'a> {
+    read_sentence: Option<ReadSentence<'a>>,
     find_names: Option<FindNames<'a>>,
+    antecedents: Antecedents,
+    /// The people whom the document has named in full so far.
+    full_names: BTreeSet<String>,
+    matters: Vec<Matter>,
+    /// The time that the name of the file starts with, in seconds since 1970.
+    moment_in_name: Option<i64>,
     usages: Usages,
     /// The name that the note is about.
     topic: Option<String>,
@@ -174,7 +193,7 @@ struct Implied {
     qualifier: Option<String>,
 }
 
-impl Reader<'_> {
+impl Walker<'_> {
     fn part(&mut self, part: &Part, path: &DocPath, metadata: &Metadata) {
         self.set_date(part.date.map_or(self.when, When::day));
         let voice = match part.speaker {
@@ -190,6 +209,7 @@ impl Reader<'_> {
         }
         self.find_voices(part, voice, metadata);
         self.turn = part.key;
+        self.antecedents = Antecedents::default();
         let author = metadata.authors.first().filter(|_| metadata.authors.len() == 1).map(String::as_str);
         let speaker = part.speaker.filter(|_| voice != Voice::User || self.is_history);
         self.by = speaker.or(author).filter(|name| !speakers::is_role(name)).map(Into::into);
@@ -251,6 +271,7 @@ impl Reader<'_> {
         place.enter_block(block.depth);
         match block.role {
             Role::Heading(level) => {
+                self.antecedents = Antecedents::default();
                 place.enter_heading(level, spell(&tokens));
                 place.question = self.question(part, &tokens).map(|question| (question, 0));
                 return self.links(&tokens);
@@ -261,6 +282,9 @@ impl Reader<'_> {
             Role::Text | Role::Task { .. } => {}
         }
         place.top_blocks += usize::from(block.depth <= 1);
+        if block.depth == 0 && part.speaker.is_none() {
+            self.antecedents.forget_subject();
+        }
         place.items.resize(block.depth, None);
         let lines = self.stretches(&tokens, part.speaker.is_none());
         let mut implied = self.implied(place, block.depth);
@@ -269,14 +293,13 @@ impl Reader<'_> {
             let is_label =
                 |token: &Token, labels| token.is_any(labels) && line.get(1).is_some_and(|colon| colon.is_any(&[":"]));
             self.set_date(self.when_at(line[0].range.start));
-            self.mark(part, block, line, number == 0, place);
+            let labelled = self.mark_labelled(part, block, line, number == 0, place);
             let before = self.days.get(&self.when.date).map_or(0, Vec::len);
-            let may_define = number == 0 && block.depth <= 1 && place.top_blocks <= 2 && place.headings.is_empty();
-            let elided = if part.speaker.is_some() {
-                self.by.as_ref().map(|_| Subject::Speaker)
-            } else {
-                may_define.then_some(Subject::Topic)
-            };
+            let may_define = part.speaker.is_none()
+                && number == 0
+                && block.depth <= 1
+                && place.top_blocks <= 2
+                && place.headings.is_empty();
             // Logseq gives each bullet its own properties.
             let of_bullet = number > 0
                 && block.depth > 0
@@ -284,7 +307,8 @@ impl Reader<'_> {
                 && !fields::is_property(&lines[0])
                 && sole_name(&lines[0]).is_none();
             let asserts = place.asserts() && block.role == Role::Text && !of_bullet;
-            let quote = self.line(part, line, implied.as_ref(), asserts, elided.as_ref());
+            let context = LineContext { implied: implied.as_ref(), asserts, may_define, labelled: &labelled, place };
+            let quote = self.line(part, line, &context);
             if block.role != Role::Text || block.is_quoted {
                 self.days.entry(self.when.date).or_default().truncate(before);
             }
@@ -365,6 +389,10 @@ impl Reader<'_> {
                 Some(quotes.drain(..quotes.len().min(2)).collect())
             }
         };
+        let marks: Vec<Arc<Mark>> = self.marks.into_iter().map(Arc::new).collect();
+        for mark in marks.iter().filter(|mark| mark.record.is_none() && mark.kind <= MarkKind::Task) {
+            self.usages.file_mark(mark);
+        }
         Digest {
             voice: self.document_voice,
             other_voices: self.other_voices,
@@ -376,7 +404,8 @@ impl Reader<'_> {
             names: self.usages.finish(),
             days: self.days.into_values().filter_map(day).collect(),
             answers: self.answers,
-            marks: self.marks.into_iter().map(Arc::new).collect(),
+            marks,
+            matters: self.matters.into_iter().map(Arc::new).collect(),
             skills: self.skills,
             last: self.last.unwrap_or(self.saved),
             talk: self.talk,

@@ -1,0 +1,173 @@
+//! Links each statement to the later ones that have changed or closed it, across entities, items and documents.
+//!
+//! Statements are listed under each of their terms, in the order of time. A statement is compared only with the few before
+//! it in each of its lists, so a change costs the same in a store of any size, and the links do not depend on the order in
+//! which documents came.
+
+mod rules;
+
+use std::{collections::BTreeMap, ops::Bound, sync::Arc};
+
+use imbl::OrdMap;
+use jiff::civil::Date;
+
+use self::rules::Bearing;
+use super::origin::Origin;
+use crate::{
+    extract::{Matter, Quote},
+    model::{ClauseKind, DocPath, Voice},
+};
+
+/// A statement is compared with this many before it, for each of its terms.
+const MOST_COMPARED: usize = 24;
+
+#[derive(Clone, Default)]
+pub(super) struct Succession {
+    by_term: OrdMap<(u32, Position), Stated>,
+    /// The earlier statements that each statement bears on.
+    earlier: OrdMap<StatementKey, Vec<Stated>>,
+    /// The same links, by the earlier statement and then the later.
+    later: OrdMap<(StatementKey, StatementKey), Later>,
+}
+
+/// The statements whose links have to be worked out again, and those whose links have changed.
+#[derive(Default)]
+pub(super) struct Pending {
+    stale: BTreeMap<StatementKey, Stated>,
+    affected: Vec<Stated>,
+}
+
+/// A later sentence that has, or may have, ended a statement.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Later {
+    pub origin: Arc<Origin>,
+    pub quote: Arc<Quote>,
+    pub is_sure: bool,
+}
+
+/// A matter, with its document and its index there.
+#[derive(Clone)]
+pub(super) struct Stated {
+    pub origin: Arc<Origin>,
+    pub index: u32,
+    pub matter: Arc<Matter>,
+}
+
+type StatementKey = (DocPath, u32);
+/// The day, the moment, and the key.
+type Position = (Date, i64, StatementKey);
+
+impl Stated {
+    fn key(&self) -> StatementKey {
+        (self.origin.path.clone(), self.index)
+    }
+
+    /// Where no date or time is stated, a change is put last and any other statement first.
+    fn position(&self) -> Position {
+        let Matter { quote, moment, is_change, kind, .. } = &*self.matter;
+        let is_last = *is_change || *kind == ClauseKind::Done;
+        let date = quote.when().stated().map_or(if is_last { Date::MAX } else { Date::MIN }, |when| when.date);
+        (date, moment.unwrap_or(if is_last { i64::MAX } else { i64::MIN }), self.key())
+    }
+
+    /// What is foreign changes nothing, and nothing needs to change it.
+    fn is_listed(&self) -> bool {
+        self.matter.quote.voice <= Voice::Repository || self.matter.quote.voice == Voice::Unsure
+    }
+
+    fn terms(&self) -> impl Iterator<Item = u32> {
+        self.matter.terms.iter().chain(&self.matter.old_terms).copied()
+    }
+}
+
+impl Succession {
+    pub(super) fn add(&mut self, stated: Stated, pending: &mut Pending) {
+        if stated.is_listed() {
+            for term in stated.terms() {
+                self.by_term.insert((term, stated.position()), stated.clone());
+            }
+            self.note_followers(&stated, pending);
+            pending.stale.insert(stated.key(), stated);
+        }
+    }
+
+    pub(super) fn remove(&mut self, stated: &Stated, pending: &mut Pending) {
+        if stated.is_listed() {
+            for term in stated.terms() {
+                self.by_term.remove(&(term, stated.position()));
+            }
+            self.note_followers(stated, pending);
+            pending.stale.remove(&stated.key());
+            self.set_links(stated, Vec::new(), pending);
+        }
+    }
+
+    /// Works out the stale links again. Returns the statements that have gained or lost a later one.
+    pub(super) fn settle(&mut self, mut pending: Pending) -> Vec<Stated> {
+        for stated in std::mem::take(&mut pending.stale).into_values() {
+            let links = self.find_links(&stated);
+            self.set_links(&stated, links, &mut pending);
+        }
+        pending.affected
+    }
+
+    /// The first sentence that surely ends the statement with this index, or else the last that may.
+    pub(super) fn later_than(&self, path: &DocPath, index: Option<u32>) -> Option<&Later> {
+        let key = (path.clone(), index?);
+        let from = self.later.range((key.clone(), (DocPath::least(), 0))..);
+        let links: Vec<&Later> = from.take_while(|((earlier, _), _)| *earlier == key).map(|(_, later)| later).collect();
+        let first_sure = links.iter().filter(|later| later.is_sure).min_by_key(|later| later.quote.when());
+        first_sure.or_else(|| links.iter().max_by_key(|later| later.quote.when())).copied()
+    }
+
+    /// The statements that are compared with this one, or were until it came between.
+    fn note_followers(&self, stated: &Stated, pending: &mut Pending) {
+        for term in stated.terms() {
+            let after = self.by_term.range((Bound::Excluded((term, stated.position())), Bound::Unbounded));
+            for (_, follower) in after.take_while(|((other, _), _)| *other == term).take(MOST_COMPARED) {
+                if rules::may_end_another(&follower.matter) {
+                    pending.stale.entry(follower.key()).or_insert_with(|| follower.clone());
+                }
+            }
+        }
+    }
+
+    /// A statement ends all whose value it names, and otherwise only the one that is closest to it.
+    fn find_links(&self, stated: &Stated) -> Vec<(Stated, bool)> {
+        if !rules::may_end_another(&stated.matter) {
+            return Vec::new();
+        }
+        let mut candidates: BTreeMap<&Position, &Stated> = BTreeMap::new();
+        for term in stated.terms() {
+            let before = self.by_term.range(..(term, stated.position())).rev();
+            let nearest = before.take_while(|((other, _), _)| *other == term).take(MOST_COMPARED);
+            candidates.extend(nearest.map(|((_, position), earlier)| (position, earlier)));
+        }
+        let mut found: Vec<(Bearing, &Stated)> =
+            candidates.into_values().filter_map(|earlier| Some((rules::bearing(stated, earlier)?, earlier))).collect();
+        let Some(&(closest, latest)) = found.iter().max_by_key(|(bearing, _)| *bearing) else { return Vec::new() };
+        found.retain(|(bearing, _)| *bearing == closest);
+
+        // Of several that are equally close, the latest is meant if it has itself taken the place of the others.
+        let has_same_value = |earlier: &Stated| earlier.matter.value_terms == latest.matter.value_terms;
+        let is_clear = latest.matter.is_change || found.iter().all(|(_, earlier)| has_same_value(earlier));
+        let is_sure = closest == Bearing::NamesIt || (is_clear && matches!(closest, Bearing::Ends(_)));
+        found.retain(|(_, earlier)| closest == Bearing::NamesIt || has_same_value(earlier));
+        found.into_iter().map(|(_, earlier)| (earlier.clone(), is_sure)).collect()
+    }
+
+    fn set_links(&mut self, stated: &Stated, links: Vec<(Stated, bool)>, pending: &mut Pending) {
+        for earlier in self.earlier.remove(&stated.key()).unwrap_or_default() {
+            self.later.remove(&(earlier.key(), stated.key()));
+            pending.affected.push(earlier);
+        }
+        for (earlier, is_sure) in &links {
+            let later = Later { origin: stated.origin.clone(), quote: stated.matter.quote.clone(), is_sure: *is_sure };
+            self.later.insert((earlier.key(), stated.key()), later);
+            pending.affected.push(earlier.clone());
+        }
+        if !links.is_empty() {
+            self.earlier.insert(stated.key(), links.into_iter().map(|(earlier, _)| earlier).collect());
+        }
+    }
+}
