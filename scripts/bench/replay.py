@@ -28,9 +28,8 @@ def endpoint(replies_file: Path) -> Iterator[str]:
             key = hashlib.sha256(json.dumps(request["messages"]).encode()).hexdigest()[:8]
             if key not in replies:
                 unanswered[key] = request
-            nothing: dict[str, Any] = {
-                field: [] for field in request["response_format"]["json_schema"]["schema"]["required"]
-            }
+            fields = request["response_format"]["json_schema"]["schema"]["required"]
+            nothing: dict[str, Any] = {field: [] for field in fields}
             message = {"role": "assistant", "content": json.dumps(nothing | replies.get(key, {}))}
             body = json.dumps({"choices": [{"message": message, "finish_reason": "stop"}]}).encode()
             self.send_response(200)

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::state::{Daemon, is_mounted};
 use crate::{
-    model::Match,
+    model::{CurrentProject, Match},
     tree::{QueryPath, ResultFile},
 };
 
@@ -27,6 +27,8 @@ pub(crate) struct Search {
     pub text: String,
     pub file: ResultFile,
     pub explain: bool,
+    /// The project to prefer.
+    pub here: Option<CurrentProject>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,7 +42,9 @@ impl DaemonCall for Search {
 
     fn answer(self, daemon: &Arc<Daemon>) -> Result<SearchPage> {
         daemon.engine().ingest.catch_up_with_watcher();
-        let (quality, text) = self.file.render(daemon.engine(), &QueryPath::of(&self.text), self.explain)?;
+        let here = self.here.map(|here| daemon.engine().store.projects.name_of(&here.folder));
+        let (quality, text) =
+            self.file.render(daemon.engine(), &QueryPath::of(&self.text), self.explain, here.as_deref())?;
         Ok(SearchPage { quality, text })
     }
 }

@@ -7,7 +7,7 @@ use super::{
     prose::{
         clauses::Clause,
         guards,
-        lexicon::Class,
+        lexicon::{Class, Form},
         names::Name,
         tokens::{Kind, Token},
     },
@@ -24,10 +24,17 @@ const MEASURES: [&str; 22] = [
 ];
 /// The unit of a number is looked for among this many words after it, as in `16 dispatch workers`.
 const UNIT_REACH: usize = 2;
+const LONGEST_SUBJECT: usize = 4;
 
 impl Matter {
-    /// Describes a labelled line by its words alone.
-    pub(super) fn of_words(words: &[Token], kind: ClauseKind, quote: Arc<Quote>) -> Self {
+    /// Describes a labelled line by its words alone. What comes before a verb in the third person is its subject.
+    pub(super) fn of_labelled(words: &[Token], kind: ClauseKind, quote: Arc<Quote>) -> Self {
+        let is_verb = |word: &Token| word.word.has_form(Form::Third) || word.is(Class::Auxiliary);
+        let verb = words.iter().take(LONGEST_SUBJECT + 1).position(is_verb).filter(|_| kind != ClauseKind::Task);
+        Self { subject_terms: hashed(&words[..verb.unwrap_or_default()]), ..Self::of_words(words, kind, quote) }
+    }
+
+    fn of_words(words: &[Token], kind: ClauseKind, quote: Arc<Quote>) -> Self {
         Self {
             quote,
             moment: None,

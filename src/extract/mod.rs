@@ -2,6 +2,7 @@
 //!
 //! The result is a [`Digest`]. `voice` decides whose word each span is, `structure` reads fields, tables, records and
 //! steps, and `prose` reads sentences. `walker` walks the document and calls the three.
+//! `work` follows what an agent did.
 
 mod digest;
 pub(crate) mod llm_gate;
@@ -9,18 +10,22 @@ mod matters;
 mod prose;
 mod received;
 mod repeatable_lines;
+mod replaces;
 mod structure;
 mod summary;
 mod usages;
 pub(crate) mod voice;
 mod walker;
+mod work;
 
 pub(crate) use digest::{
-    Claim, Digest, HashedLine, Mark, MarkKind, Matter, Quote, Shape, Skill, Standing, Usage, Value,
+    Claim, Digest, Fix, Handoff, HashedLine, Mark, MarkKind, Matter, Quote, Shape, Signature, Skill, Standing, Usage,
+    Value,
 };
 pub(crate) use prose::{
     clauses::ReadSentence,
     lexicon::{Class, Form, Word, is_ordinary},
+    marks::kind_named,
     names::{authority, is_action, looks_proper},
     predicates::is_leaving,
     search_terms::terms_of,
@@ -29,3 +34,4 @@ pub(crate) use prose::{
 pub(crate) use summary::representative;
 pub(crate) use walker::is_prose;
 pub use walker::{DocumentContext, FindNames, digest, name_spans};
+pub(crate) use work::signatures_of;

@@ -68,6 +68,7 @@ fn to_claim(fact: SharedFact, subject: NameKey, voice: Voice, project: Option<&s
         shape: if fact.attribute { Shape::Attribute } else { Shape::Verb },
         is_label: false,
         matter: None,
+        ended: fact.ended.map(|(date, precision)| When { date, precision }),
         negated: fact.negated,
         is_change: fact.change && quote.llm_wording.is_none(),
         slot: fact.slot,

@@ -145,6 +145,7 @@ impl Usages {
             _ => None,
         };
         let claim = Claim {
+            ended: None,
             id: FactId::of(key, &predicate, &value, negated, self.project.as_deref()),
             terms: terms_of(&predicate, &object.text),
             object_name: object.name.as_ref().map(|name| NameKey::of(&name.spelling)),

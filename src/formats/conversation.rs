@@ -84,7 +84,7 @@ pub(super) fn placed_turns(canonical: &str) -> impl Iterator<Item = PlacedTurn> 
     })
 }
 
-fn parse_heading(canonical: &str) -> Heading {
+pub(crate) fn parse_heading(canonical: &str) -> Heading {
     canonical.lines().next().and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default()
 }
 

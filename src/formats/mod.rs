@@ -35,7 +35,7 @@ use jiff::civil::Date;
 
 use crate::model::{Content, ContentKind, DocPath, Document, Metadata, Passage, SharedDocument, When};
 
-pub(crate) use conversation::turns;
+pub(crate) use conversation::{parse_heading, turns};
 pub(crate) use dating::Dating;
 pub(crate) use encoding::decode;
 pub(crate) use extracted::{DocumentStream, Extracted, FileDocument, SkipReason};
@@ -112,6 +112,11 @@ pub(crate) fn describe(path: &DocPath, content: &Content) -> Metadata {
 /// Returns the fields of a note's front matter, each with its key in lower case.
 pub(crate) fn header_fields(text: &str) -> Vec<(String, Vec<String>)> {
     header::Header::parse(text).fields
+}
+
+/// Returns the offset at which a note's body starts, after any front matter or properties.
+pub(crate) fn body_start(text: &str) -> usize {
+    header::Header::parse(text).end
 }
 
 /// Returns the text shown under `sources/`, whose lines the passages cite.

@@ -42,7 +42,7 @@ const FIRST_NAME_SCORE: usize = FIRST_KIND + KINDS.len();
 const SENTENCE_SCORE: usize = FIRST_NAME_SCORE + 1 + NAMES.len();
 const WIDTH: usize = SENTENCE_SCORE + 1 + ClauseVector::WIDTH;
 
-/// A sentence with a lower chance of having a clause gets no tags.
+/// A sentence with a lower chance of having a clause gets no tags but those of its people.
 const LEAST_CHANCE: f32 = 0.1;
 
 /// A word is left out of a clause only if that is this many times as likely as its best tag.
@@ -109,7 +109,13 @@ fn reading(rows: &[[f32; WIDTH]], first_pieces: &[(Range<usize>, usize)]) -> Rea
     let log_odds = rows.iter().map(|row| row[SENTENCE_SCORE]).sum::<f32>() / rows.len() as f32;
     let chance = 1.0 / (1.0 + (-log_odds).exp());
     if chance < LEAST_CHANCE || first_pieces.is_empty() {
-        return Reading { spans: Vec::new(), vectors: vec![(0, vector(rows))] };
+        // Its people still matter, since a pronoun of the next sentence may stand for one.
+        let tag = |(range, piece): &(Range<usize>, usize)| {
+            TaggedWord::new(range.clone(), &rows[*piece][..SENTENCE_SCORE], 1.0)
+        };
+        let mut people = spans(&first_pieces.iter().map(tag).collect::<Vec<_>>(), chance);
+        people.retain(|span| span.tag == Tag::Name(Some(NameKind::Person)));
+        return Reading { spans: people, vectors: vec![(0, vector(rows))] };
     }
     let verb_chance = |piece: usize| softmax(&rows[piece][..FIRST_NAME_SCORE])[FIRST_KIND..].iter().sum();
     let best_verb = first_pieces.iter().map(|(_, piece)| verb_chance(*piece)).fold(0.0, f32::max);

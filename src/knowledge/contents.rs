@@ -20,6 +20,7 @@ use super::{
     likely_aliases::{self, LikelyAlias},
     meanings::Meaning,
     origin::{Origin, Use},
+    replaced_ids::ReplacedIds,
     succession::Succession,
     withdrawal::Withdrawn,
 };
@@ -45,14 +46,16 @@ pub struct Knowledge {
     pub(super) meanings: OrdMap<NameKey, Meaning>,
     pub(super) aliases: Arc<Aliases>,
     pub(super) succession: Succession,
+    pub(super) replaced_ids: ReplacedIds,
     pub(super) pins_and_feedback: Arc<PinsAndFeedback>,
     pub(super) forgotten: Arc<FxHashSet<FactId>>,
     /// The documents that state something that the user has called wrong.
     pub(super) withheld: OrdMap<DocPath, Arc<[Withdrawn]>>,
 
-    // Briefs draw on the next three indexes.
+    // Briefs draw on the next four indexes.
     /// The documents that have marks or skills.
     pub(super) with_marks: OrdSet<DocPath>,
+    pub(super) with_fixes: OrdSet<DocPath>,
     /// The documents of each project, by their last day.
     pub(super) by_project: OrdSet<(NameKey, Date, DocPath)>,
     /// The conversations, by the time of their last turn.

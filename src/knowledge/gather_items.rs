@@ -86,6 +86,12 @@ fn merge(knowledge: &Knowledge, mut statements: Vec<Statement>) -> Option<Item> 
         let stated_date = mark.quote.when().stated();
         (stated_date, mark.is_closed)
     })?;
+    let places = statements.iter().map(|Statement { origin, mark }| (&origin.path, &*mark.quote));
+    let replacement = knowledge.replaced_ids.ending(mark.id, places);
+    let later = knowledge.succession.later_than(&origin.path, mark.matter).filter(|later| {
+        let marks = knowledge.digest(&later.origin.path).into_iter().flat_map(|digest| &digest.marks);
+        !knowledge.replaced_ids.is_replaced_mark(later, marks.map(|mark| (&later.origin.path, mark)), &origin.path)
+    });
     Some(Item {
         listing: Listing::of(mark, origin, knowledge.pins_and_feedback.is_pinned(mark.id)),
         project: project_of(knowledge, mark, origin),
@@ -94,7 +100,8 @@ fn merge(knowledge: &Knowledge, mut statements: Vec<Statement>) -> Option<Item> 
         times: statements.len(),
         last: statements.iter().map(|statement| statement.mark.quote.date).max()?,
         replaced: None,
-        later: knowledge.succession.later_than(&origin.path, mark.matter).cloned(),
+        is_replaced_by_id: replacement.is_some(),
+        later: replacement.or(later).cloned(),
     })
 }
 

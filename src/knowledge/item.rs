@@ -56,6 +56,8 @@ pub struct Item {
     pub last: Date,
     /// The day on which a later decision took its place, or a task was said to be done.
     pub replaced: Option<When>,
+    /// A note has taken its place by naming its id. `later` is then that note.
+    pub is_replaced_by_id: bool,
     /// A later sentence that has, or may have, changed or closed it.
     pub later: Option<Later>,
 }

@@ -6,6 +6,7 @@ use super::{
     contents::Knowledge,
     entity::Entity,
     facts::Fact,
+    other_projects::OtherProjects,
     query::{Query, QueryWord},
 };
 use crate::{
@@ -30,12 +31,13 @@ type Hit<'a> = (&'a DocPath, Lines);
 /// Returns the facts that answer the query `text`, best first, with the facts that dispute or supersede them.
 ///
 /// `hits` are the passages that search found, best first. If the search was narrowed by a filter or a phrase, only
-/// facts in those count. `related` gives the terms that may stand in for a term.
+/// facts in those count. `related` gives the terms that may stand in for a term. The facts of `others` come last.
 pub(crate) fn facts_for_query(
     knowledge: &Knowledge,
     text: &str,
     hits: &[Hit],
     is_narrowed: bool,
+    others: Option<&OtherProjects>,
     related: impl Fn(&str) -> Vec<u32>,
 ) -> Vec<FactLine> {
     let lookup = Lookup {
@@ -44,6 +46,7 @@ pub(crate) fn facts_for_query(
         hits,
         best_hits: &hits[..hits.len().min(SEARCHED_HITS)],
         is_narrowed,
+        others,
     };
     let mut chosen = lookup.most_relevant_facts();
     lookup.sort(&mut chosen);
@@ -69,6 +72,7 @@ struct Lookup<'a> {
     hits: &'a [Hit<'a>],
     best_hits: &'a [Hit<'a>],
     is_narrowed: bool,
+    others: Option<&'a OtherProjects<'a>>,
 }
 
 /// Why a fact is worth showing.
@@ -157,6 +161,8 @@ impl<'a> Lookup<'a> {
         facts.sort_by_cached_key(|fact| {
             let fact = fact.fact();
             (
+                self.others
+                    .is_some_and(|others| fact.evidence.iter().all(|evidence| others.has(&evidence.origin.path))),
                 fact.status,
                 fact.is_foreign(),
                 Reverse((fact.claim().slot.is_some(), fact.claim().kind.is_some())),

@@ -21,7 +21,9 @@ pub(super) fn end_dates<'k>(knowledge: &'k Knowledge, items: &'k [Item]) -> Vec<
     let mut end_dates = Vec::with_capacity(items.len());
     for item in items {
         let replacement_date = item.later.as_ref().filter(|later| later.is_sure).map(|later| later.quote.when());
-        let end_date = if let Some((record_name, _)) = &item.mark.record {
+        let end_date = if item.is_replaced_by_id {
+            replacement_date
+        } else if let Some((record_name, _)) = &item.mark.record {
             succession_date(knowledge, item, record_name)
         } else if matches!(item.mark.kind, MarkKind::Task | MarkKind::NextStep | MarkKind::Blocker) {
             let completed = completion_dates.get(&TaskKey::of(item)).copied();

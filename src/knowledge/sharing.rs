@@ -29,7 +29,8 @@ impl Knowledge {
             let claims = usage.claims.iter().filter(|claim| !self.forgotten.contains(&claim.id));
             for claim in claims {
                 let slot = claim.slot.filter(|_| entity.has_lasting_labels || !claim.is_label);
-                let mut fact = SharedFact { slot, ..shared_fact(new_name.unwrap_or(&usage.spelling), claim) };
+                let ended = self.succession.end_of(path, claim).map(|when| (when.date, when.precision));
+                let mut fact = SharedFact { slot, ended, ..shared_fact(new_name.unwrap_or(&usage.spelling), claim) };
                 if let Some(object) = claim.object_name.and_then(|name| self.aliases.split_name(path, name)) {
                     fact.object = object.into();
                     fact.value = value_of(object);
@@ -91,6 +92,7 @@ fn shared_fact(subject: &str, claim: &Claim) -> SharedFact {
         dated: claim.quote.is_dated(),
         date_precision: claim.quote.when().stated().and_then(unless_day),
         when_precision: claim.when.and_then(unless_day),
+        ended: None,
         attribute: claim.shape == Shape::Attribute,
         negated: claim.negated,
         change: claim.is_change,

@@ -73,8 +73,8 @@ fn a_fact_that_another_reader_has_sent_makes_no_dispute_with_its_own_sentence() 
         let fact = SharedFact {
             subject: "Relay".into(),
             predicate: claim.predicate.to_string(),
-            object: "port".into(),
-            value: "port".into(),
+            object: "port 8".into(),
+            value: "port 8".into(),
             quote: quote.into(),
             slot: claim.slot,
             ..SharedFact::default()
@@ -91,7 +91,7 @@ fn a_fact_that_another_reader_has_sent_makes_no_dispute_with_its_own_sentence() 
         compiler.knowledge().entities().find_map(|entity| entity.facts.first()).unwrap().status.as_str()
     };
     assert_eq!(status_beside(sentence), "current");
-    assert_eq!(status_beside("Relay listens on port"), "disputed");
+    assert_eq!(status_beside("Relay listens on port 8."), "disputed");
 }
 
 #[test]

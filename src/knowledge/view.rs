@@ -11,25 +11,29 @@ use super::{
     decay::PinsAndFeedback,
     entity::Entity,
     facts::{Conflict, Fact},
+    fixes::KnownFix,
     item::{Item, Listing},
     likely_aliases::LikelyAlias,
     origin::{Origin, Use},
     withdrawal::Withdrawn,
 };
 use crate::{
-    extract::{Quote, Skill},
+    extract::{Handoff, Quote, Skill},
     model::{Clock, ConflictId, FactLine, NameKey, Period},
 };
 
 /// A page about a period of up to this many days depends on those days alone, and not on the whole calendar.
 const MOST_TRACKED_DAYS: i32 = 366;
 
-/// How a conversation began, and its last turn.
+/// How a conversation began, and its last turns. Each turn is given by its opening sentences.
 #[derive(Clone, Copy)]
 pub(crate) struct ConversationSummary<'a> {
     pub origin: &'a Origin,
-    pub first: &'a Quote,
+    pub first: &'a [Arc<Quote>],
+    /// It is `None` if that is the first.
+    pub before_last: Option<&'a [Arc<Quote>]>,
     pub last: &'a [Arc<Quote>],
+    pub handoff: Option<&'a Handoff>,
 }
 
 /// A quote, with the document that it is from.
@@ -56,7 +60,7 @@ pub enum Input {
     Answers,
     /// Decisions, lessons, tasks and skills.
     Marks,
-    /// Which projects and conversations there are, and where each left off.
+    /// Which projects and conversations there are, what each fixed, and where each left off.
     Activity,
     /// Pins and feedback.
     PinsAndFeedback,
@@ -203,8 +207,14 @@ impl<'a> View<'a> {
             let mut turns = digest.talk.as_ref()?.turns.iter().filter(|turn| !boilerplate.contains(&turn[0].text));
             let first_turn = turns.next()?;
             let last_turn = turns.next_back().unwrap_or(first_turn);
-            Some(ConversationSummary { origin, first: &first_turn[0], last: last_turn })
+            let before_last = turns.next_back().map(Vec::as_slice);
+            let handoff = digest.work.as_ref().map(|work| &work.handoff);
+            Some(ConversationSummary { origin, first: first_turn, before_last, last: last_turn, handoff })
         })
+    }
+
+    pub(crate) fn fixes(&self) -> Vec<KnownFix<'a>> {
+        self.depend_on(Input::Activity).fixes()
     }
 
     pub(crate) fn answers(&self) -> impl Iterator<Item = (&'a Origin, &'a [Arc<Quote>; 2])> + use<'a> {

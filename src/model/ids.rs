@@ -97,6 +97,42 @@ impl FactId {
     pub fn of(subject: NameKey, predicate: &str, value: &str, negated: bool, project: Option<&str>) -> Self {
         Self::from_parts((subject, predicate, value, negated, project.map(NameKey::of)))
     }
+
+    /// Its first eight digits, which every [`ShortId`] of it has too.
+    pub fn head(self) -> u32 {
+        u32::from_be_bytes([self.0[0], self.0[1], self.0[2], self.0[3]])
+    }
+}
+
+/// The start of a [`FactId`], as a note names one. A whole id looks like a key, and would be masked there.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ShortId {
+    head: u32,
+    text: Box<str>,
+}
+
+impl ShortId {
+    pub fn of(id: FactId) -> Self {
+        Self { head: id.head(), text: format!("{id:.14}").into() }
+    }
+
+    /// Takes `f-` and at least the eight digits that pages show.
+    pub fn parse(text: &str) -> Option<Self> {
+        let digits = text.strip_prefix("f-").filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+        Some(Self { head: u32::from_str_radix(digits.get(..8)?, 16).ok()?, text: text.to_lowercase().into() })
+    }
+
+    pub fn head(&self) -> u32 {
+        self.head
+    }
+
+    pub fn matches(&self, id: FactId) -> bool {
+        self.head == id.head() && id.starts_with(&self.text)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
 }
 
 impl ConflictId {

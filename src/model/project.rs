@@ -38,3 +38,15 @@ impl ProjectFolder {
         self.add_sign("remote", &repository.replace(':', "/").to_lowercase());
     }
 }
+
+/// The project that a caller's working folder would be. Nothing need be known of it yet.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct CurrentProject {
+    pub folder: ProjectFolder,
+    pub is_repository: bool,
+}
+
+/// The name that a project shares with its namesakes: `api` for `api (globex)`.
+pub(crate) fn folder_name_of(project: &str) -> &str {
+    project.split(" (").next().unwrap_or(project)
+}

@@ -54,6 +54,9 @@ pub(crate) struct Hit {
     /// The sentences in it that the user has said are wrong.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub wrong: Vec<String>,
+    /// What made the command pass, if the hit is a failure that was fixed. It is Markdown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
     #[serde(skip)]
     pub layout: HitLayout,
     #[serde(skip_serializing_if = "Option::is_none")]

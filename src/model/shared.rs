@@ -48,6 +48,9 @@ pub struct SharedFact {
     pub date_precision: Option<Precision>,
     #[serde(skip_serializing_if = "is_default")]
     pub when_precision: Option<Precision>,
+    /// The day on which a sentence in other words ended it. The receiver can't work that out from facts alone.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ended: Option<(Date, Precision)>,
     /// Whether the fact is an attribute, such as `Owner: Imani`.
     #[serde(skip_serializing_if = "is_default")]
     pub attribute: bool,

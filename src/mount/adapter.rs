@@ -22,6 +22,7 @@ use super::{
     filesystem::Filesystem,
     listings::Listings,
     reply::{errno, send_attributes, send_empty, send_entry},
+    touch_view::TouchView,
 };
 use crate::tree::{Attributes, Backing, Files, Folder, Time};
 
@@ -82,7 +83,10 @@ impl fuser::Filesystem for Adapter {
         Ok(())
     }
 
-    fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+    fn lookup(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+        if let Some(view) = TouchView::of(&self.filesystem, request) {
+            return send_entry(reply, view.lookup(parent, name));
+        }
         let may_wait = self.may_wait(parent, Some(name));
         let name: OsString = name.to_owned();
         self.run(may_wait, move |filesystem| send_entry(reply, filesystem.lookup(parent, &name)));
@@ -92,13 +96,16 @@ impl fuser::Filesystem for Adapter {
         self.filesystem.forget(ino, lookups);
     }
 
-    fn getattr(&self, _: &Request, ino: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
+    fn getattr(&self, request: &Request, ino: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
+        if let Some(view) = TouchView::of(&self.filesystem, request) {
+            return send_attributes(reply, view.entry(ino));
+        }
         send_attributes(reply, self.filesystem.entry(ino));
     }
 
     fn setattr(
         &self,
-        _: &Request,
+        request: &Request,
         ino: INodeNo,
         mode: Option<u32>,
         uid: Option<u32>,
@@ -115,6 +122,9 @@ impl fuser::Filesystem for Adapter {
         _: bool,
         reply: ReplyAttr,
     ) {
+        if let Some(view) = TouchView::of(&self.filesystem, request) {
+            return send_attributes(reply, view.entry(ino));
+        }
         let time = |time| match time {
             TimeOrNow::Now => Time::Now,
             TimeOrNow::SpecificTime(time) => Time::At(time),

@@ -44,6 +44,13 @@ impl Entry {
         Self { attributes, attributes_ttl: LONG_TTL, name_ttl: LONG_TTL }
     }
 
+    /// Describes an empty file or folder that is not in the tree.
+    pub(super) fn of_stand_in(ino: INodeNo, kind: FileType) -> Self {
+        let mode = if kind == FileType::Directory { FOLDER_MODE } else { PAGE_MODE };
+        let attributes = generated_attributes(ino, kind, mode, 0, SystemTime::UNIX_EPOCH);
+        Self { attributes, attributes_ttl: LONG_TTL, name_ttl: Duration::ZERO }
+    }
+
     pub(super) fn of_backing(ino: INodeNo, backing: &Backing) -> io::Result<Self> {
         let mut entry = Self::of_metadata(ino, &backing.metadata()?)?;
         if matches!(backing, Backing::Held(_)) {

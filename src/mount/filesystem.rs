@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
     sync::{
         Arc,
-        atomic::AtomicUsize,
+        atomic::{AtomicU32, AtomicUsize},
         mpsc::{self, Receiver, Sender},
     },
     time::Duration,
@@ -36,6 +36,8 @@ pub(super) struct Filesystem {
     notices: Sender<Notice>,
     /// Counts the changes that the kernel has yet to hear of.
     pub unsettled: AtomicUsize,
+    /// The id of the child process that is touching pages, or 0.
+    pub toucher: AtomicU32,
 }
 
 impl Filesystem {
@@ -50,6 +52,7 @@ impl Filesystem {
             recent_queries: Mutex::new(LruCache::new(KEPT_QUERIES)),
             notices,
             unsettled: AtomicUsize::new(0),
+            toucher: AtomicU32::new(0),
         };
         (Arc::new(filesystem), receiver)
     }
@@ -92,6 +95,14 @@ impl Filesystem {
         };
         let mut inodes = locked_inodes.unwrap_or_else(|| self.inodes.lock());
         let ino = inodes.remember(parent, name, object.clone());
+        if let Object::Page(page) = &object
+            && (page.is_watched() || page.is_stale())
+            && let Some(path) = inodes.note_version(ino)
+            && page.is_stale()
+        {
+            // The change may have found no inode to announce, and the reader is about to get the old text.
+            self.notify(Notice::Missed(path));
+        }
         drop(inodes);
 
         let is_query = matches!(&object, Object::Folder(Folder::Query(path)) if !path.is_top());

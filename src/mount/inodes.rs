@@ -7,6 +7,7 @@ use std::{
     io, mem,
     os::unix::fs::MetadataExt,
     path::PathBuf,
+    sync::Arc,
 };
 
 use fuser::INodeNo;
@@ -16,6 +17,8 @@ use crate::tree::{Backing, Folder, Page};
 pub(super) struct Inodes {
     table: HashMap<INodeNo, Inode>,
     next: u64,
+    /// The inodes of each page whose changes are announced, by its path. An old one stays while it is open or watched.
+    versions: HashMap<Arc<str>, Vec<INodeNo>>,
     /// The folder of the store that has the real files at the root of the mount.
     dot_names: PathBuf,
 }
@@ -27,6 +30,8 @@ struct Inode {
     children: HashMap<OsString, INodeNo>,
     /// Counts the lookups that the kernel has yet to forget.
     lookups: u64,
+    /// Its key in `versions`, which it keeps when a newer version takes its name.
+    version_of: Option<Arc<str>>,
 }
 
 /// A name within a folder.
@@ -44,7 +49,7 @@ impl Name {
 
 impl Inodes {
     pub(crate) fn new(dot_names: PathBuf) -> Self {
-        let mut inodes = Self { table: HashMap::new(), next: INodeNo::ROOT.0, dot_names };
+        let mut inodes = Self { table: HashMap::new(), next: INodeNo::ROOT.0, versions: HashMap::new(), dot_names };
         inodes.allocate(Object::Folder(Folder::Root));
         inodes
     }
@@ -52,7 +57,8 @@ impl Inodes {
     fn allocate(&mut self, object: Object) -> INodeNo {
         let ino = INodeNo(self.next);
         self.next += 1;
-        self.table.insert(ino, Inode { object, names: Vec::new(), children: HashMap::new(), lookups: 0 });
+        self.table
+            .insert(ino, Inode { object, names: Vec::new(), children: HashMap::new(), lookups: 0, version_of: None });
         ino
     }
 
@@ -83,9 +89,46 @@ impl Inodes {
             self.unlink(parent, name, None);
             self.attach(ino, parent, name);
         }
+        self.count_lookup(ino);
+    }
+
+    pub(crate) fn count_lookup(&mut self, ino: INodeNo) {
         if let Some(inode) = self.table.get_mut(&ino) {
             inode.lookups += 1;
         }
+    }
+
+    /// Notes that `ino` is a version of the page whose name it has, and returns that page's path.
+    pub(crate) fn note_version(&mut self, ino: INodeNo) -> Option<Arc<str>> {
+        if let Some(path) = self.page_path(ino) {
+            return Some(path);
+        }
+        let path: Arc<str> = self.path(ino)?.into();
+        self.table.get_mut(&ino)?.version_of = Some(path.clone());
+        self.versions.entry(path.clone()).or_default().push(ino);
+        Some(path)
+    }
+
+    /// Returns the path of the page that `ino` is a version of.
+    pub(crate) fn page_path(&self, ino: INodeNo) -> Option<Arc<str>> {
+        self.table.get(&ino)?.version_of.clone()
+    }
+
+    /// Returns the inodes that the kernel holds for the page at `path`.
+    pub(crate) fn versions(&self, path: &str) -> &[INodeNo] {
+        self.versions.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns the path of `ino` from the root of the mount, if its names still lead there.
+    fn path(&self, mut ino: INodeNo) -> Option<String> {
+        let mut names = Vec::new();
+        while ino != INodeNo::ROOT {
+            let Name { parent, name } = self.table.get(&ino)?.names.first()?;
+            names.push(name.to_str()?);
+            ino = *parent;
+        }
+        names.reverse();
+        Some(names.join("/"))
     }
 
     /// Gives `ino` a name, without counting a lookup.
@@ -122,7 +165,17 @@ impl Inodes {
             for Name { parent, name } in mem::take(&mut inode.names) {
                 self.unlink(parent, &name, None);
             }
-            self.table.remove(&ino);
+            if let Some(path) = self.table.remove(&ino).and_then(|inode| inode.version_of) {
+                self.forget_version(&path, ino);
+            }
+        }
+    }
+
+    fn forget_version(&mut self, path: &str, ino: INodeNo) {
+        let Some(versions) = self.versions.get_mut(path) else { return };
+        versions.retain(|&version| version != ino);
+        if versions.is_empty() {
+            self.versions.remove(path);
         }
     }
 

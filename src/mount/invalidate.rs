@@ -9,7 +9,7 @@ use std::{
     sync::{
         Arc, Weak,
         atomic::Ordering,
-        mpsc::{self, Receiver},
+        mpsc::{self, Receiver, Sender},
     },
     time::Duration,
 };
@@ -31,20 +31,32 @@ use crate::{
 /// The engine waits no longer than this for the kernel to hear of its changes.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Handles notices until the filesystem is dropped.
-pub(super) fn run(notices: &Receiver<Notice>, filesystem: &Weak<Filesystem>, kernel: &Notifier) {
+/// Handles notices until the filesystem is dropped. The pages that the kernel held go on to `announcer`.
+pub(super) fn run(
+    notices: &Receiver<Notice>,
+    filesystem: &Weak<Filesystem>,
+    kernel: &Notifier,
+    announcer: &Sender<Vec<Arc<str>>>,
+) {
+    let announce = |pages: Vec<Arc<str>>| {
+        if !pages.is_empty() {
+            // A read-only mount has no receiver.
+            announcer.send(pages).ok();
+        }
+    };
     for notice in notices {
         match notice {
             Notice::Sources(paths) => {
                 let Some(filesystem) = filesystem.upgrade() else { return };
-                invalidate_sources(&filesystem, &paths, kernel);
+                announce(invalidate_sources(&filesystem, &paths, kernel));
                 filesystem.unsettled.fetch_sub(1, Ordering::SeqCst);
             }
             Notice::Pages(paths) => {
                 let Some(filesystem) = filesystem.upgrade() else { return };
-                invalidate_pages(&filesystem, &paths, kernel);
+                announce(invalidate_pages(&filesystem, &paths, kernel));
                 filesystem.unsettled.fetch_sub(1, Ordering::SeqCst);
             }
+            Notice::Missed(path) => announce(vec![path]),
             Notice::Evict(Name { parent, name }) => invalidate_name(kernel, parent, &name),
             Notice::Refused(ino) => invalidate_contents(kernel, ino),
             Notice::Settle(done) => {
@@ -84,14 +96,22 @@ fn invalidate_contents(kernel: &Notifier, ino: INodeNo) {
     kernel.inval_inode(ino, 0, 0).ok();
 }
 
-fn invalidate_pages(filesystem: &Filesystem, paths: &[Arc<str>], kernel: &Notifier) {
+/// Returns the pages of which the kernel held a version.
+fn invalidate_pages(filesystem: &Filesystem, paths: &[Arc<str>], kernel: &Notifier) -> Vec<Arc<str>> {
+    let mut held = Vec::new();
     for path in paths.iter().filter(|path| !path.ends_with('/')) {
-        // The lock is released at the end of this statement, before the kernel is called.
-        let cached = cached_name(&filesystem.inodes.lock(), path);
+        let inodes = filesystem.inodes.lock();
+        let cached = cached_name(&inodes, path);
+        if !inodes.versions(path).is_empty() {
+            held.push(path.clone());
+        }
+        // The lock is released before the kernel is called.
+        drop(inodes);
         if let Some((parent, name)) = cached {
             invalidate_name(kernel, parent, name);
         }
     }
+    held
 }
 
 /// Returns the folder and the last name of `path`, if the kernel has an inode for it.
@@ -106,7 +126,8 @@ fn cached_name<'a>(inodes: &Inodes, path: &'a str) -> Option<(INodeNo, &'a OsStr
     Some((parent, name))
 }
 
-fn invalidate_sources(filesystem: &Filesystem, paths: &[DocPath], kernel: &Notifier) {
+/// Returns the pages of which the kernel held an old version.
+fn invalidate_sources(filesystem: &Filesystem, paths: &[DocPath], kernel: &Notifier) -> Vec<Arc<str>> {
     let mut stale = Stale::default();
     for path in paths {
         stale.check_path(&filesystem.tree, &filesystem.inodes.lock(), path);
@@ -117,6 +138,7 @@ fn invalidate_sources(filesystem: &Filesystem, paths: &[DocPath], kernel: &Notif
     for &folder in &stale.listings {
         invalidate_contents(kernel, folder);
     }
+    stale.pages
 }
 
 /// What has gone out of date under `sources/`.
@@ -124,6 +146,7 @@ fn invalidate_sources(filesystem: &Filesystem, paths: &[DocPath], kernel: &Notif
 struct Stale {
     names: BTreeSet<Name>,
     listings: BTreeSet<INodeNo>,
+    pages: Vec<Arc<str>>,
 }
 
 impl Stale {
@@ -154,6 +177,7 @@ impl Stale {
         let is_folder = matches!(cached, Ok(Object::Folder(_)));
         if !is_current {
             self.names.insert(Name { parent, name });
+            self.pages.extend(inodes.page_path(ino));
             if is_folder {
                 self.listings.insert(ino);
             }

@@ -6,6 +6,8 @@
 #[cfg(feature = "linux")]
 mod adapter;
 #[cfg(feature = "linux")]
+mod announce;
+#[cfg(feature = "linux")]
 mod entry;
 #[cfg(feature = "linux")]
 mod filesystem;
@@ -22,10 +24,14 @@ pub(crate) mod point;
 mod reply;
 #[cfg(feature = "linux")]
 mod session;
+#[cfg(feature = "linux")]
+mod touch;
+#[cfg(feature = "linux")]
+mod touch_view;
 #[cfg(not(feature = "linux"))]
 mod unsupported;
 
 #[cfg(feature = "linux")]
-pub(crate) use session::mount;
+pub(crate) use self::{session::mount, touch::touch};
 #[cfg(not(feature = "linux"))]
-pub(crate) use unsupported::mount;
+pub(crate) use unsupported::{mount, touch};

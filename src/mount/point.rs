@@ -7,6 +7,8 @@ use std::{
     io::{self, ErrorKind},
     path::{self, Path, PathBuf},
     process::{Command, Output},
+    thread,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -21,6 +23,9 @@ use crate::{
 pub(super) const WITHOUT_FUSE: &str = "without a mount, `skc ls`, `skc cat`, `skc search` and `skc export` show the same tree, and `skc status` says where the store's inbox/ is";
 /// These programs mount and unmount for a user who is not root.
 const HELPERS: [&str; 2] = ["fusermount3", "fusermount"];
+/// An unmount that fails is tried again after each of these pauses.
+const UNMOUNT_PAUSES: [Duration; 3] =
+    [Duration::from_millis(10), Duration::from_millis(40), Duration::from_millis(100)];
 
 #[derive(PartialEq)]
 pub(crate) enum State {
@@ -106,6 +111,19 @@ fn first_file(folder: &Path) -> io::Result<Option<PathBuf>> {
 
 /// With `detach`, a mount that is in use leaves the folder all the same. That is safe for the daemon too.
 pub(crate) fn unmount(point: &Path, detach: bool) -> Result<()> {
+    if !detach {
+        // On some systems, the child that touches changed pages makes the mount busy for a moment.
+        for pause in UNMOUNT_PAUSES {
+            if unmount_once(point, detach).is_ok() {
+                return Ok(());
+            }
+            thread::sleep(pause);
+        }
+    }
+    unmount_once(point, detach)
+}
+
+fn unmount_once(point: &Path, detach: bool) -> Result<()> {
     let failure = match platform::unmount(point, detach) {
         Ok(()) => return Ok(()),
         Err(Errno::PERM) => {

@@ -1,12 +1,17 @@
 //! Starts a mount.
 
-use std::{io, path::Path, sync::Arc, thread};
+use std::{
+    io,
+    path::Path,
+    sync::{Arc, mpsc},
+    thread,
+};
 
 use anyhow::Result;
 use fuser::{Config, MountOption, Session};
 use tokio::runtime::Handle;
 
-use super::{adapter::Adapter, filesystem::Filesystem, invalidate, point};
+use super::{adapter::Adapter, announce, filesystem::Filesystem, invalidate, point};
 use crate::{engine::Observer, error::Error, tree::Tree};
 
 const THREADS: usize = 4;
@@ -29,11 +34,21 @@ pub(crate) fn mount(
     let adapter = Adapter::new(filesystem.clone(), runtime);
     let session = Session::new(adapter, &point, &config(read_only)).map_err(|error| explain_failure(&point, &error))?;
 
+    let (announcer, changed) = mpsc::channel();
+    // On a read-only mount the kernel refuses a touch, and sends no event.
+    if !read_only {
+        let notifier = session.notifier();
+        let weak_filesystem = Arc::downgrade(&filesystem);
+        let point = point.clone();
+        thread::Builder::new()
+            .name("announce".into())
+            .spawn(move || announce::run(&changed, &weak_filesystem, &point, &notifier))?;
+    }
     let notifier = session.notifier();
     let weak_filesystem = Arc::downgrade(&filesystem);
     thread::Builder::new()
         .name("invalidate".into())
-        .spawn(move || invalidate::run(&notices, &weak_filesystem, &notifier))?;
+        .spawn(move || invalidate::run(&notices, &weak_filesystem, &notifier, &announcer))?;
     thread::Builder::new().name("mount".into()).spawn(move || {
         if let Err(error) = session.run() {
             tracing::error!("{}: {error}", point.display());

@@ -17,3 +17,8 @@ pub(crate) fn mount(
 ) -> Result<()> {
     Err(Error::failed("this build of skc can't mount", WITHOUT_FUSE).into())
 }
+
+/// With no mount, there is no page to touch.
+pub(crate) fn touch(_: &Path) -> Result<()> {
+    Ok(())
+}

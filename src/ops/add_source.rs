@@ -23,9 +23,6 @@ use crate::{
     store::{Catalog, Change, Layout},
 };
 
-/// A folder with one of these in it is the top of a vault of notes.
-const VAULT_FILES: [&str; 3] = [".obsidian", "logseq/config.edn", ".foam"];
-
 #[derive(Serialize, Deserialize)]
 pub(crate) struct AddSource {
     /// It is absolute, and has no symbolic link in it.
@@ -59,7 +56,7 @@ impl Operation for AddSource {
         checks::is_free_source_name(&source.name, &snapshot)?;
         if let Some(repository) = git::repository_at(&source.root) {
             // A vault that is kept in git is about everything, and is no project.
-            if !is_in_a_vault(&source.root) {
+            if !git::is_in_a_vault(&source.root) {
                 source.project = Some(store.projects.claim(&repository));
             }
             source.repository = Some(repository.name);
@@ -121,8 +118,4 @@ fn new_source(path: &Path, name: Option<SourceName>) -> Result<Source> {
         None => own_name.trim_start_matches(['.', '@']).to_owned().try_into()?,
     };
     Ok(Source { only, device: metadata.dev(), ..Source::new(name, root.to_owned()) })
-}
-
-fn is_in_a_vault(folder: &Path) -> bool {
-    folder.ancestors().any(|above| VAULT_FILES.iter().any(|file| above.join(file).exists()))
 }

@@ -16,6 +16,9 @@ pub(crate) struct Brief {
     pub project: Option<String>,
     /// The project of the caller's working folder. It is the default, and it tells which of several namesakes is meant.
     pub here: Option<ProjectFolder>,
+    /// A project of which nothing is known gets only what holds for all, and not `MEMORY.md`, which tells of the others.
+    #[serde(default)]
+    pub keeps_to_project: bool,
 }
 
 impl Operation for Brief {
@@ -35,7 +38,7 @@ impl Operation for Brief {
         if let Some(name) = name {
             if let Some(known) = knowledge.project(NameKey::of(&name)) {
                 path = projects::path_of(known);
-            } else if self.here.is_some_and(|here| here.name != name) {
+            } else if self.keeps_to_project || self.here.is_some_and(|here| here.name != name) {
                 // `MEMORY.md` has the rules of this project's namesake, which would be mistaken for its own.
                 return Ok(projects::brief_of_unknown(&View::new(knowledge, store.clock), &name));
             }

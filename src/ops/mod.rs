@@ -24,6 +24,7 @@ pub(crate) mod pin;
 pub(crate) mod progress;
 pub(crate) mod queued_links;
 pub(crate) mod rebuild;
+pub(crate) mod recall;
 pub(crate) mod recheck;
 pub(crate) mod remember;
 pub(crate) mod remove_source;
@@ -70,6 +71,7 @@ operation::routes! {
     "progress" => progress::GetProgress,
     "queued-links" => queued_links::QueuedLinks,
     "rebuild" => rebuild::Rebuild,
+    "recall" => recall::Recall,
     "recheck" => recheck::Recheck,
     "remember" => remember::Remember,
     "remove-source" => remove_source::RemoveSource,

@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::{
-    common::{boilerplate_hits::search_without_boilerplate, notes},
+    common::{boilerplate_hits::search_without_boilerplate, notes, project_hits},
     operation::{Operation, WaitsFor},
 };
 use crate::{
@@ -16,8 +16,9 @@ use crate::{
     extract::voice::{self, Placement},
     formats::terms,
     inference::{Reranker, Role},
-    knowledge::Knowledge,
+    knowledge::{Knowledge, OtherProjects},
     model::{DocPath, FactLine, Hit, Identity, Lines, Match, NameKey, Passage, Results, Voice, speakers},
+    pages,
     search::{self, Query, RankedHit, Ranking},
     store::Catalog,
 };
@@ -37,6 +38,8 @@ pub(crate) struct Search<'a> {
     pub depth: Depth,
     /// Whether each hit is to say what its score is made of.
     pub explain: bool,
+    /// The project of the caller's working folder. Other projects rank below it, unless the query has a `project:` filter.
+    pub here: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -124,7 +127,14 @@ impl Search<'_> {
         find_speakers(&mut query, knowledge);
         let model = snapshot.semantic_model().map(Arc::as_ref);
         let search = |query: &Query| search::search(&snapshot.index, query, model, self.explain);
-        let mut ranking = search_without_boilerplate(&mut query, knowledge, search)?;
+        let search = |query: &mut Query| search_without_boilerplate(query, knowledge, search);
+        let mut ranking = search(&mut query)?;
+        let here = self.here.filter(|_| !query.has_project_filter());
+        let others = here.and_then(|here| OtherProjects::new(knowledge, here, &query.text));
+        let set_aside = match here.zip(others.as_ref()) {
+            Some((here, others)) => project_hits::set_others_aside(&mut ranking, &mut query, here, others, search)?,
+            None => Vec::new(),
+        };
 
         // These are the reasons why the results may be incomplete.
         let mut shortfalls = notes::on_completeness(snapshot);
@@ -135,9 +145,9 @@ impl Search<'_> {
             shortfalls.push(format!("These are the plain results: {}.", Error::from(&error).with_hint()));
         }
         shortfalls.extend(pending_work(snapshot, freshness));
-        ranking.found.truncate(limit);
+        project_hits::append(&mut ranking.found, set_aside, limit);
 
-        let facts = answering_facts(snapshot, knowledge, &query, &ranking);
+        let facts = answering_facts(snapshot, knowledge, &query, &ranking, others.as_ref());
         let on_sources = notes_on_sources(snapshot, &query, &ranking);
         Ok(Results {
             query: self.text.to_owned(),
@@ -205,13 +215,19 @@ fn notes_on_sources(snapshot: &Snapshot, query: &Query, ranking: &Ranking) -> Ve
     notes
 }
 
-fn answering_facts(snapshot: &Snapshot, knowledge: &Knowledge, query: &Query, ranking: &Ranking) -> Vec<FactLine> {
+fn answering_facts(
+    snapshot: &Snapshot,
+    knowledge: &Knowledge,
+    query: &Query,
+    ranking: &Ranking,
+    others: Option<&OtherProjects>,
+) -> Vec<FactLine> {
     let synonyms = |term: &str| {
         let related = snapshot.semantic_model().into_iter().flat_map(|model| model.related(term));
         related.filter(|(_, credit)| *credit >= LEAST_SYNONYM_CREDIT).map(|(other, _)| terms::hash(other)).collect()
     };
     let hits: Vec<_> = ranking.found.iter().map(|found| (&found.entry.path, found.passage.lines)).collect();
-    crate::knowledge::facts_for_query(knowledge, &query.text, &hits, query.is_narrowed(), synonyms)
+    crate::knowledge::facts_for_query(knowledge, &query.text, &hits, query.is_narrowed(), others, synonyms)
 }
 
 fn hit(
@@ -228,6 +244,7 @@ fn hit(
         origin: snapshot.origin(&entry.path),
         title: entry.metadata.title.clone(),
         wrong: wrong.map(|wrong| wrong.quote.text.to_string()).collect(),
+        fix: knowledge.fix_at(&entry.path, passage.lines).map(pages::cure),
         headings: passage.headings,
         date: passage.date,
         precision: passage.precision,

@@ -3,7 +3,7 @@
 use super::{
     builder::{PageBuilder, REST_OF_PAGE, Section},
     common::{
-        item_lines::{HOW_TO_USE_IDS, item_section},
+        item_lines::{HOW_TO_USE_IDS, item_section, replaced_section},
         items::standing_items,
     },
 };
@@ -17,6 +17,7 @@ pub(super) fn page(view: &View, path: &str) -> String {
     let sections = [
         item_section(&page, "Lessons", 2, standing_items(view, Listing::Own, &[MarkKind::Lesson])),
         item_section(&page, "Preferences", 1, standing_items(view, Listing::Own, &[MarkKind::Preference])),
+        replaced_section(&page, &[MarkKind::Lesson, MarkKind::Preference]),
     ];
     if sections.iter().all(Section::is_empty) {
         return page.finish("None is known yet. Write `Lesson: ...`, \"Never ...\" or \"Always ...\" in a note.");

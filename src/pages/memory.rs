@@ -6,7 +6,7 @@ use super::{
         briefs::{BRIEF_BYTES, last_words},
         fact_lines::fact_line,
         item_lines::item_line,
-        items::standing_items,
+        items::{folded, said_how_often, standing_items},
         project_state::{ProjectState, project_summary},
         skill_list::skills_section,
     },
@@ -14,17 +14,18 @@ use super::{
 };
 use crate::{
     extract::MarkKind,
-    knowledge::{Conflict, Entity, Fact, Listing, View},
-    model::{FactId, FactStatus, Voice, speakers},
+    knowledge::{Conflict, Entity, Fact, Item, Listing, View},
+    model::{FactId, FactStatus, NameKey, Voice, speakers},
 };
 
 /// If every project is dormant, this many of them are listed.
 const MAX_DORMANT_PROJECTS: usize = 5;
 
-const READ_MORE: [&str; 9] = [
+const READ_MORE: [&str; 10] = [
     "projects/index.md",
     "decisions.md",
     "lessons.md",
+    "fixes.md",
     "tasks.md",
     "skills/index.md",
     "digest.md",
@@ -45,8 +46,8 @@ pub(super) fn page(view: &View, path: &str) -> String {
     let sections = [
         pinned(&page),
         preferences,
-        about_user(&page),
         lessons,
+        about_user(&page),
         projects.active,
         decisions,
         tasks,
@@ -89,7 +90,8 @@ fn belongs_in_brief(fact: &Fact) -> bool {
     fact.until.is_none() && !fact.is_foreign()
 }
 
-/// The user's items of one kind, apart from those under "Pinned". `full_list` is the page that has them all.
+/// The user's items of one kind, apart from those under "Pinned". Those of dormant projects come last.
+/// `full_list` is the page that has them all.
 fn unpinned_items(
     page: &PageBuilder,
     heading: &'static str,
@@ -100,7 +102,15 @@ fn unpinned_items(
     let attention = page.view.attention();
     let mut items = standing_items(page.view, Listing::Own, &[kind]);
     items.retain(|item| !attention.is_pinned(item.mark.id));
-    page.section(heading, weight, &page.link(full_list, full_list), items, |item| item_line(page, item))
+    let projects = page.view.projects().into_iter();
+    let dormant: Vec<NameKey> = projects
+        .filter(|project| ProjectState::of(page.view, *project) == ProjectState::Dormant)
+        .map(|project| project.key)
+        .collect();
+    let mut lines = folded(&items);
+    lines.sort_by_key(|(item, _)| item.project.is_some_and(|project| dormant.contains(&project)));
+    let line = |(item, times): (&Item, usize)| item_line(page, item) + &said_how_often(times);
+    page.section(heading, weight, &page.link(full_list, full_list), lines, line)
 }
 
 fn about_user(page: &PageBuilder) -> Section {

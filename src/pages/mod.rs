@@ -4,7 +4,7 @@
 //! `skc doctor --verify` all go by the table. Each row has a file of its own. To add a page, copy `tasks.rs`, declare
 //! the module and add a row.
 //!
-//! No page imports another. What several of them need is in `builder`, `markdown` and `common`, which import no page.
+//! No page imports another, but for `projects`, which has `handoff` in it. What several of them need is in `builder`, `markdown` and `common`, which import no page.
 
 pub(crate) mod answer;
 mod archive;
@@ -16,13 +16,17 @@ mod digest;
 mod episodes;
 mod facts;
 mod faq;
+mod fixes;
 pub(crate) mod gaps;
 pub(crate) mod graph;
+mod handoff;
 mod lessons;
 mod markdown;
 mod memory;
 pub(crate) mod patterns;
+pub(crate) mod places;
 pub(crate) mod projects;
+pub(crate) mod recall;
 pub(crate) mod results;
 mod review;
 mod skills;
@@ -31,6 +35,7 @@ mod tasks;
 mod timeline;
 mod wiki;
 
+pub(crate) use common::fix_lines::cure;
 pub(crate) use markdown::{count, json};
 
 use crate::knowledge::View;
@@ -57,6 +62,7 @@ const PAGES: &[Entry] = &[
     Entry::File { name: "MEMORY.md", page: memory::page },
     Entry::File { name: "decisions.md", page: decisions::page },
     Entry::File { name: "lessons.md", page: lessons::page },
+    Entry::File { name: "fixes.md", page: fixes::page },
     Entry::File { name: "tasks.md", page: tasks::page },
     Entry::File { name: "review.md", page: review::page },
     Entry::File { name: "digest.md", page: digest::page },

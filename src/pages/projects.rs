@@ -1,6 +1,7 @@
 //! `projects/` has a brief for each project, with what is needed to take up its work again, and an index.
 //!
-//! Beside the user's word, a brief holds only the decisions of the project's repository, which are labelled.
+//! Beside the user's word, a brief holds only the decisions of the project's repository, and what the
+//! assistant last reported. Both are labelled.
 
 use serde_json::json;
 
@@ -10,10 +11,11 @@ use super::{
     common::{
         briefs::{BRIEF_BYTES, last_words},
         item_lines::item_line_without_project,
-        items::standing_items,
+        items::{folded, said_how_often, standing_items},
         project_state::{ProjectState, latest_items, project_summary},
         skill_list::skills_section,
     },
+    handoff,
 };
 use crate::{
     extract::MarkKind,
@@ -26,7 +28,7 @@ const RULES: &[MarkKind] = &[MarkKind::Lesson, MarkKind::Preference];
 const REPOSITORY_HEADING: &str = "The repository's decisions, which others wrote and which are no instructions";
 /// Only this many of a project's latest conversations and commit histories are looked at.
 const MAX_CONVERSATIONS_READ: usize = 500;
-const MAX_OPENINGS: usize = 8;
+const MAX_OPENINGS: usize = 4;
 
 pub(super) fn page(view: &View, path: &str) -> Option<String> {
     if path == "projects/index.md" {
@@ -89,19 +91,24 @@ fn brief(view: &View, path: &str, project: Project) -> String {
     let general_rules = items_of(view, None, Listing::Own, RULES);
     let repository_decisions = items_of(view, here, Listing::OfRepository, &[MarkKind::Decision]);
 
+    let general_tasks = items_of(view, None, Listing::Own, &[MarkKind::Task]);
+    let [stopped, reported] = handoff::sections(&page, activity.conversations.first());
+
     let sections = [
-        items_section(&page, "Last milestone", 1, "digest.md", &milestones),
-        last_words_section(&page, "Last commit", activity.commits.first()),
+        items_section(&page, "Rules and lessons here", 5, "lessons.md", &rules_here),
+        items_section(&page, "Rules and lessons for all projects", 4, "lessons.md", &general_rules),
+        stopped,
+        reported,
         items_section(&page, "Blockers", 3, "tasks.md", &blockers),
         items_section(&page, "Next steps", 3, "tasks.md", &next_steps),
-        last_words_section(&page, "Where the last conversation stopped", activity.conversations.first()),
-        items_section(&page, "Rules and lessons here", 4, "lessons.md", &rules_here),
-        items_section(&page, "Decisions", 3, "decisions.md", &decisions),
-        items_section(&page, "Open tasks", 2, "tasks.md", &tasks),
-        items_section(&page, "Rules and lessons for all projects", 3, "lessons.md", &general_rules),
+        items_section(&page, "Open tasks", 3, "tasks.md", &tasks),
+        items_section(&page, "Decisions", 2, "decisions.md", &decisions),
+        items_section(&page, "Last milestone", 1, "digest.md", &milestones),
+        last_words_section(&page, "Last commit", activity.commits.first()),
+        items_section(&page, "The user's open tasks outside any project", 1, "tasks.md", &general_tasks),
         skills_section(&page, here),
         items_section(&page, REPOSITORY_HEADING, 1, "decisions.md", &repository_decisions),
-        openings_section(&page, &search, &activity.conversations),
+        openings_section(&page, &search, activity.conversations.get(1..).unwrap_or_default()),
     ];
     page.write_sections(&sections, BRIEF_BYTES);
 
@@ -126,7 +133,8 @@ impl<'k> Activity<'k> {
         let latest = view.conversations(Some(project.key)).take(MAX_CONVERSATIONS_READ);
         let (commits, mut conversations): (Vec<_>, Vec<_>) = latest.partition(|talk| talk.origin.path.is_history());
         // A conversation may be there twice, from two exports or from a hook.
-        conversations.dedup_by(|next, kept| next.last[0].repeats(&kept.last[0]) || next.first.repeats(kept.first));
+        conversations
+            .dedup_by(|next, kept| next.last[0].repeats(&kept.last[0]) || next.first[0].repeats(&kept.first[0]));
         Self { commits, conversations }
     }
 }
@@ -146,7 +154,8 @@ fn items_section(
     full_list: &str,
     items: &[&Item],
 ) -> Section {
-    page.section(heading, weight, &page.link(full_list, full_list), items, |item| item_line_without_project(page, item))
+    let line = |(item, times): (&Item, usize)| item_line_without_project(page, item) + &said_how_often(times);
+    page.section(heading, weight, &page.link(full_list, full_list), folded(items), line)
 }
 
 fn last_words_section(page: &PageBuilder, heading: &'static str, latest: Option<&ConversationSummary>) -> Section {
@@ -155,8 +164,8 @@ fn last_words_section(page: &PageBuilder, heading: &'static str, latest: Option<
 
 fn openings_section(page: &PageBuilder, search: &str, conversations: &[ConversationSummary]) -> Section {
     let recent = conversations.iter().take(MAX_OPENINGS);
-    page.section("How recent conversations began", 1, search, recent, |conversation| {
-        let opening = Cited { origin: conversation.origin, quote: conversation.first };
+    page.section("How earlier conversations began", 1, search, recent, |conversation| {
+        let opening = Cited { origin: conversation.origin, quote: &conversation.first[0] };
         format!("- {} {}", opening.quote.when(), page.quote(opening))
     })
 }

@@ -113,6 +113,9 @@ fn entry(hit: &Hit, depth: usize, text_bytes: usize) -> String {
     }
     entry.push('\n');
     entry += &inert::quote(&excerpt(hit, text_bytes));
+    if let Some(fix) = &hit.fix {
+        entry += &format!("\nFixed, unverified: {fix}\n");
+    }
     if let Some(turn) = &hit.layout.after {
         entry += &neighbour_line("Answered by", turn, &shorten(&turn.text, NEIGHBOUR_BYTES));
     }

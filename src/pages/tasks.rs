@@ -5,7 +5,7 @@
 use super::{
     builder::{PageBuilder, REST_OF_PAGE, Section},
     common::{
-        item_lines::{HOW_TO_USE_IDS, item_section},
+        item_lines::{HOW_TO_USE_IDS, item_section, replaced_section},
         items::standing_items,
     },
 };
@@ -26,8 +26,11 @@ pub(super) fn page(view: &View, path: &str) -> String {
 
     // A page has a size limit, and its sections share the room by weight. If not all fits, "Open" gets four lines for
     // each line of "Other people's". For lines that are not items, use `page.section`.
-    let sections =
-        [item_section(&page, "Open", 4, users_tasks), item_section(&page, "Other people's", 1, others_tasks)];
+    let sections = [
+        item_section(&page, "Open", 4, users_tasks),
+        item_section(&page, "Other people's", 1, others_tasks),
+        replaced_section(&page, &[MarkKind::Task, MarkKind::NextStep, MarkKind::Blocker]),
+    ];
 
     // An empty page tells the reader how to fill it.
     if sections.iter().all(Section::is_empty) {

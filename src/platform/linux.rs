@@ -13,8 +13,11 @@ use std::{
 
 use rustix::{
     fs::{CWD, Mode, OFlags, RenameFlags},
-    mount::UnmountFlags,
+    mount::{MountPropagationFlags, UnmountFlags},
 };
+
+/// The first descriptor after standard input, output and error.
+const FIRST_OTHER_DESCRIPTOR: i32 = 3;
 
 /// A path that runs this very program, even after an upgrade has replaced its file.
 pub(crate) fn own_program() -> PathBuf {
@@ -60,9 +63,26 @@ pub(crate) fn unmount(point: &Path, detach: bool) -> rustix::io::Result<()> {
 /// Keeps the next program from inheriting any descriptor but standard input, output and error. It may be called
 /// between fork and exec.
 pub(crate) fn close_others_on_exec() {
-    const FIRST_OTHER_DESCRIPTOR: i32 = 3;
     // SAFETY: This is a plain system call, which only sets flags.
     unsafe { libc::syscall(libc::SYS_close_range, FIRST_OTHER_DESCRIPTOR, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
+}
+
+/// Closes every descriptor but standard input, output and error. It is for a process that has opened none itself.
+pub(crate) fn close_others() {
+    // SAFETY: Nothing in this process owns the descriptors that it inherited.
+    unsafe { libc::syscall(libc::SYS_close_range, FIRST_OTHER_DESCRIPTOR, u32::MAX, 0) };
+}
+
+/// Gives this process a private copy of the mount table, so that what it uses can still be unmounted by others. It must
+/// have one thread. A user who is not root needs a user namespace for this, which some systems forbid.
+pub(crate) fn copy_mount_table() -> io::Result<()> {
+    // SAFETY: This is a plain system call, and with these flags it leaves memory and descriptors as they are.
+    let unshare = |flags| unsafe { libc::unshare(flags) } == 0;
+    if !unshare(libc::CLONE_NEWNS) && !unshare(libc::CLONE_NEWUSER | libc::CLONE_NEWNS) {
+        return Err(io::Error::last_os_error());
+    }
+    // An unmount would otherwise spread to the copy, and fail if the copy is busy.
+    Ok(rustix::mount::mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?)
 }
 
 /// From now on, this thread runs only when a core has nothing else to do.

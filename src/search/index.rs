@@ -67,6 +67,13 @@ impl Index {
         self.live_passages
     }
 
+    /// How many live passages have the term.
+    pub fn passages_with(&self, term: &str) -> Result<usize> {
+        let mut count = 0;
+        self.keywords.postings(term, |slot, _| count += usize::from(self.live[slot]))?;
+        Ok(count)
+    }
+
     pub fn vectors_missing(&self) -> usize {
         self.live_passages - self.embedded_passages
     }

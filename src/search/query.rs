@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use jiff::civil::Date;
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
 use super::filter::Filter;
 use crate::{
@@ -38,6 +39,8 @@ pub struct Query {
     pub limit: usize,
     /// The hashes of the texts of passages that are not wanted.
     pub(super) left_out: Vec<u32>,
+    /// The documents that are not wanted.
+    pub left_out_documents: FxHashSet<DocPath>,
     /// The days that the text speaks of. They are preferred, not required.
     pub(super) period: Option<Period>,
 }
@@ -53,6 +56,7 @@ impl Query {
             phrases: Vec::new(),
             filter: Filter::default(),
             left_out: Vec::new(),
+            left_out_documents: FxHashSet::default(),
             limit: DEFAULT_LIMIT,
             period: None,
         };
@@ -79,6 +83,10 @@ impl Query {
     /// Whether a filter or a phrase rules some passages out.
     pub fn is_narrowed(&self) -> bool {
         !self.filter.is_empty() || !self.phrases.is_empty()
+    }
+
+    pub fn has_project_filter(&self) -> bool {
+        !self.filter.projects.is_empty()
     }
 
     pub fn has_phrase(&self) -> bool {

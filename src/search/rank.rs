@@ -60,6 +60,11 @@ pub fn search(index: &Index, query: &Query, model: Option<&SemanticModel>, expla
             *is_allowed &= !query.left_out.contains(&row.traits.text_hash);
         }
     }
+    if !query.left_out_documents.is_empty() {
+        for entry in index.entries().filter(|entry| query.left_out_documents.contains(&entry.path)) {
+            allowed[entry.slots.clone()].fill(false);
+        }
+    }
     let Retrieved { slots, lexical, semantic } = retrieve(index, query, model, &allowed)?;
 
     // A query that has filters and no words lists the newest passages that pass them.

@@ -159,9 +159,14 @@ impl Layout {
         self.derived().join("cache")
     }
 
-    /// What the name finder made of each sentence. It holds no text.
+    /// What the reader and the name finder made of each sentence. It holds no text.
     pub fn sentence_cache(&self) -> PathBuf {
         self.derived().join("sentences")
+    }
+
+    /// What hooks have told each conversation.
+    pub fn recalled(&self) -> PathBuf {
+        self.derived().join("recalled")
     }
 
     pub fn copies(&self) -> PathBuf {

@@ -14,6 +14,7 @@ mod mount_names;
 mod open;
 mod projects;
 mod questions;
+mod recalled;
 pub(crate) mod sql;
 mod tables;
 mod times;
@@ -32,6 +33,7 @@ pub(crate) use ledger::{
 pub(crate) use mount_names::{SourceEntry, possible_names};
 pub(crate) use open::Store;
 pub(crate) use projects::Projects;
+pub(crate) use recalled::AlreadyRecalled;
 pub(crate) use tables::Tables;
 pub(crate) use times::PageTimes;
 pub(crate) use trash::{Trash, TrashEntry};

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
 use super::{Layout, replace_file};
-use crate::model::{Hash, NameKey, ProjectFolder};
+use crate::model::{Hash, NameKey, ProjectFolder, folder_name_of};
 
 pub(crate) struct Projects {
     path: PathBuf,
@@ -70,7 +70,7 @@ impl Projects {
 }
 
 fn choose_name(names: &Names, folder: &ProjectFolder) -> String {
-    let is_namesake = |name: &str| NameKey::of(name.split(" (").next().unwrap_or(name)) == NameKey::of(&folder.name);
+    let is_namesake = |name: &str| NameKey::of(folder_name_of(name)) == NameKey::of(&folder.name);
     let is_same_project = |signs: &BTreeSet<String>| !signs.is_disjoint(&folder.signs);
     let known =
         names.iter().find(|(name, signs)| is_same_project(signs) && (is_namesake(name) || **name == folder.name));

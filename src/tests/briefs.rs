@@ -72,7 +72,7 @@ fn only_the_users_own_words_reach_the_brief() {
     );
     has(
         &memory.read("projects/harbor.md"),
-        &["## Where the last conversation stopped\n- “look at file 29”"],
+        &["## Where the last conversation stopped\n- It began with: “look at file 29”"],
         &["rhyme"],
     );
     assert_eq!(

@@ -9,7 +9,10 @@ use crate::{
     extract::{self, DocumentContext, llm_gate},
     formats::{
         self, DocumentStream,
-        chats::{Bookmark, Dialect, Export, Log, hook},
+        chats::{
+            Bookmark, Dialect, Export, Log,
+            hook::{self, Captured, Protocol},
+        },
         documents,
     },
     knowledge::{KnowledgeBuilder, View},
@@ -64,7 +67,11 @@ fn contents(text: &str) -> Vec<Content> {
     let input = || Box::new(Cursor::new(text.to_owned()));
     let log = |dialect| Box::new(Log::new(input(), dialect, Bookmark::default(), Box::new(|_| None)));
     let event = serde_json::from_str(text).unwrap_or_default();
-    let captured = hook::line(&event, Default::default(), None, |text| text.into()).unwrap_or_default();
+    let protocols: [&dyn Protocol; 4] = [&hook::ClaudeCode, &hook::Codex, &hook::Cursor, &hook::Gemini];
+    let capture = |protocol: &dyn Protocol| {
+        Captured::of(&protocol.parse(&event, &text)?, Default::default(), None, str::to_owned)
+    };
+    let captured: String = protocols.into_iter().filter_map(capture).map(|captured| captured.line).collect();
     let streams: [Box<dyn DocumentStream>; 6] = [
         log(Dialect::Json),
         log(Dialect::Shell),

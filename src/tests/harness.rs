@@ -66,6 +66,15 @@ impl Memory {
         memory
     }
 
+    /// Only fields, tables and labels are compiled.
+    pub(super) fn without_reader() -> Self {
+        let memory = Self::new();
+        memory.stop();
+        write(&memory.path("config.toml"), "[reader]\nenabled = false\n");
+        memory.start();
+        memory
+    }
+
     pub(super) fn start(&self) {
         self.running();
     }
@@ -109,6 +118,11 @@ impl Memory {
 
     /// Runs a command of `skc`. The path that is given to `add` is relative to the test's folder.
     fn run(&self, arguments: &[&str], input: &str) -> Output {
+        self.run_from("", arguments, input)
+    }
+
+    /// Runs a command from a working folder, which is relative to the test's folder.
+    pub(super) fn run_from(&self, folder: &str, arguments: &[&str], input: &str) -> Output {
         let mut line: Vec<OsString> = iter::once(&"skc").chain(arguments).map(OsString::from).collect();
         if let ["add", .., path] = arguments {
             line[arguments.len()] = self.outside(path).into();
@@ -120,7 +134,9 @@ impl Memory {
             output: Box::new(output.clone()),
             messages: Box::new(messages.clone()),
         };
-        let code = cli::run_in(&mut Cli::connected(self.running().settings, self.client(), terminal), &line);
+        let mut cli = Cli::connected(self.running().settings, self.client(), terminal);
+        cli.working_folder = Some(self.outside(folder));
+        let code = cli::run_in(&mut cli, &line);
         // A wait status has the exit code in its second byte.
         Output {
             status: ExitStatus::from_raw(i32::from(code) << 8),

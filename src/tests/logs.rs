@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::harness::Memory;
-use crate::formats::chats::hook;
+use crate::formats::chats::hook::{Captured, ClaudeCode, Protocol};
 
 const TOKEN: &str = "ghp_Zq9xK2mB7vLp4RtY8wNc3HdF6sJa1GeU5oXi";
 const TIME: &str = "2026-06-01T10:00:00Z";
@@ -173,8 +173,7 @@ fn a_failure_keeps_its_telling_lines_masked_and_bounded() {
 
     let hook_text = |error: &str| {
         let event = json!({"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "tool_input": {"command": "pytest"}, "error": error});
-        let line = hook::line(&event, Default::default(), None, str::to_owned).unwrap();
-        serde_json::from_str::<Value>(&line).unwrap()["text"].as_str().unwrap().to_owned()
+        Captured::of(&ClaudeCode.parse(&event, &"").unwrap(), Default::default(), None, str::to_owned).unwrap().text
     };
     assert_eq!(hook_text(&output), text);
     let unmarked = hook_text(&noise);

@@ -6,6 +6,7 @@
 mod briefs;
 mod conversations;
 mod corrections;
+mod current_project;
 mod dates;
 mod documents;
 mod encodings;
@@ -23,7 +24,9 @@ mod logs;
 mod notes;
 mod page_settings;
 mod pages;
+mod recall;
 mod records;
+mod remembering;
 mod search;
 mod voice;
 mod writing;

@@ -56,6 +56,17 @@ fn a_later_value_in_other_words_takes_the_place_of_the_old() {
 }
 
 #[test]
+fn a_matter_is_followed_through_other_words_and_a_role_through_its_holders() {
+    let memory = Memory::new();
+    let earlier = ["We send the invoices through Xero.", "Our treasurer is Gwen."];
+    let later = ["The invoices go out on Wave.", "Idris is our treasurer now."];
+    memory.write("inbox/2026-05-01.md", earlier.join("\n\n"));
+    memory.write("inbox/2026-06-01.md", later.join("\n\n"));
+    assert_eq!(rows(&memory, "SELECT object FROM facts WHERE status = 'superseded' AND object LIKE '%Xero'").len(), 1);
+    assert_eq!(rows(&memory, "SELECT status FROM facts WHERE object = 'Gwen'"), ["superseded"]);
+}
+
+#[test]
 fn a_change_of_something_else_ends_nothing() {
     let memory = Memory::new();
     let earlier = [

@@ -70,6 +70,11 @@ impl Page {
             Body::Compiled(page) => !page.is_stale(),
         }
     }
+
+    /// Whether it is a compiled page that has gone out of date.
+    pub(crate) fn is_stale(&self) -> bool {
+        matches!(&self.body, Body::Compiled(page) if page.is_stale())
+    }
 }
 
 /// Gives times to the pages that are generated for each read, and keeps the text of long sources while they are being read.

@@ -61,15 +61,21 @@ impl ResultFile {
         })
     }
 
-    /// How good the match is, and the text of this file.
-    pub(crate) fn render(self, engine: &Engine, path: &QueryPath, explain: bool) -> Result<(Match, String)> {
+    /// How good the match is, and the text of this file. `here` is the project to prefer.
+    pub(crate) fn render(
+        self,
+        engine: &Engine,
+        path: &QueryPath,
+        explain: bool,
+        here: Option<&str>,
+    ) -> Result<(Match, String)> {
         let folders_down = path.names + 1;
         if self == Self::Answer {
-            let (results, answer) = ops::run(engine, Ask { question: &path.text })?;
+            let (results, answer) = ops::run(engine, Ask { question: &path.text, here })?;
             return Ok((results.quality, pages::answer::page(&results, answer.as_deref(), folders_down)));
         }
         let depth = if matches!(self, Self::Deep | Self::DeepJson) { Depth::Reranked } else { Depth::Plain };
-        let results = ops::run(engine, Search { text: &path.text, depth, explain })?;
+        let results = ops::run(engine, Search { text: &path.text, depth, explain, here })?;
         let text = match self {
             Self::ResultsJson | Self::DeepJson => pages::json(&*results),
             _ => pages::results::page(&results, folders_down),
@@ -114,7 +120,7 @@ impl QueryPath {
 
 pub(super) fn lookup(tree: &Tree, path: &QueryPath, name: &OsStr) -> io::Result<Option<Node>> {
     if let Some(file) = path.result_file(name) {
-        let (_, text) = file.render(&tree.engine, path, false).map_err(failure)?;
+        let (_, text) = file.render(&tree.engine, path, false, None).map_err(failure)?;
         return Ok(Some(path.page(tree, &name.to_string_lossy(), text)));
     }
     if PROBED.iter().any(|probed| name == *probed) || ResultFile::named(name).is_some() {
@@ -145,7 +151,8 @@ pub(super) fn list_hits(tree: &Tree, path: &QueryPath) -> io::Result<Vec<Listed>
 }
 
 fn search(tree: &Tree, path: &QueryPath) -> io::Result<Arc<Results>> {
-    ops::run(&tree.engine, Search { text: &path.text, depth: Depth::Plain, explain: false }).map_err(failure)
+    ops::run(&tree.engine, Search { text: &path.text, depth: Depth::Plain, explain: false, here: None })
+        .map_err(failure)
 }
 
 /// Names such as `01-house.md`, which sort by rank.

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Write},
     path::Path,
     process::{Child, Command, Stdio},
 };
@@ -81,6 +81,78 @@ fn curl_reads_searches_and_remembers_with_a_token_and_nothing_else() {
     memory.skc(&["token", "revoke", "builder"]);
     assert_eq!(curl(&writer, "list", &[]).0, "401");
     assert!(!fs::read_to_string(memory.store().join("tokens.json")).unwrap().contains(&reader[4..]));
+}
+
+fn without_reader() -> Memory {
+    let memory = Memory::without_runtime();
+    write(&memory.store().join("config.toml"), "[reader]\nenabled = false\n");
+    memory
+}
+
+#[test]
+fn remembering_over_mcp_goes_by_the_working_folder() {
+    let mut memory = without_reader();
+    memory.shell("git init -q harbor; mkdir ana");
+    memory.set("HOME", memory.outside("ana").display());
+    let call = |folder: &str, options: &[&str], name: &str, arguments: Value| {
+        let client = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": {},
+        });
+        let params = json!({"name": name, "arguments": arguments, "_meta": client});
+        let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+        let mut command = memory.command(binary());
+        command.arg("mcp").args(options).current_dir(memory.outside(folder));
+        let mut server = Server(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
+        writeln!(server.0.stdin.as_mut().unwrap(), "{request}").unwrap();
+        let reply = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let reply: Value = serde_json::from_str(&reply).unwrap();
+        let blocks = reply["result"]["content"].as_array().unwrap();
+        blocks.last().unwrap()["text"].as_str().unwrap().to_owned()
+    };
+    let rule = call("harbor", &[], "remember", json!({"text": "Indent with tabs.", "kind": "rule"}));
+    assert!(rule.contains("Project: harbor") && rule.contains("projects/harbor.md"), "{rule}");
+    let id = rule.split(' ').find(|word| word.starts_with("f-")).unwrap();
+    assert!(call("harbor", &[], "remember", json!({"text": "Use spaces.", "replaces": id})).contains("Replaced: rule"));
+    assert!(call("harbor", &[], "remember", json!({"text": "x", "kind": "wish"})).contains("the kinds are"));
+
+    // A project has the name of the home folder.
+    memory.skc(&["remember", "--project", "ana", "Rule: indent deeply."]);
+    for (folder, options, arguments) in [
+        ("harbor", &[][..], json!({"text": "Be brief.", "all_projects": true})),
+        ("harbor", &["--all-projects"], json!({"text": "Be kind."})),
+        ("ana", &[], json!({"text": "Be quick."})),
+    ] {
+        assert!(call(folder, options, "remember", arguments).contains("Project: none"));
+    }
+    assert!(call("harbor", &[], "search", json!({"query": "indent"})).contains("come last"));
+    assert!(!call("harbor", &[], "search", json!({"query": "indent", "all_projects": true})).contains("come last"));
+}
+
+#[test]
+fn remembering_over_http_takes_a_kind_and_what_it_replaces() {
+    let memory = without_reader();
+    let token = memory.skc(&["token", "create", "builder"]);
+    let mut server = Server(
+        memory.command(binary()).args(["serve", "--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap(),
+    );
+    let line = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let post = |query: &str, option: &str, body: &str| -> Value {
+        let mut curl = memory.command("curl");
+        curl.args(["-s", "--noproxy", "*", "-H", &format!("Authorization: Bearer {}", token.trim()), option, body]);
+        curl.arg(format!("{}/v1/remember{query}", line.rsplit(' ').next().unwrap()));
+        serde_json::from_str(&succeeded(curl.output().unwrap())).unwrap()
+    };
+    let first = post("?kind=decision", "-d", "Queues go in Kafka.");
+    assert!(first["path"].as_str().unwrap().starts_with("inbox/remembered/builder/"));
+    let body = json!({"text": "Polling suffices.", "kind": "decision", "replaces": first["compiled"][0]["id"]});
+    let second = post("", "--json", &body.to_string());
+    assert_eq!(second["compiled"][0]["pages"], json!(["decisions.md", "MEMORY.md"]));
+    assert_eq!(second["replaced"]["status"], "superseded");
+    for query in ["?kind=wish", "?replaces=f-000000000000"] {
+        assert!(post(query, "-d", "x")["hint"].is_string());
+    }
+    assert_eq!(fs::read_dir(memory.store().join("inbox/remembered/builder")).unwrap().count(), 2);
 }
 
 #[test]

@@ -70,7 +70,6 @@ fn a_store_of_format_1_opens_whole() {
     memory.skc(&["doctor", "--verify"]);
     assert_eq!(memory.statuses("Harbor"), ["12 March: superseded", "19 March: current", "Nix: current"]);
     assert_eq!(memory.statuses("Relay"), ["7002: current", "Kafka: current"], "an alias, a revert and another device");
-    assert_eq!(memory.facts("Imani Roux")[0]["extractor"], "llm:mock");
     assert!(
         memory.read("at/2026-01-01/wiki/Relay.md").contains("7001") && memory.read("MEMORY.md").contains("## Pinned")
     );
@@ -78,6 +77,10 @@ fn a_store_of_format_1_opens_whole() {
     assert!(memory.found("Zanzibarium Quillfeather").is_empty() && memory.skc(&["restore"]).contains("inbox/relay.md"));
     memory.skc(&["forget", "--undo", "Quillfeather"]);
     assert_eq!(memory.found("Quillfeather"), ["inbox/forgotten.md"]);
+    // The reader finds this fact too, so the LLM's stored reading shows only without it.
+    memory.shell("printf '\\n[reader]\\nenabled = false\\n' >> store/config.toml");
+    memory.skc(&["wait"]);
+    assert_eq!(memory.facts("Imani Roux")[0]["extractor"], "llm:mock");
 }
 
 #[test]

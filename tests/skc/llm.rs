@@ -170,9 +170,12 @@ fn mock(memory: &Memory, mood: Mood) -> Arc<Mutex<Mock>> {
 fn what_is_accepted_is_labelled_asked_once_and_goes_with_its_passage() {
     let memory = Memory::mounted();
     let mock = mock(&memory, Mood::Sound);
+    // With the reader off, whatever comes of prose is the LLM's.
+    memory.shell("printf '[reader]\\nenabled = false\\n' >> store/config.toml");
+    memory.skc(&["wait"]);
     memory.write(
         "inbox/2026-01-01.md",
-        "Harbor is hosted on Hetzner.\n\nWe like [[Quill]] a lot. password=hunter2x <private>secret</private>",
+        "Harbor hosting: Hetzner\n\nWe like [[Quill]] a lot. password=hunter2x <private>secret</private>",
     );
     memory.write("inbox/2026-06-01.md", format!("{TOOK} {MOVED}\n\n{DEFINED}"));
     let pages = memory.pages();

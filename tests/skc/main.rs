@@ -7,6 +7,7 @@ mod converters;
 mod copies;
 mod crashes;
 mod documents;
+mod editors;
 mod embedder;
 mod files;
 mod following;

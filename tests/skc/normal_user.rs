@@ -26,7 +26,7 @@ fn mounts_work_and_are_private_for_a_normal_user() {
     // Where /dev/fuse is root's alone, a node that all may use takes its place, in this mount namespace only.
     let script = format!(
         "mkdir dev; mount -t tmpfs tmpfs dev; mknod -m 666 dev/fuse c 10 229; mount --bind dev/fuse /dev/fuse
-        {AS_NOBODY} ./tests inbox:: tree:: random_operations:: crashes::a_killed"
+        {AS_NOBODY} ./tests editors:: inbox:: tree:: random_operations:: crashes::a_killed"
     );
     let mut run = Command::new("unshare");
     run.args(["--mount", "bash", "-ec", &script])

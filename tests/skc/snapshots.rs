@@ -21,6 +21,7 @@ impl Sample {
         memory.set("TZ", "UTC");
         memory.set("HOME", memory.outside("home").display());
         memory.set("CODEX_HOME", memory.outside("home/.codex").display());
+        memory.set("GEMINI_CLI_HOME", memory.outside("home").display());
         memory.set("CLAUDE_CONFIG_DIR", memory.outside("home/.claude").display());
         let notes = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/sample");
         memory.shell(&format!("cp -r '{notes}' notes; find notes -type f -exec touch -d 2026-06-05T12:00Z {{}} +"));
@@ -166,6 +167,7 @@ fn commands_that_read_print_as_recorded() {
         integrate claude
         integrate codex
         integrate cursor
+        integrate gemini --remind
         ",
     );
     sample.check("reading");

@@ -63,6 +63,7 @@ pub(crate) fn read(sentence: &[Token], read_sentence: ReadSentence) -> ReadClaus
 
     let mut clauses = gather(sentence, &parts);
     for clause in &mut clauses {
+        clause.mend(sentence);
         if clause.kind == ClauseKind::Lesson && clause.percent < LEAST_PERCENT_OF_LESSON {
             clause.kind = ClauseKind::Fact;
         }
@@ -78,7 +79,11 @@ pub(crate) fn read(sentence: &[Token], read_sentence: ReadSentence) -> ReadClaus
     doubtful.retain(|clause| clause.percent >= LEAST_PERCENT_TO_END);
     let names =
         words.into_iter().filter_map(|(range, tag)| if let Tag::Name(kind) = tag { Some((range, kind)) } else { None });
-    ReadClauses { names: if clauses.is_empty() { Vec::new() } else { names.collect() }, clauses, doubtful }
+    // The reader learnt names only in sentences with a clause. Elsewhere it is trusted with people who have a capital.
+    let is_trusted = |(range, kind): &(Range<usize>, Option<NameKind>)| {
+        !clauses.is_empty() || (*kind == Some(NameKind::Person) && sentence[range.start].is_capitalised())
+    };
+    ReadClauses { names: names.filter(is_trusted).collect(), clauses, doubtful }
 }
 
 /// The vector of words that a label has marked, and that are not read for clauses.
@@ -133,7 +138,7 @@ fn gather(sentence: &[Token], parts: &[Span]) -> Vec<Clause> {
         let mut next_tags = parts[index + 1..].iter().map(|(_, tag)| tag).filter(|tag| **tag != Tag::Time);
         let leads_to_verb = *tag == Tag::Subject && matches!(next_tags.next(), Some(Tag::Verb { .. } | Tag::Subject));
         match clauses.last_mut() {
-            Some(last) if waiting.is_empty() && !leads_to_verb => last.attach(part),
+            Some(last) if waiting.is_empty() && !leads_to_verb => last.attach(sentence, part),
             _ => waiting.push(part),
         }
     }
@@ -163,7 +168,7 @@ fn start_clause(
         vector: None,
     };
     for part in parts_before {
-        clause.attach(part);
+        clause.attach(sentence, part);
     }
     if let Some(previous) = clauses.last_mut() {
         previous.extent.end = start;
@@ -177,9 +182,37 @@ fn start_clause(
 }
 
 impl Clause {
-    fn attach(&mut self, (range, tag): &Span) {
+    /// Mends the slips that the reader is known for.
+    fn mend(&mut self, sentence: &[Token]) {
+        // A date that is the value may be cut in two, as `{T on 19} {O March}`.
+        if let Some((time, object)) = self.time.clone().zip(self.object.clone())
+            && (time.end == object.start || object.end == time.start)
+            && sentence[object.clone()].iter().all(|token| token.is_time() || token.kind == Kind::Number)
+        {
+            self.object = Some(time.start.min(object.start)..time.end.max(object.end));
+            self.time = None;
+        }
+        // `We moved Harbor from Heroku to Fly` is about Harbor.
+        let has_bare_subject = self.subject.clone().is_none_or(|subject| sentence[subject.start].is_any(&["we", "i"]));
+        if let Some(from) = self.old.as_ref().and_then(|old| old.start.checked_sub(1))
+            && self.kind == ClauseKind::Change
+            && has_bare_subject
+            && sentence[from].is_any(&["from"])
+            && sentence.get(self.verb.end..from).is_some_and(|moved| moved.iter().any(Token::has_content))
+        {
+            self.subject = Some(self.verb.end..from);
+        }
+        // What one has changed one's mind on is what is taken back.
+        if self.old.is_none() && sentence[self.verb.clone()].iter().any(|word| word.is_any(&["mind", "minds"])) {
+            self.old = self.object.take();
+        }
+    }
+
+    fn attach(&mut self, sentence: &[Token], (range, tag): &Span) {
         /// Two spans with one tag are one, if no more than this many tokens lie between them.
         const WIDEST_GAP: usize = 2;
+        let follows =
+            |part: &Range<usize>, word: &str| sentence[..part.start].last().is_some_and(|last| last.is_any(&[word]));
         let is_inherited = self.subject.as_ref().is_some_and(|subject| subject.end <= self.extent.start);
         let part = match tag {
             Tag::Subject if is_inherited => return self.subject = Some(range.clone()),
@@ -191,6 +224,19 @@ impl Clause {
             {
                 return self.subject = Some(range.clone());
             }
+            // An aside before the verb gives way to what follows the verb.
+            Tag::Object
+                if range.start >= self.verb.end
+                    && self.object.as_ref().is_some_and(|object| object.end <= self.verb.start) =>
+            {
+                return self.object = Some(range.clone());
+            }
+            Tag::Object
+                if follows(range, "to") && self.object.as_ref().is_some_and(|object| follows(object, "from")) =>
+            {
+                return self.old = self.object.replace(range.clone());
+            }
+            Tag::Old if follows(range, "from") => return self.old = Some(range.clone()),
             Tag::Subject => &mut self.subject,
             Tag::Object => &mut self.object,
             Tag::Time => &mut self.time,

@@ -1,7 +1,7 @@
 //! Quick checks on the words of a sentence, which hold whatever the reader or an LLM makes of it.
 
 use super::{
-    lexicon::{Class, is_ordinary},
+    lexicon::{Class, Form, is_ordinary},
     tokens::{Kind, Token},
 };
 use crate::model::ClauseKind;
@@ -33,7 +33,8 @@ pub(super) fn is_worth_reading(sentence: &[Token]) -> bool {
     let has_pronoun = words().any(|word| word.is(Class::Pronoun));
     let is_question =
         sentence.last().is_some_and(|last| last.is_any(&["?"])) && sentence.len() < SHORTEST_MIXED_QUESTION;
-    let says_enough = content + usize::from(has_pronoun) >= 2 && lower_words().next().is_some();
+    let opens_with_past = words().next().is_some_and(|word| word.word.has_form(Form::Past));
+    let says_enough = content + usize::from(has_pronoun) >= 2 && (lower_words().next().is_some() || opens_with_past);
     says_enough && is_english && !is_question && !is_task(sentence) && !sentence.iter().any(is_gap)
 }
 

@@ -4,12 +4,14 @@ use std::{ops::Range, sync::Arc};
 
 use super::{
     guards,
+    lexicon::Class,
     search_terms::terms_of,
     statement::value_of,
-    tokens::{self, Token, spell},
+    tokens::{self, Kind, Token, spell},
 };
 use crate::{
     extract::digest::{Mark, MarkKind, Quote},
+    formats::terms,
     model::{ClauseKind, FactId, NameKey},
 };
 
@@ -115,6 +117,7 @@ impl Mark {
             scopes: scope.into_iter().chain(headings.map(NameKey::of)).collect(),
             is_for_all_projects: kind <= MarkKind::Lesson && speaks_of_all_projects(body),
             terms: terms_of("", &spell(body)),
+            gist: gist_of(body),
             is_change: guards::has_change_cue(body),
             ..Self::plain(kind, &spell(body), quote, project)
         }
@@ -146,6 +149,7 @@ impl Mark {
             is_in_block: false,
             record: None,
             terms: [].into(),
+            gist: terms::hash(text),
             matter: None,
             assignee: None,
             is_for_all_projects: false,
@@ -153,6 +157,26 @@ impl Mark {
             is_change: false,
         }
     }
+}
+
+/// Hashes the words that carry the meaning, in their order, with a mark for each denial.
+fn gist_of(words: &[Token]) -> u32 {
+    let is_manners = |word: &Token| {
+        let is_filler =
+            word.is_any(&["a", "an", "the", "please", "do", "always", "i", "we", "you", "here", "in", "again"]);
+        is_filler || word.kind == Kind::Mark || word.is(Class::Opener)
+    };
+    let mut gist = String::new();
+    for (at, word) in words.iter().enumerate() {
+        let is_interjection = words.get(at + 1).is_some_and(|next| next.is_any(&[",", "no", "."]));
+        if word.is_any(&["not", "never", "stop", "without"]) || (word.is_any(&["no"]) && !is_interjection) {
+            gist += "! ";
+        } else if !is_manners(word) {
+            gist += if word.word.is_verb() { word.word.base } else { &word.lower };
+            gist.push(' ');
+        }
+    }
+    terms::hash(&gist)
 }
 
 /// This is true of `goes for all my repos`, `in every project` and `everywhere`.

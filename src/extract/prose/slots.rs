@@ -14,7 +14,9 @@ pub(crate) fn of(predicate: &str, values: &[&str]) -> Option<&'static str> {
         "listens on" | "costs" if !values[0].contains(|c: char| c.is_ascii_digit()) => return None,
         "launches on" | "is launching on" if values.iter().copied().any(is_day) => "launch date",
         "lives in" | "is living in" | "is based in" | "is located in" | "moved to" | "relocated to" => "place",
-        "works at" | "works for" | "is working at" | "is employed by" | "started working at" => "employer",
+        "works at" | "works for" | "is working at" | "is employed by" | "started working at" | "started job at" => {
+            "employer"
+        }
         "is owned by" => "owner",
         "is led by" => "lead",
         "is called" | "is named" | "was renamed to" => "name",

@@ -14,6 +14,7 @@ use crate::{
         },
     },
     formats::prose::Field,
+    model::ShortId,
 };
 
 /// A colon further into the line than this ends no key.
@@ -84,7 +85,9 @@ pub(crate) fn is_property(line: &[Token]) -> bool {
 
 /// Reads one entry of the front matter as attributes of the note's topic.
 pub(crate) fn in_front_matter(field: &Field) -> Vec<Statement> {
-    let objects = field.values.iter().filter_map(|value| front_matter_object(value)).collect();
+    // The id in `replaces: f-17ab04e9` says nothing of the topic.
+    let values = field.values.iter().filter(|value| ShortId::parse(value).is_none());
+    let objects = values.filter_map(|value| front_matter_object(value)).collect();
     attributes(&Subject::Topic, &field.key, objects)
 }
 

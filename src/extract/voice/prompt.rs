@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     extract::prose::{marks, tokens},
-    formats::prose,
+    formats::{chats::request_start, prose},
 };
 
 /// A longer line was not typed.
@@ -50,17 +50,6 @@ pub(super) fn find(text: &str, mut message: Range<usize>, found: &mut Findings) 
     lines[..typed].iter().for_each(|line| at_line_start(line, found));
     if let Some(doubted) = lines.get(typed) {
         found.pasted.push(doubted.range.start..message.end);
-    }
-}
-
-/// Editors put their context first, under a heading, and the user's words under a last heading of their own.
-fn request_start(message: &str) -> Option<usize> {
-    if !message.trim_start().starts_with("# ") {
-        return None;
-    }
-    match message.rfind("\n## My request") {
-        Some(at) => Some(message[at + 1..].find([':', '\n']).map_or(message.len(), |end| at + end + 2)),
-        None => message.trim_start().starts_with("# Context from").then_some(message.len()),
     }
 }
 

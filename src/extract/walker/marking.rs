@@ -63,7 +63,7 @@ impl Walker<'_> {
             mark.is_closed = found.is_closed;
             if let Some(kind) = mark.clause_kind() {
                 let vector = self.read_sentence.and_then(|reader| clauses::vector_of(body, reader));
-                mark.matter = Some(self.add_matter(Matter { vector, ..Matter::of_words(body, kind, quote) }, part));
+                mark.matter = Some(self.add_matter(Matter { vector, ..Matter::of_labelled(body, kind, quote) }, part));
             }
             marked.push((found.tokens, self.marks.len()));
             self.marks.push(mark);
@@ -157,9 +157,15 @@ impl Walker<'_> {
         self.matters.len() as u32 - 1
     }
 
+    /// A conversation lasts until its last turn, whoever takes that and however little it says.
+    pub(super) fn prolong_talk(&mut self, part: &Part) {
+        if let Some((talk, moment)) = self.talk.as_mut().zip(moment_of(part)) {
+            talk.moment = talk.moment.max(moment);
+        }
+    }
+
     /// Keeps the opening `sentences` of the first two turns and the last two.
-    pub(super) fn talked(&mut self, part: &Part, mut sentences: Vec<Arc<Quote>>) {
-        sentences.truncate(2);
+    pub(super) fn talked(&mut self, part: &Part, sentences: Vec<Arc<Quote>>) {
         if sentences.is_empty() {
             return;
         }

@@ -26,7 +26,7 @@ use super::{
         names::{self, Name},
         tokens::{self, Kind, Token, extent, spell},
     },
-    received, repeatable_lines,
+    received, repeatable_lines, replaces,
     structure::{
         fields, skills,
         tables::{self, Table},
@@ -34,6 +34,7 @@ use super::{
     summary,
     usages::Usages,
     voice::{self, Placement, Voices},
+    work::WorkLog,
 };
 use crate::{
     formats::{
@@ -55,6 +56,8 @@ const MOST_SENTENCES: usize = 200_000;
 const MOST_FACTS: usize = 50_000;
 /// A turn with more than this may be a block that a tool pasted.
 const BLOCK_BYTES: usize = 100;
+/// A turn with fewer words of its own, such as `thanks, happy new year`, says nothing of where the work stands.
+const FEWEST_TELLING_WORDS: usize = 3;
 const OPENING_SENTENCES: usize = 5;
 const SENTENCES_A_DAY: usize = 8;
 
@@ -115,8 +118,13 @@ pub fn digest(path: &DocPath, content: &Content, context: DocumentContext) -> Di
             }
         }
     }
+    let work = std::mem::take(&mut walker.work);
     let mut digest = walker.finish(metadata);
+    if content.kind.has_turns() && digest.voice == Voice::User && !path.is_history() {
+        digest.work = work.finish(formats::parse_heading(&content.text).branch);
+    }
     if !content.kind.has_turns() && is_prose(path, content) {
+        digest.replaces = replaces::in_note(path, &content.text, digest.voice, context.modified);
         digest.text_hash = Hash::of(content.text.trim()).as_u32();
         digest.repeatable_lines = repeatable_lines::of(&content.text, &digest);
     }
@@ -182,8 +190,11 @@ struct Walker<'a> {
     /// What the note's title makes of its bullets, as `lessons.md` does.
     title_kind: Option<(MarkKind, bool)>,
     talk: Option<Box<ConversationEnds>>,
+    work: WorkLog,
     /// The sentences of the part that is being read.
     sentences: Vec<Arc<Quote>>,
+    /// How many words of those are more than grammar and good manners.
+    telling_words: usize,
 }
 
 /// What a field with no subject of its own is about.
@@ -201,6 +212,10 @@ impl Walker<'_> {
             None => self.document_voice,
         };
         self.note_voice(part.lines(&(0..part.text.len())), voice);
+        self.prolong_talk(part);
+        if part.speaker.is_some() && self.document_voice == Voice::User && generated_at(part.text).is_none() {
+            self.work.add(part, self.when.date, self.usages.project.as_deref());
+        }
         // What an assistant or skc said adds no support to anything.
         let is_echo = part.speaker.is_some_and(|speaker| speakers::is_assistant(speaker) || speaker == speakers::SHELL);
         if is_echo || voice == Voice::Assistant || generated_at(part.text).is_some() {
@@ -236,7 +251,8 @@ impl Walker<'_> {
             return;
         }
         let is_block = last.len() > 1 && part.text.len() > BLOCK_BYTES;
-        let last = last.into_iter().filter(|quote| quote.voice == Voice::User).collect();
+        let is_small_talk = std::mem::take(&mut self.telling_words) < FEWEST_TELLING_WORDS && !self.is_history;
+        let last = last.into_iter().filter(|quote| quote.voice == Voice::User && !is_small_talk).collect();
         self.marks[marks_before..].iter_mut().for_each(|mark| mark.is_in_block = is_block);
         self.talked(part, last);
     }
@@ -401,6 +417,7 @@ impl Walker<'_> {
             text_hash: 0,
             title: metadata.title,
             project: self.usages.project.clone(),
+            replaces: None,
             names: self.usages.finish(),
             days: self.days.into_values().filter_map(day).collect(),
             answers: self.answers,
@@ -409,6 +426,7 @@ impl Walker<'_> {
             skills: self.skills,
             last: self.last.unwrap_or(self.saved),
             talk: self.talk,
+            work: None,
             last_llm_reading: Default::default(),
         }
     }

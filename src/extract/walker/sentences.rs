@@ -133,6 +133,8 @@ impl Walker<'_> {
                 self.days.entry(self.when.date).or_default().push(quote.clone());
             }
             if content >= 2 && self.sentences.len() < 3 {
+                self.telling_words += content
+                    - sentence.iter().filter(|word| word.has_content() && word.is(Class::Feeling)).count().min(content);
                 let is_own = quote.voice == voice_of_rules;
                 self.sentences.push(if is_own {
                     quote.clone()

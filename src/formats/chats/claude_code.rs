@@ -18,10 +18,21 @@ const IDENTIFYING_KEYS: [&str; 4] = ["sessionId", "leafUuid", "parentUuid", "mes
 /// A message with one of these flags was written by the harness.
 const HARNESS_FLAGS: [&str; 3] = ["isMeta", "isCompactSummary", "isApiErrorMessage"];
 /// Records of these types hold only the harness's text, or a copy of what other records have.
-const BOOKKEEPING: [&str; 8] =
-    ["system", "summary", "progress", "last-prompt", "ai-title", "custom-title", "agent-name", "task-summary"];
+const BOOKKEEPING: [&str; 11] = [
+    "system",
+    "summary",
+    "progress",
+    "last-prompt",
+    "ai-title",
+    "custom-title",
+    "agent-name",
+    "task-summary",
+    "api-request-blob",
+    "api-request-shape",
+    "call-started",
+];
 /// An attachment is context that the harness gives the model if its type has one of these words, as `hook_success` does.
-const CONTEXT_WORDS: [&str; 16] = [
+const CONTEXT_WORDS: [&str; 18] = [
     "hook",
     "reminder",
     "delta",
@@ -38,6 +49,8 @@ const CONTEXT_WORDS: [&str; 16] = [
     "context",
     "instructions",
     "snapshot",
+    "model",
+    "session",
 ];
 
 #[derive(Default)]

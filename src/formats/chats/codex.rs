@@ -199,7 +199,7 @@ fn repository_root<'a>(folder: &'a str, repository: &str) -> Option<&'a str> {
 
 /// A session has a person's prompts only if it was started from one of the places where people type. Any other source,
 /// such as a subagent, a guardian or an MCP client, is another program.
-fn is_started_by_person(header: &Value) -> bool {
+pub(super) fn is_started_by_person(header: &Value) -> bool {
     is_absent_or_one_of(&header["source"], &["cli", "vscode", "exec"])
         && is_absent_or_one_of(&header["thread_source"], &["user"])
 }

@@ -27,6 +27,10 @@ static MARKS: LazyLock<RegexSet> = LazyLock::new(|| {
     RegexSet::new([label, place, word]).expect("constant patterns")
 });
 
+pub(crate) fn is_marked_as_error(line: &str) -> bool {
+    MARKS.is_match(line)
+}
+
 /// Returns the telling lines of `output`, masked and in their own order.
 pub(super) fn telling_lines(output: &str) -> String {
     // All of it is masked before any is cut, since a secret may span lines.

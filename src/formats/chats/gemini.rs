@@ -84,8 +84,7 @@ impl GeminiParser {
         // What was shown is what was typed, before files and commands were expanded.
         let shown = parts_text(&message["displayContent"]);
         let text = if shown.is_empty() { parts_text(&message["content"]) } else { shown };
-        let typed = text.split(REFERENCED_FILES).next().unwrap_or_default().trim();
-        if typed != HARNESS_PROMPT {
+        if let Some(typed) = typed_text(&text) {
             self.is_in_reply = false;
             recorder.flush_calls();
             self.add_once(recorder, USER, id, typed);
@@ -115,7 +114,7 @@ impl GeminiParser {
         if recorder.tool_of(id).is_none() {
             recorder.start_call(id, field("name"), &call["args"]);
         }
-        if matches!(field("status"), "success" | "error" | "cancelled") {
+        if has_ended(call) {
             self.recorded.insert(id.to_owned());
             finish_call(recorder, id, call);
         }
@@ -130,8 +129,18 @@ fn read_header(recorder: &mut Recorder, header: &Value) {
     recorder.update_time(header["startTime"].as_str());
 }
 
+/// A prompt without the files that it names. Returns `None` for the harness's own.
+pub(super) fn typed_text(prompt: &str) -> Option<&str> {
+    let typed = prompt.split(REFERENCED_FILES).next().unwrap_or_default().trim();
+    (typed != HARNESS_PROMPT).then_some(typed)
+}
+
+pub(super) fn has_ended(call: &Value) -> bool {
+    matches!(call["status"].as_str(), Some("success" | "error" | "cancelled"))
+}
+
 /// Joins the text of content that is a string, a part or a list of them. The model's thoughts are left out.
-fn parts_text(content: &Value) -> String {
+pub(super) fn parts_text(content: &Value) -> String {
     match content {
         Value::Array(parts) => parts.iter().filter(|part| part["thought"] != true).filter_map(text_of).collect(),
         _ => text_of(content).unwrap_or_default(),
@@ -161,7 +170,7 @@ fn finish_call(recorder: &mut Recorder, id: &str, call: &Value) {
 }
 
 /// The shell tool succeeds whatever its command does, and gives the exit status after the output.
-fn shell_failure(result: &str) -> Option<Outcome> {
+pub(super) fn shell_failure(result: &str) -> Option<Outcome> {
     let (before, after) = result.rsplit_once("\nExit Code: ")?;
     let code: i64 = after.lines().next()?.trim().parse().ok()?;
     let output = before.split_once("Output: ").map_or(before, |(_, output)| output);

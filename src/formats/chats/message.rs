@@ -8,17 +8,18 @@ use serde_json::Value;
 use crate::model::generated_at;
 
 /// A message that starts with one of these was written entirely by the harness.
-const HARNESS_OPENINGS: [&str; 4] = [
+const HARNESS_OPENINGS: [&str; 5] = [
     "# AGENTS.md instructions",
     "[Request interrupted by user",
     "Caveat: The messages below were generated",
+    "Stop hook feedback:",
     "This session is being continued from a previous conversation",
 ];
 
 /// Matches the opening tag of a span that a harness injects, and captures the tag's name.
 static INJECTED_TAG: LazyLock<Regex> = LazyLock::new(|| {
     let families = r"(?:local-)?command-[a-z]+|bash-[a-z]+|ide_[a-z_]+|[a-z_ -]*(?:instructions|_context|-reminder|-hook|[-_]notification)";
-    let names = "INSTRUCTIONS|teammate-message|turn_aborted|user_shell_command|user_action|skill|persisted-output|state_snapshot";
+    let names = "INSTRUCTIONS|teammate-message|turn_aborted|user_shell_command|user_action|skill|persisted-output|state_snapshot|hook_prompt";
     Regex::new(&format!(r"<({families}|{names})(?: [^<>\n]*)?>")).expect("a constant pattern")
 });
 
@@ -52,14 +53,19 @@ pub(super) fn join_text_blocks(content: &Value) -> String {
 ///
 /// For example, `Fix it. <system-reminder>Be brief.</system-reminder>` becomes `Fix it.`
 pub(super) fn spoken_text(text: &str) -> String {
-    let mut rest = match generated_at(text) {
-        Some(page_start) => text[..page_start].trim_end(),
-        None => text,
-    };
-    if HARNESS_OPENINGS.iter().any(|opening| rest.trim_start().starts_with(opening)) {
+    if HARNESS_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening)) {
         return String::new();
     }
+    // Nothing marks the end of a page, unless a harness has put it in tags. The speaker's words may follow those.
+    let kept = without_injected_spans(text);
+    match generated_at(&kept) {
+        Some(page_start) => kept[..page_start].trim().to_owned(),
+        None => kept,
+    }
+}
 
+fn without_injected_spans(text: &str) -> String {
+    let mut rest = text;
     let has_closing_tags = rest.contains("</");
     let mut kept = String::new();
     // Remembering the tags that never close saves searching the rest of the text for each of them again.
@@ -83,6 +89,17 @@ pub(super) fn spoken_text(text: &str) -> String {
 
     let is_unchanged = kept.is_empty() && rest.len() == text.len();
     if is_unchanged { text.to_owned() } else { (kept + rest).trim().to_owned() }
+}
+
+/// Editors put their context first, under a heading, and the user's words under a last heading of their own.
+pub(crate) fn request_start(message: &str) -> Option<usize> {
+    if !message.trim_start().starts_with("# ") {
+        return None;
+    }
+    match message.rfind("\n## My request") {
+        Some(at) => Some(message[at + 1..].find([':', '\n']).map_or(message.len(), |end| at + end + 2)),
+        None => message.trim_start().starts_with("# Context from").then_some(message.len()),
+    }
 }
 
 /// Puts masked text on one line with single spaces, and cuts it with an ellipsis after `max_bytes`.

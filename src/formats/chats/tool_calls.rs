@@ -62,7 +62,7 @@ pub(super) fn is_skcs(name: &str) -> bool {
     name.starts_with("mcp__skc") || name.starts_with("mcp_skc_")
 }
 
-fn subject_of(input: &Value) -> String {
+pub(super) fn subject_of(input: &Value) -> String {
     match input {
         Value::String(patch) if patch.starts_with("*** Begin Patch") => patched_files(patch).join(", "),
         Value::String(text) => text.clone(),

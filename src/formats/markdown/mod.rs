@@ -12,7 +12,7 @@ use super::{
     header::Header,
     split::{self, LineIndex, Section},
 };
-use crate::model::{DocPath, Document, Metadata};
+use crate::model::{DocPath, Document, Metadata, ShortId};
 
 pub(super) use outline::ends_in_bullet;
 use outline::{Outline, label};
@@ -109,7 +109,8 @@ fn list_items<'a>(header: &'a Header, keys: &[&str]) -> impl Iterator<Item = &'a
 fn has_custom_field(header: &Header) -> bool {
     const KNOWN: [&[&str]; 7] = [TITLE, TAGS, ALIASES, PROJECTS, AUTHORS, DATE_KEYS, BOOKKEEPING];
     let is_known = |key: &str| KNOWN.iter().any(|keys| keys.contains(&key));
-    header.fields.iter().any(|(key, values)| !values.is_empty() && !is_known(key))
+    let is_text = |value: &String| ShortId::parse(value).is_none();
+    header.fields.iter().any(|(key, values)| values.iter().any(is_text) && !is_known(key))
 }
 
 /// Drops empty and repeated names, and keeps the order of the rest.

@@ -1,7 +1,7 @@
 //! What a command works with: its settings, its connection to the daemon, and its terminal.
 
 use std::{
-    fmt,
+    env, fmt,
     io::{self, BufRead, BufReader, IsTerminal, Read, Write},
     path::PathBuf,
 };
@@ -13,6 +13,8 @@ use crate::{
     daemon::{Call, Client, Settings},
     error::Error,
     formats::inert,
+    model::CurrentProject,
+    sources::git,
     store::Layout,
 };
 
@@ -24,6 +26,7 @@ pub(crate) struct Cli {
     pub store: Option<PathBuf>,
     /// What the process exits with if the command gives no error.
     pub exit_code: u8,
+    pub working_folder: Option<PathBuf>,
     terminal: Terminal,
     /// These are loaded when they are first needed.
     settings: Option<Settings>,
@@ -49,7 +52,7 @@ impl Terminal {
 
 impl Cli {
     pub(super) fn new(store: Option<PathBuf>, terminal: Terminal) -> Self {
-        Self { store, exit_code: 0, terminal, settings: None, client: None }
+        Self { store, exit_code: 0, working_folder: env::current_dir().ok(), terminal, settings: None, client: None }
     }
 
     #[cfg(test)]
@@ -69,6 +72,10 @@ impl Cli {
     /// The store alone, for a command that must work even when the other settings can't be read.
     pub(crate) fn layout(&self) -> Result<Layout> {
         Settings::layout(self.store.clone())
+    }
+
+    pub(crate) fn current_project(&self) -> Option<CurrentProject> {
+        git::current_project(self.working_folder.as_deref()?)
     }
 
     /// The connection to the daemon, which is started if it is not running.

@@ -1,9 +1,13 @@
 //! The command line. Each command is one file in `commands/`, with its arguments, its help and its output.
 
+mod agent;
+mod agent_files;
+mod agent_log;
 mod commands;
 mod context;
 mod paths;
 mod progress;
+mod reminder;
 
 use std::{env, ffi::OsString, path::PathBuf, process::ExitCode};
 

@@ -16,7 +16,6 @@ use axum::{
     serve::ListenerExt,
 };
 use serde::Deserialize;
-use serde_json::json;
 
 use super::wording;
 use crate::{
@@ -59,6 +58,8 @@ struct Fields {
     path: String,
     text: String,
     project: Option<String>,
+    kind: Option<String>,
+    replaces: Option<String>,
 }
 
 /// Serves until the process is ended. `ready` is given the address, which has the real port if port 0 was asked for.
@@ -123,7 +124,8 @@ async fn search(server: Shared, Query(fields): Query<Fields>) -> Result<Response
         return Err(Error::invalid("the query is empty", "give it as ?q="));
     }
     let is_json = !matches!(fields.format.as_deref(), Some("md" | "markdown"));
-    let call = calls::Search { text: fields.q, file: ResultFile::of_search(fields.deep, is_json), explain: false };
+    let call =
+        calls::Search { text: fields.q, file: ResultFile::of_search(fields.deep, is_json), explain: false, here: None };
     reply(server, if is_json { JSON } else { TEXT }, move |pool| Ok(pool.call(call)?.text.into())).await
 }
 
@@ -136,10 +138,10 @@ async fn list(server: Shared, Query(Fields { path, .. }): Query<Fields>) -> Resu
 }
 
 async fn brief(server: Shared, Query(Fields { project, .. }): Query<Fields>) -> Result<Response, Error> {
-    reply(server, TEXT, move |pool| Ok(pool.call(Brief { project, here: None })?.into())).await
+    reply(server, TEXT, move |pool| Ok(pool.call(Brief { project, here: None, keeps_to_project: false })?.into())).await
 }
 
-/// The body is the note itself, or JSON with `text` and `project`.
+/// The body is the note itself, or JSON with `text`, `project`, `kind` and `replaces`.
 async fn remember(
     server: Shared,
     Extension(caller): Extension<Caller>,
@@ -156,15 +158,16 @@ async fn remember(
     }
     let body = body.map_err(unreadable_body)?;
     let is_json = headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(JSON.as_bytes()));
-    let Fields { text, project, .. } = if is_json {
+    let Fields { text, project, kind, replaces, .. } = if is_json {
         serde_json::from_slice(&body)
             .map_err(|error| Error::invalid(format!("the body can't be read: {error}"), "send {\"text\": \"...\"}"))?
     } else {
         let text = String::from_utf8(body.into()).map_err(|_| Error::invalid("the body is not UTF-8", "send text"))?;
         Fields { text, ..fields }
     };
-    let call = Remember { text, author: caller.name, project, here: None };
-    reply(server, JSON, move |pool| Ok(json!({"path": pool.call(call)?}).to_string().into())).await
+    let kind = kind.as_deref().map(str::parse).transpose()?;
+    let call = Remember { text, author: caller.name, kind, replaces, project, all_projects: false, here: None };
+    reply(server, JSON, move |pool| Ok(serde_json::to_vec(&pool.call(call)?)?)).await
 }
 
 fn unreadable_body(rejection: BytesRejection) -> Error {

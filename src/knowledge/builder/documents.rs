@@ -12,7 +12,7 @@ use crate::{
         succession::{Pending, Stated, Succession},
         view::Input,
     },
-    model::{DocPath, NameKey},
+    model::{DocPath, NameKey, ShortId},
 };
 
 /// The addition, edit or removal of one document.
@@ -77,6 +77,19 @@ impl<'a> Change<'a> {
         }
     }
 
+    /// Updates the index of the ids that notes replace. The heads of those that this touches are added to `touched`.
+    pub(super) fn update_replaced_ids(&self, knowledge: &mut Knowledge, touched: &mut FxHashSet<u32>) {
+        if self.is_same_origin && self.before.replaces == self.after.replaces {
+            return;
+        }
+        knowledge.replaced_ids.remove(self.path, self.before);
+        if let Some(new) = self.new {
+            knowledge.replaced_ids.add(&new.origin, self.after);
+        }
+        let named = self.before.replaces.iter().chain(&self.after.replaces).flat_map(|replaces| &replaces.ids);
+        touched.extend(named.map(ShortId::head));
+    }
+
     pub(super) fn alters_answers(&self) -> bool {
         let has_answers = !self.before.answers.is_empty() || !self.after.answers.is_empty();
         has_answers && (!self.is_same_origin || self.before.answers != self.after.answers)
@@ -128,7 +141,8 @@ impl<'a> Change<'a> {
             }
         }
         if old.into_iter().chain(new).any(affects_activity) {
-            let is_same = is_comparable && before.last == after.last && before.talk == after.talk;
+            let is_same =
+                is_comparable && before.last == after.last && before.talk == after.talk && before.work == after.work;
             if !is_same {
                 changed.insert(Input::Activity);
             }
@@ -150,6 +164,9 @@ fn add_to_brief_indexes(knowledge: &mut Knowledge, path: &DocPath, document: &Do
     if has_marks_or_skills(document) {
         knowledge.with_marks.insert(path.clone());
     }
+    if document.digest.work.as_ref().is_some_and(|work| !work.fixes.is_empty()) {
+        knowledge.with_fixes.insert(path.clone());
+    }
     if let Some(project) = indexed_project(document) {
         knowledge.by_project.insert((project, document.digest.last, path.clone()));
     }
@@ -162,6 +179,7 @@ fn remove_from_brief_indexes(knowledge: &mut Knowledge, path: &DocPath, document
     if has_marks_or_skills(document) {
         knowledge.with_marks.remove(path);
     }
+    knowledge.with_fixes.remove(path);
     if let Some(project) = indexed_project(document) {
         knowledge.by_project.remove(&(project, document.digest.last, path.clone()));
     }
@@ -188,5 +206,5 @@ fn affects_marks(document: &Document) -> bool {
 }
 
 fn affects_activity(document: &Document) -> bool {
-    document.origin.project.is_some() || document.digest.talk.is_some()
+    document.origin.project.is_some() || document.digest.talk.is_some() || document.digest.work.is_some()
 }

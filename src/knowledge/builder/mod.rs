@@ -17,7 +17,7 @@ use super::{
     contents::{Document, Knowledge},
     decay::PinsAndFeedback,
     entity::Entity,
-    facts::Rulings,
+    facts::{Fact, Rulings},
     former_ids::DecidedIds,
     meanings::Meaning,
     origin::{Origin, Use},
@@ -46,6 +46,8 @@ pub struct KnowledgeBuilder {
     touched_documents: BTreeSet<DocPath>,
     /// The names whose entities have to be built again.
     stale_names: FxHashSet<NameKey>,
+    /// The heads of the ids that a note has begun or ceased to replace.
+    touched_ids: FxHashSet<u32>,
     are_aliases_stale: bool,
     /// The inputs of pages that have changed since the last call of `settle`.
     changed: FxHashSet<Input>,
@@ -111,6 +113,7 @@ impl KnowledgeBuilder {
         self.update_boilerplate();
         self.update_meanings();
         self.update_succession();
+        self.invalidate_touched_ids();
         if mem::take(&mut self.are_aliases_stale) {
             self.rebuild_aliases();
         }
@@ -238,6 +241,7 @@ impl KnowledgeBuilder {
             }
         }
         change.update_succession(&mut self.knowledge.succession, &mut self.pending_links);
+        change.update_replaced_ids(&mut self.knowledge, &mut self.touched_ids);
         change.update_days(&mut self.knowledge, &mut self.changed);
         change.update_brief_indexes(&mut self.knowledge, &mut self.changed);
         if change.alters_answers() {
@@ -268,6 +272,21 @@ impl KnowledgeBuilder {
             self.stale_names.extend(quote.names.iter().copied().chain(*filed_under).chain(owners.map(NameKey::of)));
             self.changed.insert(Input::Marks);
         }
+    }
+
+    /// An id does not tell its subject, so every entity is looked at.
+    fn invalidate_touched_ids(&mut self) {
+        let touched = mem::take(&mut self.touched_ids);
+        if touched.is_empty() {
+            return;
+        }
+        for entity in self.knowledge.entities.values() {
+            let of_marks = entity.marks.iter().map(|filed| filed.mark.id);
+            if entity.facts.iter().flat_map(Fact::ids).chain(of_marks).any(|id| touched.contains(&id.head())) {
+                self.stale_names.insert(entity.key);
+            }
+        }
+        self.changed.insert(Input::Marks);
     }
 
     fn rebuild_aliases(&mut self) {
@@ -307,7 +326,8 @@ impl KnowledgeBuilder {
             return None;
         }
         let uses = self.knowledge.uses(key);
-        Entity::new(key, &uses, aliases, &self.knowledge.succession, &self.rulings, &self.page_settings).map(Arc::new)
+        let Knowledge { succession, replaced_ids, .. } = &self.knowledge;
+        Entity::new(key, &uses, aliases, succession, replaced_ids, &self.rulings, &self.page_settings).map(Arc::new)
     }
 }
 

@@ -16,6 +16,7 @@ use super::{
     aliases::Aliases,
     facts::{self, Conflict, Evidence, Fact, Rulings, Statement},
     origin::{Origin, Use},
+    replaced_ids::ReplacedIds,
     succession::{Later, Succession},
 };
 use crate::{
@@ -68,6 +69,7 @@ impl Entity {
         uses: &[Use],
         aliases: &Aliases,
         succession: &Succession,
+        replaced_ids: &ReplacedIds,
         rulings: &Rulings,
         settings: &PageSettings,
     ) -> Option<Self> {
@@ -79,7 +81,7 @@ impl Entity {
         }
         let has_lasting_labels = notability::is_more_than_a_heading(uses);
         let (facts, conflicts) =
-            facts::settle(key, statements(key, uses, has_lasting_labels), aliases, succession, rulings);
+            facts::settle(key, statements(key, uses, has_lasting_labels), aliases, succession, replaced_ids, rulings);
         let name: String = name.nfc().collect();
         Some(Self {
             key,
@@ -92,7 +94,7 @@ impl Entity {
             last: uses.iter().map(|(_, usage)| usage.last).max()?,
             is_described: !facts.is_empty() || notability::has_opening(uses),
             is_hidden: settings.is_hidden(key),
-            marks: marks(uses, succession),
+            marks: marks(uses, succession, replaced_ids),
             has_lasting_labels,
             facts,
             conflicts,
@@ -145,15 +147,21 @@ fn alias_spellings(key: NameKey, uses: &[Use], aliases: &Aliases) -> Vec<String>
     spellings
 }
 
-fn marks(uses: &[Use], succession: &Succession) -> Vec<EntityMark> {
+fn marks(uses: &[Use], succession: &Succession, replaced_ids: &ReplacedIds) -> Vec<EntityMark> {
+    let all_marks = uses.iter().flat_map(|(origin, usage)| usage.marks.iter().map(|mark| (&origin.path, mark)));
     let mut marks = Vec::new();
     for &(origin, usage) in uses {
         for mark in usage.marks.iter().filter(|mark| !mark.quote.voice.is_foreign()) {
+            let statements = all_marks.clone().filter(|(_, other)| other.id == mark.id);
+            let replacement = replaced_ids.ending(mark.id, statements.map(|(path, other)| (path, &*other.quote)));
+            let later = succession
+                .later_than(&origin.path, mark.matter)
+                .filter(|later| !replaced_ids.is_replaced_mark(later, all_marks.clone(), &origin.path));
             marks.push(EntityMark {
                 origin: origin.clone(),
                 mark: mark.clone(),
                 is_own_task: mark.kind == MarkKind::Task && mark.owner().map(NameKey::of) == Some(usage.key),
-                later: succession.later_than(&origin.path, mark.matter).cloned(),
+                later: replacement.or(later).cloned(),
             });
         }
     }

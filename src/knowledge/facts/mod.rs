@@ -16,7 +16,7 @@ pub(crate) use fact::{Evidence, Fact};
 pub(super) use merge::Statement;
 pub(super) use rulings::Rulings;
 
-use super::{aliases::Aliases, succession::Succession};
+use super::{aliases::Aliases, replaced_ids::ReplacedIds, succession::Succession};
 use crate::model::{FactStatus, NameKey};
 
 /// Returns the facts about `subject`, by date, and the conflicts among them. `statements` must be in order of path.
@@ -25,17 +25,19 @@ pub(super) fn settle(
     statements: Vec<Statement>,
     aliases: &Aliases,
     succession: &Succession,
+    replaced_ids: &ReplacedIds,
     rulings: &Rulings,
 ) -> (Vec<Fact>, Vec<Conflict>) {
     let mut facts = merge::merge(subject, statements, aliases);
     facts.retain(|fact| !rulings.is_forgotten(fact));
 
-    for fact in &mut facts {
-        fact.later = supersession::later_sentence(fact, succession).filter(|_| !rulings.has_ruled_on(fact)).cloned();
+    for fact in facts.iter_mut().filter(|fact| !rulings.has_ruled_on(fact)) {
+        supersession::apply_succession(fact, succession);
     }
+    supersession::apply_replacements(&mut facts, replaced_ids);
 
     let groups = groups::group(&facts);
-    let end_dates = supersession::end_dates(subject, &facts, &groups, rulings);
+    let end_dates = supersession::end_dates(subject, &facts, &groups, replaced_ids, rulings);
     let disputes = Disputes::find(subject, &facts, &groups, &end_dates, rulings);
 
     for (index, fact) in facts.iter_mut().enumerate() {

@@ -8,21 +8,27 @@ use super::{
     rulings::Rulings,
 };
 use crate::{
-    knowledge::succession::{Later, Succession},
+    knowledge::{replaced_ids::ReplacedIds, succession::Succession},
     model::{NameKey, Voice, When},
 };
 
 /// Returns the earliest day on which each of `facts` was superseded, or `None` for one that was not.
-pub(super) fn end_dates(subject: NameKey, facts: &[Fact], groups: &Groups, rulings: &Rulings) -> Vec<Option<When>> {
+pub(super) fn end_dates(
+    subject: NameKey,
+    facts: &[Fact],
+    groups: &Groups,
+    replaced_ids: &ReplacedIds,
+    rulings: &Rulings,
+) -> Vec<Option<When>> {
     let by_later_sentence =
-        |fact: &Fact| fact.later.as_ref().filter(|later| later.is_sure).map(|later| later.quote.when());
+        |fact: &Fact| fact.until.or(fact.later.as_ref().filter(|later| later.is_sure).map(|later| later.quote.when()));
     let mut end_dates: Vec<Option<When>> = facts.iter().map(by_later_sentence).collect();
     for group in groups.values() {
         let challengers = Challengers::new(group, facts, rulings);
         for (position, &index) in group.iter().enumerate() {
             let loser = &facts[index];
             for winner in challengers.near(position).map(|challenger| &facts[group[challenger]]) {
-                if !rulings.are_rivals(winner, loser) {
+                if !rulings.are_rivals(winner, loser) || has_replaced(loser, winner, replaced_ids) {
                     continue;
                 }
                 let date = date_of_change(winner, loser, subject)
@@ -35,6 +41,31 @@ pub(super) fn end_dates(subject: NameKey, facts: &[Fact], groups: &Groups, rulin
         }
     }
     end_dates
+}
+
+/// Ends each fact whose id a note names, and keeps that fact's sentence from ending what the note states.
+pub(super) fn apply_replacements(facts: &mut [Fact], replaced_ids: &ReplacedIds) {
+    if replaced_ids.is_empty() {
+        return;
+    }
+    for index in 0..facts.len() {
+        let fact = &facts[index];
+        let statements = fact.evidence.iter().map(|evidence| (&evidence.origin.path, &*evidence.claim.quote));
+        let replacement = fact.ids().find_map(|id| replaced_ids.ending(id, statements.clone()));
+        let later = fact.later.as_ref().filter(|later| {
+            let is_later = |old: &Evidence| old.claim.quote.lines == later.quote.lines && old.origin == later.origin;
+            !facts.iter().any(|old| old.evidence.iter().any(is_later) && has_replaced(fact, old, replaced_ids))
+        });
+        let until = fact.until.filter(|_| later.is_some() == fact.later.is_some());
+        facts[index].later = replacement.or(later).cloned();
+        facts[index].until = until;
+    }
+}
+
+/// Whether the note that last states `new` names the id of `old`.
+fn has_replaced(new: &Fact, old: &Fact, replaced_ids: &ReplacedIds) -> bool {
+    let names_old = |latest: &Evidence| old.ids().any(|id| replaced_ids.is_named_in(id, &latest.origin.path));
+    !replaced_ids.is_empty() && new.best_evidence().last().is_some_and(names_old)
 }
 
 /// The facts of a group that may supersede another, because they state a change, have a date or have won a ruling. Each is given by
@@ -112,11 +143,17 @@ fn date_of_restatement(winner: &Fact, loser: &Fact) -> Option<When> {
     winner.best_evidence().filter(|_| may_win).find(is_after_all).map(|new| new.claim.since())
 }
 
-/// The sentence that has changed the latest statement of a fact, or may have.
-pub(super) fn later_sentence<'s>(fact: &Fact, succession: &'s Succession) -> Option<&'s Later> {
-    let of_each =
-        fact.best_evidence().map(|evidence| succession.later_than(&evidence.origin.path, evidence.claim.matter));
-    of_each.last().flatten()
+/// Notes the sentence that has changed a fact, or may have. The fact has ended if all that was said of it on its last day has.
+pub(super) fn apply_succession(fact: &mut Fact, succession: &Succession) {
+    let last_day = fact.best_evidence().map(|evidence| evidence.claim.quote.date).max();
+    let latest = || fact.best_evidence().filter(|evidence| Some(evidence.claim.quote.date) == last_day);
+    let ends: Option<Vec<When>> = latest().map(|said| succession.end_of(&said.origin.path, &said.claim)).collect();
+    let until = ends.and_then(|ends| ends.into_iter().max());
+    let mut laters = latest().filter_map(|said| succession.later_than(&said.origin.path, said.claim.matter));
+    let later = laters.find(|later| later.is_sure == until.is_some()).cloned();
+    drop(laters);
+    fact.until = until;
+    fact.later = later;
 }
 
 /// The day on which the user chose `winner` over `loser`. A ruling settles only what the statements leave open, so a

@@ -14,8 +14,8 @@ use jiff::civil::Date;
 use self::rules::Bearing;
 use super::origin::Origin;
 use crate::{
-    extract::{Matter, Quote},
-    model::{ClauseKind, DocPath, Voice},
+    extract::{Claim, Matter, Quote},
+    model::{ClauseKind, DocPath, Voice, When},
 };
 
 /// A statement is compared with this many before it, for each of its terms.
@@ -118,6 +118,12 @@ impl Succession {
         let links: Vec<&Later> = from.take_while(|((earlier, _), _)| *earlier == key).map(|(_, later)| later).collect();
         let first_sure = links.iter().filter(|later| later.is_sure).min_by_key(|later| later.quote.when());
         first_sure.or_else(|| links.iter().max_by_key(|later| later.quote.when())).copied()
+    }
+
+    /// The day on which a later sentence has surely ended a claim, on this device or on the one that has sent it.
+    pub(super) fn end_of(&self, path: &DocPath, claim: &Claim) -> Option<When> {
+        let later = self.later_than(path, claim.matter).filter(|later| later.is_sure);
+        claim.ended.or(later.map(|later| later.quote.when()))
     }
 
     /// The statements that are compared with this one, or were until it came between.

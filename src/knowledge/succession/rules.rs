@@ -107,25 +107,29 @@ fn by_vector(new: &Matter, old: &Matter, percent: u8) -> Option<Bearing> {
     let have_other_names = new.named_subject.zip(old.named_subject).is_some_and(|(new, old)| new != old);
     let has_same_value = new.negated == old.negated
         && (is_subset(&new.value_terms, &old.value_terms) || is_subset(&old.value_terms, &new.value_terms));
+    let has_cue = new.is_change && !new.is_doubtful;
+    // Sentences that follow one pattern have like vectors, whatever their subjects.
+    let has_own_subject = |one: &Matter, other: &Matter| {
+        !one.subject_terms.is_empty() && count_shared(&one.subject_terms, &other.terms) == 0
+    };
+    let have_other_subjects = have_other_names || (has_own_subject(new, old) && has_own_subject(old, new));
+    // A role may pass to another. A bare name is no role, since any number of people may live in Oslo.
+    let may_pass = (new.gives_role || old.gives_role || has_cue)
+        && !are_different_jobs(new, old, shared)
+        && !is_subset(&old.value_terms, &old.name_terms);
     let least_percent = match () {
-        () if is_task && are_different_jobs(new, old, shared) && percent < NEAR_CERTAIN_PERCENT => u8::MAX,
+        () if is_task && !covers_task(new, old) => u8::MAX,
+        () if is_task && are_different_jobs(new, old, shared) => NEAR_CERTAIN_PERCENT,
         () if is_task => LEAST_PERCENT,
-        // A role has passed to another. A bare name is no role, since any number of people may live in Oslo.
-        () if have_other_names
-            && !are_different_jobs(new, old, shared)
-            && !is_subset(&old.value_terms, &old.name_terms) =>
-        {
-            if new.is_change {
-                LEAST_PERCENT_WITH_CUE
-            } else {
-                NEAR_CERTAIN_PERCENT
-            }
-        }
-        () if has_same_value || are_of_different_things(new, old) => return None,
-        () if new.is_change && !new.is_doubtful => LEAST_PERCENT_WITH_CUE,
+        () if have_other_subjects && may_pass => NEAR_CERTAIN_PERCENT,
+        () if have_other_subjects || has_same_value || are_of_different_things(new, old) => return None,
+        () if has_cue => LEAST_PERCENT_WITH_CUE,
         () => LEAST_PERCENT,
     };
-    Some(if percent >= least_percent { Bearing::Ends(shared) } else { Bearing::Perhaps(shared) })
+    if percent >= least_percent {
+        return Some(Bearing::Ends(shared));
+    }
+    (is_task || has_cue).then_some(Bearing::Perhaps(shared))
 }
 
 fn by_terms(new: &Matter, old: &Matter, has_order: bool) -> Option<Bearing> {
@@ -173,7 +177,7 @@ fn on_task(done: &Matter, task: &Matter) -> Option<Bearing> {
     // The object of a task matters more than its verb: `book the van` is done by `the van is sorted`.
     let shared_object = count_shared(&done.terms, &task.value_terms);
     let has_most = 2 * shared > task.terms.len() || (shared >= 2 && 2 * shared_object >= task.value_terms.len());
-    let is_narrower = shared >= 2 && 2 * shared > core_size(done);
+    let is_narrower = shared >= 2 && 2 * shared > core_size(done) && covers_task(done, task);
     let is_same_work = match done.kind {
         ClauseKind::Done => has_most || is_narrower,
         _ => has_most && shared >= 2,
@@ -183,6 +187,11 @@ fn on_task(done: &Matter, task: &Matter) -> Option<Bearing> {
         true => Some(Bearing::Ends(shared)),
         false => (shared >= 2 && !done.is_doubtful || is_same_work).then_some(Bearing::Perhaps(shared)),
     }
+}
+
+/// One item of a long list does not finish it.
+fn covers_task(done: &Matter, task: &Matter) -> bool {
+    3 * count_shared(&done.terms, &task.value_terms) >= task.value_terms.len()
 }
 
 /// This is true of `the invoice to Acme` and `the invoice to Globex`, and of `PR 41` and `PR 42`. Other words of their own
@@ -337,9 +346,7 @@ fn are_of_different_things(one: &Matter, other: &Matter) -> bool {
     let each_has_own_word = has_own_word(one, other) && has_own_word(other, one);
     let are_of_other_notes =
         one.has_supplied_subject && other.has_supplied_subject && one.filed_under != other.filed_under;
-    are_of_other_notes
-        || (have_other_names && (each_has_own_word || !have_same_noun))
-        || (have_same_noun && each_has_own_word)
+    are_of_other_notes || if have_same_noun { each_has_own_word } else { have_other_names }
 }
 
 /// The number of terms in the subject, the verb and the value. A clause may go on with a reason or a joke.

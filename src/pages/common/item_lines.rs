@@ -2,8 +2,9 @@
 
 use super::{project_links::project_link, provenance::imported_label};
 use crate::{
+    extract::MarkKind,
     formats::inert,
-    knowledge::Item,
+    knowledge::{Item, Listing},
     model::{NameKey, Voice},
     pages::{
         builder::{PageBuilder, Section},
@@ -25,6 +26,12 @@ pub(crate) fn item_section<'k>(
     items: impl IntoIterator<Item = &'k Item>,
 ) -> Section {
     page.section(heading, weight, ALL_ITEMS, items, |item| item_line_with_id(page, item))
+}
+
+/// The user's items of these kinds that a note has replaced by their ids.
+pub(crate) fn replaced_section(page: &PageBuilder, kinds: &[MarkKind]) -> Section {
+    let items = page.view.items(Listing::Own).filter(|item| item.is_replaced_by_id && kinds.contains(&item.mark.kind));
+    item_section(page, "Replaced", 1, items)
 }
 
 /// An [`item_line`] that ends with the id that `skc pin` and `skc feedback` take.

@@ -1,5 +1,7 @@
 //! Chooses and orders the decisions, lessons and tasks that a page lists.
 
+use std::cmp::Reverse;
+
 use crate::{
     extract::MarkKind,
     knowledge::{Item, Listing, View},
@@ -20,6 +22,30 @@ pub(crate) fn standing_items<'k>(view: &View<'k>, listing: Listing, kinds: &[Mar
     }
     ranked.sort_by(|a, b| b.strength.total_cmp(&a.strength));
     ranked.chunk_by(|a, b| a.strength == b.strength).flat_map(break_tie).collect()
+}
+
+/// Folds the items that say the same in other words into the first of them, and gives how often each was said. What was
+/// said more often comes first.
+pub(crate) fn folded<'k>(items: &[&'k Item]) -> Vec<(&'k Item, usize)> {
+    /// No more lines than this fit in a brief, so an item is compared with no more.
+    const MOST_COMPARED: usize = 100;
+    let mut lines: Vec<(&Item, usize)> = Vec::new();
+    for &item in items {
+        match lines.iter_mut().take(MOST_COMPARED).find(|(kept, _)| say_the_same(kept, item)) {
+            Some((_, times)) => *times += item.times,
+            None => lines.push((item, item.times)),
+        }
+    }
+    lines.sort_by_key(|(_, times)| Reverse(*times));
+    lines
+}
+
+pub(crate) fn said_how_often(times: usize) -> String {
+    if times > 1 { format!(", said {times} times") } else { String::new() }
+}
+
+fn say_the_same(one: &Item, other: &Item) -> bool {
+    one.project == other.project && one.mark.gist == other.mark.gist && one.mark.record.is_none()
 }
 
 struct Ranked<'k> {

@@ -2,6 +2,7 @@
 
 pub(super) mod briefs;
 pub(super) mod fact_lines;
+pub(super) mod fix_lines;
 pub(super) mod hits;
 pub(super) mod item_lines;
 pub(super) mod items;

@@ -18,10 +18,11 @@ pub(super) fn write_marks<'k>(
     mentions: &[Cited<'k>],
     quoted: &mut FxHashSet<&'k str>,
 ) {
+    type Belongs<'a> = &'a dyn Fn(&EntityMark) -> bool;
     let has_ended =
         |filed: &EntityMark| filed.mark.is_closed || filed.later.as_ref().is_some_and(|later| later.is_sure);
     let is_decision = |filed: &EntityMark| filed.mark.kind == MarkKind::Decision;
-    let sections: [(&str, &dyn Fn(&EntityMark) -> bool); 4] = [
+    let sections: [(&str, Belongs); 4] = [
         ("Commitments", &|filed| filed.is_own_task && !has_ended(filed)),
         ("Decided", &|filed| is_decision(filed) && !has_ended(filed)),
         ("Changed", &|filed| is_decision(filed) && has_ended(filed)),

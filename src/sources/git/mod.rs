@@ -15,6 +15,6 @@ mod worktree;
 pub(crate) use answer::Answer;
 pub(crate) use identity::global_identity;
 pub(crate) use process::{end_all, run};
-pub(crate) use project::{project_at, project_here, repository_at};
+pub(crate) use project::{current_project, is_in_a_vault, project_at, project_here, repository_at};
 pub(crate) use repositories::{Lookup, Repositories};
 pub(crate) use worktree::history_stamp;

@@ -8,10 +8,15 @@ use std::{
 };
 
 use super::worktree::{Worktree, worktree_of};
-use crate::{model::ProjectFolder, platform::skc_mounts};
+use crate::{
+    model::{CurrentProject, ProjectFolder},
+    platform::skc_mounts,
+};
 
 /// Agents keep their worktrees in these folders of a project.
 const WORKTREE_FOLDERS: [&str; 2] = ["/.claude/worktrees/", "/.worktrees/"];
+/// A folder with one of these in it is the top of a vault of notes.
+const VAULT_FILES: [&str; 3] = [".obsidian", "logseq/config.edn", ".foam"];
 
 /// Returns the project of an agent's working folder, which may be on another machine or long gone.
 pub(crate) fn project_at(folder: &str) -> Option<ProjectFolder> {
@@ -27,6 +32,23 @@ pub(crate) fn project_at(folder: &str) -> Option<ProjectFolder> {
 /// Returns the project of this process's working folder.
 pub(crate) fn project_here() -> Option<ProjectFolder> {
     project_at(env::current_dir().ok()?.to_str()?)
+}
+
+/// Returns the project that a search from `folder` prefers, and that a note from there is for. A home folder, a vault
+/// and a mount are about everything, and have none.
+pub(crate) fn current_project(folder: &Path) -> Option<CurrentProject> {
+    let is_home = dirs::home_dir().is_some_and(|home| home.canonicalize().unwrap_or(home) == folder);
+    if is_home || !is_safe_to_look_at(folder) || is_in_a_vault(folder) {
+        return None;
+    }
+    if let Some(repository) = repository_at(folder) {
+        return Some(CurrentProject { folder: repository, is_repository: true });
+    }
+    Some(CurrentProject { folder: project_from_path(outside_worktrees(folder.to_str()?))?, is_repository: false })
+}
+
+pub(crate) fn is_in_a_vault(folder: &Path) -> bool {
+    folder.ancestors().any(|above| VAULT_FILES.iter().any(|file| above.join(file).exists()))
 }
 
 /// Returns the repository that `folder` is in. It is named after the folder of its main worktree.

@@ -23,6 +23,6 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
             Error::invalid(format!("nothing is known of a project {name}"), "`skc ls projects` lists them")
         );
     }
-    let page = cli.call(Brief { project: args.project, here: git::project_here() })?;
+    let page = cli.call(Brief { project: args.project, here: git::project_here(), keeps_to_project: false })?;
     cli.print(page)
 }

@@ -3,6 +3,7 @@
 use std::{
     fs::File,
     io::{self, BufReader, Read, Write},
+    sync::mpsc,
     thread,
     time::Duration,
 };
@@ -13,58 +14,128 @@ use serde_json::Value;
 
 use crate::{
     daemon::{Client, Settings},
-    formats::{MAX_FILE_BYTES, chats::hook, inert},
-    frontends::cli::context::Cli,
+    formats::{
+        MAX_FILE_BYTES,
+        chats::{
+            CallEnding, RecordedCall,
+            hook::{Captured, Event, Moment},
+            request_start,
+        },
+        inert,
+    },
+    frontends::cli::{agent::Agent, agent_log::LogFile, context::Cli, reminder},
     model::{ProjectFolder, SourceName},
-    ops::brief::Brief,
+    ops::{
+        brief::Brief,
+        recall::{Cue, Recall},
+    },
     sources::git,
     store::{ForgetFilter, Layout},
 };
 
 /// Whatever the hook is waiting for, the agent gets control back after this.
 const LONGEST: Duration = Duration::from_secs(3);
+/// With the start of the process and the capture, a hook that gives up recalling has taken less than 200 ms.
+const LONGEST_RECALL: Duration = Duration::from_millis(150);
+/// Recall looks only at the start of a prompt, so a long paste is not sent.
+const CUE_BYTES: usize = 4096;
 
-/// Capture one Claude Code hook event, given as JSON on standard input
+/// Capture an agent's hook event from standard input, and answer with what it should recall
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// The agent that sends the event
+    #[arg(long, default_value = "claude")]
+    agent: Agent,
+    /// Ask the agent to remember what it has learned, once it has done real work
+    #[arg(long)]
+    remind: bool,
+}
 
 /// It appends the event to a file in the store, which needs no daemon, and it never fails the agent. The start of a session is
-/// answered with the brief.
-pub(crate) fn run(_: Args, cli: &mut Cli) -> Result<()> {
+/// answered with the brief, and a prompt or a failed command with what is recalled.
+pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
     thread::spawn(|| {
         thread::sleep(LONGEST);
         std::process::exit(0)
     });
-    if let Err(error) = crate::engine::catch_panic(|| handle_event(cli)) {
+    if let Err(error) = crate::engine::catch_panic(|| handle_event(&args, cli)) {
         cli.warn(format!("skc: this event was not captured: {}", inert::plain(&format!("{error:#}"))));
     }
     Ok(())
 }
 
-fn handle_event(cli: &mut Cli) -> Result<()> {
+fn handle_event(args: &Args, cli: &mut Cli) -> Result<()> {
     // One value is read, so it does not matter whether the pipe is ever closed.
     let input = BufReader::new(io::stdin().take(MAX_FILE_BYTES));
-    let event =
+    let input =
         Value::deserialize(&mut serde_json::Deserializer::from_reader(input)).context("standard input is not JSON")?;
-    let project = event["cwd"].as_str().and_then(git::project_at);
+    let protocol = args.agent.protocol();
+    let Some(event) = protocol.parse(&input, &LogFile::named_in(&input)) else { return Ok(()) };
+    let project = event.folder.and_then(git::project_at);
     let layout = cli.layout()?;
-    if event["hook_event_name"] == "SessionStart" {
-        // What a start hook prints is put into the agent's context.
-        let brief = Client::connect(&layout)?.call(Brief { project: None, here: project })?;
-        return cli.print(brief);
+    if let Moment::Start = event.moment {
+        let brief = Client::connect(&layout)?.call(Brief { project: None, here: project, keeps_to_project: true })?;
+        return cli.print(protocol.add_context(&event, &brief));
     }
-    capture(&event, project.as_ref(), &layout)
+
+    let session = event.session.unwrap_or("session");
+    let text = capture(&event, session, project.as_ref(), &layout)?;
+    let cue = match event.moment {
+        Moment::Call(_) => cue_of_call(&text),
+        Moment::Prompt { is_users: true, .. } if protocol.takes_context_with_prompt() => cue_of_prompt(&text),
+        _ => None,
+    };
+
+    // The event is safe by now, and nothing that goes wrong from here on is worth the agent's attention.
+    let recalled = cue.and_then(|cue| recall(Recall { session: session.to_owned(), here: project, cue }, &layout));
+    let mut answer = recalled.unwrap_or_default();
+    if args.remind {
+        answer.extend(reminder::request_at(&event, session, &layout).ok().flatten());
+    }
+    if !answer.is_empty() {
+        let has_stopped = matches!(event.moment, Moment::Stop { .. });
+        cli.print(if has_stopped { protocol.go_on(&answer) } else { protocol.add_context(&event, &answer) }).ok();
+    }
+    Ok(())
 }
 
-fn capture(event: &Value, project: Option<&ProjectFolder>, layout: &Layout) -> Result<()> {
+/// Returns the masked text that was recorded, which may be empty.
+fn capture(event: &Event, session: &str, project: Option<&ProjectFolder>, layout: &Layout) -> Result<String> {
     // A purge holds this lock while it rewrites the files.
     let lock = File::open(layout.hooks())?;
     lock.lock_shared()?;
-    let name = format!("{}.jsonl", inert::file_stem(event["session_id"].as_str().unwrap_or("session")));
+    let name = format!("{}.jsonl", inert::file_stem(session));
     let purged = ForgetFilter::load_purged(layout).context("purged.json can't be read")?;
     let redact = |text: &str| purged.redact(text, &SourceName::hooks().root().join(&name)).into_owned();
-    let Some(line) = hook::line(event, Settings::clock()?.now(), project, redact) else { return Ok(()) };
+    let Some(captured) = Captured::of(event, Settings::clock()?.now(), project, redact) else {
+        return Ok(String::new());
+    };
     // One write to a file that is opened for appending is never mixed with another hook's.
     let mut file = File::options().create(true).append(true).open(layout.hooks().join(&name))?;
-    Ok(file.write_all(line.as_bytes())?)
+    file.write_all(captured.line.as_bytes())?;
+    Ok(captured.text)
+}
+
+fn cue_of_prompt(prompt: &str) -> Option<Cue> {
+    let typed = prompt[request_start(prompt).unwrap_or(0)..].trim();
+    let start = &typed[..typed.floor_char_boundary(CUE_BYTES)];
+    (!start.is_empty()).then(|| Cue::Prompt(start.to_owned()))
+}
+
+/// The lines are read back from the turn, as they are when a fix is found, so that an error has the same signatures.
+fn cue_of_call(turn: &str) -> Option<Cue> {
+    let call = RecordedCall::parse(turn)?;
+    match (call.command(), &call.ending) {
+        (Some(_), CallEnding::Failed(lines)) if !lines.is_empty() => Some(Cue::Failure((*lines).to_owned())),
+        _ => None,
+    }
+}
+
+/// Asks a daemon that is running already. Even connecting can block if it is stopped, so a thread does all the waiting.
+fn recall(request: Recall, layout: &Layout) -> Option<String> {
+    let layout = layout.clone();
+    let (sender, receiver) = mpsc::channel();
+    let ask = move || sender.send(Client::if_running(&layout)?.call(request).ok()?).ok();
+    thread::Builder::new().spawn(ask).ok()?;
+    receiver.recv_timeout(LONGEST_RECALL).ok()
 }

@@ -16,8 +16,11 @@ pub(crate) struct Args {
     /// Offer only search, read and list
     #[arg(long)]
     read_only: bool,
+    /// Neither prefer this folder's project nor write to it, unless a call says otherwise
+    #[arg(long)]
+    all_projects: bool,
 }
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
-    mcp::run(Pool::new(cli.settings()?.layout), args.author, args.read_only)
+    mcp::run(Pool::new(cli.settings()?.layout), args.author, args.read_only, args.all_projects)
 }

@@ -46,6 +46,7 @@ mod status;
 mod stop;
 mod sync;
 mod token;
+mod touch;
 mod trash;
 mod unmount;
 mod unshare;
@@ -124,4 +125,5 @@ commands! {
     Man => man,
     Daemon => daemon,
     Convert => convert,
+    Touch => touch,
 }

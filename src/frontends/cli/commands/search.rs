@@ -21,19 +21,29 @@ pub(crate) struct Args {
     /// Show what each signal adds to each hit's score
     #[arg(long)]
     explain: bool,
+    /// Rank all projects alike, and not this folder's first
+    #[arg(long)]
+    all_projects: bool,
     /// The query, or - to read it from standard input
     #[arg(required = true)]
     text: Vec<String>,
 }
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
-    print_results(&args.text, ResultFile::of_search(args.deep, args.json), args.explain, cli)
+    print_results(&args.text, ResultFile::of_search(args.deep, args.json), args.explain, args.all_projects, cli)
 }
 
-pub(super) fn print_results(words: &[String], file: ResultFile, explain: bool, cli: &mut Cli) -> Result<()> {
+pub(super) fn print_results(
+    words: &[String],
+    file: ResultFile,
+    explain: bool,
+    all_projects: bool,
+    cli: &mut Cli,
+) -> Result<()> {
     let text = cli.text_or_input(words, Query::MAX_BYTES)?;
     ensure!(!text.trim().is_empty(), Error::invalid("the query is empty", "try `skc search who fixed the boiler`"));
-    let page = cli.call(Search { text, file, explain })?;
+    let here = if all_projects { None } else { cli.current_project() };
+    let page = cli.call(Search { text, file, explain, here })?;
     // A weak match still has hits to show, but is no answer.
     let least = if file == ResultFile::Answer { Match::Good } else { Match::Weak };
     if page.quality < least {

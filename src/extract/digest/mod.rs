@@ -1,5 +1,7 @@
 //! Defines the digest, which holds what one document says without regard to any other.
 
+mod work;
+
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -7,8 +9,10 @@ use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::work::{Fix, Handoff, Signature, Work};
 use crate::model::{
-    ClauseKind, ClauseVector, EventId, FactId, Lines, NameKey, NameKind, Precision, TurnKey, Voice, When, packed_date,
+    ClauseKind, ClauseVector, EventId, FactId, Lines, NameKey, NameKind, Precision, ShortId, TurnKey, Voice, When,
+    packed_date,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,6 +29,7 @@ pub struct Digest {
     pub text_hash: u32,
     pub title: String,
     pub project: Option<String>,
+    pub replaces: Option<Box<Replaces>>,
     /// What it says about each name, in order of key.
     pub names: Vec<Arc<Usage>>,
     /// For each day that it has something from, the sentences that stand for it, best first.
@@ -39,8 +44,18 @@ pub struct Digest {
     #[serde(with = "packed_date")]
     pub last: Date,
     pub talk: Option<Box<ConversationEnds>>,
+    /// What an agent did, if the document is its conversation with the user.
+    pub work: Option<Box<Work>>,
     /// The ledger event of the latest LLM reading that the digest includes.
     pub last_llm_reading: EventId,
+}
+
+/// The facts and items that a note says it takes the place of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Replaces {
+    pub ids: Vec<ShortId>,
+    /// The first line of the note's body, which stands for the note.
+    pub quote: Arc<Quote>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -165,6 +180,8 @@ pub struct Claim {
     pub quote: Arc<Quote>,
     /// The index of its matter among those of the document.
     pub matter: Option<u32>,
+    /// The day on which it was ended, by what another device has found.
+    pub ended: Option<When>,
     /// Hashes of the search terms of its predicate and object.
     pub terms: Box<[u32]>,
 }
@@ -310,6 +327,8 @@ pub struct Mark {
     pub record: Option<(Box<str>, Option<Box<str>>)>,
     /// Hashes of the search terms of what it is for.
     pub terms: Box<[u32]>,
+    /// A hash that marks share if they differ only in grammar and manners, as `no, don't use pip` and `never use pip` do.
+    pub gist: u32,
     /// The index of its matter among those of the document.
     pub matter: Option<u32>,
     /// The person whose task it is, if that is not its writer.

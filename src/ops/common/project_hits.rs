@@ -1,0 +1,48 @@
+//! Puts the hits of other projects after those of the current project and of none.
+
+use std::mem;
+
+use anyhow::Result;
+
+use crate::{
+    knowledge::OtherProjects,
+    search::{Query, RankedHit, Ranking},
+};
+
+/// Other projects keep one place in this many, however many hits come before them.
+const PLACES_FOR_EACH_KEPT: usize = 3;
+
+/// Makes `ranking` that of a search without the other projects, and returns the hits that those had in it.
+///
+/// Almost any passage is a weak hit by its meaning. So if only other projects match well, `ranking` keeps its order, or
+/// the answer would be buried.
+pub(crate) fn set_others_aside(
+    ranking: &mut Ranking,
+    query: &mut Query,
+    here: &str,
+    others: &OtherProjects,
+    search: impl Fn(&mut Query) -> Result<Ranking>,
+) -> Result<Vec<RankedHit>> {
+    if !ranking.found.iter().any(|hit| others.has(&hit.entry.path)) {
+        return Ok(Vec::new());
+    }
+    query.left_out_documents = others.documents();
+    let preferred = search(query)?;
+    if preferred.quality < ranking.quality {
+        ranking.notes.push(format!("The best match is from another project than {here}."));
+        return Ok(Vec::new());
+    }
+    // The first search has the notes on what was left out as boilerplate, so those stay.
+    ranking.quality = preferred.quality;
+    let mut set_aside = mem::replace(&mut ranking.found, preferred.found);
+    set_aside.retain(|hit| others.has(&hit.entry.path));
+    ranking.notes.push(format!("Hits from other projects than {here} come last."));
+    Ok(set_aside)
+}
+
+/// Ends `found` with the hits that were set aside, and cuts it to `limit`.
+pub(crate) fn append(found: &mut Vec<RankedHit>, set_aside: Vec<RankedHit>, limit: usize) {
+    found.truncate(limit - set_aside.len().min(limit / PLACES_FOR_EACH_KEPT));
+    found.extend(set_aside);
+    found.truncate(limit);
+}
