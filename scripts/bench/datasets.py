@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,17 @@ def words(text: str) -> set[str]:
     return {word[:5] for word in re.findall(r"\w{3,}", text.lower())}
 
 
+def locomo_samples(data: Path) -> list[dict[str, Any]]:
+    return [sample for path in sorted(data.glob("locomo/*.json")) for sample in json.loads(path.read_text())]
+
+
 def locomo(data: Path, bursts: bool = False) -> Iterator[Corpus]:
     """With `bursts`, each sentence is a message of its own, as people type in real chats.
 
     The evidence is then the sentence of each evidence turn that shares the most words with the answer and the
     question. That is a rule's guess, and not the authors' label.
     """
-    for sample in (sample for path in sorted(data.glob("locomo/*.json")) for sample in json.loads(path.read_text())):
+    for sample in locomo_samples(data):
         chat = sample["conversation"]
         files: dict[str, str] = {}
         messages: dict[str, dict[str, str]] = {}

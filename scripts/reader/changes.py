@@ -1,7 +1,7 @@
 """Teaches the reader which later sentences end an earlier one.
 
-A block is a few weeks of one person's life. Each of its lines has three sentences, separated by ` || `: an earlier one, a
-later one that ends it, and another later one that looks alike and leaves it true.
+A block is a few weeks of one person's life. Each of its lines has three sentences, separated by ` || `: an earlier
+one, a later one that ends it, and another later one that looks alike and leaves it true.
 """
 
 import random

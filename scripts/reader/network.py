@@ -1,4 +1,7 @@
-"""The reader's network: all-MiniLM-L6-v2 with a small table of words, which gives each word two tags and a share in the vector of its clause."""
+"""The reader's network: all-MiniLM-L6-v2 with a small table of words.
+
+It gives each word two tags, and a share in the vector of its clause.
+"""
 
 from functools import cache
 from pathlib import Path
@@ -17,7 +20,8 @@ WIDTH, HEADS, LAYERS = 384, 12, 6
 MOST_PIECES, MOST_PIECES_A_WORD = 128, 4
 # Each run of this many numbers of a word's vector is stored as one byte, which picks one of 256 runs.
 RUN = 4
-# A clause's vector has a direction of this many numbers, and then two biases. src/model/clause_vector.rs has the same two constants.
+# A clause's vector has a direction of this many numbers, and then two biases.
+# src/model/clause_vector.rs has the same two constants.
 DIRECTION, SCALE = 64, 12.0
 DROPOUT = 0.1
 HIDDEN_WORD = "[MASK]"
@@ -119,7 +123,7 @@ class ClauseVectors(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        # A word's own vector counts as much as its context says, so that rare words that two sentences share still match.
+        # A word's own vector counts as much as its context says, so that two sentences can share a rare word.
         self.word = nn.Linear(WIDTH, DIRECTION, bias=False)
         self.weight = nn.Linear(WIDTH, 1)
         self.context = nn.Linear(WIDTH, DIRECTION + 2)
@@ -150,7 +154,7 @@ class Reader(nn.Module):
             self.vectors = ClauseVectors()
 
     def forward(self, ids: Tensor, capitals: Tensor, mask: Tensor | None = None) -> Tensor:
-        """Gives a row for each piece: the scores of its tags, that of the sentence, and its share in a vector."""
+        """Each piece gets the scores of its tags, that of the sentence, and its share in a vector."""
         words = self.words(ids)
         states = words + self.positions[: ids.shape[1]] + nn.functional.embedding(capitals, self.capitals)
         states = self.dropout(self.norm(states))
@@ -159,7 +163,7 @@ class Reader(nn.Module):
         return torch.cat([self.tags(states), self.vectors(words, states)], dim=2)
 
     def read(self, sentences: list[list[str]]) -> tuple[Tensor, Tensor, list[list[int]]]:
-        """Gives the rows of a batch, the mean row of each sentence, and the position of each word that fits."""
+        """Gives the rows of a batch, the mean row of each sentence, and the position of each word."""
         encoded = [encode(words) for words in sentences]
         length = max(len(ids) for ids, _, _ in encoded)
         ids = torch.tensor([ids + [0] * (length - len(ids)) for ids, _, _ in encoded])

@@ -16,13 +16,13 @@ use serde::Serialize;
 use crate::{
     knowledge::Knowledge,
     model::{Clock, Hash, Results},
-    pages::answer::Answer,
+    pages::answer::LlmAnswer,
     store::Catalog,
 };
 
 pub(crate) struct Caches {
     pub results: Recent<Arc<Results>>,
-    pub answers: Recent<(Arc<Results>, Option<Arc<Answer>>)>,
+    pub answers: Recent<(Arc<Results>, Option<Arc<LlmAnswer>>)>,
     /// The text of `gaps.md`.
     pub gaps: Recent<Arc<str>>,
     pub pasts: Recent<Arc<Past>>,

@@ -25,6 +25,8 @@ const MEASURES: [&str; 22] = [
 /// The unit of a number is looked for among this many words after it, as in `16 dispatch workers`.
 const UNIT_REACH: usize = 2;
 const LONGEST_SUBJECT: usize = 4;
+/// This many tokens after the last part of a clause still belong to it.
+const TAIL_TOKENS: usize = 4;
 
 impl Matter {
     /// Describes a labelled line by its words alone. What comes before a verb in the third person is its subject.
@@ -50,6 +52,7 @@ impl Matter {
             value_terms: hashed(words),
             old_terms: Terms::default(),
             value: value_of(words),
+            is_of_meeting: false,
             gives_role: false,
             name_count: 0,
             vector: None,
@@ -60,7 +63,13 @@ impl Matter {
     pub(super) fn of_clause(sentence: &[Token], names: &[Name], clause: &Clause, quote: Arc<Quote>) -> Self {
         let part = |range: &Option<Range<usize>>| range.clone().map_or(&[][..], |range| &sentence[range]);
         let is_old = |at: &usize| clause.old.as_ref().is_some_and(|old| old.contains(at));
-        let own_words = clause.extent.clone().filter(|at| !is_old(at)).map(|at| &sentence[at]);
+        // A reason, a joke or a question may follow its last part.
+        let parts = [&clause.subject, &clause.object, &clause.time].into_iter().flatten().chain([&clause.verb]);
+        let start = parts.clone().map(|part| part.start).min().unwrap_or_default().max(clause.extent.start);
+        let last = parts.map(|part| part.end).max().unwrap_or_default();
+        let end = (last..clause.extent.end).take(TAIL_TOKENS).find(|&at| sentence[at].kind == Kind::Mark);
+        let end = end.unwrap_or(clause.extent.end.min(last + TAIL_TOKENS));
+        let own_words = (start..end).filter(|at| !is_old(at)).map(|at| &sentence[at]);
         let value = if clause.object.is_some() { part(&clause.object) } else { part(&clause.time) };
         Self {
             is_change: clause.is_change(sentence),

@@ -60,6 +60,16 @@ pub(crate) fn hash(term: &str) -> u32 {
     term.bytes().fold(OFFSET_BASIS, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(PRIME))
 }
 
+/// Tells whether one of two quotes is the other or a part of it, whatever their markup.
+pub(crate) fn is_same_sentence(one: &str, other: &str) -> bool {
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    let one = letters(one);
+    let other = letters(other);
+    // A few words may be in any sentence by chance.
+    let has_enough = 3 * one.len().min(other.len()) >= one.len().max(other.len());
+    has_enough && (one.contains(&other) || other.contains(&one))
+}
+
 /// Tells whether `text` holds `phrase` as whole words, whatever the case, accents and spacing.
 pub(crate) fn contains_phrase(text: &str, phrase: &str) -> bool {
     let text = comparable(text);

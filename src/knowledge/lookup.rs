@@ -5,7 +5,7 @@ use std::{cmp::Reverse, sync::Arc};
 use super::{
     contents::Knowledge,
     entity::Entity,
-    facts::Fact,
+    facts::{Evidence, Fact},
     other_projects::OtherProjects,
     query::{Query, QueryWord},
 };
@@ -22,6 +22,8 @@ const MOST_CITATIONS: usize = 5;
 const SEARCHED_HITS: usize = 3;
 /// The share of the query's words that a fact must have.
 const LEAST_COVERAGE: f32 = 0.66;
+/// Less will do for a fact of one of the best hits, since a long question has many words that no answer repeats.
+const LEAST_COVERAGE_IN_HIT: f32 = 0.3;
 /// A query that names the user and has fewer words than this is only about the entities that it names.
 const SHORT_QUERY_WORDS: usize = 3;
 
@@ -51,6 +53,9 @@ pub(crate) fn facts_for_query(
     let mut chosen = lookup.most_relevant_facts();
     lookup.sort(&mut chosen);
     chosen.truncate(MOST_FACTS);
+    if chosen.iter().all(|fact| fact.fact().claim().object_name.is_some()) && !is_narrowed {
+        chosen.extend(lookup.second_hops().into_iter().take(MOST_FACTS));
+    }
 
     let rivals: Vec<FactRef> = chosen.iter().flat_map(|fact| fact.rivals().take(MOST_FACTS)).collect();
     chosen.extend(rivals);
@@ -64,6 +69,17 @@ pub(crate) fn facts_for_query(
         line
     };
     chosen.into_iter().map(to_line).collect()
+}
+
+/// Where the facts are stated that answer the query by its words alone. So `She lives in Oslo` is found by the name that
+/// `She` stands for.
+pub(crate) fn places_of_facts(knowledge: &Knowledge, text: &str) -> Vec<(DocPath, Lines)> {
+    let query = Query::parse(knowledge, text, |_| Vec::new());
+    let lookup = Lookup { knowledge, query, hits: &[], best_hits: &[], is_narrowed: false, others: None };
+    let mut facts = lookup.most_relevant_facts();
+    facts.extend(lookup.second_hops());
+    let latest = facts.into_iter().rev().take(MOST_FACTS_WITH_RIVALS).map(|fact| &fact.fact().evidence[0]);
+    latest.map(|said| (said.origin.path.clone(), said.claim.quote.lines)).collect()
 }
 
 struct Lookup<'a> {
@@ -111,6 +127,31 @@ impl<'a> Lookup<'a> {
         candidates.into_iter().map(|(fact, _)| fact).collect()
     }
 
+    /// The pairs of facts that answer the query between them. For `where does my sister live`, one says that the sister
+    /// is Carla, and the other where Carla lives.
+    fn second_hops(&self) -> Vec<FactRef<'a>> {
+        let current = |entity: &'a Entity| {
+            let all = (0..entity.facts.len()).map(move |index| FactRef { entity, index });
+            all.filter(|fact| fact.fact().status == FactStatus::Current && !entity.is_hidden)
+        };
+        let mut found = Vec::new();
+        for entity in self.subjects() {
+            let words = self.words_outside_names(entity);
+            for first in current(entity).filter(|_| words.len() > 1 && self.query.names(entity)) {
+                let Evidence { origin, claim } = &first.fact().evidence[0];
+                let Some(name) = claim.object_name else { continue };
+                let (matched, left): (Vec<&QueryWord>, Vec<&QueryWord>) =
+                    words.iter().partition(|word| word.matches_any(&claim.terms));
+                let is_link = !matched.is_empty() && !left.is_empty();
+                let Some(next) = self.knowledge.entity_in(&origin.path, name).filter(|_| is_link) else { continue };
+                let has_the_rest =
+                    |second: &FactRef| left.iter().all(|word| word.matches_any(&second.fact().claim().terms));
+                found.extend(current(next).filter(has_the_rest).flat_map(|second| [second, first]));
+            }
+        }
+        found
+    }
+
     /// The entities that the query names, and those that the best hits state facts about.
     fn subjects(&self) -> Vec<&'a Arc<Entity>> {
         let mut entities = self.query.named.clone();
@@ -141,7 +182,9 @@ impl<'a> Lookup<'a> {
         let matched = other_words.iter().filter(|word| word.matches_any(&fact.claim().terms)).count();
         let covered = word_count - other_words.len() + matched;
         let is_only_name = is_named && other_words.is_empty() && word_count > 0;
-        let answers = (matched > 0 || is_only_name) && covered as f32 >= LEAST_COVERAGE * word_count as f32;
+        let is_found_by_search = matched >= 2 && is_stated_in(fact, self.best_hits);
+        let least_coverage = if is_found_by_search { LEAST_COVERAGE_IN_HIT } else { LEAST_COVERAGE };
+        let answers = (matched > 0 || is_only_name) && covered as f32 >= least_coverage * word_count as f32;
 
         if answers && (is_stated_in(fact, self.hits) || (is_named && !self.is_narrowed)) {
             // What is asked for is more often the predicate than a word of the object, so that breaks a tie.
@@ -193,13 +236,9 @@ impl<'a> FactRef<'a> {
         let fact = self.fact();
         let conflicts = entity.conflicts.iter().filter(move |conflict| conflict.sides.contains(&index));
         let sides = conflicts.flat_map(|conflict| conflict.sides.iter().copied());
-        let successors = (0..entity.facts.len()).filter(move |&other| is_successor(&entity.facts[other], fact));
+        let successors = (0..entity.facts.len()).filter(move |&other| entity.facts[other].succeeds(fact));
         sides.chain(successors).map(move |index| Self { entity, index })
     }
-}
-
-fn is_successor(other: &Fact, fact: &Fact) -> bool {
-    fact.until.is_some() && other.until.is_none() && other.project() == fact.project() && other.clashes_with(fact)
 }
 
 fn is_stated_in(fact: &Fact, hits: &[Hit]) -> bool {

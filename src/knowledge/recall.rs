@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{contents::Knowledge, entity::Entity, facts::Fact, item::Item};
 use crate::{
     extract::MarkKind,
-    model::{ClauseKind, DocPath, FactId, FactStatus, NameKey, Voice, speakers},
+    model::{ClauseKind, DocPath, FactStatus, Hash, NameKey, Voice, speakers},
 };
 
 /// The terms that a statement shares with the prompt must together tell this much.
@@ -24,8 +24,8 @@ pub(crate) struct Prompt<'a> {
     /// Each run of its words that may be a name.
     pub names: Vec<NameKey>,
     pub project: Option<NameKey>,
-    /// Tells whether a document is another conversation than the prompt's own.
-    pub is_elsewhere: &'a dyn Fn(&DocPath) -> bool,
+    /// Tells whether a document may be quoted. The prompt's own conversation may not.
+    pub may_give: &'a dyn Fn(&DocPath) -> bool,
 }
 
 #[derive(Clone, Copy)]
@@ -35,11 +35,9 @@ pub(crate) enum Recalled<'k> {
 }
 
 impl Recalled<'_> {
-    pub(crate) fn id(&self) -> FactId {
-        match self {
-            Self::Item(item) => item.mark.id,
-            Self::Fact(_, fact) => fact.id,
-        }
+    /// It is the same for an item and a fact that come from one sentence.
+    pub(crate) fn key(&self) -> String {
+        Hash::of(self.words()).as_u32().to_string()
     }
 
     fn words(&self) -> &str {
@@ -78,11 +76,13 @@ impl Knowledge {
 
     fn weight_of_item(&self, item: &Item, prompt: &Prompt) -> Option<f32> {
         let holds_here = item.project.is_none() || item.project == prompt.project;
-        if item.mark.kind > MarkKind::Decision || !holds_here || !item.is_own() || !item.stands() {
+        // A pin accepts what may have been pasted, but does not make another person's sentence the user's.
+        let is_users = item.is_own() && matches!(item.mark.quote.voice, Voice::User | Voice::Unsure);
+        if item.mark.kind > MarkKind::Decision || !holds_here || !is_users || !item.stands() {
             return None;
         }
         let (shared, weight) = prompt.shares(&item.mark.terms);
-        if shared == 0 || !(prompt.is_elsewhere)(&item.origin.path) {
+        if shared == 0 || !(prompt.may_give)(&item.origin.path) {
             return None;
         }
         let is_close =
@@ -114,7 +114,7 @@ fn weight_of_fact(fact: &Fact, prompt: &Prompt) -> Option<f32> {
     let terms = &fact.claim().terms;
     let (shared, weight) = prompt.shares(terms);
     let is_close = weight >= LEAST_WEIGHT_OF_OBJECT && shared as f32 >= LEAST_SHARE * terms.len() as f32;
-    (is_users && holds && is_close && (prompt.is_elsewhere)(&origin.path)).then_some(weight)
+    (is_users && holds && is_close && (prompt.may_give)(&origin.path)).then_some(weight)
 }
 
 impl Prompt<'_> {

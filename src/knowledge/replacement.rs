@@ -88,8 +88,8 @@ fn is_rule(item: &Item) -> bool {
     item.mark.kind <= MarkKind::Decision && item.mark.record.is_none()
 }
 
-/// The day on which the facts of each quote ended, by the quote's place. It is `None` while any of them holds.
-type QuoteEnds<'k> = FxHashMap<(&'k DocPath, Lines), Option<When>>;
+/// The quote of each fact, with the day on which that fact ended, by the quote's place. A line may have several sentences.
+type QuoteEnds<'k> = FxHashMap<(&'k DocPath, Lines), Vec<(&'k str, Option<When>)>>;
 
 /// Caches the [`QuoteEnds`] of each entity that an item has named.
 #[derive(Default)]
@@ -101,11 +101,10 @@ impl<'k> FactEnds<'k> {
         let mut end_date = None;
         for entity in item.mark.quote.names.iter().filter_map(|name| knowledge.entity_in(&item.origin.path, *name)) {
             let ends = self.0.entry(entity.key).or_insert_with(|| quote_ends(entity));
-            match ends.get(&(&item.origin.path, item.mark.quote.lines)) {
-                Some(Some(date)) => end_date = end_date.max(Some(*date)),
-                // One of the item's facts still holds.
-                Some(None) => return None,
-                None => {}
+            let in_lines = ends.get(&(&item.origin.path, item.mark.quote.lines)).into_iter().flatten();
+            for (_, until) in in_lines.filter(|(text, _)| item.mark.quote.text.contains(text)) {
+                // The item stands while any of its facts holds.
+                end_date = end_date.max(Some((*until)?));
             }
         }
         end_date
@@ -116,8 +115,8 @@ fn quote_ends(entity: &Entity) -> QuoteEnds<'_> {
     let mut ends = QuoteEnds::default();
     for fact in &entity.facts {
         for evidence in &fact.evidence {
-            let end = ends.entry((&evidence.origin.path, evidence.claim.quote.lines)).or_insert(fact.until);
-            *end = end.zip(fact.until).map(|(one, other)| one.max(other));
+            let quote = &evidence.claim.quote;
+            ends.entry((&evidence.origin.path, quote.lines)).or_default().push((&quote.text, fact.until));
         }
     }
     ends

@@ -49,7 +49,9 @@ pub use paths::DocPath;
 pub(crate) use paths::SourceName;
 pub(crate) use project::{CurrentProject, ProjectFolder, folder_name_of};
 pub(crate) use reading::{ClauseKind, Reading, Tag, TaggedSpan};
-pub(crate) use results::{Explanation, Hit, HitLayout, Match, Results, SignalScore};
+pub(crate) use results::{
+    AnswerLine, CitedSentence, Correction, Explanation, Hit, HitLayout, HitMeasures, Match, Results, SignalScore,
+};
 pub(crate) use ruling::{PairRuling, Verdict};
 pub(crate) use shared::{SharedDocument, SharedFact, Sharing};
 pub(crate) use status::{Problem, Progress, Severity, SourceStatus, Status};

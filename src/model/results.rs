@@ -19,6 +19,58 @@ pub(crate) struct Results {
     pub quality: Match,
     pub facts: Vec<FactLine>,
     pub hits: Vec<Hit>,
+    /// The next best passages, of which a page shows a line each if it has room.
+    #[serde(skip)]
+    pub further: Vec<Hit>,
+    /// The sentences that stand for a period, if the query asks for nothing but what happened in it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub period: Vec<CitedSentence>,
+    /// The query asks for a list or a count.
+    #[serde(skip)]
+    pub asks_for_list: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct CitedSentence {
+    pub text: String,
+    pub path: String,
+    pub lines: Lines,
+    pub date: Date,
+    pub speaker: Option<String>,
+    pub voice: Voice,
+}
+
+/// A later sentence that has taken the place of something in a hit, or may have.
+#[derive(Clone, Debug, Serialize)]
+pub struct Correction {
+    /// The sentence of the hit that it corrects. It is `None` where that is the whole hit.
+    pub earlier: Option<String>,
+    pub text: String,
+    pub path: String,
+    pub lines: Lines,
+    #[serde(serialize_with = "When::as_text")]
+    pub date: Option<When>,
+    pub sure: bool,
+    /// The query asks about a time before it, when what it corrects still held.
+    #[serde(skip)]
+    pub is_after_period: bool,
+}
+
+impl Correction {
+    /// Whether it answers the query in place of what it corrects.
+    pub fn prevails(&self) -> bool {
+        self.sure && !self.is_after_period
+    }
+}
+
+/// A sentence of a hit that may answer a question.
+#[derive(Clone, Debug)]
+pub(crate) struct AnswerLine {
+    /// The index of its hit.
+    pub hit: usize,
+    pub text: String,
+    pub is_outdated: bool,
+    pub explanation: Explanation,
 }
 
 /// How well the best hits answer the query, by absolute evidence rather than by rank.
@@ -54,6 +106,8 @@ pub(crate) struct Hit {
     /// The sentences in it that the user has said are wrong.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub wrong: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub corrections: Vec<Correction>,
     /// What made the command pass, if the hit is a failure that was fixed. It is Markdown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
@@ -79,6 +133,29 @@ pub struct HitLayout {
     /// The turns before and after the hit are given if it makes little sense without them.
     pub before: Option<Passage>,
     pub after: Option<Passage>,
+    /// The sentences in which the reader has found a statement, each with its voice.
+    pub statements: Vec<(Box<str>, Voice)>,
+    pub measures: HitMeasures,
+}
+
+/// How well a hit fits its query.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HitMeasures {
+    pub score: f32,
+    /// It is of another project than the current one, and so comes last.
+    pub is_set_aside: bool,
+    /// It is listed as the reply to another hit, and has the measures of that.
+    pub is_reply: bool,
+    /// The likeness of its vector to the query's, and the share of the query that it or its neighbours hold.
+    pub meaning: f32,
+    pub related: f32,
+    /// The weight of the terms that an answer needs, and the share of the query that no passage of the store holds.
+    pub query_weight: f32,
+    pub absent: f32,
+    /// The query has a name or a number that is neither in the hit nor near it.
+    pub lacks_name: bool,
+    /// The query names a speaker, and another is speaking.
+    pub is_of_other_speaker: bool,
 }
 
 /// Why a hit ranks where it does.

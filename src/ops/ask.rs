@@ -15,8 +15,12 @@ use crate::{
     formats::terms,
     inference::{Llm, Role, schema},
     model::{FactStatus, Hit, Match, QuotedSentence, Results},
-    pages::answer::Answer,
+    pages::answer::{Answer, LlmAnswer},
     privacy,
+    search::{
+        Query,
+        answers::{self, Answers},
+    },
 };
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -35,38 +39,56 @@ pub(crate) struct Ask<'a> {
 }
 
 impl Operation for Ask<'_> {
-    /// The results, and what the LLM made of them.
-    type Reply = (Arc<Results>, Option<Arc<Answer>>);
+    type Reply = (Arc<Results>, Answer);
 
     const WAITS_FOR: WaitsFor = WaitsFor::Nothing;
 
-    fn perform(self, engine @ Engine { models, caches, .. }: &Engine) -> Result<Self::Reply> {
+    fn perform(self, engine @ Engine { store, models, .. }: &Engine) -> Result<Self::Reply> {
         let has_reranker = models.current().config.chosen(Role::Rerank).is_some();
         let depth = if has_reranker { Depth::Reranked } else { Depth::Plain };
         let results =
             without_wrong(super::run(engine, Search { text: self.question, depth, explain: false, here: self.here })?);
-        if results.quality != Match::Good {
-            return Ok((results, None));
-        }
-        let Some(llm) = models.llm() else { return Ok((results, None)) };
 
-        let inputs = (serde_json::to_string(&*results)?, llm.as_ref().ok().map(|llm| llm.model.clone()));
-        if let Some(((results, answer), age)) = caches.answers.get(&inputs)
-            && (answer.is_some() || age < RETRY_AFTER)
-        {
-            return Ok((results, answer));
+        let words = Query::parse(self.question, store.clock.today()).text;
+        let Answers { lines, is_known } =
+            answers::choose(&words, &results.hits, engine.snapshot().semantic_model().map(Arc::as_ref))?;
+        if results.quality != Match::Good || !results.period.is_empty() {
+            return Ok((results, Answer { lines, by_llm: None }));
         }
-        let reply = match llm.and_then(|llm| ask_llm(&llm, &results)) {
-            Ok(Some(answer)) => (results, Some(Arc::new(answer))),
-            Ok(None) => {
-                let quality = if results.facts.is_empty() { Match::Weak } else { Match::Good };
-                (with_note(&results, "The LLM finds no answer in the best passages.".into(), quality), None)
+        let (results, by_llm) = match models.llm() {
+            Some(llm) => cached_or_asked(engine, llm, results)?,
+            // Passages on the topic of a question need not hold its answer. Keywords ask for no more than the topic.
+            None if !is_known && Query::parse(&words, store.clock.today()).is_open_question() => {
+                (Arc::new(Results { quality: Match::Weak, ..Results::clone(&results) }), None)
             }
-            Err(error) => (with_note(&results, format!("The LLM gave no answer: {error:#}."), Match::Good), None),
+            None => (results, None),
         };
-        caches.answers.put(&inputs, reply.clone());
-        Ok(reply)
+        Ok((results, Answer { lines, by_llm }))
     }
+}
+
+/// The results, and what the LLM made of them.
+fn cached_or_asked(
+    Engine { caches, .. }: &Engine,
+    llm: Result<Llm>,
+    results: Arc<Results>,
+) -> Result<(Arc<Results>, Option<Arc<LlmAnswer>>)> {
+    let inputs = (serde_json::to_string(&*results)?, llm.as_ref().ok().map(|llm| llm.model.clone()));
+    if let Some(((results, answer), age)) = caches.answers.get(&inputs)
+        && (answer.is_some() || age < RETRY_AFTER)
+    {
+        return Ok((results, answer));
+    }
+    let reply = match llm.and_then(|llm| ask_llm(&llm, &results)) {
+        Ok(Some(answer)) => (results, Some(Arc::new(answer))),
+        Ok(None) => {
+            let quality = if results.facts.is_empty() { Match::Weak } else { Match::Good };
+            (with_note(&results, "The LLM finds no answer in the best passages.".into(), quality), None)
+        }
+        Err(error) => (with_note(&results, format!("The LLM gave no answer: {error:#}."), Match::Good), None),
+    };
+    caches.answers.put(&inputs, reply.clone());
+    Ok(reply)
 }
 
 fn with_note(results: &Results, note: String, quality: Match) -> Arc<Results> {
@@ -114,7 +136,7 @@ fn drop_wrong_sentences(hit: &mut Hit) {
 }
 
 /// `None` if the LLM says that the passages do not answer.
-fn ask_llm(llm: &Llm, results: &Results) -> Result<Option<Answer>> {
+fn ask_llm(llm: &Llm, results: &Results) -> Result<Option<LlmAnswer>> {
     #[derive(Deserialize)]
     struct Reply {
         answer: Vec<QuotedSentence>,
@@ -139,7 +161,7 @@ fn ask_llm(llm: &Llm, results: &Results) -> Result<Option<Answer>> {
     sentences.retain(|(sentence, _)| !outdated_quotes.contains(&&sentence.quote));
     sentences.dedup();
     ensure!(!sentences.is_empty(), "the passages support nothing that it wrote");
-    Ok(Some(Answer { model: llm.model.clone(), sentences }))
+    Ok(Some(LlmAnswer { model: llm.model.clone(), sentences }))
 }
 
 /// The sentence as the gate accepts it, with the index of the first hit that supports it.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::operation::{Operation, WaitsFor};
 use crate::{
-    engine::Engine,
+    engine::{Engine, KnowledgeSnapshot},
     extract::signatures_of,
     formats::terms::{self, Kind},
     knowledge::{Knowledge, Prompt},
@@ -52,23 +52,24 @@ impl Operation for Recall {
     const WAITS_FOR: WaitsFor = WaitsFor::Nothing;
 
     fn perform(self, Engine { store, pages, snapshots, .. }: &Engine) -> Result<String> {
-        let knowledge = &pages.knowledge().knowledge;
+        let KnowledgeSnapshot { knowledge, catalog, .. } = &*pages.knowledge();
+        let latest = snapshots.latest();
+        // The knowledge may lag behind an edit or a forget.
+        let may_give = |path: &DocPath| self.is_elsewhere(path) && catalog.agrees_on(&latest.catalog, path);
         let project = self.here.as_ref().map(|here| NameKey::of(&store.projects.name_of(here)));
         let _only_one = ONE_AT_A_TIME.lock();
         let already = AlreadyRecalled::open(&store.layout, &self.session);
         match &self.cue {
-            Cue::Failure(lines) => self.fix(knowledge, lines, project, &already),
+            Cue::Failure(lines) => fix(knowledge, lines, project, &already, may_give),
             Cue::Prompt(text) => {
                 let text = &text[..text.floor_char_boundary(PROMPT_BYTES)];
-                let index = &snapshots.latest().index;
+                let index = &latest.index;
                 let sentences = text.split(['\n', '?', '!']).flat_map(|line| line.split(". "));
                 let sentences = sentences.map(|sentence| weights(index, sentence)).collect::<Result<_>>()?;
-                let is_elsewhere = |path: &DocPath| self.is_elsewhere(path);
-                let prompt = Prompt { sentences, names: possible_names(text), project, is_elsewhere: &is_elsewhere };
+                let prompt = Prompt { sentences, names: possible_names(text), project, may_give: &may_give };
                 let bearing = knowledge.bearing_on(&prompt).into_iter();
-                let (text, given) =
-                    pages::recall::of_statements(bearing.filter(|next| !already.has(&next.id().to_string())));
-                already.add(given.iter().map(|statement| statement.id().to_string()))?;
+                let (text, given) = pages::recall::of_statements(bearing.filter(|next| !already.has(&next.key())));
+                already.add(given.iter().map(|statement| statement.key()))?;
                 Ok(text)
             }
         }
@@ -76,26 +77,26 @@ impl Operation for Recall {
 }
 
 impl Recall {
-    fn fix(
-        &self,
-        knowledge: &Knowledge,
-        lines: &str,
-        project: Option<NameKey>,
-        already: &AlreadyRecalled,
-    ) -> Result<String> {
-        let signatures = signatures_of(lines).into_iter().map(|(signature, _)| signature);
-        let new = signatures.filter(|signature| !already.has(&signature.to_string()));
-        let known = new.filter_map(|signature| knowledge.fix_for(signature, project, |path| self.is_elsewhere(path)));
-        let (text, given) = pages::recall::of_fixes(known);
-        already.add(given.iter().map(|known| known.fix.signature.to_string()))?;
-        Ok(text)
-    }
-
     /// Agents and skc's own hook name a log after its session, and the agent still knows what is in that.
     fn is_elsewhere(&self, path: &DocPath) -> bool {
         let stem = path.file().stem().to_owned();
         stem != self.session && !stem.ends_with(&format!("-{}", self.session))
     }
+}
+
+fn fix(
+    knowledge: &Knowledge,
+    lines: &str,
+    project: Option<NameKey>,
+    already: &AlreadyRecalled,
+    may_give: impl Fn(&DocPath) -> bool,
+) -> Result<String> {
+    let signatures = signatures_of(lines).into_iter().map(|(signature, _)| signature);
+    let new = signatures.filter(|signature| !already.has(&signature.to_string()));
+    let (text, given) =
+        pages::recall::of_fixes(new.filter_map(|signature| knowledge.fix_for(signature, project, &may_give)));
+    already.add(given.iter().map(|known| known.fix.signature.to_string()))?;
+    Ok(text)
 }
 
 /// The rarer a term is in the store, the more it tells.

@@ -3,7 +3,6 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Result, bail, ensure};
-use jiff::civil::Date;
 use serde::Serialize;
 
 use super::{
@@ -11,15 +10,15 @@ use super::{
     operation::{Operation, WaitsFor},
 };
 use crate::{
-    engine::{ActiveModels, Engine, Snapshot, catch_panic},
+    engine::{ActiveModels, Engine, KnowledgeSnapshot, Snapshot, catch_panic},
     error::Error,
     extract::voice::{self, Placement},
     formats::terms,
     inference::{Reranker, Role},
     knowledge::{Knowledge, OtherProjects},
-    model::{DocPath, FactLine, Hit, Identity, Lines, Match, NameKey, Passage, Results, Voice, speakers},
+    model::{Clock, DocPath, FactLine, Hit, Identity, Lines, Match, NameKey, Passage, Results, Voice, speakers},
     pages,
-    search::{self, Query, RankedHit, Ranking},
+    search::{self, Compiled, Query, RankedHit, Ranking},
     store::Catalog,
 };
 
@@ -29,6 +28,11 @@ const BRIEF_WAIT: Duration = Duration::from_millis(8);
 const LONG_WAIT: Duration = Duration::from_secs(1);
 /// How long after the start of an import a query still waits for its facts.
 const WAIT_FOR_FACTS: Duration = Duration::from_millis(300);
+/// A page has room for a line from about this many passages beyond its hits. The answer to a question is often spread over many.
+const FURTHER_HITS: usize = 20;
+const FURTHER_HITS_WHEN_DEEP: usize = 70;
+/// A phrase that is nowhere gives this many passages that are near it.
+const NEAREST_TO_PHRASE: usize = 5;
 /// From this credit on, a related word may stand in for a word of the query in a fact.
 const LEAST_SYNONYM_CREDIT: f32 = 0.6;
 
@@ -105,8 +109,7 @@ impl Search<'_> {
         if let Some((results, _)) = caches.results.get(&inputs) {
             return Ok(results);
         }
-        let results =
-            Arc::new(catch_panic(|| self.compute(&snapshot, &knowledge.knowledge, models, freshness, today))?);
+        let results = Arc::new(catch_panic(|| self.compute(&snapshot, &knowledge, models, freshness, store.clock))?);
         caches.results.put(&inputs, results.clone());
         Ok(results)
     }
@@ -114,19 +117,24 @@ impl Search<'_> {
     fn compute(
         self,
         snapshot: &Snapshot,
-        knowledge: &Knowledge,
+        KnowledgeSnapshot { knowledge, catalog: compiled_from, .. }: &KnowledgeSnapshot,
         models: &ActiveModels,
         freshness: Freshness,
-        today: Date,
+        clock: Clock,
     ) -> Result<Results> {
-        let mut query = Query::parse(self.text, today);
+        let mut query = Query::parse(self.text, clock.today());
         let limit = query.limit;
-        if self.depth == Depth::Reranked {
-            query.limit = limit.max(search::RERANKED);
-        }
+        query.limit = match self.depth {
+            Depth::Reranked => (limit + FURTHER_HITS_WHEN_DEEP).max(search::RERANKED),
+            Depth::Plain if query.is_open_question() => limit + FURTHER_HITS,
+            Depth::Plain => limit,
+        };
+        query.keyed = crate::knowledge::places_of_facts(knowledge, &query.text);
         find_speakers(&mut query, knowledge);
         let model = snapshot.semantic_model().map(Arc::as_ref);
-        let search = |query: &Query| search::search(&snapshot.index, query, model, self.explain);
+        let compiled = Compiled { knowledge, compiled_from, catalog: &snapshot.catalog };
+        let search =
+            |query: &Query| search::search_compiled(&snapshot.index, Some(compiled), query, model, self.explain);
         let search = |query: &mut Query| search_without_boilerplate(query, knowledge, search);
         let mut ranking = search(&mut query)?;
         let here = self.here.filter(|_| !query.has_project_filter());
@@ -145,18 +153,32 @@ impl Search<'_> {
             shortfalls.push(format!("These are the plain results: {}.", Error::from(&error).with_hint()));
         }
         shortfalls.extend(pending_work(snapshot, freshness));
-        project_hits::append(&mut ranking.found, set_aside, limit);
+        let mut further = project_hits::append(&mut ranking.found, set_aside, limit);
 
         let facts = answering_facts(snapshot, knowledge, &query, &ranking, others.as_ref());
         let on_sources = notes_on_sources(snapshot, &query, &ranking);
+        if ranking.found.is_empty() && query.has_phrase() {
+            let phrases = query.loosen_phrases().join("” and “");
+            query.limit = NEAREST_TO_PHRASE;
+            further = search(&mut query)?.found;
+            let note = format!("No passage has “{phrases}” in those very words.");
+            ranking.notes.extend((!further.is_empty()).then_some(note));
+        }
+        let is_current = |path: &DocPath| compiled_from.agrees_on(&snapshot.catalog, path);
+        let summary = |period| pages::summary_of_period(knowledge, clock, period, is_current);
+        let period = query.bare_period().map(summary).unwrap_or_default();
+        let as_hits = |found: Vec<RankedHit>| found.into_iter().map(|found| hit(snapshot, knowledge, found)).collect();
         Ok(Results {
+            asks_for_list: query.asks_for_list(),
             query: self.text.to_owned(),
             fresh: freshness.has_inbox,
             complete: shortfalls.is_empty(),
             notes: [query.notes, on_sources, ranking.notes, shortfalls].concat(),
-            quality: ranking.quality,
+            quality: if period.is_empty() { ranking.quality } else { Match::Good },
             facts,
-            hits: ranking.found.into_iter().map(|found| hit(snapshot, knowledge, found)).collect(),
+            hits: as_hits(ranking.found),
+            further: as_hits(further),
+            period,
         })
     }
 }
@@ -233,7 +255,7 @@ fn answering_facts(
 fn hit(
     snapshot: &Snapshot,
     knowledge: &Knowledge,
-    RankedHit { entry, passage, layout, explanation, .. }: RankedHit,
+    RankedHit { entry, passage, layout, corrections, explanation, .. }: RankedHit,
 ) -> Hit {
     let (voice, has_foreign) = voice_of(&snapshot.catalog, knowledge, &entry.path, &passage);
     let is_in_passage = |Lines(first, last): Lines| first <= passage.lines.1 && passage.lines.0 <= last;
@@ -245,6 +267,7 @@ fn hit(
         title: entry.metadata.title.clone(),
         wrong: wrong.map(|wrong| wrong.quote.text.to_string()).collect(),
         fix: knowledge.fix_at(&entry.path, passage.lines).map(pages::cure),
+        corrections,
         headings: passage.headings,
         date: passage.date,
         precision: passage.precision,

@@ -35,7 +35,10 @@ mod tasks;
 mod timeline;
 mod wiki;
 
+#[cfg(test)]
+pub(crate) use common::excerpts::excerpt;
 pub(crate) use common::fix_lines::cure;
+pub(crate) use common::span::summary_of_period;
 pub(crate) use markdown::{count, json};
 
 use crate::knowledge::View;

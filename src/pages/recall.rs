@@ -26,7 +26,9 @@ pub(crate) fn of_fixes<'k>(fixes: impl Iterator<Item = KnownFix<'k>>) -> (String
         let room = RECALL_BYTES.saturating_sub(text.len() + source.len() + "- … \n".len());
         let cure = cure(known.fix);
         // Only the first may be cut short. Several errors of one command may have had one cure.
-        if (given.is_empty() || cure.len() <= room) && !text.contains(&cure) {
+        if text.contains(&cure) {
+            given.push(known);
+        } else if given.is_empty() || cure.len() <= room {
             text += &format!("- {} {source}\n", shorten(&cure, room));
             given.push(known);
         }

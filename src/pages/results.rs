@@ -5,8 +5,11 @@
 use serde_json::json;
 
 use super::{
-    common::hits::{answering_facts, attribution, citation, excerpt, results_head},
-    markdown::{count, front_matter, shorten},
+    common::{
+        excerpts::excerpt,
+        hits::{answering_facts, attribution, citation, corrections, period_summary, results_head},
+    },
+    markdown::{count, front_matter, link, shorten, voice_label},
 };
 use crate::{
     formats::inert,
@@ -14,6 +17,8 @@ use crate::{
 };
 
 const RESULTS_BYTES: usize = 8_000;
+const DEEP_BYTES: usize = 24_000;
+const FURTHER_BYTES: usize = 220;
 /// This much is kept free for the line that says what was left out.
 const FOOTER_BYTES: usize = 160;
 /// As a limit on the text of a hit, this cuts nothing.
@@ -29,7 +34,19 @@ const WRONG_STATEMENT_BYTES: usize = 200;
 const MIN_POINTS_SHOWN: f32 = 0.005;
 
 pub(crate) fn page(results: &Results, depth: usize) -> String {
-    let head = results_head(results) + &answering_facts(&results.facts, depth);
+    with_further_lines(hits(results, depth), results, depth, RESULTS_BYTES)
+}
+
+/// `deep.md` has the same hits in the same room, and a line from many more.
+pub(crate) fn deep_page(results: &Results, depth: usize) -> String {
+    with_further_lines(hits(results, depth), results, depth, DEEP_BYTES)
+}
+
+fn hits(results: &Results, depth: usize) -> String {
+    let head = results_head(results);
+    let facts = answering_facts(&results.facts, depth);
+    let room = RESULTS_BYTES.saturating_sub(head.len() + facts.len() + 2 * FOOTER_BYTES);
+    let head = head + &period_summary(&results.period, depth, room) + &facts;
     let groups = group_copies(&results.hits);
     let total = results.hits.len();
 
@@ -46,6 +63,27 @@ pub(crate) fn page(results: &Results, depth: usize) -> String {
     let left_out = total - draft.hits_shown;
     let rest = if left_out > 0 { format!("{}, and whole", count(left_out, "more hit")) } else { "Whole".into() };
     draft.text + &format!("\n{rest} passages: [results.json](results.json) or [hits/](hits/).\n")
+}
+
+/// Fills the rest of the page with the best sentences of the passages that came after the hits.
+fn with_further_lines(mut page: String, results: &Results, depth: usize, max_bytes: usize) -> String {
+    let mut heading = if results.hits.is_empty() { "\n## The nearest\n\n" } else { "\n## Further\n\n" };
+    let mut gists: Vec<_> = results.hits.iter().map(|hit| hit.layout.gist).collect();
+    // A line has no room for what would have to be said of it.
+    let is_plain = |hit: &&Hit| hit.wrong.is_empty() && !hit.corrections.iter().any(|correction| correction.sure);
+    for hit in results.further.iter().filter(is_plain) {
+        let speaker = hit.speaker.as_deref().map(|speaker| format!(" {}", inert::inline(speaker))).unwrap_or_default();
+        let text = inert::inline(&shorten(&excerpt(hit, FURTHER_BYTES), 2 * FURTHER_BYTES));
+        let source = link(&format!("line {}", hit.lines.0), &hit.path, depth);
+        let voice = if hit.partly_foreign { ", partly foreign" } else { voice_label(hit.voice) };
+        let line = format!("{heading}- {}{speaker}: “{text}” {source}{voice}\n", hit.when());
+        if page.len() + line.len() <= max_bytes && !gists.contains(&hit.layout.gist) {
+            page += &line;
+            heading = "";
+            gists.push(hit.layout.gist);
+        }
+    }
+    page
 }
 
 /// A file of `hits/`, which has one whole passage.
@@ -112,7 +150,9 @@ fn entry(hit: &Hit, depth: usize, text_bytes: usize) -> String {
         entry += &neighbour_line("After", turn, &keep_end(&turn.text, NEIGHBOUR_BYTES));
     }
     entry.push('\n');
-    entry += &inert::quote(&excerpt(hit, text_bytes));
+    let shown = excerpt(hit, text_bytes);
+    entry += &inert::quote(&shown);
+    entry += &corrections(hit, &shown, depth);
     if let Some(fix) = &hit.fix {
         entry += &format!("\nFixed, unverified: {fix}\n");
     }

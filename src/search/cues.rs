@@ -2,6 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{
+    extract::{Class, Word, is_ordinary},
+    formats::{
+        dates, periods,
+        terms::{self, Kind},
+    },
+};
+
 pub(super) const QUESTION_MARKS: [char; 2] = ['?', '？'];
 
 /// How a turn is worded.
@@ -11,6 +19,9 @@ pub(super) struct Manner {
     pub asks: bool,
     /// This runs from -100 for a turn that is all about the listener to 100 for one that is all about the speaker.
     pub personal: i8,
+    pub has_number: bool,
+    /// It is no more than a correction of a number, such as `actually make that 5`.
+    pub corrects_number: bool,
 }
 
 impl Manner {
@@ -22,8 +33,117 @@ impl Manner {
             second_person += i32::from(matches!(word, "you" | "your"));
         }
         let personal = 100 * (first_person - second_person) / (first_person + second_person + 1);
-        Self { asks: text.contains(QUESTION_MARKS), personal: personal as i8 }
+        let has_number = text.contains(|c: char| c.is_ascii_digit());
+        let corrects_number = has_number && is_bare_correction(text);
+        Self { asks: text.contains(QUESTION_MARKS), personal: personal as i8, has_number, corrects_number }
     }
+}
+
+fn is_bare_correction(text: &str) -> bool {
+    const MOST_BYTES: usize = 60;
+    if text.len() > MOST_BYTES || text.contains(QUESTION_MARKS) {
+        return false;
+    }
+    let text = text.to_ascii_lowercase();
+    let words: Vec<&str> = words(&text).collect();
+    let has_cue = matches!(words[..], ["actually" | "sorry" | "correction" | "oops" | "wait", ..] | ["no", "wait", ..])
+        || words.windows(2).any(|pair| matches!(pair, ["make" | "scratch", "that"] | ["i", "meant"]));
+    // It may have a unit after its number, and no other word of its own.
+    let is_number = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
+    let is_frame = |word: &&str| {
+        Word::of(word).is_closed() || matches!(*word, "correction" | "wait" | "make" | "scratch" | "meant" | "sorry")
+    };
+    let number = words.iter().position(is_number).unwrap_or_default();
+    let after = words[number..].iter().filter(|word| !is_frame(word) && !is_number(word));
+    has_cue && words[..number].iter().all(is_frame) && after.count() <= 1
+}
+
+/// The sort of thing that a question asks for, where its first words tell.
+#[derive(Clone, Copy)]
+pub(super) enum Wanted {
+    Time,
+    Number,
+    Name,
+}
+
+impl Wanted {
+    pub(super) fn by(question: &str) -> Option<Self> {
+        let question = question.to_ascii_lowercase();
+        match words(&question).take(2).collect::<Vec<_>>()[..] {
+            ["when", ..] | ["what" | "which", "time" | "day" | "days" | "date" | "month" | "year"] => Some(Self::Time),
+            ["how", "many" | "much" | "long" | "old" | "big" | "far"] => Some(Self::Number),
+            ["who" | "whose", ..] => Some(Self::Name),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_in(self, sentence: &str) -> bool {
+        let lower = sentence.to_ascii_lowercase();
+        let is_number = |word: &str| word.contains(|c: char| c.is_ascii_digit()) || Word::of(word).is(Class::Number);
+        match self {
+            Self::Time => words(&lower).any(|word| is_number(word) || is_word_of_time(word)),
+            Self::Number => words(&lower).any(is_number),
+            Self::Name => words(&lower).any(|word| !is_ordinary(word) && !is_number(word)),
+        }
+    }
+}
+
+fn is_word_of_time(word: &str) -> bool {
+    let word = word.trim_end_matches('s');
+    let is_relative = matches!(word, "yesterday" | "today" | "tomorrow" | "ago" | "last" | "next" | "past");
+    let is_unit = matches!(word, "day" | "night" | "week" | "weekend" | "month" | "year");
+    is_relative || is_unit || dates::weekday(word).is_some() || dates::month_number(word).is_some()
+}
+
+/// Whether a term could be a part of a date.
+pub(super) fn is_word_of_date(term: &str) -> bool {
+    periods::day(term).is_some() || (term.len() == 4 && term.parse::<u16>().is_ok()) || is_word_of_time(term)
+}
+
+/// The terms of the labels under which minutes list what a query's term asks for.
+pub(super) fn labels_for(term: &str) -> &'static [&'static str] {
+    if term == "attend" { &["present", "attende", "particip"] } else { &[] }
+}
+
+pub(super) fn is_question(text: &str) -> bool {
+    let lower = text.to_ascii_lowercase();
+    let opens_question = |word: &str| word.starts_with("wh") && Word::of(word).is_closed() || word == "how";
+    text.trim_end().ends_with(QUESTION_MARKS)
+        || words(&lower).next().is_some_and(|word| opens_question(word) || word == "list")
+}
+
+/// This is true of `how many`, of `list` and `all`, and of `what books` and `which cities`.
+pub(super) fn asks_for_list(question: &str) -> bool {
+    let question = question.to_ascii_lowercase();
+    let is_plural =
+        |word: &str| word.ends_with('s') && word.len() > 3 && !word.ends_with("ss") && !Word::of(word).is_closed();
+    match words(&question).take(3).collect::<Vec<_>>()[..] {
+        ["how", "many", ..] | ["list" | "all", ..] | ["what" | "who", "are" | "were", ..] => true,
+        ["what" | "which", ref next @ ..] => {
+            next.iter().take_while(|word| !Word::of(word).is_closed()).any(|word| is_plural(word))
+        }
+        _ => false,
+    }
+}
+
+/// Whether the question has no topic but a time, as `what did I do last week` has none.
+pub(super) fn asks_only_what_happened(question: &str) -> bool {
+    let has_topic = |word: &str| {
+        let mut is_content = false;
+        terms::each(word, |_, kind| is_content |= kind == Kind::Word);
+        let is_general = matches!(Word::of(word).base, "happen" | "do" | "go" | "work") || matches!(word, "new" | "up");
+        is_content && !is_general && !is_word_of_date(word) && !Word::of(word).is(Class::Number)
+    };
+    !question.to_lowercase().split(|c: char| !c.is_alphanumeric()).any(has_topic)
+}
+
+/// Whether the question asks how a problem was solved, or what caused it.
+pub(super) fn asks_for_fix(question: &str) -> bool {
+    words(&question.to_ascii_lowercase()).any(|word| is_word_of_fix(word) || word == "why")
+}
+
+pub(super) fn is_word_of_fix(word: &str) -> bool {
+    ["fix", "solv", "resolv", "caus"].iter().any(|stem| word.starts_with(stem))
 }
 
 /// Whether a question may ask what the assistant said, as in "what did you recommend".

@@ -1,13 +1,17 @@
 //! What a reader needs of a hit: which sentences bear on the query, and the turn that it answers or is answered by.
 
-use std::{collections::HashSet, ops::Range};
+use std::ops::Range;
 
 use anyhow::Result;
 
 use super::{Index, cues::QUESTION_MARKS, lexical::Lexical};
 use crate::{
-    formats::terms::{self, Kind},
-    model::{Hash, HitLayout, Passage},
+    extract::Matter,
+    formats::{
+        prose::is_list_item,
+        terms::{self, Kind},
+    },
+    model::{Hash, HitLayout, HitMeasures, Passage},
 };
 
 /// A turn with fewer words than this seldom makes sense alone.
@@ -16,30 +20,33 @@ const TERSE_WORDS: u16 = 8;
 const SHORT_QUESTION_WORDS: u16 = 2 * TERSE_WORDS;
 /// A question or an answer is looked for up to this many passages away.
 const REACH: usize = 2;
+/// Nobody wraps text narrower than this.
+const NARROWEST_WRAP: usize = 50;
 
-pub(super) fn layout(index: &Index, lexical: &Lexical, slot: usize, passage: &Passage) -> Result<HitLayout> {
-    let mut sentences = Vec::new();
-    let mut gist = String::new();
-    for range in sentence_ranges(&passage.text) {
-        let mut counted = HashSet::new();
-        let mut weight = 0.0;
-        terms::each(&passage.text[range.clone()], |term, kind| {
-            if let Some((term, term_weight)) = lexical.excerpt_weights.get_key_value(term)
-                && counted.insert(term)
-            {
-                weight += term_weight;
-            }
-            // Every word but an article can change what is said.
-            let is_article = kind == Kind::Stop && matches!(term, "a" | "an" | "the");
-            if !is_article {
-                gist.extend([term, " "]);
-            }
-        });
-        sentences.push((range, weight));
-    }
-    gist.push_str(passage.speaker.as_deref().unwrap_or_default());
-
-    let mut layout = HitLayout { sentences, gist: Hash::of(gist), before: None, after: None };
+/// `statements` are those of the passage.
+pub(super) fn layout(
+    index: &Index,
+    lexical: &Lexical,
+    slot: usize,
+    passage: &Passage,
+    statements: &[&Matter],
+) -> Result<HitLayout> {
+    let weighed = |range: Range<usize>| {
+        let text = &passage.text[range.clone()];
+        // A statement has the name that its pronoun stands for.
+        let is_its_own = |matter: &&&Matter| terms::is_same_sentence(text, &matter.quote.text);
+        let share_of = |matter: &&Matter| lexical.share(|term| f32::from(term.is_among(&matter.terms)));
+        let of_statements = statements.iter().filter(|matter| share_of(matter) > 0.0).filter(is_its_own).map(share_of);
+        (range, lexical.weight_of(text).max(lexical.total_weight * of_statements.fold(0.0, f32::max)))
+    };
+    let mut layout = HitLayout {
+        sentences: sentence_ranges(&passage.text).into_iter().map(weighed).collect(),
+        gist: gist(passage),
+        before: None,
+        after: None,
+        statements: statements.iter().map(|matter| (matter.quote.text.clone(), matter.quote.voice)).collect(),
+        measures: HitMeasures::default(),
+    };
     if index.rows[slot].traits.speaker.is_some() {
         if let Some(question) = question_to_show(index, lexical, slot) {
             layout.before = Some(index.keywords.passage(question)?);
@@ -49,6 +56,17 @@ pub(super) fn layout(index: &Index, lexical: &Lexical, slot: usize, passage: &Pa
         }
     }
     Ok(layout)
+}
+
+fn gist(passage: &Passage) -> Hash {
+    let mut gist = passage.speaker.clone().unwrap_or_default();
+    terms::each(&passage.text, |term, kind| {
+        // Every word but an article can change what is said.
+        if kind != Kind::Stop || !matches!(term, "a" | "an" | "the") {
+            gist.extend([" ", term]);
+        }
+    });
+    Hash::of(gist)
 }
 
 /// The previous speaker's turn, if the hit is terse, or if that turn asks something in words of the query that the hit
@@ -90,11 +108,20 @@ fn sentence_end(text: &str, at: usize, stop: &str) -> Option<usize> {
     let after = &text[end..];
     match stop {
         "\n" => {
-            let is_wrapped_line = after.starts_with(char::is_lowercase) && !before.ends_with('.');
+            let line = before.rsplit('\n').next().unwrap_or_default();
+            let next = after.trim_start_matches(' ');
+            let is_full = line.len() >= NARROWEST_WRAP && line.ends_with(|c: char| c.is_alphanumeric() || c == ',');
+            let goes_on = next.starts_with(char::is_lowercase) || (is_full && next.starts_with(char::is_alphanumeric));
+            let is_wrapped_line = goes_on && !line.is_empty() && !before.ends_with('.') && !is_list_item(next);
             (!is_wrapped_line).then_some(end)
         }
         "。" => Some(end),
         // A stop after a digit may number a list, as in "1. Install". The space stays with the sentence that it ends.
-        _ => (after.starts_with(' ') && !before.ends_with(|c: char| c.is_ascii_digit())).then_some(end + 1),
+        _ => {
+            let before_number = before.trim_end_matches(|c: char| c.is_ascii_digit());
+            let opens_line = before_number.trim_end_matches(' ').chars().next_back().is_none_or(|c| c == '\n');
+            let numbers_item = before_number.len() < before.len() && opens_line;
+            (after.starts_with(' ') && !numbers_item).then_some(end + 1)
+        }
     }
 }

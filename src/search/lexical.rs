@@ -5,8 +5,13 @@ use std::mem;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::{Index, Query, SemanticModel, analysis::TITLE_PREFIX, query_terms::distinct_terms};
-use crate::formats::terms::Kind;
+use super::{
+    Index, Query, SemanticModel,
+    analysis::TITLE_PREFIX,
+    cues,
+    query_terms::{distinct_terms, distinctive_terms},
+};
+use crate::formats::terms::{self, Kind};
 
 /// BM25's saturation and length normalisation, at their usual values.
 const K1: f32 = 1.2;
@@ -31,8 +36,8 @@ pub(super) struct Lexical {
     pub sitting_bm25: Vec<f32>,
     /// For each slot, the terms that are in its document's title.
     pub title_matches: FxHashMap<usize, TitleMatch>,
-    /// What each term or related word adds to the weight of a sentence that holds it.
-    pub excerpt_weights: FxHashMap<String, f32>,
+    /// For each term or related word, the index of the term and what it adds to the weight of a sentence that holds it.
+    excerpt_weights: FxHashMap<String, (usize, f32)>,
 }
 
 /// The terms of the query that are in a title.
@@ -48,6 +53,14 @@ pub(super) struct TitleMatch {
 pub(super) struct Term {
     pub text: String,
     pub kind: Kind,
+    hash: u32,
+    /// The query writes it as a name or a number, for which no other word can stand in.
+    pub is_distinctive: bool,
+    /// It names the period of the query, or asks for a fix. A passage may answer without having it.
+    pub is_of_period: bool,
+    pub is_of_fix: bool,
+    /// Some passage holds the term itself.
+    pub is_anywhere: bool,
     /// Its inverse document frequency.
     pub weight: f32,
     /// How well each slot matches, in 255ths: in full if it holds the term itself, and less if it holds a related word.
@@ -59,6 +72,11 @@ impl Term {
     /// How well a slot matches, from 0 to 1.
     pub(crate) fn credit(&self, slot: usize) -> f32 {
         self.credits.get(slot).map_or(0.0, |&credit| f32::from(credit) / 255.0)
+    }
+
+    /// Whether it is among the sorted hashes of a statement's terms.
+    pub(crate) fn is_among(&self, hashes: &[u32]) -> bool {
+        hashes.binary_search(&self.hash).is_ok()
     }
 
     /// Whether a slot holds the term itself.
@@ -77,7 +95,7 @@ struct Posting {
 impl Lexical {
     pub(crate) fn new(index: &Index, query: &Query, model: Option<&SemanticModel>) -> Result<Self> {
         let live = index.live.to_vec();
-        let terms = rarest_terms(index, &live, &query.text)?;
+        let terms = rarest_terms(index, &live, query)?;
         let mut lexical = Self {
             total_weight: terms.iter().map(|(term, _)| term.weight).sum::<f32>().max(f32::MIN_POSITIVE),
             terms: Vec::new(),
@@ -102,6 +120,9 @@ impl Lexical {
                     lexical.add_credit(&mut term, related, &postings, (likeness * rarity).min(MOST_RELATED_SHARE));
                 }
             }
+            for label in cues::labels_for(&text) {
+                lexical.add_credit(&mut term, label, &live_postings(index, &live, label)?, MOST_RELATED_SHARE);
+            }
             lexical.add_title_matches(index, &term)?;
             lexical.terms.push(term);
         }
@@ -111,6 +132,17 @@ impl Lexical {
     /// The share of the query's weight that is matched, given how well each term is, from 0 to 1.
     pub(crate) fn share(&self, credit: impl Fn(&Term) -> f32) -> f32 {
         self.terms.iter().map(|term| term.weight * credit(term)).sum::<f32>() / self.total_weight
+    }
+
+    /// The weight of the terms and related words that a text holds.
+    pub(crate) fn weight_of(&self, text: &str) -> f32 {
+        let mut best = vec![0.0_f32; self.terms.len()];
+        terms::each(text, |word, _| {
+            if let Some(&(term, weight)) = self.excerpt_weights.get(word) {
+                best[term] = best[term].max(weight);
+            }
+        });
+        best.iter().sum()
     }
 
     /// Adds one term's part to the BM25 score of each passage and each sitting that holds it.
@@ -147,7 +179,9 @@ impl Lexical {
             return;
         }
         let excerpt_weight = self.excerpt_weights.entry(word.to_owned()).or_default();
-        *excerpt_weight = excerpt_weight.max(term.weight * share);
+        if term.weight * share > excerpt_weight.1 {
+            *excerpt_weight = (self.terms.len(), term.weight * share);
+        }
 
         term.credits.resize(self.matched_weight.len(), 0);
         let credit = (share * 255.0) as u8;
@@ -168,13 +202,28 @@ impl Lexical {
     }
 }
 
-/// The terms of `text` with their postings, rarest first. Those that no passage holds come last.
-fn rarest_terms(index: &Index, live: &[bool], text: &str) -> Result<Vec<(Term, Vec<Posting>)>> {
+/// The terms of the query with their postings, rarest first. Those that no passage holds come last.
+fn rarest_terms(index: &Index, live: &[bool], query: &Query) -> Result<Vec<(Term, Vec<Posting>)>> {
+    let distinctive = distinctive_terms(&query.text);
+    let asks_for_fix = cues::is_question(&query.text) && cues::asks_for_fix(&query.text);
     let mut terms = Vec::new();
-    for (text, kind) in distinct_terms(text) {
+    for (text, kind) in distinct_terms(&query.text) {
         let postings = live_postings(index, live, &text)?;
         let weight = idf(index.passage_count(), postings.len());
-        terms.push((Term { text, kind, weight, credits: Vec::new() }, postings));
+        terms.push((
+            Term {
+                hash: terms::hash(&text),
+                is_of_period: query.period.is_some() && cues::is_word_of_date(&text),
+                is_of_fix: asks_for_fix && cues::is_word_of_fix(&text),
+                is_distinctive: distinctive.contains(&text),
+                is_anywhere: !postings.is_empty(),
+                text,
+                kind,
+                weight,
+                credits: Vec::new(),
+            },
+            postings,
+        ));
     }
     terms.sort_by_key(|(_, postings)| if postings.is_empty() { usize::MAX } else { postings.len() });
     terms.truncate(MOST_TERMS);

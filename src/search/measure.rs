@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::civil::Date;
 
 use super::{
-    Index, Query, cues,
+    Compiled, Index, Query, cues,
     entry::Row,
     lexical::Lexical,
     scored::Scored,
@@ -43,6 +43,7 @@ const BASELINE_NOTES: usize = 2 * FEEDBACK_NOTES;
 /// The signals of each of `slots`, in the same order.
 pub(super) fn measure(
     index: &Index,
+    compiled: Option<Compiled>,
     query: &Query,
     lexical: &Lexical,
     semantic: &Semantic,
@@ -51,6 +52,11 @@ pub(super) fn measure(
     let mut measurer = Measurer::new(index, query, lexical, semantic, slots);
     let mut signals: Vec<Signals> = slots.iter().map(|&slot| measurer.signals_of(slot)).collect();
     add_feedback(index, semantic, slots, &mut signals);
+    for (signals, &slot) in signals.iter_mut().zip(slots) {
+        let Some(stated) = compiled.map(|compiled| compiled.stated(index, lexical, query.period, slot)) else { break };
+        signals.statement = stated.share;
+        signals.date = signals.date.max(f32::from(stated.tells_of_period));
+    }
     signals
 }
 

@@ -7,16 +7,22 @@
 //! 1. `query` reads the text, and `filter` says which passages may be returned.
 //! 2. `lexical` and `semantic` score passages by words and by meaning, and `candidates` takes the best of each.
 //! 3. `measure` gives each candidate its `signals`, whose weighted sum is its score.
-//! 4. `excerpt` lays out each hit. The caller may then `rerank` the first few.
+//! 4. `compiled` puts each correction before what it corrects, `judge` says how good the match is, and `excerpt` lays out
+//!    each hit.
+//!
+//! The caller may then `rerank` the first few hits, or choose `answers` from their sentences.
 
 mod analysis;
+pub(crate) mod answers;
 mod candidates;
 mod column;
+mod compiled;
 mod cues;
 mod entry;
 mod excerpt;
 mod filter;
 mod index;
+mod judge;
 mod keyword_writer;
 mod keywords;
 mod lexical;
@@ -35,11 +41,12 @@ mod writer;
 
 pub use analysis::AnalysedDocument;
 pub(crate) use analysis::embedding_input;
+pub(crate) use compiled::Compiled;
 pub(crate) use entry::Entry;
 pub(crate) use index::Index;
 pub use model::SemanticModel;
 pub use query::Query;
 pub use rank::search;
-pub(crate) use rank::{RankedHit, Ranking};
+pub(crate) use rank::{RankedHit, Ranking, search_compiled};
 pub(crate) use rerank::{RERANKED, rerank};
 pub use writer::IndexWriter;

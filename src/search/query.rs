@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
-use super::filter::Filter;
+use super::{cues, filter::Filter};
 use crate::{
     formats::periods,
     model::{DocPath, Hash, Lines, Passage, Period},
@@ -41,6 +41,8 @@ pub struct Query {
     pub(super) left_out: Vec<u32>,
     /// The documents that are not wanted.
     pub left_out_documents: FxHashSet<DocPath>,
+    /// The places of the facts that answer it. Their passages are candidates, whatever their words.
+    pub keyed: Vec<(DocPath, Lines)>,
     /// The days that the text speaks of. They are preferred, not required.
     pub(super) period: Option<Period>,
 }
@@ -58,6 +60,7 @@ impl Query {
             left_out: Vec::new(),
             left_out_documents: FxHashSet::default(),
             limit: DEFAULT_LIMIT,
+            keyed: Vec::new(),
             period: None,
         };
         let mut words = Vec::new();
@@ -91,6 +94,25 @@ impl Query {
 
     pub fn has_phrase(&self) -> bool {
         !self.phrases.is_empty()
+    }
+
+    /// Whether it is worded as a question, and leaves the number of hits to skc.
+    pub fn is_open_question(&self) -> bool {
+        self.limit == DEFAULT_LIMIT && cues::is_question(&self.text)
+    }
+
+    pub fn asks_for_list(&self) -> bool {
+        cues::asks_for_list(&self.text)
+    }
+
+    /// The period, if the query asks for nothing but what happened in it.
+    pub fn bare_period(&self) -> Option<Period> {
+        self.period.filter(|_| !self.is_narrowed() && cues::asks_only_what_happened(&self.text))
+    }
+
+    /// Takes the phrases for plain words, and returns them.
+    pub fn loosen_phrases(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.phrases)
     }
 
     /// The names that `by:` gives.

@@ -2,7 +2,15 @@
 
 use std::collections::HashSet;
 
-use crate::formats::terms::{self, Kind};
+use jiff::{ToSpan, civil::Date};
+
+use crate::{
+    extract::is_ordinary,
+    formats::{
+        dates, periods,
+        terms::{self, Kind},
+    },
+};
 
 /// A query with more words than this is read as a sentence.
 const MOST_KEYWORDS: usize = 3;
@@ -11,6 +19,13 @@ const MOST_KEYWORDS: usize = 3;
 pub(super) fn distinct_terms(text: &str) -> Vec<(String, Kind)> {
     let mut all = Vec::new();
     terms::each(text, |term, kind| all.push((term.to_owned(), kind)));
+    // `how many` asks for a number, and not for the word "many".
+    if let [(how, _), (many, _), _, ..] = &all[..]
+        && how == "how"
+        && matches!(many.as_str(), "mani" | "much")
+    {
+        all.remove(1);
+    }
     let has_only_stop_words = all.iter().all(|(_, kind)| *kind == Kind::Stop);
 
     // In a sentence, `heat-transfer` is two words that others spell without the hyphen. Alone, or as a flag such as
@@ -31,4 +46,27 @@ pub(super) fn distinct_terms(text: &str) -> Vec<(String, Kind)> {
         counts && seen.insert(term.clone())
     });
     all
+}
+
+/// The terms of the words that a question writes as names or numbers. Dates are none, since they are matched as dates.
+pub(super) fn distinctive_terms(text: &str) -> HashSet<String> {
+    let mut found = HashSet::new();
+    let words: Vec<&str> =
+        text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())).collect();
+    // In a title, capitals say nothing.
+    let has_lower_case = words.iter().any(|word| word.starts_with(char::is_lowercase));
+    let has_date = periods::named_in(text, Date::ZERO.saturating_add(2000.years())).is_some();
+    for (position, word) in words.into_iter().enumerate() {
+        let lower = word.to_lowercase();
+        let is_name = position > 0 && has_lower_case && word.starts_with(char::is_uppercase) && !is_ordinary(&lower);
+        let is_number = word.contains(|c: char| c.is_ascii_digit()) && !has_date;
+        if (is_name || is_number) && dates::month_number(&lower).is_none() {
+            terms::each(word.trim_end_matches("'s").trim_end_matches("’s"), |term, kind| {
+                if kind == Kind::Word {
+                    found.insert(term.to_owned());
+                }
+            });
+        }
+    }
+    found
 }

@@ -5,21 +5,27 @@ use std::{collections::HashMap, panic, sync::Arc, thread};
 use anyhow::Result;
 
 use super::{
-    Entry, Index, Query, SemanticModel, candidates, excerpt, lexical::Lexical, measure::measure, scored::Scored,
-    semantic::Semantic, signals::Signals,
+    Compiled, Entry, Index, Query, SemanticModel, candidates, cues, excerpt, judge,
+    lexical::Lexical,
+    measure::measure,
+    scored::Scored,
+    semantic::Semantic,
+    signals::{Signals, WEIGHTS},
 };
-use crate::model::{Explanation, HitLayout, Match, Passage};
+use crate::{
+    extract::Matter,
+    model::{Correction, Explanation, HitLayout, HitMeasures, Match, Passage, Period, speakers},
+};
 
 /// A note's passage gives up this many points, times the square root of the number of that note's passages above it, so
 /// that one note can't fill the page. The cost grows to twice that with the share of the note that is listed, since the
 /// rest of a short note is seldom news.
 const REPEAT_COST: f32 = 2.0;
-/// The match is good if one of the first `JUDGED_HITS` has this much evidence.
-const GOOD_EVIDENCE: f32 = 0.8;
+/// The match is good if one of this many first hits is.
 const JUDGED_HITS: usize = 5;
-/// A passage that shares less than this of the query's words, and is at least this alike, is taken for a translation.
-const TRANSLATION_MOST_RELATED: f32 = 0.1;
-const TRANSLATION_LEAST_MEANING: f32 = 0.5;
+/// A question about a problem brings the replies to this many first hits.
+const HITS_WITH_REPLIES: usize = 2;
+const REPLY_REACH: usize = 40;
 /// A query with only filters takes this many passages for each hit, since several passages may be of one turn.
 const BROWSING_OVERSAMPLING: usize = 4;
 
@@ -35,6 +41,7 @@ pub struct RankedHit {
     pub(super) slot: usize,
     pub(super) score: f32,
     pub layout: HitLayout,
+    pub corrections: Vec<Correction>,
     pub explanation: Option<Explanation>,
 }
 
@@ -46,14 +53,28 @@ struct Retrieved<'a> {
     semantic: Semantic<'a>,
 }
 
+#[derive(Clone, Copy)]
 struct Ranked {
     slot: usize,
     signals: Signals,
     score: f32,
+    /// It is listed as the reply to another hit, whose signals and score it has.
+    is_reply: bool,
 }
 
 /// Finds the hits of a query. Without a `model`, it goes by keywords alone.
 pub fn search(index: &Index, query: &Query, model: Option<&SemanticModel>, explain: bool) -> Result<Ranking> {
+    search_compiled(index, None, query, model, explain)
+}
+
+/// The same, with what has been compiled of the passages.
+pub(crate) fn search_compiled(
+    index: &Index,
+    compiled: Option<Compiled>,
+    query: &Query,
+    model: Option<&SemanticModel>,
+    explain: bool,
+) -> Result<Ranking> {
     let mut allowed = query.filter.allowed_slots(index);
     if !query.left_out.is_empty() {
         for (is_allowed, row) in allowed.iter_mut().zip(index.rows.iter()) {
@@ -65,33 +86,51 @@ pub fn search(index: &Index, query: &Query, model: Option<&SemanticModel>, expla
             allowed[entry.slots.clone()].fill(false);
         }
     }
-    let Retrieved { slots, lexical, semantic } = retrieve(index, query, model, &allowed)?;
+    let keyed = compiled.filter(|_| !query.has_phrase()).map(|compiled| compiled.keyed_slots(index, query, &allowed));
+    let Retrieved { slots, lexical, semantic } = retrieve(index, query, model, &allowed, keyed.unwrap_or_default())?;
 
     // A query that has filters and no words lists the newest passages that pass them.
     let is_browsing = query.text.is_empty() && !query.filter.is_empty();
     let ranked = if is_browsing {
         let newest = candidates::newest(index, &allowed, BROWSING_OVERSAMPLING * query.limit);
-        newest.into_iter().map(|slot| Ranked { slot, signals: Signals::default(), score: 0.0 }).collect()
+        newest
+            .into_iter()
+            .map(|slot| Ranked { slot, signals: Signals::default(), score: 0.0, is_reply: false })
+            .collect()
     } else {
-        let signals = measure(index, query, &lexical, &semantic, &slots);
+        let signals = measure(index, compiled, query, &lexical, &semantic, &slots);
         rank(index, &slots, &signals)
     };
-    let hits = one_for_each_turn(index, ranked, query.limit);
+    let mut hits = one_for_each_turn(index, ranked, query.limit);
 
+    let is_good = |hit: &Ranked| judge::is_good(&lexical, hit.slot, &hit.signals);
     let quality = if hits.is_empty() {
         Match::None
-    } else if is_browsing || hits.iter().take(JUDGED_HITS).any(|hit| evidence(&lexical, hit) >= GOOD_EVIDENCE) {
+    } else if is_browsing || hits.iter().take(JUDGED_HITS).any(is_good) {
         Match::Good
     } else {
         Match::Weak
     };
 
+    // A phrase or a list by date promises which passages are given, so nothing is added to those.
+    let may_add = |slot: usize| allowed[slot] && !is_browsing && !query.has_phrase();
+    if cues::is_question(&query.text) && cues::asks_for_fix(&query.text) {
+        add_replies(index, &mut hits, &may_add);
+    }
     let mut found = Vec::with_capacity(hits.len());
-    for Ranked { slot, signals, score } in hits {
+    let hits = with_corrections(index, compiled, &lexical, query.period, hits, &may_add);
+    for (Ranked { slot, signals, score, is_reply }, corrections) in hits.into_iter().take(query.limit) {
+        let entry = index.entry_at(slot).clone();
         let passage = index.keywords.passage(slot)?;
-        let layout = excerpt::layout(index, &lexical, slot, &passage)?;
-        let explanation = explain.then(|| signals.explain());
-        found.push(RankedHit { entry: index.entry_at(slot).clone(), passage, slot, score, layout, explanation });
+        let matters =
+            compiled.into_iter().flat_map(|compiled| compiled.knowledge.matters_in(&entry.path, passage.lines));
+        let statements: Vec<&Matter> =
+            matters.map(|(_, matter)| &**matter).filter(|matter| !matter.is_doubtful).collect();
+        let mut layout = excerpt::layout(index, &lexical, slot, &passage, &statements)?;
+        layout.measures =
+            HitMeasures { is_reply, ..judge::measures(index, &lexical, slot, &statements, &signals, score) };
+        let explanation = explain.then(|| signals.explain(&WEIGHTS));
+        found.push(RankedHit { entry, passage, slot, score, layout, corrections, explanation });
     }
 
     let mut notes = Vec::new();
@@ -107,6 +146,7 @@ fn retrieve<'a>(
     query: &Query,
     model: Option<&SemanticModel>,
     allowed: &[bool],
+    keyed: Vec<usize>,
 ) -> Result<Retrieved<'a>> {
     let search_by_words = || -> Result<_> {
         let lexical = Lexical::new(index, query, model)?;
@@ -128,6 +168,7 @@ fn retrieve<'a>(
     let (mut slots, lexical) = by_words?;
     let (slots_by_meaning, semantic) = by_meaning?;
     slots.extend(slots_by_meaning);
+    slots.extend(keyed);
     slots.sort_unstable();
     slots.dedup();
     Ok(Retrieved { slots, lexical, semantic })
@@ -136,7 +177,7 @@ fn retrieve<'a>(
 /// Orders `slots` by the scores of their `signals`, less the cost of repeating a note.
 fn rank(index: &Index, slots: &[usize], signals: &[Signals]) -> Vec<Ranked> {
     // Each score goes with its position in `slots` and `signals`, so that sorting does not move the signals.
-    let mut scores: Vec<(f32, usize)> = signals.iter().map(Signals::score).zip(0..).collect();
+    let mut scores: Vec<(f32, usize)> = signals.iter().map(|signals| signals.score(&WEIGHTS)).zip(0..).collect();
     let scored = |&(score, position): &(f32, usize)| Scored { score, slot: slots[position] };
     let best_first = |a: &(f32, usize), b: &(f32, usize)| index.best_first(scored(a), scored(b));
     scores.sort_by(best_first);
@@ -154,7 +195,12 @@ fn rank(index: &Index, slots: &[usize], signals: &[Signals]) -> Vec<Ranked> {
     }
     scores.sort_by(best_first);
 
-    let ranked = |(score, position): (f32, usize)| Ranked { slot: slots[position], signals: signals[position], score };
+    let ranked = |(score, position): (f32, usize)| Ranked {
+        slot: slots[position],
+        signals: signals[position],
+        score,
+        is_reply: false,
+    };
     scores.into_iter().map(ranked).collect()
 }
 
@@ -169,10 +215,49 @@ fn one_for_each_turn(index: &Index, ranked: Vec<Ranked>, limit: usize) -> Vec<Ra
     hits
 }
 
-/// How sure it is that a hit is about the query. Unlike its score, this owes nothing to the other candidates.
-fn evidence(lexical: &Lexical, Ranked { slot, signals, .. }: &Ranked) -> f32 {
-    let has_every_word = !lexical.terms.is_empty() && lexical.terms.iter().all(|term| term.is_in(*slot));
-    // In another language, a passage can mean the same and share no word.
-    let is_translation = signals.related < TRANSLATION_MOST_RELATED && signals.meaning >= TRANSLATION_LEAST_MEANING;
-    if has_every_word || is_translation { 1.0 } else { signals.meaning + signals.context.max(0.0) + signals.related }
+/// Puts the reply to each of the first hits after it. The reply that fixes a problem seldom repeats its words.
+fn add_replies(index: &Index, hits: &mut Vec<Ranked>, may_add: &impl Fn(usize) -> bool) {
+    for position in (0..hits.len().min(HITS_WITH_REPLIES)).rev() {
+        let hit = hits[position];
+        let is_said_by = |slot: usize, is_wanted: fn(&str) -> bool| index.speaker_at(slot).is_some_and(is_wanted);
+        let is_agents = |speaker: &str| speakers::is_assistant(speaker) || speaker == speakers::TOOL;
+        let end = index.entry_at(hit.slot).slots.end.min(hit.slot + REPLY_REACH);
+        let after_own_turn = (hit.slot + 1..end).skip_while(|&slot| index.rows[slot].traits.continues);
+        // An agent tells what it has found at the end of its work.
+        let work = after_own_turn.take_while(|&slot| is_said_by(slot, is_agents));
+        let reply = work.filter(|&slot| may_add(slot) && is_said_by(slot, speakers::is_assistant)).last();
+        if let Some(slot) = reply.filter(|slot| hits[..position].iter().all(|earlier| earlier.slot != *slot)) {
+            hits.retain(|other| other.slot != slot);
+            hits.insert((position + 1).min(hits.len()), Ranked { slot, is_reply: true, ..hit });
+        }
+    }
+}
+
+/// Gives each hit its corrections, and puts the passage that makes a sure one just before it.
+fn with_corrections(
+    index: &Index,
+    compiled: Option<Compiled>,
+    lexical: &Lexical,
+    period: Option<Period>,
+    hits: Vec<Ranked>,
+    may_add: &impl Fn(usize) -> bool,
+) -> Vec<(Ranked, Vec<Correction>)> {
+    let corrections_of =
+        |slot| compiled.map(|compiled| compiled.corrections(index, lexical, period, slot)).unwrap_or_default();
+    let mut ordered: Vec<(Ranked, Vec<Correction>)> = Vec::new();
+    for hit in hits {
+        let (corrections, slots): (Vec<Correction>, Vec<Option<usize>>) = corrections_of(hit.slot).into_iter().unzip();
+        let sure_slots =
+            corrections.iter().zip(slots).filter_map(|(correction, slot)| slot.filter(|_| correction.prevails()));
+        for slot in sure_slots.filter(|&slot| may_add(slot) && slot != hit.slot) {
+            if ordered.iter().all(|(known, _)| known.slot != slot) {
+                let own = corrections_of(slot).into_iter().map(|(correction, _)| correction).collect();
+                ordered.push((Ranked { slot, ..hit }, own));
+            }
+        }
+        if ordered.iter().all(|(known, _)| known.slot != hit.slot) {
+            ordered.push((hit, corrections));
+        }
+    }
+    ordered
 }

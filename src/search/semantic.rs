@@ -45,8 +45,7 @@ impl<'a> Semantic<'a> {
 
     /// Where a vector is missing, this gives what is usual for a passage with so much of the query in it.
     pub(crate) fn likeness_or_estimate(&self, slot: usize, lexical: &Lexical) -> f32 {
-        self.likeness(slot)
-            .unwrap_or_else(|| ESTIMATE_BASE + ESTIMATE_GAIN * lexical.matched_weight[slot] / lexical.total_weight)
+        self.likeness(slot).unwrap_or_else(|| estimate(lexical.matched_weight[slot] / lexical.total_weight))
     }
 
     /// The likeness of the passage and its neighbours as one text, which is the sum of their vectors, with longer
@@ -98,6 +97,11 @@ impl<'a> Semantic<'a> {
     fn calibrated(&self, cosine: f32) -> f32 {
         (cosine - self.floor) / (1.0 - self.floor)
     }
+}
+
+/// The usual likeness of a text that holds this share of the query's words.
+pub(super) fn estimate(share: f32) -> f32 {
+    ESTIMATE_BASE + ESTIMATE_GAIN * share
 }
 
 /// Puts "you" in the place of speakers' names, so "where did Imani park her car" becomes "where did you park your car".

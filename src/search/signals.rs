@@ -4,28 +4,34 @@
 //! weights serves notes and conversations side by side. `scripts/bench/retrieval.py --fit` writes the weights.
 //! `measure.rs` works out the signals.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::sync::LazyLock;
 
-use serde::Deserialize;
-
-use crate::model::{Explanation, SignalScore};
-
-/// Defines [`Signals`] with an `f32` for each name, and a way to go through them in order.
+/// Defines `Signals` with an `f32` for each name, and their weighted sum.
 macro_rules! signals {
     ($($(#[doc = $doc:literal])+ $name:ident,)*) => {
-        #[derive(Clone, Copy, Default, Deserialize)]
+        #[derive(Clone, Copy, Default, serde::Deserialize)]
         #[serde(deny_unknown_fields)]
         pub(super) struct Signals {
             $($(#[doc = $doc])+ pub $name: f32,)*
         }
 
         impl Signals {
-            fn named(&self) -> impl Iterator<Item = (&'static str, f32)> {
-                [$((stringify!($name), self.$name)),*].into_iter()
+            pub(super) fn score(&self, weights: &Self) -> f32 {
+                0.0 $(+ self.$name * weights.$name)*
+            }
+
+            /// Lists the points that each signal adds to the score, leaving out the signals that are zero.
+            pub(super) fn explain(&self, weights: &Self) -> crate::model::Explanation {
+                let all = [$((stringify!($name), self.$name, weights.$name)),*].into_iter();
+                let signals = all
+                    .filter(|(_, value, _)| *value != 0.0)
+                    .map(|(name, value, weight)| (name, crate::model::SignalScore { value, points: value * weight }));
+                crate::model::Explanation { score: self.score(weights), signals: signals.collect() }
             }
         }
     };
 }
+pub(super) use signals;
 
 signals! {
     /// The passage's BM25 score, as a share of the best candidate's.
@@ -50,7 +56,7 @@ signals! {
     speaker,
     /// An assistant said it, and the query does not ask what the assistant said.
     assistant,
-    /// It is from the days that the query names, or soon after.
+    /// It is from the days that the query names, or soon after, or tells of them.
     date,
     /// How long the turn is, from -1 for one word to 0 for fifty.
     length,
@@ -58,25 +64,10 @@ signals! {
     personal,
     /// The turn is among the first of its day, when news is told.
     opening,
+    /// The share of the query that one of its statements holds, with its subject resolved.
+    statement,
 }
 
 /// The weight of each signal, in the field of that signal.
-static WEIGHTS: LazyLock<Signals> =
+pub(super) static WEIGHTS: LazyLock<Signals> =
     LazyLock::new(|| toml::from_str(include_str!("weights.toml")).expect("the weights are tested"));
-
-impl Signals {
-    pub(crate) fn score(&self) -> f32 {
-        self.named().zip(WEIGHTS.named()).map(|((_, value), (_, weight))| value * weight).sum()
-    }
-
-    /// Lists the points that each signal adds to the score, leaving out the signals that are zero.
-    pub(crate) fn explain(&self) -> Explanation {
-        let mut signals = BTreeMap::new();
-        for ((name, value), (_, weight)) in self.named().zip(WEIGHTS.named()) {
-            if value != 0.0 {
-                signals.insert(name, SignalScore { value, points: value * weight });
-            }
-        }
-        Explanation { score: self.score(), signals }
-    }
-}

@@ -53,6 +53,10 @@ impl Index {
         Ok(turns)
     }
 
+    pub(super) fn speaker_at(&self, slot: usize) -> Option<&str> {
+        Some(&self.entry_at(slot).speakers[usize::from(self.rows[slot].traits.speaker?)])
+    }
+
     /// Whether two passages belong to one turn, in one document or in two copies of a conversation.
     pub(super) fn is_same_turn(&self, a: usize, b: usize) -> bool {
         let row_a = &self.rows[a];

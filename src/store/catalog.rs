@@ -42,6 +42,16 @@ impl Catalog {
         self.file(path)?.version()
     }
 
+    /// Whether a later catalog has the same text of a document, and hides no more of it.
+    pub fn agrees_on(&self, later: &Self, path: &DocPath) -> bool {
+        let hash_in = |catalog: &Self| catalog.version(path).map(|version| version.hash);
+        hash_in(self) == hash_in(later) && self.hides_the_same_as(later)
+    }
+
+    pub fn hides_the_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.visibility, &other.visibility) || self.visibility == other.visibility
+    }
+
     pub fn files(&self) -> impl Iterator<Item = (&DocPath, &FileRecord)> {
         self.files.iter()
     }

@@ -157,6 +157,11 @@ impl Memory {
     }
 
     pub(super) fn read(&self, path: &str) -> String {
+        // A query waits only a moment for knowledge, which is too short on a busy machine.
+        if path.starts_with("query/") {
+            self.engine().barrier();
+            self.engine().compiler.complete_knowledge();
+        }
         let bytes = self.client().call(calls::Read { path: path.into() }).unwrap();
         String::from_utf8(bytes.0).unwrap()
     }

@@ -3,6 +3,7 @@
 //! They run commands and read the tree just as the tests in `tests/skc` do. Those cover what needs the kernel, another
 //! process or a model.
 
+mod answers;
 mod briefs;
 mod conversations;
 mod corrections;

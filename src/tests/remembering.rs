@@ -146,3 +146,14 @@ fn only_a_note_of_the_users_replaces_anything() {
     memory.write("inbox/a.md", note(""));
     assert!(!memory.skc(&["cat", "MEMORY.md"]).contains("tabs"));
 }
+
+#[test]
+fn replacing_a_decision_ends_the_fact_of_its_sentence() {
+    let memory = Memory::new();
+    let decision = remember(&memory, &["--kind", "decision", "Wren stores sessions in SQLite."]);
+    assert_eq!(memory.statuses("Wren"), ["sessions in SQLite: current"], "{decision}");
+    let id = memory.skc(&["sql", "SELECT id FROM items"]);
+    remember(&memory, &["--replaces", id.lines().nth(1).unwrap(), "We have no sessions at all."]);
+    assert_eq!(memory.statuses("Wren"), ["sessions in SQLite: superseded"]);
+    memory.skc(&["doctor", "--verify"]);
+}

@@ -67,6 +67,14 @@ fn a_matter_is_followed_through_other_words_and_a_role_through_its_holders() {
 }
 
 #[test]
+fn dropping_one_item_of_a_list_leaves_the_others() {
+    let memory = Memory::new();
+    memory.write("inbox/2026-05-01.md", "Kestrel uses Postgres and Redis.");
+    memory.write("inbox/2026-06-01.md", "We dropped Redis from Kestrel.");
+    assert_eq!(rows(&memory, "SELECT status FROM facts WHERE object = 'Postgres'"), ["current"]);
+}
+
+#[test]
 fn a_change_of_something_else_ends_nothing() {
     let memory = Memory::new();
     let earlier = [

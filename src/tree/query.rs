@@ -38,6 +38,7 @@ pub(crate) enum ResultFile {
     Deep,
     DeepJson,
     Answer,
+    AnswerJson,
 }
 
 impl ResultFile {
@@ -50,6 +51,10 @@ impl ResultFile {
         }
     }
 
+    pub(crate) fn is_answer(self) -> bool {
+        matches!(self, Self::Answer | Self::AnswerJson)
+    }
+
     fn named(name: &OsStr) -> Option<Self> {
         Some(match name.to_str()? {
             "results.md" => Self::Results,
@@ -57,6 +62,7 @@ impl ResultFile {
             "deep.md" => Self::Deep,
             "deep.json" => Self::DeepJson,
             "answer.md" => Self::Answer,
+            "answer.json" => Self::AnswerJson,
             _ => return None,
         })
     }
@@ -70,14 +76,19 @@ impl ResultFile {
         here: Option<&str>,
     ) -> Result<(Match, String)> {
         let folders_down = path.names + 1;
-        if self == Self::Answer {
+        if self.is_answer() {
             let (results, answer) = ops::run(engine, Ask { question: &path.text, here })?;
-            return Ok((results.quality, pages::answer::page(&results, answer.as_deref(), folders_down)));
+            let text = match self {
+                Self::AnswerJson => pages::answer::json(&results, &answer, explain),
+                _ => pages::answer::page(&results, &answer, folders_down),
+            };
+            return Ok((results.quality, text));
         }
         let depth = if matches!(self, Self::Deep | Self::DeepJson) { Depth::Reranked } else { Depth::Plain };
         let results = ops::run(engine, Search { text: &path.text, depth, explain, here })?;
         let text = match self {
             Self::ResultsJson | Self::DeepJson => pages::json(&*results),
+            Self::Deep => pages::results::deep_page(&results, folders_down),
             _ => pages::results::page(&results, folders_down),
         };
         Ok((results.quality, text))

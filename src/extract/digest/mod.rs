@@ -373,6 +373,8 @@ pub struct Matter {
     pub value_terms: Terms,
     pub old_terms: Terms,
     pub value: Value,
+    /// It is in the minutes of a meeting.
+    pub is_of_meeting: bool,
     /// It says who is the one holder of a role, as `Ana is our treasurer` does.
     pub gives_role: bool,
     /// How many names its sentence has.

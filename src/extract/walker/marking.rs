@@ -13,6 +13,7 @@ use crate::{
             lexicon::Class,
             marks,
             names::{self, Name},
+            predicates,
             statement::Subject,
             subjects::{self, Referent},
             tokens::{Kind, Token, spell},
@@ -95,11 +96,16 @@ impl Walker<'_> {
         let is_absolute =
             sentence.tokens[clause.verb.clone()].iter().any(|token| token.is_any(&["never", "always", "ever"]));
         let is_personal = clause.subject.clone().is_some_and(|subject| sentence.tokens[subject.start].is_any(&["i"]));
+        let is_in_prompt = quote.turn.is_some() && self.usages.project.is_some();
+        let is_past = sentence.tokens[clause.verb.clone()].iter().take(2).find(|word| !word.is(Class::Adverb));
+        let is_past = is_past.is_some_and(|verb| predicates::is_simple_past(verb) || verb.is_any(&["was", "were"]));
         let kind = match clause.kind {
             // What another person prefers is a fact about them.
             ClauseKind::Rule if person.is_some() => return false,
             ClauseKind::Rule if is_absolute && !is_personal => MarkKind::Lesson,
             ClauseKind::Rule => MarkKind::Preference,
+            // What a prompt says is wrong now is the work at hand. A lesson tells what the cause was.
+            ClauseKind::Lesson if is_in_prompt && !is_past => return false,
             ClauseKind::Lesson => MarkKind::Lesson,
             ClauseKind::Decision => MarkKind::Decision,
             ClauseKind::Change if is_ours && clause.old.is_some() && !is_personal => MarkKind::Decision,
@@ -153,7 +159,8 @@ impl Walker<'_> {
 
     /// Returns its index.
     pub(super) fn add_matter(&mut self, matter: Matter, part: &Part) -> u32 {
-        self.matters.push(Matter { moment: moment_of(part).or(self.moment_in_name), ..matter });
+        let is_of_meeting = !self.voices.attendees.people.is_empty();
+        self.matters.push(Matter { is_of_meeting, moment: moment_of(part).or(self.moment_in_name), ..matter });
         self.matters.len() as u32 - 1
     }
 

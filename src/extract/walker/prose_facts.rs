@@ -13,7 +13,7 @@ use crate::{
             predicates, slots,
             statement::{Object, Statement, Subject},
             subjects::{self, NounPhrase, Referent},
-            tokens::{Kind, spell},
+            tokens::{Kind, Token, spell},
         },
         voice,
     },
@@ -86,8 +86,11 @@ impl Walker<'_> {
         if let Some(name) = &resolved.supplied_name {
             matter.add_subject(name, resolved.attribute.is_none());
         }
-        for statement in statements(sentence, clause, &phrase, &resolved) {
-            let statement = Statement { matter: Some(self.matters.len() as u32), ..statement };
+        let statements = statements(sentence, clause, &phrase, &resolved);
+        // A change to one item of a list leaves the others alone, so those have no matter in common.
+        let index = (statements.len() == 1).then_some(self.matters.len() as u32);
+        for statement in statements {
+            let statement = Statement { matter: index, ..statement };
             let filed = self.state(statement, quote, sentence.voice_of_rules, sentence.implied, false);
             matter.filed_under = filed.or(matter.filed_under);
         }
@@ -266,8 +269,7 @@ fn statements(sentence: &Sentence, clause: &Clause, phrase: &NounPhrase, resolve
     let Some(mut object) = clause.object.clone().or(clause.old.clone()).or(clause.time.clone()) else {
         return Vec::new();
     };
-    // In `had to tell Ivo, who had bought a kite`, what stands before the verb is not its object.
-    if clause.subject.is_none() && object.start < clause.verb.start {
+    if !is_well_formed(tokens, clause, &object) {
         return Vec::new();
     }
     // The preposition belongs to the predicate, wherever the reader has put it.
@@ -328,11 +330,38 @@ fn statements(sentence: &Sentence, clause: &Clause, phrase: &NounPhrase, resolve
     parts.into_iter().map(statement).collect()
 }
 
-/// Takes punctuation and words such as `now` off the end of an object.
+/// Whether the parts of a clause, read one after the other, say what the sentence says. In a scribe's fragments the reader
+/// finds parts that do not.
+fn is_well_formed(tokens: &[Token], clause: &Clause, object: &Range<usize>) -> bool {
+    let verb = &tokens[clause.verb.clone()];
+    let is_verb = |word: &Token| {
+        let is_unknown_verb = word.kind == Kind::Word && ["s", "ed", "ing"].iter().any(|end| word.lower.ends_with(end));
+        word.word.is_verb() || word.is(Class::Auxiliary) || word.is_any(&[":", "'s", "="]) || is_unknown_verb
+    };
+    let is_tagged =
+        |at: &usize| [&clause.subject, &clause.time, &clause.old].into_iter().flatten().any(|part| part.contains(at));
+    let skipped = (clause.verb.end..object.start).filter(|at| !is_tagged(at) && tokens[*at].has_content()).count();
+    // In `Ivo, has three parts`, Ivo is only speaking.
+    let is_speakers_label = clause.subject.as_ref().is_some_and(|subject| {
+        subject.end + 1 == clause.verb.start
+            && tokens[subject.end].is_any(&[",", "-"])
+            && !tokens[subject.clone()].iter().any(|token| token.is_any(&[","]))
+    });
+    // In `had to tell Ivo, who had bought a kite`, what stands before the verb is not its object.
+    let is_misplaced = clause.subject.is_none() && object.start < clause.verb.start;
+    let has_value = tokens[object.clone()].iter().any(|token| token.is_time() || token.kind == Kind::Number);
+    let is_terse_value = has_value && verb.iter().all(|word| word.has_content());
+    let is_definition = clause.subject.is_none() && verb[0].is(Class::Determiner);
+    (verb.iter().any(is_verb) || is_terse_value || is_definition) && skipped <= 1 && !is_speakers_label && !is_misplaced
+}
+
+/// Takes punctuation, and words such as `now` and `which`, off the end of an object.
 fn trim_marks(sentence: &Sentence, object: &mut Range<usize>) {
     while object.len() > 1 {
         let last = &sentence.tokens[object.end - 1];
-        if !last.is_any(&[".", ",", ";", "!", "-", "(", "and"]) && !last.is(Class::Change) {
+        if !last.is_any(&[".", ",", ";", "!", "-", "(", "and", "which", "that", "who", "the", "to", "of"])
+            && !last.is(Class::Change)
+        {
             break;
         }
         object.end -= 1;

@@ -197,6 +197,11 @@ impl Walker<'_> {
         // In a record or in minutes, the capital of `Design ticket:` does not make `Design` a name.
         let is_occasion = self.is_record || !self.voices.attendees.people.is_empty();
         let Some(mut said) = fields::in_line(sentence, names, is_occasion) else { return (Vec::new(), false) };
+        // In minutes, `net: drop the timeout #412` is the title of an issue on the agenda.
+        let ends_with_issue =
+            sentence.last().is_some_and(|last| last.text.trim_start_matches('#').parse::<u32>().is_ok());
+        let has_lower_case_label = sentence[0].text.starts_with(char::is_lowercase);
+        said.retain(|_| !(is_occasion && has_lower_case_label && ends_with_issue && sentence.len() > 4));
         // A record's decision is read whole.
         said.retain(|statement| !(self.is_record && statement.predicate == "chosen option"));
         said.retain(|statement| asserts && (implied.is_some() || !matches!(statement.subject, Subject::Topic)));
@@ -239,7 +244,11 @@ impl Walker<'_> {
             && (clause.extent.start == 0 || clause.old.is_some())
             && known.quote.text.contains(&*quote.text)
         {
-            *known = Matter { kind: known.kind, moment: known.moment, quote: known.quote.clone(), ..bare() };
+            let read = bare();
+            // The reader may have taken the label for a word of the clause.
+            let terms = read.terms.iter().copied().filter(|term| known.terms.contains(term)).collect();
+            let Matter { kind, moment, is_of_meeting, .. } = *known;
+            *known = Matter { kind, moment, is_of_meeting, terms, quote: known.quote.clone(), ..read };
         }
         // A clause whose subject is unclear gives no fact, but may still end an earlier one.
         let counts = is_marked || label.is_none();

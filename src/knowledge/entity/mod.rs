@@ -80,8 +80,17 @@ impl Entity {
             return None;
         }
         let has_lasting_labels = notability::is_more_than_a_heading(uses);
-        let (facts, conflicts) =
-            facts::settle(key, statements(key, uses, has_lasting_labels), aliases, succession, replaced_ids, rulings);
+        let naming: Vec<_> =
+            uses.iter().flat_map(|(origin, usage)| usage.marks.iter().map(|mark| (&origin.path, &**mark))).collect();
+        let (facts, conflicts) = facts::settle(
+            key,
+            statements(key, uses, has_lasting_labels),
+            &naming,
+            aliases,
+            succession,
+            replaced_ids,
+            rulings,
+        );
         let name: String = name.nfc().collect();
         Some(Self {
             key,

@@ -103,6 +103,11 @@ impl Fact {
         }
     }
 
+    /// Whether it has taken the place of the other, and still holds.
+    pub(in crate::knowledge) fn succeeds(&self, other: &Self) -> bool {
+        other.until.is_some() && self.until.is_none() && self.project() == other.project() && self.clashes_with(other)
+    }
+
     /// Whether the two facts can't both hold at once.
     pub(in crate::knowledge) fn clashes_with(&self, other: &Self) -> bool {
         let claim = self.claim();

@@ -17,12 +17,16 @@ pub(super) use merge::Statement;
 pub(super) use rulings::Rulings;
 
 use super::{aliases::Aliases, replaced_ids::ReplacedIds, succession::Succession};
-use crate::model::{FactStatus, NameKey};
+use crate::{
+    extract::Mark,
+    model::{DocPath, FactStatus, NameKey},
+};
 
 /// Returns the facts about `subject`, by date, and the conflicts among them. `statements` must be in order of path.
 pub(super) fn settle(
     subject: NameKey,
     statements: Vec<Statement>,
+    marks: &[(&DocPath, &Mark)],
     aliases: &Aliases,
     succession: &Succession,
     replaced_ids: &ReplacedIds,
@@ -34,7 +38,7 @@ pub(super) fn settle(
     for fact in facts.iter_mut().filter(|fact| !rulings.has_ruled_on(fact)) {
         supersession::apply_succession(fact, succession);
     }
-    supersession::apply_replacements(&mut facts, replaced_ids);
+    supersession::apply_replacements(&mut facts, marks, replaced_ids);
 
     let groups = groups::group(&facts);
     let end_dates = supersession::end_dates(subject, &facts, &groups, replaced_ids, rulings);

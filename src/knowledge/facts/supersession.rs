@@ -8,8 +8,9 @@ use super::{
     rulings::Rulings,
 };
 use crate::{
+    extract::Mark,
     knowledge::{replaced_ids::ReplacedIds, succession::Succession},
-    model::{NameKey, Voice, When},
+    model::{DocPath, NameKey, Voice, When},
 };
 
 /// Returns the earliest day on which each of `facts` was superseded, or `None` for one that was not.
@@ -43,19 +44,27 @@ pub(super) fn end_dates(
     end_dates
 }
 
-/// Ends each fact whose id a note names, and keeps that fact's sentence from ending what the note states.
-pub(super) fn apply_replacements(facts: &mut [Fact], replaced_ids: &ReplacedIds) {
+/// Ends each fact whose id a note names, or whose sentence is one of the `marks` that a note names. It also keeps that
+/// fact's sentence from ending what the note states.
+pub(super) fn apply_replacements(facts: &mut [Fact], marks: &[(&DocPath, &Mark)], replaced_ids: &ReplacedIds) {
     if replaced_ids.is_empty() {
         return;
     }
     for index in 0..facts.len() {
         let fact = &facts[index];
         let statements = fact.evidence.iter().map(|evidence| (&evidence.origin.path, &*evidence.claim.quote));
-        let replacement = fact.ids().find_map(|id| replaced_ids.ending(id, statements.clone()));
+        let is_its_sentence = |(path, mark): &&(&DocPath, &Mark)| {
+            fact.evidence
+                .iter()
+                .any(|said| said.origin.path == **path && mark.quote.text.contains(&*said.claim.quote.text))
+        };
+        let mut ids = fact.ids().chain(marks.iter().filter(is_its_sentence).map(|(_, mark)| mark.id));
+        let replacement = ids.find_map(|id| replaced_ids.ending(id, statements.clone()));
         let later = fact.later.as_ref().filter(|later| {
             let is_later = |old: &Evidence| old.claim.quote.lines == later.quote.lines && old.origin == later.origin;
             !facts.iter().any(|old| old.evidence.iter().any(is_later) && has_replaced(fact, old, replaced_ids))
         });
+        drop(ids);
         let until = fact.until.filter(|_| later.is_some() == fact.later.is_some());
         facts[index].later = replacement.or(later).cloned();
         facts[index].until = until;

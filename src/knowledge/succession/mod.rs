@@ -4,6 +4,9 @@
 //! it in each of its lists, so a change costs the same in a store of any size, and the links do not depend on the order in
 //! which documents came.
 
+mod bearing;
+mod by_terms;
+mod by_vectors;
 mod rules;
 
 use std::{collections::BTreeMap, ops::Bound, sync::Arc};
@@ -11,7 +14,7 @@ use std::{collections::BTreeMap, ops::Bound, sync::Arc};
 use imbl::OrdMap;
 use jiff::civil::Date;
 
-use self::rules::Bearing;
+use self::bearing::Bearing;
 use super::origin::Origin;
 use crate::{
     extract::{Claim, Matter, Quote},

@@ -36,13 +36,16 @@ pub(crate) fn set_others_aside(
     ranking.quality = preferred.quality;
     let mut set_aside = mem::replace(&mut ranking.found, preferred.found);
     set_aside.retain(|hit| others.has(&hit.entry.path));
+    set_aside.iter_mut().for_each(|hit| hit.layout.measures.is_set_aside = true);
     ranking.notes.push(format!("Hits from other projects than {here} come last."));
     Ok(set_aside)
 }
 
-/// Ends `found` with the hits that were set aside, and cuts it to `limit`.
-pub(crate) fn append(found: &mut Vec<RankedHit>, set_aside: Vec<RankedHit>, limit: usize) {
-    found.truncate(limit - set_aside.len().min(limit / PLACES_FOR_EACH_KEPT));
+/// Ends `found` with the hits that were set aside, and cuts it to `limit`. Returns those of its own that it has lost.
+pub(crate) fn append(found: &mut Vec<RankedHit>, set_aside: Vec<RankedHit>, limit: usize) -> Vec<RankedHit> {
+    let kept = limit - set_aside.len().min(limit / PLACES_FOR_EACH_KEPT);
+    let lost = found.split_off(kept.min(found.len()));
     found.extend(set_aside);
     found.truncate(limit);
+    lost
 }

@@ -1,14 +1,12 @@
-//! The parts that `results.md` and `answer.md` share: their opening, and how they cite and excerpt a hit.
+//! The parts that `results.md` and `answer.md` share: their opening, and how they cite a hit.
 //!
 //! Throughout, `depth` is how many folders below the root the page lies.
-
-use std::ops::Range;
 
 use serde_json::json;
 
 use crate::{
     formats::inert,
-    model::{FactLine, FactStatus, Hit, Lines, Match, Results},
+    model::{CitedSentence, Correction, FactLine, FactStatus, Hit, Lines, Match, Results},
     pages::markdown::{by_model, count, front_matter, link, project_suffix, shorten, voice_label},
 };
 
@@ -17,6 +15,9 @@ const MAX_NOTES: usize = 6;
 const NOTE_BYTES: usize = 400;
 const FACTS_BYTES: usize = 2_000;
 const OBJECT_BYTES: usize = 300;
+const SENTENCE_BYTES: usize = 300;
+const MAX_CORRECTIONS: usize = 3;
+const PERIOD_BYTES: usize = 4_000;
 
 /// The front matter, a warning if the match is not good, and the notes on the search.
 pub(crate) fn results_head(results: &Results) -> String {
@@ -91,49 +92,42 @@ pub(crate) fn citation(hit: &Hit, depth: usize) -> String {
     format!("{} {lines}", link(&inert::code(&hit.path), &hit.path, depth))
 }
 
-/// The text of a hit. If it is over `max_bytes`, sentences are left out, and an ellipsis stands in each gap.
-pub(crate) fn excerpt(hit: &Hit, max_bytes: usize) -> String {
-    if hit.text.len() <= max_bytes {
-        return hit.text.clone();
-    }
-    let sentences = &hit.layout.sentences;
-    let mut text = String::new();
-    let mut next = 0;
-    for index in choose_sentences(sentences, max_bytes) {
-        let (range, _) = &sentences[index];
-        if index != next {
-            let starts_line = hit.text[..range.start].ends_with('\n') && !text.ends_with(' ');
-            text += if starts_line { "…\n" } else { "… " };
-        }
-        text += &hit.text[range.clone()];
-        next = index + 1;
-    }
-    if next < sentences.len() {
-        text.push('…');
-    }
-    text
+/// A line for each correction of `shown`, which is the whole text of the hit or an excerpt of it.
+pub(crate) fn corrections(hit: &Hit, shown: &str, depth: usize) -> String {
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    let shown = letters(shown);
+    let is_shown = |correction: &&Correction| {
+        correction
+            .earlier
+            .as_deref()
+            .map(letters)
+            .is_none_or(|earlier| shown.contains(&earlier) || earlier.contains(&shown))
+    };
+    let line = |Correction { text, path, lines, date, sure, .. }: &Correction| {
+        let label = if *sure { "**Superseded** by" } else { "Later, and perhaps in its place:" };
+        let date = date.map(|date| date.after(", ")).unwrap_or_default();
+        let text = inert::inline(&shorten(text, SENTENCE_BYTES));
+        format!("\n{label} “{text}” {} line {}{date}\n", link(&inert::code(path), path, depth), lines.0)
+    };
+    hit.corrections.iter().filter(is_shown).take(MAX_CORRECTIONS).map(line).collect()
 }
 
-/// Chooses the sentences that bear most on the query, and among equals those nearest to the best. The best is chosen
-/// even if it is too long. Each sentence comes with its score, and the returned indexes are in ascending order.
-fn choose_sentences(sentences: &[(Range<usize>, f32)], max_bytes: usize) -> Vec<usize> {
-    let by_score = |a: usize, b: usize| sentences[b].1.total_cmp(&sentences[a].1);
-    let mut ranked: Vec<usize> = (0..sentences.len()).collect();
-    ranked.sort_by(|&a, &b| by_score(a, b));
-    let best = ranked[0];
-    // Of two that are equally near, the later wins. What follows a sentence explains it more often than what precedes.
-    ranked.sort_by(|&a, &b| by_score(a, b).then(a.abs_diff(best).cmp(&b.abs_diff(best))).then(b.cmp(&a)));
-
-    let mut chosen = Vec::new();
-    let mut used = 0;
-    for index in ranked {
-        let (range, _) = &sentences[index];
-        used += range.len();
-        if index != best && used > max_bytes {
-            break;
+/// Lists the sentences that stand for a period. It is empty if there are none.
+pub(crate) fn period_summary(sentences: &[CitedSentence], depth: usize, room: usize) -> String {
+    let line = |CitedSentence { text, path, lines, date, speaker, voice }: &CitedSentence| {
+        let speaker = speaker.as_deref().map(|speaker| format!(" {}", inert::inline(speaker))).unwrap_or_default();
+        let text = inert::inline(&shorten(text, SENTENCE_BYTES));
+        format!(
+            "- {date}{speaker}: “{text}” {}{}\n",
+            link(&format!("line {}", lines.0), path, depth),
+            voice_label(*voice)
+        )
+    };
+    let mut list = String::new();
+    for line in sentences.iter().map(line) {
+        if list.len() + line.len() <= room.min(PERIOD_BYTES) {
+            list += &line;
         }
-        chosen.push(index);
     }
-    chosen.sort_unstable();
-    chosen
+    if list.is_empty() { list } else { format!("\n**In that time**\n\n{list}") }
 }

@@ -1,6 +1,7 @@
 //! The lists and lines that several pages share. Nothing here imports a page.
 
 pub(super) mod briefs;
+pub(super) mod excerpts;
 pub(super) mod fact_lines;
 pub(super) mod fix_lines;
 pub(super) mod hits;

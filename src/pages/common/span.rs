@@ -8,13 +8,40 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     extract::representative,
-    knowledge::{Cited, View},
-    model::{Period, Precision},
+    knowledge::{Cited, Knowledge, View},
+    model::{CitedSentence, Clock, DocPath, Period, Precision},
     pages::builder::PageBuilder,
 };
 
 /// A day's summary is chosen from no more documents than this. A day on which a whole vault was copied has thousands.
 const MAX_DOCUMENTS_WEIGHED: usize = 200;
+
+/// The summary of a period that a query asks about has up to this many sentences.
+const SENTENCES_OF_PERIOD: usize = 16;
+
+/// The sentences that stand for any period, in the order of time.
+pub(crate) fn summary_of_period(
+    knowledge: &Knowledge,
+    clock: Clock,
+    period: Period,
+    is_wanted: impl Fn(&DocPath) -> bool,
+) -> Vec<CitedSentence> {
+    let view = View::new(knowledge, clock);
+    let of_days = view.days_in(period).into_iter().flat_map(|date| Span::Day(date).summary(&view, period));
+    let candidates: Vec<Cited> =
+        of_days.filter(|cited| cited.quote.when().is_stated() && is_wanted(&cited.origin.path)).collect();
+    let mut chosen = representative(&candidates, |cited| cited.quote, SENTENCES_OF_PERIOD);
+    chosen.sort_by_key(|cited| (cited.quote.date, &cited.origin.path, cited.quote.lines));
+    let sentence = |Cited { origin, quote }: &Cited| CitedSentence {
+        text: quote.text.to_string(),
+        path: origin.mount_path.clone(),
+        lines: quote.lines,
+        date: quote.date,
+        speaker: quote.by.as_deref().map(str::to_owned),
+        voice: quote.voice,
+    };
+    chosen.into_iter().map(sentence).collect()
+}
 
 /// A stretch of time that has a page in `episodes/`.
 #[derive(Clone, Copy, PartialEq)]

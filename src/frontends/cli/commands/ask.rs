@@ -8,6 +8,12 @@ use crate::{frontends::cli::context::Cli, tree::ResultFile};
 /// Answer a question with quotes, or say that it is not known
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    /// Print answer.json and not answer.md
+    #[arg(long)]
+    json: bool,
+    /// Give every sentence that was weighed, and what each signal adds to its score
+    #[arg(long, requires = "json")]
+    explain: bool,
     /// Rank all projects alike, and not this folder's first
     #[arg(long)]
     all_projects: bool,
@@ -17,5 +23,6 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
-    search::print_results(&args.text, ResultFile::Answer, false, args.all_projects, cli)
+    let file = if args.json { ResultFile::AnswerJson } else { ResultFile::Answer };
+    search::print_results(&args.text, file, args.explain, args.all_projects, cli)
 }

@@ -45,7 +45,7 @@ pub(super) fn print_results(
     let here = if all_projects { None } else { cli.current_project() };
     let page = cli.call(Search { text, file, explain, here })?;
     // A weak match still has hits to show, but is no answer.
-    let least = if file == ResultFile::Answer { Match::Good } else { Match::Weak };
+    let least = if file.is_answer() { Match::Good } else { Match::Weak };
     if page.quality < least {
         cli.exit_code = NO_MATCH;
     }
