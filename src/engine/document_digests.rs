@@ -21,7 +21,7 @@ use crate::{
     inference::{NameFinder, Role},
     knowledge::{Knowledge, KnowledgeBuilder},
     model::{Content, DocPath, EventId, FoundName, Hash, Identity, Version},
-    store::{BuildCache, Catalog, Store},
+    store::{BuildCache, Catalog, Store, WorkId},
 };
 
 pub(crate) struct Digests {
@@ -96,6 +96,10 @@ impl Digests {
         Ok(made)
     }
 
+    pub(super) fn work_id(path: &DocPath, version: &Version) -> WorkId {
+        WorkId::new("digest", path, &version.hash.0)
+    }
+
     /// The digest of any text that a document has had, with all its prose read.
     pub(crate) fn of_text(
         &self,
@@ -118,17 +122,19 @@ impl Digests {
     ) -> Result<Knowledge> {
         let settings = self.settings(catalog);
         let make = |path| {
-            catalog
-                .version(path)
-                .map(|version| self.make(catalog, path, version, &settings, MayRun::ONLY_READER))
-                .transpose()
+            let Some(version) = catalog.version(path) else { return Ok(None) };
+            // The compiler has no digest of what the daemon keeps crashing on, and this must not crash on it either.
+            if self.store.crashes.is_set_aside(Self::work_id(path, version)) {
+                return Ok(Some(Digest::default()));
+            }
+            Ok(Some(self.make(catalog, path, version, &settings, MayRun::ONLY_READER)?.digest))
         };
-        let made: Vec<Option<MadeDigest>> = paths.par_iter().map(make).collect::<Result<_>>()?;
+        let made: Vec<Option<Digest>> = paths.par_iter().map(make).collect::<Result<_>>()?;
 
         builder.decide(catalog.decisions.iter().cloned().collect());
         for (path, made) in paths.iter().zip(made) {
             match made {
-                Some(made) => builder.put(path.clone(), catalog.mount_path(path), made.digest),
+                Some(digest) => builder.put(path.clone(), catalog.mount_path(path), digest),
                 None => builder.remove(path),
             }
         }
@@ -180,7 +186,7 @@ impl Digests {
         }
     }
 
-    fn sentence_cache(&self) -> &BuildCache {
+    pub(super) fn sentence_cache(&self) -> &BuildCache {
         // Digests are made from it, so it has no limit.
         self.sentence_cache.get_or_init(|| BuildCache::open(&self.store.layout.sentence_cache(), u64::MAX))
     }

@@ -143,7 +143,8 @@ fn is_figure(token: &Token) -> bool {
 
 fn hashed<'t>(tokens: impl IntoIterator<Item = &'t Token<'t>>) -> Terms {
     let mut hashes = Vec::new();
-    for token in tokens.into_iter().filter(|token| token.has_content() && token.kind != Kind::Url) {
+    for token in tokens.into_iter().filter(|token| (token.has_content() || token.is_time()) && token.kind != Kind::Url)
+    {
         // `sent` must meet `send`.
         let word = if token.word.is_verb() { token.word.base } else { token.text };
         if !LIGHT_VERBS.contains(&word) {

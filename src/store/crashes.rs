@@ -88,7 +88,7 @@ impl Crashes {
     }
 
     fn attempt<R>(&self, id: WorkId, work: impl FnOnce() -> R) -> Result<R> {
-        if self.counts.lock().get(&id).is_some_and(|&count| count >= MAX_CRASHES) {
+        if self.is_set_aside(id) {
             bail!(
                 "it is set aside, because the daemon crashed on it {MAX_CRASHES} times, perhaps for lack of memory; \
                  a change to it, or `skc rebuild`, tries it again"
@@ -107,6 +107,14 @@ impl Crashes {
     /// Whether any work was unfinished at a crash, and is yet to be tried again.
     pub(crate) fn has_suspects(&self) -> bool {
         self.counts.lock().values().any(|&count| count < MAX_CRASHES)
+    }
+
+    pub(crate) fn is_set_aside(&self, id: WorkId) -> bool {
+        self.counts.lock().get(&id).is_some_and(|&count| count >= MAX_CRASHES)
+    }
+
+    pub(crate) fn is_suspect(&self, id: WorkId) -> bool {
+        self.counts.lock().contains_key(&id)
     }
 
     /// Gives every file a fresh start.

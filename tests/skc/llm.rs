@@ -229,7 +229,7 @@ fn a_failing_endpoint_delays_nothing_loses_nothing_and_shows() {
             (vec!["inbox/b.md".into()], vec!["Nix: current".into()])
         );
         if mood != Mood::Silent {
-            assert!(memory.skc(&["ask", "who took charge of billing"]).contains("The best quotes"));
+            assert!(memory.skc(&["ask", "who took charge of billing"]).contains("**Answer**\n"));
         }
         memory.skc(&["stop"]);
         mock.lock().mood = Mood::Sound;

@@ -23,6 +23,8 @@ fn reference() -> Value {
 #[test]
 fn the_name_finder_finds_and_types_names_in_plain_prose() {
     let memory = with_model("ner");
+    // The reader would find these names too.
+    memory.shell("printf '\\n[reader]\\nenabled = false\\n' >> store/config.toml");
     memory.write("inbox/a.md", "Last spring Hope Baker left the Bank of England for a bakery in Reading.\n\nNobody blamed Hope Baker, and the Bank of England hired nobody. Her parents live in Reading.");
     let types = || {
         memory.skc(&["wait"]);
@@ -34,7 +36,7 @@ fn the_name_finder_finds_and_types_names_in_plain_prose() {
     memory.skc(&["stop"]);
     assert_eq!(types(), typed);
     assert_eq!(memory.status()["models"][0], "ner (not loaded)", "nothing is read twice");
-    fs::remove_file(memory.store().join("config.toml")).unwrap();
+    fs::write(memory.store().join("config.toml"), "[reader]\nenabled = false\n").unwrap();
     assert!(!types().contains("Reading"));
 }
 

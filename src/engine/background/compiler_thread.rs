@@ -36,7 +36,7 @@ use crate::{
     extract::Digest,
     knowledge::{Input, KnowledgeBuilder},
     model::DocPath,
-    store::{Catalog, Store, WorkId},
+    store::{Catalog, Store},
 };
 
 /// A change of more documents than this is an import, which gives way to edits and to keywords.
@@ -246,16 +246,22 @@ impl CompilerThread {
             }
         }
         let jobs = live.iter().map(|&(path, version)| {
-            (WorkId::new("digest", path, &version.hash.0), (path, version, saved.get(version.event)))
+            let id = Digests::work_id(path, version);
+            (id, (path, version, saved.get(version.event), self.store.crashes.is_suspect(id)))
         });
         let priority = priority_of(paths.len());
         let sentences_read = AtomicUsize::new(0);
+        // A document is blamed for a crash or a kill that comes while it is worked on. So nothing slow is done for one
+        // that is already suspected, and the cache, which is slow to open after a kill, is opened first.
         let most_read = if priority == Priority::Urgent { MOST_READ_AT_ONCE } else { 0 };
-        let outcomes = self.store.crashes.map(jobs.collect(), |(path, version, bytes)| {
+        if !live.is_empty() {
+            self.digests.sentence_cache();
+        }
+        let outcomes = self.store.crashes.map(jobs.collect(), |(path, version, bytes, is_suspect)| {
             if let Some(digest) = bytes.and_then(|bytes| load_if_current(&bytes, path, catalog)) {
                 return Ok((digest, None));
             }
-            let may_read = || sentences_read.fetch_add(1, Ordering::Relaxed) < most_read;
+            let may_read = || !is_suspect && sentences_read.fetch_add(1, Ordering::Relaxed) < most_read;
             let may_run = MayRun { reader: &may_read, ..MayRun::ONLY_READER };
             let made = self.digests.make(catalog, path, version, settings, may_run)?;
             if made.is_partial {

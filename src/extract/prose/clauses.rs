@@ -72,7 +72,10 @@ pub(crate) fn read(sentence: &[Token], read_sentence: ReadSentence) -> ReadClaus
         let is_tagged = words.iter().any(|(range, tag)| *tag == Tag::Denial && reach.contains(&range.start));
         clause.vector =
             vectors.iter().rfind(|(start, _)| *start <= starts[clause.verb.start]).map(|(_, vector)| vector.clone());
-        clause.negated = is_tagged || sentence[reach].iter().any(|token| token.is_any(&["not", "never"]));
+        let has_no_longer =
+            sentence[reach.clone()].windows(2).any(|pair| pair[0].is_any(&["no"]) && pair[1].is_any(&["longer"]));
+        clause.negated =
+            is_tagged || has_no_longer || sentence[reach].iter().any(|token| token.is_any(&["not", "never"]));
     }
     clauses.retain(|clause| guards::is_asserted(sentence, clause.kind, clause.verb.end));
     let (clauses, mut doubtful): (Vec<Clause>, Vec<Clause>) = clauses.into_iter().partition(Clause::is_sure);

@@ -71,7 +71,10 @@ fn is_plain_from_words(new: &Matter, old: &Matter, bearing: Bearing) -> bool {
     let is_whole_value = !old.value_terms.is_empty() && is_subset(&old.value_terms, &new.old_terms);
     let is_choice = matches!(old.kind, ClauseKind::Decision | ClauseKind::Rule) && !old.is_of_meeting;
     let names_it = bearing == Bearing::NamesIt && (has_same_subject || is_whole_value || is_choice);
-    let is_denial = new.negated != old.negated && !old.terms.is_empty() && is_subset(&old.terms, &new.terms);
+    let is_denial = new.negated != old.negated
+        && !old.terms.is_empty()
+        && is_subset(&old.terms, &new.terms)
+        && is_subset(&new.value_terms, &old.value_terms);
     let has_new_value = has_same_subject && old.value != Value::Other && new.value != Value::Other && new.is_change;
     names_it
         || (has_most_of_both && (new.is_change || !new.is_of_meeting || has_same_subject))
