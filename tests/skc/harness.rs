@@ -27,6 +27,9 @@ pub fn binary() -> PathBuf {
     env::var_os(BINARY_OVERRIDE).map_or_else(|| env!("CARGO_BIN_EXE_skc").into(), PathBuf::from)
 }
 
+/// Names a copy of ONNX Runtime, for a user who may not be able to reach the shared cache.
+pub const RUNTIME_OVERRIDE: &str = "SKC_TEST_RUNTIME";
+
 /// A cache in which `skc setup` has run. It is kept between runs.
 pub fn shared_cache() -> &'static Path {
     static CACHE: OnceLock<PathBuf> = OnceLock::new();
@@ -40,7 +43,10 @@ pub fn shared_cache() -> &'static Path {
     })
 }
 
-fn runtime() -> PathBuf {
+pub fn runtime() -> PathBuf {
+    if let Some(copy) = std::env::var_os(RUNTIME_OVERRIDE) {
+        return copy.into();
+    }
     let folders = fs::read_dir(shared_cache().join("skc")).unwrap();
     folders.map(|folder| folder.unwrap().path().join("libonnxruntime.so")).find(|library| library.exists()).unwrap()
 }

@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
-use crate::harness::{BINARY_OVERRIDE, Memory, binary, succeeded};
+use crate::harness::{BINARY_OVERRIDE, Memory, RUNTIME_OVERRIDE, binary, runtime, succeeded};
 
 const AS_NOBODY: &str = "setpriv --reuid=65534 --regid=65534 --clear-groups";
 
@@ -22,6 +22,9 @@ fn mounts_work_and_are_private_for_a_normal_user() {
     let folder = tempfile::tempdir().unwrap();
     fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o777)).unwrap();
     fs::copy(binary(), folder.path().join("skc")).unwrap();
+    let library = folder.path().join("libonnxruntime.so");
+    fs::copy(runtime(), &library).unwrap();
+    fs::set_permissions(&library, fs::Permissions::from_mode(0o755)).unwrap();
     fs::copy(std::env::current_exe().unwrap(), folder.path().join("tests")).unwrap();
     // Where /dev/fuse is root's alone, a node that all may use takes its place, in this mount namespace only.
     let script = format!(
@@ -33,5 +36,6 @@ fn mounts_work_and_are_private_for_a_normal_user() {
         .current_dir(folder.path())
         .env("PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin");
     run.env(BINARY_OVERRIDE, folder.path().join("skc")).env("HOME", folder.path()).env("TMPDIR", folder.path());
+    run.env(RUNTIME_OVERRIDE, library);
     assert!(succeeded(run.output().unwrap()).contains("git_rsync_tar_and_cp_work ... ok"));
 }
