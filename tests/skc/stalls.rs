@@ -17,15 +17,17 @@ fn odd_inputs_are_compiled_and_so_is_the_note_beside_them() {
         ("lists.json", repeated(20_000, |n| format!(r#"["token","value {n}","and some more words"],"#))),
         ("app.min.js", repeated(20_000, |n| format!("var token{n}=a.key||b(password,{n});"))),
         ("line.txt", repeated(400_000, |n| format!("word{n} "))),
-        ("ports.md", repeated(2_000, |n| format!("Harbor now listens on port {n}.\n\n"))),
-        ("decisions.md", repeated(2_000, |n| format!("Decision: use Tool{} instead of Tool{n}.\n\n", n + 1))),
+        ("ports.md", repeated(10_000, |n| format!("Harbor now listens on port {n}.\n\n"))),
+        ("decisions.md", repeated(20_000, |n| format!("Decision: use Tool{} instead of Tool{n}.\n\n", n + 1))),
         ("fields.md", repeated(20_000, |n| format!("k{n}: v{n}, "))),
         ("note.md", "A heron came by.".into()),
     ];
     files.iter().for_each(|(name, text)| memory.write(&format!("inbox/{name}"), text));
     memory.skc(&["wait"]);
     assert_eq!((memory.list("sources/inbox").len(), memory.found("heron").len()), (files.len(), 1));
+    // The letters before a number are a term too, so the line's other passages follow the one that has the word.
     assert!(memory.hits("word399999", "text")[0].contains("word399999"));
+    assert_eq!(memory.found("\"word399999\""), ["inbox/line.txt"]);
 }
 
 #[test]
