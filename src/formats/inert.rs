@@ -128,6 +128,11 @@ fn opens_block(body: &str) -> bool {
 
 /// Appends `text` to `out`, with a backslash before each character that would open HTML, an image or a link.
 fn escape(text: &str, out: &mut String) {
+    // Most lines have nothing to escape, and this check of them is far quicker than the loop.
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'<' | b'!' | b']' | b'\\');
+    if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
+        return out.push_str(text);
+    }
     let mut previous = ' ';
     for (at, c) in text.char_indices() {
         let rest = &text[at + c.len_utf8()..];

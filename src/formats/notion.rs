@@ -10,6 +10,8 @@ use super::{
 };
 use crate::{model::Hash, privacy};
 
+/// The endings of its pages and its databases.
+pub(crate) const ENDINGS: [&str; 2] = [".md", ".csv"];
 /// Notion ends a name with a space and this many hexadecimal digits.
 const ID_DIGITS: usize = 32;
 const MAX_TITLE_BYTES: usize = 100;
@@ -24,16 +26,22 @@ pub(crate) fn is_inner_zip(path: &str) -> bool {
     path.ends_with(".zip") && path.contains("Export")
 }
 
-pub(crate) fn export(mut entries: Vec<Packed>) -> Bundle {
+/// `other_files` is the number of attached documents, such as PDFs, that are not among `entries`.
+pub(crate) fn export(mut entries: Vec<Packed>, other_files: usize) -> Bundle {
     // A database comes twice: `X.csv` has the rows of its view, and `X_all.csv` has all of them.
     let whole_tables = entries.iter().filter_map(|entry| entry.path.strip_suffix("_all.csv"));
     let views: HashSet<String> = whole_tables.map(|stem| format!("{stem}.csv")).collect();
     entries.retain(|entry| !views.contains(&entry.path));
 
-    Bundle::new(entries.into_iter().filter_map(|entry| {
+    let left_out = (other_files > 0).then(|| {
+        let warning = format!("its attached documents are left out ({other_files}): unzip it to have them read");
+        Batch { warnings: vec![warning], ..Batch::default() }
+    });
+    let pages = entries.into_iter().filter_map(|entry| {
         let name = Name::of(&entry.path)?;
         Some(Batch::or_warning(read(&entry, &name), name.title))
-    }))
+    });
+    Bundle::new(pages.chain(left_out))
 }
 
 fn read(entry: &Packed, name: &Name) -> Result<Batch, SkipReason> {

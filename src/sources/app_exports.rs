@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     formats::{
-        MAX_FILE_BYTES, SkipReason,
+        Format, MAX_FILE_BYTES, Reader, SkipReason,
         bundle::{Bundle, Packed},
         chats::people::{
             slack::{self, Roster},
@@ -110,11 +110,17 @@ fn zipped_export(file: &File, size: u64) -> Result<Option<Bundle>, SkipReason> {
         return Ok(Some(Bundle::of(whatsapp::extract(&chat.read_whole()?)?)));
     }
     if has(notion::is_page) {
-        return Ok(Some(notion::export(packed(entries, &[".md", ".csv"], size)?)));
+        let other_files = entries.iter().filter(|entry| is_attached_document(&entry.path)).count();
+        return Ok(Some(notion::export(packed(entries, &notion::ENDINGS, size)?, other_files)));
     }
     // A locked chat can't be known by its text, but its lock is the better reason to give.
     entries.retain(|entry| entry.path.ends_with(".txt"));
     zipped::check(&entries, size).map(|()| None)
+}
+
+fn is_attached_document(path: &str) -> bool {
+    let is_readable = Format::of(&DocPath::new(path)).is_ok_and(|format| !matches!(format.reader, Reader::Image));
+    is_readable && !notion::ENDINGS.iter().any(|ending| path.ends_with(ending))
 }
 
 /// The chat is at the top of its zip. A chat that someone attached to a page of Notion's is not.

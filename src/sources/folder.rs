@@ -85,12 +85,12 @@ fn is_published(source: &Source, folder: &Path) -> bool {
     ancestors_within(source, folder).any(|above| has_any(above, &LICENCES) && has_any(above, &BUILD_FILES))
 }
 
-/// Whether `folder` is within one that Claude Code keeps beside its logs, wherever those were copied to. Those are its
-/// `memory`, and the folder that is named after a session.
+/// Whether `folder` is within one that an agent keeps beside its logs, wherever those were copied to. Claude Code has
+/// `memory` and a folder that is named after a session, and Gemini CLI has `tool-outputs`.
 pub(super) fn is_agents_folder(source: &Source, folder: &Path) -> bool {
     ancestors_within(source, folder).any(|above| {
         let is_memory = above.ends_with("memory") && above.parent().is_some_and(has_session_log);
-        is_memory || is_session_log(&above.with_added_extension("jsonl"))
+        is_memory || above.ends_with("tool-outputs") || is_session_log(&above.with_added_extension("jsonl"))
     })
 }
 

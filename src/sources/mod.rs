@@ -14,6 +14,7 @@ mod open;
 mod own_folders;
 mod program;
 mod read;
+mod read_ahead;
 mod resume_point;
 mod rules;
 mod scan;

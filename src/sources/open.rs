@@ -8,7 +8,7 @@ use std::{
 
 use encoding_rs::Encoding;
 
-use super::{converters::Converter, isolated::Isolated, ocr, offset_reader::OffsetReader, zipped};
+use super::{converters::Converter, isolated::Isolated, ocr, offset_reader::OffsetReader, read_ahead, zipped};
 use crate::{
     formats::{
         self, DocumentStream, Extracted, FileDocument, Format, MAX_FILE_BYTES, PLAIN_TEXT, Reader, SkipReason,
@@ -45,14 +45,14 @@ pub(super) fn documents(
             Box::new(Log::new(Box::new(lines), Dialect::Json, Bookmark::with_warnings(warnings), project_of))
         }
         Reader::Image => Box::new(start_ocr(format, file)?),
-        Reader::Json if is_chat_export(&file, size)? => Box::new(Export::new(vec![buffered(file)])),
+        Reader::Json if is_chat_export(&file, size)? => read_ahead::if_large(Export::new(vec![buffered(file)]), size)?,
         Reader::Json => return documents(&PLAIN_TEXT, file, size, None, project_of),
-        Reader::Zip => Box::new(Export::new(zipped_exports(&file)?)),
+        Reader::Zip => read_ahead::if_large(Export::new(zipped_exports(&file)?), size)?,
         Reader::Mailbox => Box::new(Mailbox::new(buffered(file))),
         // A compressed log has no offset to read on from.
         Reader::Log(dialect) if read_start(&file, ZSTD_MAGIC.len() as u64)? == ZSTD_MAGIC => {
             let input = buffered(Unpacked::new(file, zipped::limit(size))?);
-            Box::new(Log::new(input, dialect, Bookmark::default(), project_of))
+            read_ahead::if_large(Log::new(input, dialect, Bookmark::default(), project_of), size)?
         }
         // UTF-16 is decoded whole, so there is no offset to read on from.
         Reader::Log(dialect) if is_utf16(&file, size)? => {
@@ -62,7 +62,8 @@ pub(super) fn documents(
         Reader::Log(dialect) => {
             let from = bookmark.unwrap_or_default();
             file.seek(SeekFrom::Start(from.offset))?;
-            Box::new(Log::new(buffered(file.take(size - from.offset)), dialect, from, project_of))
+            let rest = size - from.offset;
+            read_ahead::if_large(Log::new(buffered(file.take(rest)), dialect, from, project_of), rest)?
         }
     })
 }

@@ -69,6 +69,40 @@ fn an_ios_chat_is_read_from_its_zip() {
 }
 
 #[test]
+fn a_chat_with_the_year_first_is_no_log_and_a_poll_has_its_sender() {
+    let lines = read("a.txt", "[2026/7/19 02:28:09] Ana: Hey\n[2026/7/19 02:29:00] Bo: Hi\n");
+    assert_eq!(lines[0], "## Ana, 2026-07-19 02:28:09 (turn 1)");
+    let lines = read("a.txt", "[19.07.26, 02:28:09] Ana: \u{200e}POLL:\nWhich day?\n");
+    assert!(lines[0].starts_with("## Ana,"), "{lines:?}");
+}
+
+#[test]
+fn slack_keeps_an_apps_blocks_and_each_workspaces_channel() {
+    let day = |word: &str| {
+        let block = json!({"type": "section", "text": {"type": "mrkdwn", "text": word}});
+        json!([{"type": "message", "ts": "1773482400.000100", "text": "New alert", "blocks": [block]}]).to_string()
+    };
+    let memory = Memory::new();
+    let export = zipped(&[
+        ("org_users.json", b"[]"),
+        ("teams/eng/general/2026-03-14.json", day("otter").as_bytes()),
+        ("teams/ops/general/2026-03-14.json", day("heron").as_bytes()),
+    ]);
+    memory.write("inbox/slack.zip", export);
+    assert_eq!((memory.found("otter").len(), memory.found("heron").len()), (1, 1));
+}
+
+#[test]
+fn a_link_to_notions_tasks_opens_no_list_and_its_attachments_are_counted() {
+    let memory = Memory::new();
+    let page = format!("Home {}.md", "3f2a".repeat(8));
+    let text = b"# Home\n\n[Tasks](Home/Tasks.csv)\n\n- Feeding otters";
+    memory.write("inbox/notion.zip", zipped(&[(&page, text), ("Home/plan.pdf", b"%PDF"), ("Home/photo.png", b"")]));
+    assert!(!memory.read("tasks.md").contains("otters"));
+    assert!(memory.problem("notion.zip").unwrap().contains("attached documents are left out (1)"));
+}
+
+#[test]
 fn a_chats_times_are_read_in_any_locale() {
     for (stamp, time) in [
         ("14/03/2026 21:05 -", "2026-03-14 21:05"),

@@ -29,7 +29,7 @@ use crate::{
         knowledge_and_pages::PageCache,
         observers::Observers,
         panics::catch_panic,
-        snapshot::Snapshots,
+        snapshot::{Snapshot, Snapshots},
         user::CurrentUser,
         worker::{Backoff, Priority, Scheduling},
     },
@@ -41,6 +41,8 @@ use crate::{
 
 /// A change of more documents than this is an import, which gives way to edits and to keywords.
 const MOST_URGENT: usize = 64;
+/// So are more parts of files than this, while files are still being read.
+const MOST_URGENT_PARTS: usize = 2;
 /// Of a small change, this many new sentences are read before its pages are published. The rest are read behind.
 const MOST_READ_AT_ONCE: usize = 200;
 const BATCH: usize = 256;
@@ -187,7 +189,7 @@ impl CompilerThread {
         if build.settings != self.settings(&snapshot.catalog) {
             return true;
         }
-        let has_changes = self.queue_changes(build, &snapshot.catalog);
+        let has_changes = self.queue_changes(build, &snapshot);
 
         let is_urgent = !build.urgent.is_empty();
         let may_import = snapshot.backlog == 0;
@@ -211,8 +213,8 @@ impl CompilerThread {
         !build.urgent.is_empty() || (may_import && queued > 0)
     }
 
-    /// Queues the documents in which `catalog` differs from the last one, and tells whether anything differs.
-    fn queue_changes(&self, build: &mut Build, catalog: &Catalog) -> bool {
+    /// Queues the documents in which the catalog differs from the last one, and tells whether anything differs.
+    fn queue_changes(&self, build: &mut Build, Snapshot { catalog, backlog, .. }: &Snapshot) -> bool {
         let old = mem::replace(&mut build.catalog, catalog.clone());
         let mut changed = old.changed_in_mount(catalog);
         self.llm_pass.add(changed.iter().cloned(), priority_of(changed.len()));
@@ -229,6 +231,12 @@ impl CompilerThread {
             build.builder.decide(catalog.decisions.iter().cloned().collect());
         }
         let has_changes = has_new_decisions || !changed.is_empty();
+        // A large file comes in steps, each with a few large parts.
+        if *backlog > 0 && changed.iter().filter(|path| path.is_member()).count() > MOST_URGENT_PARTS {
+            let (parts, others) = changed.into_iter().partition(DocPath::is_member);
+            changed = others;
+            build.imported.extend(parts);
+        }
         match priority_of(changed.len()) {
             Priority::Urgent => build.urgent.extend(changed),
             Priority::Bulk => build.imported.extend(changed),

@@ -47,7 +47,9 @@ impl Walker<'_> {
             _ if let Some((kind, depth)) = place.list_kind => Some(kind).filter(|_| block.depth == depth + 1),
             _ => by_heading.filter(|(kind, _)| block.depth == 1 || (block.depth == 0 && *kind != MarkKind::Task)),
         };
-        let is_title = |last: &Token| last.is_any(&[":"]) || (block.depth == 0 && last.kind == Kind::Word);
+        let ends_link = |last: &Token| part.text[last.range.end..].starts_with("](");
+        let is_title =
+            |last: &Token| last.is_any(&[":"]) || (block.depth == 0 && last.kind == Kind::Word && !ends_link(last));
         if line.len() <= 4 && line.last().is_some_and(is_title) {
             place.list_kind = marks::kind_named(&spell(line)).map(|kind| (kind, block.depth)).or(place.list_kind);
         }

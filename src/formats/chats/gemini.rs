@@ -12,13 +12,23 @@ use super::{
 };
 use crate::{
     formats::{self, SkipReason},
-    model::speakers::{ASSISTANT, USER},
+    model::speakers::{ASSISTANT, SHELL, USER},
 };
 
 /// The harness adds the files that a prompt names after this line.
 const REFERENCED_FILES: &str = "--- Content from referenced files ---";
-/// The harness sends this prompt by itself.
-const HARNESS_PROMPT: &str = "System: Please continue.";
+/// The harness sends the messages that start with these in the user's name.
+const HARNESS_OPENINGS: [&str; 7] = [
+    "System: ",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "- **Workspace Directories:**",
+    "User has manually exited Plan Mode.",
+    "Background execution update:",
+    SHELL_OPENING,
+];
+/// This tells of a command that the user ran with `!`. Its output follows the command's fence.
+const SHELL_OPENING: &str = "I ran the following shell command:\n```sh\n";
 
 /// Whether a JSON file that starts with these bytes is a whole session.
 pub(crate) fn starts_session(start: &[u8]) -> bool {
@@ -56,8 +66,13 @@ impl GeminiParser {
             recorder.add_rewind(&format!("to before turn {id}"));
             return true;
         }
-        // An update has the session's summary, or another copy of its messages.
-        if record.get("$set").is_some() {
+        // An update has the session's summary or all its messages, which are news only if none came before.
+        if let Some(update) = record.get("$set") {
+            if self.recorded.is_empty() && recorder.position.part == 0 {
+                for message in items_of(&update["messages"]) {
+                    self.read(recorder, message);
+                }
+            }
             return true;
         }
         let (Some(id), Some(kind)) = (record["id"].as_str(), record["type"].as_str()) else { return false };
@@ -84,7 +99,9 @@ impl GeminiParser {
         // What was shown is what was typed, before files and commands were expanded.
         let shown = parts_text(&message["displayContent"]);
         let text = if shown.is_empty() { parts_text(&message["content"]) } else { shown };
-        if let Some(typed) = typed_text(&text) {
+        if let Some((command, _)) = text.strip_prefix(SHELL_OPENING).and_then(|rest| rest.split_once("\n```")) {
+            self.add_once(recorder, SHELL, id, command);
+        } else if let Some(typed) = typed_text(&text) {
             self.is_in_reply = false;
             recorder.flush_calls();
             self.add_once(recorder, USER, id, typed);
@@ -132,7 +149,7 @@ fn read_header(recorder: &mut Recorder, header: &Value) {
 /// A prompt without the files that it names. Returns `None` for the harness's own.
 pub(super) fn typed_text(prompt: &str) -> Option<&str> {
     let typed = prompt.split(REFERENCED_FILES).next().unwrap_or_default().trim();
-    (typed != HARNESS_PROMPT).then_some(typed)
+    (!HARNESS_OPENINGS.iter().any(|opening| typed.starts_with(opening))).then_some(typed)
 }
 
 pub(super) fn has_ended(call: &Value) -> bool {

@@ -22,7 +22,7 @@ const HEADER_END: &str = "\nOutput:\n";
 const JSON_OPENING: &str = "{\"output\"";
 
 /// The first of these keys that a tool's input has holds the subject of the call.
-const SUBJECT_KEYS: [&str; 13] = [
+const SUBJECT_KEYS: [&str; 15] = [
     "command",
     "cmd",
     "file_path",
@@ -36,6 +36,8 @@ const SUBJECT_KEYS: [&str; 13] = [
     "summary",
     "skill",
     "plan",
+    "fact",
+    "prompt",
 ];
 
 /// Names the tool and its subject, such as a command or a file, in one masked line.

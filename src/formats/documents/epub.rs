@@ -19,6 +19,7 @@ use crate::{
     model::ContentKind,
 };
 
+const PACKAGE_TYPE: &str = "application/oebps-package+xml";
 const ENCRYPTION: &str = "META-INF/encryption.xml";
 
 pub(crate) fn extract(bytes: &[u8]) -> Result<Extracted, SkipReason> {
@@ -46,7 +47,10 @@ pub(crate) fn extract(bytes: &[u8]) -> Result<Extracted, SkipReason> {
 fn description_path(package: &mut Package) -> Result<String, SkipReason> {
     let text = package.read("META-INF/container.xml")?;
     let container = xml::parse(&text)?;
-    let path = xml::first(container.root(), "rootfile").and_then(|file| xml::attribute(file, "full-path"));
+    // A container may also name the same book in other formats.
+    let is_package = |file: &Node| xml::attribute(*file, "media-type").is_none_or(|kind| kind == PACKAGE_TYPE);
+    let file = xml::outermost(container.root(), &["rootfile"]).into_iter().find(is_package);
+    let path = file.and_then(|file| xml::attribute(file, "full-path"));
     path.map(|path| package::resolve("", path)).ok_or_else(|| SkipReason::damaged("it names no book"))
 }
 

@@ -1,6 +1,9 @@
 //! Reads Slack's export, which has a list of messages for each channel and day in `channel/YYYY-MM-DD.json`.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::LazyLock,
+};
 
 use jiff::{Timestamp, civil::Date};
 use regex::{Captures, Regex};
@@ -11,8 +14,10 @@ use crate::{
     formats::{
         SkipReason,
         bundle::{Batch, Bundle, Packed},
+        chats::message::items_of,
         decode, entities, inert,
     },
+    model::Hash,
     privacy,
 };
 
@@ -60,9 +65,14 @@ pub(crate) fn export(entries: Vec<Packed>) -> Bundle {
         let read = (entry.read)().and_then(|bytes| roster.add(&bytes));
         rosters_read.push(Batch::or_warning(read.map(|()| Batch::default()), &entry.path));
     }
+    let mut members = HashSet::new();
     let days = entries.into_iter().filter_map(move |entry| {
         let (channel, day) = channel_and_day(&entry.path)?;
-        let member = inert::file_stem(&format!("{day} {}", privacy::mask(channel).text));
+        let mut member = inert::file_stem(&format!("{day} {}", privacy::mask(channel).text));
+        // The workspaces of an organisation may each have a channel of this name.
+        if !members.insert(member.clone()) {
+            member = format!("{member} ({})", Hash::of(&entry.path).short());
+        }
         let read = (entry.read)().and_then(|bytes| read_day(&bytes, channel, &roster, Some(&member)));
         Some(Batch::or_warning(read, &entry.path))
     });
@@ -132,23 +142,24 @@ impl Names<'_> {
 
     /// Returns the text, the names of its files, and as a quotation what it shares or previews.
     fn words(&self, message: &Value) -> String {
-        let mut paragraphs = Vec::new();
-        match text(&message["text"]) {
-            Some(typed) => paragraphs.push(self.readable(typed)),
-            None => paragraphs.push(self.readable(&texts_within(&message["blocks"]).join("\n"))),
-        }
-        for file in message["files"].as_array().into_iter().flatten() {
+        let typed = text(&message["text"]);
+        let mut paragraphs = Vec::from_iter(typed.map(|typed| self.readable(typed)));
+        // A block of rich text repeats what was typed. An app's other blocks may have all that it has to say.
+        let blocks = items_of(&message["blocks"]).filter(|block| typed.is_none() || block["type"] != "rich_text");
+        let lines: Vec<&str> = blocks.flat_map(texts_within).filter(|line| Some(*line) != typed).collect();
+        paragraphs.push(self.readable(&lines.join("\n")));
+        for file in items_of(&message["files"]) {
             paragraphs.extend(text(&file["name"]).map(|name| format!("[attached: {name}]")));
+            paragraphs.extend(text(&file["plain_text"]).or(text(&file["preview"])).map(quoted));
         }
-        for attachment in message["attachments"].as_array().into_iter().flatten() {
+        for attachment in items_of(&message["attachments"]) {
             let mut lines = texts_within(attachment);
             if lines.is_empty() {
                 lines.extend(text(&attachment["fallback"]));
             }
-            // It is masked first, since the marks of a quotation could hide a secret of several lines.
-            let shared = privacy::mask(&self.readable(&lines.join("\n"))).text;
-            paragraphs.push(shared.lines().map(|line| format!("> {line}\n")).collect());
+            paragraphs.push(quoted(&self.readable(&lines.join("\n"))));
         }
+        paragraphs.retain(|paragraph| !paragraph.is_empty());
         paragraphs.join("\n\n").trim().to_owned()
     }
 
@@ -172,9 +183,15 @@ impl Names<'_> {
     }
 }
 
+/// It is masked first, since the marks of a quotation could hide a secret of several lines.
+fn quoted(shared: &str) -> String {
+    privacy::mask(shared).text.lines().map(|line| format!("> {line}\n")).collect()
+}
+
 /// Returns the words of a block or an attachment. JSON's parser has limited how deep they nest.
 fn texts_within(value: &Value) -> Vec<&str> {
-    const KEYS: [&str; 7] = ["pretext", "title", "text", "value", "fields", "elements", "blocks"];
+    const KEYS: [&str; 9] =
+        ["author_name", "pretext", "title", "text", "value", "fields", "elements", "blocks", "rows"];
     match value {
         Value::Array(items) => items.iter().flat_map(texts_within).collect(),
         Value::Object(_) => KEYS.iter().flat_map(|key| texts_within(&value[key])).collect(),

@@ -50,7 +50,7 @@ impl<'a> Stamp<'a> {
 
     /// Programs stamp their logs in this way, as in `2026-03-14 09:30`.
     pub(super) fn is_like_a_logs(&self) -> bool {
-        self.numbers[0] > 31 && !self.spelled.contains(',')
+        self.numbers[0] > 31 && self.spelled.contains('-') && !self.spelled.contains(',')
     }
 
     fn date(&self, order: Order) -> Option<Date> {

@@ -77,13 +77,15 @@ struct Message<'a> {
 impl Message<'_> {
     /// Android gives a notice no sender. iOS gives it the group's name, or that of whom it is about.
     fn is_notice(&self) -> bool {
-        self.sender.is_none() || (self.opening.starts_with(MARK) && !self.has_attachment)
+        // A poll and a location have the same mark, and then a label.
+        let has_label = self.opening.split_whitespace().next().is_some_and(|word| word.ends_with(':'));
+        self.sender.is_none() || (self.opening.starts_with(MARK) && !self.has_attachment && !has_label)
     }
 
     /// Returns the text without what stands for a picture or an edit. The name of an attached file stays.
     fn words(&self) -> String {
         static EDITED: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?:\u{200e}|\s)<\p{Lu}\p{L}*(?: \p{L}+){2,4}>$").expect("a constant"));
+            LazyLock::new(|| Regex::new(r"(?:\u{200e}|\s)<\p{Lu}\p{L}*(?: \p{L}+){2,4}\.?>$").expect("a constant"));
         let mut lines = vec![self.opening];
         lines.extend(&self.further_lines);
         if is_placeholder(self.opening) {
