@@ -22,11 +22,15 @@ const MAX_DEFINITION_INDENT: usize = 4;
 /// Only this much of a line is searched for a definition.
 const MAX_DEFINITION_BYTES: usize = 300;
 
+pub(super) fn is_code(extension: &str) -> bool {
+    CODE_EXTENSIONS.contains(&extension)
+}
+
 /// Returns `None` for a file that is neither source code nor data.
 pub(super) fn passages(extension: &str, text: &str, date: Date) -> Option<Vec<Passage>> {
     let sections = if DATA_EXTENSIONS.contains(&extension) {
         vec![Section { range: 0..text.len(), headings: Vec::new() }]
-    } else if CODE_EXTENSIONS.contains(&extension) {
+    } else if is_code(extension) {
         definition_sections(text)
     } else {
         return None;

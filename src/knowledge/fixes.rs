@@ -24,9 +24,10 @@ impl KnownFix<'_> {
         self.origin.project.as_deref().map(NameKey::of)
     }
 
-    /// A fix that is explained comes before one that is not, and a later one before an earlier.
+    /// A fix that shows what to write comes first, then one that is explained, and then the later.
     fn merit(&self) -> impl Ord {
-        (self.fix.explanation.is_some() || self.fix.passed_as.is_some(), self.fix.error.date)
+        let Fix { added_code, passed_as, explanation, error, .. } = self.fix;
+        (added_code.is_some() || passed_as.is_some(), explanation.is_some(), error.date)
     }
 }
 

@@ -167,3 +167,74 @@ fn a_brief_hands_over_the_work_and_not_the_goodbyes() {
     assert!(!["new year", "good night", "previous instructions"].iter().any(|words| brief.contains(words)), "{brief}");
     assert!(!memory.read("lessons.md").contains("skip that test"));
 }
+
+/// Writes a log of Claude Code. Each call is a tool, its input, and what it printed if it failed.
+fn called(memory: &Memory, session: &str, calls: &[(&str, serde_json::Value, Option<&str>)]) {
+    let record = |role: &str, id: String, block: serde_json::Value| {
+        let message = json!({"role": role, "content": [block]});
+        let record = json!({"type": role, "uuid": id, "sessionId": session, "cwd": "/gone/harbor",
+            "timestamp": "2026-06-01T10:00:00Z", "message": message});
+        format!("{record}\n")
+    };
+    let mut log = String::new();
+    for (number, (tool, input, error)) in calls.iter().enumerate() {
+        let id = format!("call{number}");
+        log += &record(
+            "assistant",
+            format!("a{number}"),
+            json!({"type": "tool_use", "id": id, "name": tool, "input": input}),
+        );
+        let output = error.map(|error| format!("Exit code 1\n{error}")).unwrap_or_default();
+        let result = json!({"type": "tool_result", "tool_use_id": id, "content": output, "is_error": error.is_some()});
+        log += &record("user", format!("u{number}"), result);
+    }
+    memory.write(&format!("inbox/{session}.jsonl"), log);
+}
+
+#[test]
+fn each_objection_of_a_linter_gets_the_line_that_met_it() {
+    let memory = Memory::new();
+    let edit = |file: &str, old: &str, new: &str| {
+        ("Edit", json!({"file_path": format!("/gone/harbor/{file}"), "old_string": old, "new_string": new}), None)
+    };
+    let lint = |error| ("Bash", json!({"command": "make lint"}), error);
+    let objections = "db/pool.go:9:2: error is not nil but it returns nil (nilerr)\n\
+        api/send.go:4:1: error returned from external package is unwrapped (wrapcheck)";
+    let calls = [
+        lint(Some(objections)),
+        edit("db/pool.go", "if err != nil {\n  return nil\n}", "if err != nil {\n  return nil //nolint:nilerr\n}"),
+        edit("api/send.go", "return err", "return fmt.Errorf(\"sending: %w\", err)"),
+        edit("api/keys.go", "password :=\n  \"\"", "password :=\n  \"tr0ub4dor-and-3\""),
+        edit("settings.ini", "", "colour = mauve"),
+        ("Bash", json!({"command": "go build ./..."}), None),
+        lint(None),
+    ];
+    called(&memory, "first", &calls);
+
+    let said = recall(&memory, "second", "harbor", Cue::Failure("cli/run.go:70:3: returns nil (nilerr)".into()));
+    assert!(
+        said.contains("- `make lint` passed after writing `return nil //nolint:nilerr` in `db/pool.go`. ("),
+        "{said}"
+    );
+    let said = recall(&memory, "second", "harbor", Cue::Failure("cli/run.go:8:3: not wrapped (wrapcheck)".into()));
+    assert!(said.contains("after writing `return fmt.Errorf(\"sending: %w\", err)` in `api/send.go`. ("), "{said}");
+    let log = memory.read("sources/inbox/first.jsonl.md");
+    assert!(!log.contains("tr0ub4dor") && !log.contains("mauve"), "{log}");
+}
+
+#[test]
+fn a_command_that_was_mended_is_a_fix_and_one_with_another_number_is_none() {
+    let memory = Memory::new();
+    let turns = [
+        ("tool", "Bash: cd web && npm run check → exit 1\ncd: no such file or directory: web"),
+        ("tool", "Bash: npm run check --prefix site → ok"),
+        ("tool", "Bash: tracker show ticket 41 → exit 1\nerror: that ticket was deleted"),
+        ("tool", "Bash: tracker show ticket 42 → ok"),
+    ];
+    worked(&memory, "first", "harbor", 1, &turns);
+    let page = memory.read("fixes.md");
+    assert!(
+        page.contains("changing the command to `npm run check --prefix site`") && !page.contains("ticket"),
+        "{page}"
+    );
+}

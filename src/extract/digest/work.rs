@@ -24,6 +24,8 @@ pub struct Fix {
     /// The commands in between that may have changed something.
     pub steps: Vec<Box<str>>,
     pub files: Vec<Box<str>>,
+    /// The code that was added, where one small edit is known to be the cure.
+    pub added_code: Option<Box<str>>,
     /// The command that passed, if it is not the one that failed.
     pub passed_as: Option<Box<str>>,
     /// The assistant's own words on it.

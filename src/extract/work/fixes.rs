@@ -2,7 +2,8 @@
 
 use super::{
     DatedTurn,
-    signatures::{message_of, signatures_of},
+    commands::{is_changed, is_same_command, only_looks},
+    signatures::{ErrorLine, file_name, signatures_of},
 };
 use crate::{
     extract::{digest::Fix, prose::search_terms::terms_of},
@@ -16,26 +17,7 @@ const MOST_CALLS: usize = 25;
 const MOST_OPEN: usize = 12;
 const MOST_STEPS: usize = 4;
 const MOST_EXPLANATION_BYTES: usize = 320;
-/// These programs only look at things, so running one has fixed nothing.
-const LOOKING: [&str; 17] = [
-    "cat",
-    "ls",
-    "grep",
-    "rg",
-    "find",
-    "head",
-    "tail",
-    "wc",
-    "echo",
-    "pwd",
-    "which",
-    "sed -n",
-    "git status",
-    "git diff",
-    "git log",
-    "git show",
-    "git branch",
-];
+const MOST_CODE_BYTES: usize = 200;
 /// A sentence with one of these gives a cause or a cure.
 const EXPLAINING: [&str; 12] = [
     "because",
@@ -67,6 +49,8 @@ struct Failure {
     is_gone: bool,
     /// How well the explanation that is kept fits the error.
     explanation_score: usize,
+    /// A linter has objected to other things in the same file, so an edit of that file may be for those.
+    shares_file: bool,
 }
 
 impl OpenFailures {
@@ -81,7 +65,7 @@ impl OpenFailures {
             (Some(command), CallEnding::Ok) => self.add_success(command),
             (None, CallEnding::Ok) => {
                 for failure in self.open.iter_mut().filter(|failure| !failure.is_gone) {
-                    files.iter().for_each(|file| push_once(&mut failure.fix.files, file));
+                    failure.add_edit(files, &call.added_lines().collect::<Vec<_>>());
                 }
             }
             _ => {}
@@ -105,8 +89,13 @@ impl OpenFailures {
 
     fn add_failure(&mut self, turn: DatedTurn, command: &str, lines: &str) {
         let mut found = signatures_of(lines);
+        let lints: Vec<_> = lines.lines().filter_map(|line| ErrorLine::of(line).lint).collect();
         for failure in self.open.iter_mut().filter(|failure| is_same_command(&failure.fix.command, command)) {
-            failure.is_gone = !found.iter().any(|(signature, _)| *signature == failure.fix.signature);
+            let is_gone = !found.iter().any(|(signature, _)| *signature == failure.fix.signature);
+            if is_gone {
+                failure.note_cure(command);
+            }
+            failure.is_gone = is_gone;
             found.retain(|(signature, _)| *signature != failure.fix.signature);
         }
         // Each error has its own explanation, though one command has reported them all.
@@ -117,21 +106,22 @@ impl OpenFailures {
                 command: command.into(),
                 steps: Vec::new(),
                 files: Vec::new(),
+                added_code: None,
                 passed_as: None,
                 explanation: None,
             };
-            self.open.push(Failure { fix, calls_since: 0, is_gone: false, explanation_score: 0 });
+            let own = ErrorLine::of(line).lint;
+            let shares_file = own.is_some_and(|own| lints.iter().any(|lint| lint.file == own.file && *lint != own));
+            self.open.push(Failure { fix, calls_since: 0, is_gone: false, explanation_score: 0, shares_file });
         }
     }
 
     fn add_success(&mut self, command: &str) {
         for mut failure in self.open.extract_if(.., |failure| is_same_command(&failure.fix.command, command)) {
-            // Where a file was edited too, the edit is the likelier cure.
-            let is_changed = words_of(command) != words_of(&failure.fix.command) && failure.fix.files.is_empty();
-            failure.fix.passed_as = is_changed.then(|| command.into());
+            failure.note_cure(command);
             self.just_passed.push(failure);
         }
-        if !LOOKING.iter().any(|program| format!("{command} ").starts_with(&format!("{program} "))) {
+        if !only_looks(command) {
             for failure in self.open.iter_mut().filter(|failure| !failure.is_gone) {
                 push_once(&mut failure.fix.steps, command);
             }
@@ -141,20 +131,52 @@ impl OpenFailures {
     /// The names of some files tell nothing alone, and a command that passes by itself was only flaky.
     fn keep_passed(&mut self) {
         let tells_what_to_do = |fix: &Fix| {
-            fix.passed_as.is_some() || !fix.steps.is_empty() || (fix.explanation.is_some() && !fix.files.is_empty())
+            let is_edit_told = fix.added_code.is_some() || (fix.explanation.is_some() && !fix.files.is_empty());
+            fix.passed_as.is_some() || !fix.steps.is_empty() || is_edit_told
         };
         self.fixes.extend(self.just_passed.drain(..).map(|failure| failure.fix).filter(tells_what_to_do));
     }
 }
 
 impl Failure {
+    /// A linter's objection is cured in the file that it names. Of several edits, the one that names its rule is the cure.
+    fn add_edit(&mut self, files: &[&str], added: &[&str]) {
+        let Some(lint) = ErrorLine::of(&self.fix.error.text).lint else {
+            return files.iter().for_each(|file| push_once(&mut self.fix.files, file));
+        };
+        let Some(file) = files.iter().find(|file| file_name(file) == lint.file) else { return };
+        let is_first = self.fix.files.is_empty();
+        push_once(&mut self.fix.files, file);
+        let is_settled = self.fix.added_code.as_ref().is_some_and(|code| code.contains(lint.rule));
+        let code = match added.iter().find(|line| line.contains(lint.rule)) {
+            Some(line) if !is_settled => (*line).to_owned(),
+            _ if is_first && !self.shares_file => added.join(" ⏎ "),
+            _ => return,
+        };
+        self.fix.added_code = (1..=MOST_CODE_BYTES).contains(&code.len()).then(|| code.into());
+    }
+
+    /// Notes the first command that has run without the error.
+    fn note_cure(&mut self, command: &str) {
+        if self.is_gone {
+            return;
+        }
+        let Fix { error, command: failed, steps, files, passed_as, .. } = &mut self.fix;
+        let is_lint = ErrorLine::of(&error.text).lint.is_some();
+        // Where a file was edited too, the edit is the likelier cure.
+        *passed_as = (!is_lint && files.is_empty() && is_changed(failed, command)).then(|| command.into());
+        if is_lint && !files.is_empty() {
+            steps.clear();
+        }
+    }
+
     /// Keeps the sentence that says most about the error, with the one after it if there is room.
     fn consider(&mut self, sentences: &[String]) {
-        let (message, rule) = message_of(&self.fix.error.text);
+        let ErrorLine { message, lint } = ErrorLine::of(&self.fix.error.text);
         let error_terms = terms_of("", message);
         for (index, sentence) in sentences.iter().enumerate().filter(|(_, text)| text.len() <= MOST_EXPLANATION_BYTES) {
             let lower = sentence.to_lowercase();
-            let names_rule = rule.is_some_and(|rule| lower.contains(rule));
+            let names_rule = lint.is_some_and(|lint| lower.contains(lint.rule));
             let shared = terms_of("", sentence).iter().filter(|term| error_terms.contains(term)).count();
             let explains = EXPLAINING.iter().any(|words| lower.contains(words));
             // Right after the failure, a cause need not repeat its words.
@@ -174,21 +196,4 @@ fn push_once(list: &mut Vec<Box<str>>, item: &str) {
     if list.len() < MOST_STEPS && !list.iter().any(|known| **known == *item) {
         list.push(item.into());
     }
-}
-
-/// Two commands are the same if they run the same program, and most of the words of the first are in the second.
-pub(super) fn is_same_command(failed: &str, later: &str) -> bool {
-    let failed = words_of(failed);
-    let later = words_of(later);
-    let kept = failed.iter().filter(|word| later.contains(word)).count();
-    let is_argument = |word: &&&str| !word.starts_with('-') && !word.contains('=');
-    // `git push` is not `git pull`, and `mise run lint` is not `mise run test`.
-    let opening = failed.iter().filter(is_argument).take(3).filter(|word| word.chars().all(char::is_alphabetic));
-    opening.into_iter().all(|word| later.contains(word)) && 2 * kept > failed.len()
-}
-
-/// The words of a command, without what only passes its output on.
-fn words_of(command: &str) -> Vec<&str> {
-    let before_pipe = ["| tail", "| head"].iter().fold(command, |rest, pipe| rest.split(pipe).next().unwrap_or(rest));
-    before_pipe.split_whitespace().filter(|word| !matches!(*word, "2>&1" | "&&")).collect()
 }

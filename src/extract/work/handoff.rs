@@ -1,6 +1,6 @@
 //! Notes where an agent left its work, for the agent that takes it up next.
 
-use super::{DatedTurn, fixes::is_same_command};
+use super::{DatedTurn, commands::is_same_command};
 use crate::{
     extract::{
         digest::Handoff,

@@ -2,6 +2,7 @@
 //!
 //! None of this is the user's word. It gives no fact or rule, and pages label it as the assistant's.
 
+mod commands;
 mod fixes;
 mod handoff;
 mod signatures;

@@ -62,10 +62,33 @@ pub(crate) fn signatures_of(lines: &str) -> Vec<(Signature, &str)> {
     found
 }
 
-/// The line of an error without its place, and the name of the rule if it is a linter's.
-pub(super) fn message_of(line: &str) -> (&str, Option<&str>) {
-    let message = &line[PATTERNS.prefix.find(line).map_or(0, |prefix| prefix.end())..];
-    (message, PATTERNS.rule.captures(message).and_then(|rule| Some(rule.name("name")?.as_str())))
+/// The parts of the line of an error.
+pub(super) struct ErrorLine<'a> {
+    /// The line without its place.
+    pub message: &'a str,
+    pub lint: Option<Lint<'a>>,
+}
+
+/// What a linter has objected to.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Lint<'a> {
+    pub rule: &'a str,
+    /// The name of the file, without its folder.
+    pub file: &'a str,
+}
+
+impl<'a> ErrorLine<'a> {
+    pub(super) fn of(line: &'a str) -> Self {
+        let prefix = PATTERNS.prefix.captures(line);
+        let message = &line[prefix.as_ref().map_or(0, |prefix| prefix[0].len())..];
+        let file = prefix.and_then(|prefix| prefix.name("place")?.as_str().split([':', '(']).next());
+        let rule = PATTERNS.rule.captures(message).and_then(|rule| Some(rule.name("name")?.as_str()));
+        Self { message, lint: rule.zip(file).map(|(rule, file)| Lint { rule, file: file_name(file) }) }
+    }
+}
+
+pub(super) fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// `is_among_ordinary` tells that some line of the same output is of an ordinary failure.

@@ -6,6 +6,7 @@
 mod claude_code;
 mod codex;
 mod compressed;
+mod edits;
 mod exports;
 mod failures;
 pub(crate) mod gemini;

@@ -1,5 +1,7 @@
 //! Reads back the turn that `tool_calls` has written for a call, such as `Bash: cargo test → exit 101`.
 
+use super::edits::ADDED;
+
 /// The tools with which agents run commands.
 const SHELLS: [&str; 7] =
     ["Bash", "Shell", "shell", "shell_command", "exec_command", "local_shell", "run_shell_command"];
@@ -9,6 +11,8 @@ const EDITORS: [&str; 7] = ["Edit", "MultiEdit", "Write", "NotebookEdit", "apply
 pub(crate) struct RecordedCall<'a> {
     tool: &'a str,
     subject: &'a str,
+    /// What follows the first line.
+    lines: &'a str,
     pub ending: CallEnding<'a>,
     /// It ran and failed, as against being refused or cancelled.
     pub has_exit_status: bool,
@@ -32,12 +36,17 @@ impl<'a> RecordedCall<'a> {
             _ if has_exit_status || status == "failed" => CallEnding::Failed(lines),
             _ => return None,
         };
-        Some(Self { tool, subject, ending, has_exit_status })
+        Some(Self { tool, subject, lines, ending, has_exit_status })
     }
 
     /// The command, if the tool is a shell.
     pub(crate) fn command(&self) -> Option<&'a str> {
         is_shell(self.tool).then_some(self.subject)
+    }
+
+    /// The lines that an edit has added, if it was a small one.
+    pub(crate) fn added_lines(&self) -> impl Iterator<Item = &'a str> {
+        self.lines.lines().filter_map(|line| line.strip_prefix(ADDED))
     }
 
     pub(crate) fn edited_files(&self) -> impl Iterator<Item = &'a str> {

@@ -1,11 +1,11 @@
 //! Sums up an agent's tool call and its outcome in one line, such as `Bash: cargo test → exit 101`.
 //!
-//! The lines that tell why a call failed come after that one.
+//! The lines that tell why a call failed come after that one, and so do those that a small edit has added.
 
 use serde_json::Value;
 
 use super::{
-    failures,
+    edits, failures,
     message::{between_tags, shortened, text_of},
 };
 use crate::{formats::text, privacy};
@@ -40,7 +40,7 @@ const SUBJECT_KEYS: [&str; 15] = [
     "prompt",
 ];
 
-/// Names the tool and its subject, such as a command or a file, in one masked line.
+/// Names the tool and its subject, such as a command or a file, in one masked line. The lines of a small edit follow.
 ///
 /// Returns `None` for a call that searches skc, which would otherwise be the best match for its own query.
 pub(super) fn summarize(tool: &str, input: &Value) -> Option<String> {
@@ -54,9 +54,10 @@ pub(super) fn summarize(tool: &str, input: &Value) -> Option<String> {
 
     // The subject is masked before it is cut, since half a secret would not be recognized.
     let masked = privacy::mask(&text::clean(&subject)).text;
+    let added = edits::added_lines(tool, &subject, input);
     let subject = shortened(&masked, MAX_SUBJECT_BYTES);
     let separator = if subject.is_empty() { "" } else { ": " };
-    Some(format!("{tool}{separator}{subject}"))
+    Some(format!("{tool}{separator}{subject}{added}"))
 }
 
 /// Whether a tool, or a namespace of tools, is of skc's MCP server. Gemini CLI writes the second spelling.
@@ -116,8 +117,9 @@ impl Outcome {
 
     /// Returns the summary of a call with this outcome after it.
     pub(super) fn appended_to(&self, summary: &str) -> String {
+        let (summary, added) = summary.split_at(summary.find('\n').unwrap_or(summary.len()));
         match self {
-            Self::Ok => format!("{summary} → ok"),
+            Self::Ok => format!("{summary} → ok{added}"),
             Self::Failed { code, lines } => {
                 let status = code.map_or_else(|| "failed".to_owned(), |code| format!("exit {code}"));
                 format!("{summary} → {status}\n{lines}").trim_end().to_owned()

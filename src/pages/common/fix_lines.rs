@@ -10,7 +10,10 @@ pub(crate) fn cure(fix: &Fix) -> String {
         parts.push(format!("running {}", listed(&fix.steps)));
     }
     if !fix.files.is_empty() {
-        parts.push(format!("editing {}", listed(&fix.files)));
+        parts.push(match &fix.added_code {
+            Some(code) => format!("writing {} in {}", inert::code(code), listed(&fix.files)),
+            None => format!("editing {}", listed(&fix.files)),
+        });
     }
     parts.extend(fix.passed_as.iter().map(|command| format!("changing the command to {}", inert::code(command))));
     let mut line = format!("{} passed after {}.", inert::code(&fix.command), parts.join(" and "));
