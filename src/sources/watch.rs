@@ -10,7 +10,10 @@ use std::{
 };
 
 use anyhow::Result;
-use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{
+    Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
+    event::{AccessKind, AccessMode},
+};
 use parking_lot::{Condvar, Mutex};
 
 /// The wait for a cookie is bounded because an overflow can swallow it. An overflow asks for a rescan anyway.
@@ -23,6 +26,8 @@ pub(crate) struct Watcher {
 
 pub(crate) enum Alert {
     Changed(PathBuf),
+    /// A file was closed after it was written.
+    Closed(PathBuf),
     /// Events were lost, so anything may have changed.
     Overflow,
 }
@@ -35,7 +40,9 @@ impl Watcher {
             let cookies = cookies.clone();
             move |event| handle_event(event, &cookies, &alert)
         };
-        let config = Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
+        let config = Config::default()
+            .with_follow_symlinks(false)
+            .with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
         let mut inner = RecommendedWatcher::new(handler, config)?;
         inner.watch(&cookies.folder, RecursiveMode::NonRecursive)?;
         Ok(Self { inner: Mutex::new(inner), cookies })
@@ -67,13 +74,15 @@ impl Watcher {
 }
 
 fn handle_event(event: notify::Result<Event>, cookies: &Cookies, alert: &impl Fn(Alert)) {
-    let paths = match event {
-        Ok(event) if !event.need_rescan() => event.paths,
+    let Event { kind, paths, .. } = match event {
+        Ok(event) if !event.need_rescan() => event,
         _ => return alert(Alert::Overflow),
     };
     for path in paths {
         match path.strip_prefix(&cookies.folder) {
             Ok(name) => cookies.receive(name),
+            Err(_) if kind == EventKind::Access(AccessKind::Close(AccessMode::Write)) => alert(Alert::Closed(path)),
+            Err(_) if kind.is_access() => {}
             Err(_) => alert(Alert::Changed(path)),
         }
     }

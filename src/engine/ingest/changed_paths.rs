@@ -18,6 +18,8 @@ use crate::engine::worker::{Priority, Worker};
 
 /// An editor's save takes several steps. The writer lets them finish, unless a reader is waiting.
 const QUIET: Duration = Duration::from_millis(100);
+/// Once a file has been written and closed, only the last steps of a save can follow.
+const QUIET_AFTER_CLOSE: Duration = Duration::from_millis(15);
 /// A file that never goes quiet is read this often.
 const LONGEST_DELAY: Duration = Duration::from_millis(600);
 
@@ -39,7 +41,7 @@ pub(super) struct ChangedPaths {
 #[derive(Default)]
 struct State {
     waiting: Changes,
-    /// When the first and the last of the waiting changes were noted.
+    /// When the first of the waiting changes was noted, and when the last has had its quiet.
     noted: Option<(Instant, Instant)>,
     /// The highest number that somebody is waiting for.
     wanted: u64,
@@ -50,18 +52,18 @@ struct State {
 impl State {
     /// When the writer should take the waiting changes. `None` if there are none.
     fn due(&self) -> Option<Instant> {
-        let (first, last) = self.noted?;
+        let (first, quiet) = self.noted?;
         let is_wanted = self.wanted > self.published;
-        Some(if is_wanted { first } else { (last + QUIET).min(first + LONGEST_DELAY) })
+        Some(if is_wanted { first } else { quiet.min(first + LONGEST_DELAY) })
     }
 
-    /// Counts a change, and tells whether it is the first of those that are waiting.
-    fn count_change(&mut self) -> bool {
+    /// Counts a change that needs this much quiet, and tells whether the changes are due sooner than before.
+    fn count_change(&mut self, quiet: Duration) -> bool {
         let now = Instant::now();
-        let first = self.noted.map(|(first, _)| first);
+        let before = self.noted;
         self.waiting.last += 1;
-        self.noted = Some((first.unwrap_or(now), now));
-        first.is_none()
+        self.noted = Some((before.map_or(now, |(first, _)| first), now + quiet));
+        before.is_none_or(|(_, due)| now + quiet < due)
     }
 }
 
@@ -71,9 +73,18 @@ impl ChangedPaths {
     }
 
     pub(crate) fn add(&self, path: PathBuf) {
+        self.add_with_quiet(path, QUIET);
+    }
+
+    /// Notes a file that was written and closed.
+    pub(crate) fn add_closed(&self, path: PathBuf) {
+        self.add_with_quiet(path, QUIET_AFTER_CLOSE);
+    }
+
+    fn add_with_quiet(&self, path: PathBuf, quiet: Duration) {
         let mut state = self.state.lock();
         state.waiting.paths.insert(path);
-        if state.count_change() {
+        if state.count_change(quiet) {
             self.wake_writer();
         }
     }
@@ -81,7 +92,7 @@ impl ChangedPaths {
     pub(crate) fn add_everything(&self) {
         let mut state = self.state.lock();
         state.waiting.everything = true;
-        state.count_change();
+        state.count_change(QUIET);
         state.wanted = state.waiting.last;
         self.wake_writer();
     }

@@ -74,6 +74,7 @@ impl Ingest {
             let changed_paths = changed_paths.clone();
             move |alert| match alert {
                 Alert::Changed(path) => changed_paths.add(path),
+                Alert::Closed(path) => changed_paths.add_closed(path),
                 Alert::Overflow => changed_paths.add_everything(),
             }
         })?;
