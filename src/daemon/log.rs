@@ -6,8 +6,10 @@ use tracing::Level;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
 pub(super) fn start() {
+    // The scripts that fit weights read the trace.
+    let level = if env::var_os("SKC_TRACE").is_some() { Level::TRACE } else { Level::INFO };
     // Other crates are left out, because they could log the user's text.
-    let own_events = Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO);
+    let own_events = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(io::stderr)
         .with_target(false)

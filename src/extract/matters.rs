@@ -40,7 +40,9 @@ impl Matter {
         Self {
             quote,
             moment: None,
+            guessed_day: None,
             kind,
+            is_past: false,
             is_change: guards::has_change_cue(words),
             negated: words.iter().any(|token| token.is_any(&["not", "never", "no"])),
             is_doubtful: false,
@@ -73,6 +75,7 @@ impl Matter {
         let value = if clause.object.is_some() { part(&clause.object) } else { part(&clause.time) };
         Self {
             is_change: clause.is_change(sentence),
+            is_past: clause.is_past(sentence),
             negated: clause.negated,
             terms: hashed(own_words.chain(part(&clause.subject)).filter(|token| !is_figure(token))),
             subject_terms: hashed(part(&clause.subject)),

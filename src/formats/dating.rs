@@ -38,9 +38,23 @@ pub(crate) struct Dating {
 
 impl Dating {
     pub(crate) fn of(path: &DocPath, text: &str) -> Self {
+        Self::scanned(text, date_phrases::in_path(path.relative()), None)
+    }
+
+    /// The dates of a note that gives days but no year, as `20 Nov` and `20/11` do. They are taken to be the last before
+    /// `saved`, which is good enough to put its lines in order but not to show.
+    pub(crate) fn guessed(path: &DocPath, text: &str, saved: Date) -> Self {
+        let in_name = date_phrases::find(path.name()).and_then(|phrase| match phrase.value {
+            Written::WithoutYear { month, day } => last_before(saved, month, day),
+            _ => None,
+        });
+        Self::scanned(text, in_name, Some(saved))
+    }
+
+    fn scanned(text: &str, in_path: Option<When>, saved: Option<Date>) -> Self {
         let header = Header::parse(text);
-        let in_path = date_phrases::in_path(path.relative());
         let mut scanner = Scanner {
+            saved,
             dating: Self { whole: in_path, ..Self::default() },
             is_named_by_day: in_path.is_some_and(|when| when.precision == Precision::Day),
             body: &text[header.end..],
@@ -101,6 +115,8 @@ pub(super) fn is_placeholder(value: &str) -> bool {
 struct Scanner<'t> {
     dating: Dating,
     body: &'t str,
+    /// It is set if a missing year is to be guessed.
+    saved: Option<Date>,
     /// The header gives the date of the whole, so no line does.
     is_whole_fixed: bool,
     /// In the note of one day, a line that starts with a date only speaks of that date.
@@ -114,6 +130,8 @@ struct Scanner<'t> {
     dated_line: Option<(When, Reach)>,
     /// Whether the note writes the day first, if any of its dates shows that. It is worked out when first needed.
     is_day_first: Option<Option<bool>>,
+    /// The same for its dates that have no year.
+    is_bare_day_first: Option<Option<bool>>,
 }
 
 /// How far the date at the start of a line holds. A heading or another such line always ends it.
@@ -155,7 +173,7 @@ impl Scanner<'_> {
             && self.plain_lines < DATELINE_LINES
         {
             self.read_dateline(value.trim_matches(['*', '_', ':', ' ']));
-        } else if let Some(when) = self.date_at_start(words) {
+        } else if let Some(when) = self.date_at_start(words).or_else(|| self.guess_bare(words)) {
             self.dated_line = Some((when, if after_bullet.is_some() { Reach::Item(indent) } else { Reach::Entry }));
         }
         self.plain_lines += usize::from(field.is_none());
@@ -167,7 +185,7 @@ impl Scanner<'_> {
         self.headings.retain(|(above, _)| *above < level);
         self.dated_line = None;
         self.plain_lines = 0;
-        let mut when = self.date_of_heading(heading);
+        let mut when = self.date_of_heading(heading).or_else(|| self.guess_bare(heading));
         if !is_title {
             self.section_start = Some(offset);
         } else if self.is_whole_fixed || self.dating.whole.is_some_and(|whole| is_finer(whole, when)) {
@@ -251,6 +269,24 @@ impl Scanner<'_> {
         (when.precision == Precision::Day || (when.precision > Precision::Year && is_set_apart)).then_some(when)
     }
 
+    /// Guesses the date of a line or a heading that is only `20/11` or `November`.
+    fn guess_bare(&mut self, words: &str) -> Option<When> {
+        let saved = self.saved?;
+        let words = words.trim_matches(['*', '_', ':', ' ']);
+        if let Some(month) = dates::month_number(&words.to_lowercase()) {
+            return Some(When { precision: Precision::Month, ..last_before(saved, month, 1)? });
+        }
+        let numbers = |line: &str| -> Option<(i8, i8)> {
+            let (first, second) = line.trim_matches(['#', '*', '_', ':', ' ']).split_once('/')?;
+            first.parse().ok().zip(second.parse().ok())
+        };
+        let (first, second) = numbers(words)?;
+        // The first such line with a number over 12 shows which is the day.
+        let shown = || self.body.lines().filter_map(numbers).find(|(first, second)| *first.max(second) > 12);
+        let is_day_first = *self.is_bare_day_first.get_or_insert_with(|| shown().map(|(first, _)| first > 12));
+        if is_day_first? { last_before(saved, second, first) } else { last_before(saved, first, second) }
+    }
+
     /// Completes a date from the rest of the note. One that stays ambiguous gives a warning.
     fn resolve(&mut self, phrase: &DatePhrase, text: &str) -> Option<When> {
         match phrase.value {
@@ -261,7 +297,9 @@ impl Scanner<'_> {
                 }
                 // A log may run over the new year, forwards or backwards.
                 let previous = self.dating.changes.iter().rev().take(2).find_map(|(_, when)| *when);
-                let near = previous.or(self.dating.whole)?.period();
+                let Some(near) = previous.or(self.dating.whole).map(When::period) else {
+                    return last_before(self.saved?, month, day);
+                };
                 let dates =
                     [0, -1, 1].into_iter().filter_map(|years| Date::new(near.first.year() + years, month, day).ok());
                 let distance = |date: &Date| (*date - (*date).clamp(near.first, near.last)).get_days().abs();
@@ -301,6 +339,12 @@ impl Scanner<'_> {
 fn is_date_key(key: &str) -> bool {
     let key = key.trim_matches(['*', '_', '#', '+', ' ']);
     DATE_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key))
+}
+
+/// The last such day that is not after `saved`.
+fn last_before(saved: Date, month: i8, day: i8) -> Option<When> {
+    let mut dates = [0, -1].into_iter().filter_map(|years| Date::new(saved.year() + years, month, day).ok());
+    dates.find(|date| *date <= saved).map(When::day)
 }
 
 fn is_finer(when: When, other: Option<When>) -> bool {

@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// These two are the constants of its training, in `scripts/reader`.
+/// This is a constant of its training, in `scripts/reader`.
 const DIRECTION: usize = 64;
-const SCALE: f32 = 12.0;
 /// A bias is kept in steps of this size.
 const BIAS_STEP: f32 = 0.125;
 const UNIT: f32 = i8::MAX as f32;
@@ -32,12 +31,17 @@ impl ClauseVector {
         }
     }
 
-    /// The chance, in percent, that this clause ends one that was said before it.
-    pub fn percent_to_end(&self, earlier: &Self) -> u8 {
+    pub fn cosine(&self, other: &Self) -> f32 {
         let products =
-            self.direction.iter().zip(&earlier.direction).map(|(&one, &other)| i32::from(one) * i32::from(other));
-        let cosine = products.sum::<i32>() as f32 / (UNIT * UNIT);
-        let log_odds = SCALE * cosine + BIAS_STEP * (f32::from(self.as_later) + f32::from(earlier.as_earlier));
-        (100.0 / (1.0 + (-log_odds).exp())) as u8
+            self.direction.iter().zip(&other.direction).map(|(&one, &other)| i32::from(one) * i32::from(other));
+        products.sum::<i32>() as f32 / (UNIT * UNIT)
+    }
+
+    pub fn bias_as_earlier(&self) -> f32 {
+        BIAS_STEP * f32::from(self.as_earlier)
+    }
+
+    pub fn bias_as_later(&self) -> f32 {
+        BIAS_STEP * f32::from(self.as_later)
     }
 }

@@ -22,6 +22,7 @@ mod reading;
 mod results;
 mod ruling;
 mod shared;
+mod signals;
 pub(crate) mod speakers;
 mod status;
 mod traces;
@@ -54,6 +55,7 @@ pub(crate) use results::{
 };
 pub(crate) use ruling::{PairRuling, Verdict};
 pub(crate) use shared::{SharedDocument, SharedFact, Sharing};
+pub(crate) use signals::signals;
 pub(crate) use status::{Problem, Progress, Severity, SourceStatus, Status};
 pub(crate) use traces::{Fingerprint, Reach, SentenceKey, Tombstone, Traces};
 pub(crate) use turn::{Heading, Turn, TurnKey};

@@ -356,7 +356,11 @@ pub struct Matter {
     pub quote: Arc<Quote>,
     /// The time of its turn in seconds since 1970, if it has one.
     pub moment: Option<i64>,
+    /// Its note gives the day but not the year, which is guessed from the file's mtime. This orders it, and is never shown.
+    pub guessed_day: Option<When>,
     pub kind: ClauseKind,
+    /// Its verb is in the past tense.
+    pub is_past: bool,
     pub is_change: bool,
     pub negated: bool,
     /// The reader is not sure that it is stated at all.
@@ -383,6 +387,13 @@ pub struct Matter {
     pub vector: Option<ClauseVector>,
     /// A pronoun or a heading has supplied its subject, which its vector knows nothing of.
     pub has_supplied_subject: bool,
+}
+
+impl Matter {
+    /// The day that orders it among others, if it has one.
+    pub fn day(&self) -> Option<Date> {
+        Some(self.quote.when().stated().or(self.guessed_day)?.date)
+    }
 }
 
 /// What sort of value a statement gives. Two values can be compared only if they are of one sort.

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use super::{
     guards,
+    lexicon::Class,
+    predicates,
     tokens::{Kind, Token},
 };
 use crate::model::{ClauseKind, ClauseVector, NameKind, Reading, Tag};
@@ -98,6 +100,13 @@ pub(crate) fn vector_of(words: &[Token], read_sentence: ReadSentence) -> Option<
 impl Clause {
     fn is_sure(&self) -> bool {
         self.percent >= if self.kind == ClauseKind::Rule { LEAST_PERCENT_OF_RULE } else { LEAST_PERCENT }
+    }
+
+    /// Whether its verb tells of what has happened, and not of a plan such as `is booked for`.
+    pub(crate) fn is_past(&self, sentence: &[Token]) -> bool {
+        let mut words = sentence[self.verb.clone()].iter().filter(|word| !word.is(Class::Adverb));
+        let first = words.find(|word| !word.is_any(&["have", "has"]));
+        first.is_some_and(|verb| predicates::is_simple_past(verb) || verb.is_any(&["was", "were", "had", "been"]))
     }
 
     /// Whether it says that something is different from before.

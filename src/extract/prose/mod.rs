@@ -5,6 +5,7 @@ pub(crate) mod guards;
 pub(crate) mod lexicon;
 pub(crate) mod marks;
 pub(crate) mod names;
+pub(crate) mod objects;
 pub(crate) mod predicates;
 pub(crate) mod search_terms;
 pub(crate) mod slots;

@@ -63,6 +63,9 @@ fn conjugated(verb: &Token, is_plural: bool) -> String {
         "am" | "are" | "'s" => "is".to_owned(),
         "were" => "was".to_owned(),
         "have" => "has".to_owned(),
+        // People who drop the subject drop the auxiliary too.
+        "been" => "has been".to_owned(),
+        word if is_plural && verb.word.has_form(Form::Gerund) => format!("is {word}"),
         word if is_plural
             && !verb.word.is_closed()
             && !is_simple_past(verb)

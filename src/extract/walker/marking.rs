@@ -13,7 +13,6 @@ use crate::{
             lexicon::Class,
             marks,
             names::{self, Name},
-            predicates,
             statement::Subject,
             subjects::{self, Referent},
             tokens::{Kind, Token, spell},
@@ -81,7 +80,8 @@ impl Walker<'_> {
         if self.is_history || self.is_record || !names_something(sentence.tokens, clause) {
             return false;
         }
-        let Some(quote) = self.quote_of_mark(sentence.part, sentence.tokens, &sentence.names) else { return false };
+        let words = without_request(sentence.tokens, clause);
+        let Some(quote) = self.quote_of_mark(sentence.part, words, &sentence.names) else { return false };
         let phrase = subjects::of(sentence.tokens, clause.subject.clone(), &sentence.names);
         let person = phrase.as_ref().filter(|phrase| phrase.attribute.is_none()).and_then(|phrase| {
             match (&phrase.referent, self.resolve(sentence, clause, phrase, &quote).map(|resolved| resolved.subject)) {
@@ -99,15 +99,13 @@ impl Walker<'_> {
             sentence.tokens[clause.verb.clone()].iter().any(|token| token.is_any(&["never", "always", "ever"]));
         let is_personal = clause.subject.clone().is_some_and(|subject| sentence.tokens[subject.start].is_any(&["i"]));
         let is_in_prompt = quote.turn.is_some() && self.usages.project.is_some();
-        let is_past = sentence.tokens[clause.verb.clone()].iter().take(2).find(|word| !word.is(Class::Adverb));
-        let is_past = is_past.is_some_and(|verb| predicates::is_simple_past(verb) || verb.is_any(&["was", "were"]));
         let kind = match clause.kind {
             // What another person prefers is a fact about them.
             ClauseKind::Rule if person.is_some() => return false,
             ClauseKind::Rule if is_absolute && !is_personal => MarkKind::Lesson,
             ClauseKind::Rule => MarkKind::Preference,
             // What a prompt says is wrong now is the work at hand. A lesson tells what the cause was.
-            ClauseKind::Lesson if is_in_prompt && !is_past => return false,
+            ClauseKind::Lesson if is_in_prompt && !clause.is_past(sentence.tokens) => return false,
             ClauseKind::Lesson => MarkKind::Lesson,
             ClauseKind::Decision => MarkKind::Decision,
             ClauseKind::Change if is_ours && clause.old.is_some() && !is_personal => MarkKind::Decision,
@@ -117,8 +115,10 @@ impl Walker<'_> {
             ClauseKind::Fact | ClauseKind::Change | ClauseKind::Event | ClauseKind::Done => return false,
         };
         // A sentence is one item, and what lasts matters more than what was finished.
-        let of_same_sentence =
-            self.marks.last().filter(|last| last.quote.text == quote.text && last.quote.lines == quote.lines);
+        let of_same_sentence = self
+            .marks
+            .last()
+            .filter(|last| quote.text.starts_with(&*last.quote.text) && last.quote.lines.0 == quote.lines.0);
         match of_same_sentence {
             Some(last) if last.kind == MarkKind::Milestone && !last.is_explicit => drop(self.marks.pop()),
             Some(_) => return false,
@@ -131,7 +131,7 @@ impl Walker<'_> {
             || (self.is_about_a_subject(&quote) && clause.percent < LEAST_PERCENT_IN_ARTICLE);
         let is_unsure = is_doubtful && kind <= MarkKind::Lesson && quote.voice == Voice::User;
         let quote = if is_unsure { Arc::new(Quote { voice: Voice::Unsure, ..Quote::clone(&quote) }) } else { quote };
-        let mut mark = self.new_mark(kind, sentence.tokens, quote, place);
+        let mut mark = self.new_mark(kind, words, quote, place);
         mark.is_explicit = false;
         mark.is_change = clause.is_change(sentence.tokens);
         mark.matter = Some(matter);
@@ -162,7 +162,8 @@ impl Walker<'_> {
     /// Returns its index.
     pub(super) fn add_matter(&mut self, matter: Matter, part: &Part) -> u32 {
         let is_of_meeting = !self.voices.attendees.people.is_empty();
-        self.matters.push(Matter { is_of_meeting, moment: moment_of(part).or(self.moment_in_name), ..matter });
+        let moment = moment_of(part).or(self.moment_in_name);
+        self.matters.push(Matter { is_of_meeting, moment, guessed_day: self.guessed_day, ..matter });
         self.matters.len() as u32 - 1
     }
 
@@ -190,6 +191,24 @@ impl Walker<'_> {
 
 fn moment_of(part: &Part) -> Option<i64> {
     part.time?.parse().ok().map(Timestamp::as_second)
+}
+
+/// Cuts off a request that follows the clause, as in `I prefer tea, so can you find me one?`. It was for that moment
+/// alone, and an agent must not take it for part of a rule.
+fn without_request<'t>(sentence: &'t [Token<'t>], clause: &Clause) -> &'t [Token<'t>] {
+    let parts = [&clause.subject, &clause.object, &clause.time, &clause.old].into_iter().flatten();
+    let end = parts.chain([&clause.verb]).map(|part| part.end).max().unwrap_or_default();
+    let is_question = sentence.last().is_some_and(|last| last.is_any(&["?"]));
+    let asks = |words: &[Token]| match words {
+        [verb, you, ..] if verb.is_any(&["can", "could", "would", "do"]) && you.is_any(&["you"]) => true,
+        [first, ..] => is_question && first.is_any(&["what", "how", "which", "any", "should", "is", "are"]),
+        [] => false,
+    };
+    let opens_request = |&at: &usize| {
+        let joints = sentence[at + 1..].iter().take_while(|word| word.is(Class::Conjunction)).count();
+        sentence[at].is_any(&[",", ";", "-"]) && asks(&sentence[at + 1 + joints..])
+    };
+    &sentence[..(end..sentence.len()).find(opens_request).unwrap_or(sentence.len())]
 }
 
 /// `let's go with option 2` and `do that from now on` mean nothing away from their conversation.

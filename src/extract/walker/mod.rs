@@ -107,6 +107,7 @@ pub fn digest(path: &DocPath, content: &Content, context: DocumentContext) -> Di
     if !content.kind.has_turns() && is_prose(path, content) {
         let dating = Dating::of(path, &content.text);
         walker.when = dating.whole.unwrap_or(walker.when);
+        walker.guessed_dating = dating.whole.is_none().then(|| Dating::guessed(path, &content.text, context.modified));
         walker.dating = Some(dating);
     }
     walker.last = walker.when.stated().map(|when| when.date);
@@ -162,6 +163,9 @@ struct Walker<'a> {
     saved: Date,
     /// A conversation has none, since each turn has its own time.
     dating: Option<Dating>,
+    /// The dates of a note that states no year, and the one of them that holds for what is being read.
+    guessed_dating: Option<Dating>,
+    guessed_day: Option<When>,
     /// The latest stated date so far.
     last: Option<Date>,
     /// The speaker of the turn or the author of the note, unless that is the user.
@@ -309,6 +313,8 @@ impl Walker<'_> {
             let is_label =
                 |token: &Token, labels| token.is_any(labels) && line.get(1).is_some_and(|colon| colon.is_any(&[":"]));
             self.set_date(self.when_at(line[0].range.start));
+            let guessed = self.guessed_dating.as_ref().filter(|_| !self.when.is_stated());
+            self.guessed_day = guessed.and_then(|dating| dating.at(line[0].range.start));
             let labelled = self.mark_labelled(part, block, line, number == 0, place);
             let before = self.days.get(&self.when.date).map_or(0, Vec::len);
             let may_define = part.speaker.is_none()

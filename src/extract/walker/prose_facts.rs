@@ -10,10 +10,10 @@ use crate::{
             clauses::Clause,
             lexicon::{Class, Form, is_ordinary},
             names::{self, Name},
-            predicates, slots,
+            objects, predicates, slots,
             statement::{Object, Statement, Subject},
             subjects::{self, NounPhrase, Referent},
-            tokens::{Kind, Token, spell},
+            tokens::{Kind, spell},
         },
         voice,
     },
@@ -125,8 +125,13 @@ impl Walker<'_> {
                 .map(|implied| Resolved { supplied_name: Some(implied.name.clone()), ..with(Subject::Topic) })
         };
         let first_word = &sentence.tokens[clause.verb.start];
+        let is_meeting = !self.voices.attendees.people.is_empty();
         match &phrase.referent {
-            Referent::Named(name) => Some(with(Subject::Named(self.in_full(name), true))),
+            Referent::Named(name) => {
+                // A scribe drops articles, so in `Survey closes on Friday` only the reader can tell a name.
+                let is_unproven = is_meeting && name.standing == Standing::Passing && !sentence.has_kind(name);
+                Some(with(Subject::Named(self.in_full(name), !is_unproven)))
+            }
             Referent::Speaker => Some(with(Subject::Speaker)),
             Referent::Group => self.owner(sentence, quote, false).map(with),
             Referent::Person => {
@@ -158,7 +163,7 @@ impl Walker<'_> {
                     first_word.word.has_form(Form::Third) && !self.is_about_a_subject(quote) && !word.ends_with('s');
                 if is_topic {
                     Some(with(Subject::Topic))
-                } else if is_actor && names::can_name(word) {
+                } else if is_actor && !is_meeting && names::can_name(word) {
                     Some(with(Subject::Named(Name::supplied(word), true)))
                 } else {
                     let attribute =
@@ -168,8 +173,13 @@ impl Walker<'_> {
                 }
             }
             Referent::Context => {
-                let is_definite =
-                    clause.subject.as_ref().is_some_and(|range| sentence.tokens[range.start].is_any(&["the"]));
+                let opens_with =
+                    |words| clause.subject.as_ref().is_some_and(|range| sentence.tokens[range.start].is_any(words));
+                // `A safe home is key` is a saying, and `a delivery gets 8 attempts` is not.
+                if opens_with(&["a", "an"]) && !objects::has_figure(&sentence.tokens[clause.extent.clone()]) {
+                    return None;
+                }
+                let is_definite = opens_with(&["the"]);
                 let of_topic = topic().filter(|_| is_definite && self.is_about_a_subject(quote));
                 of_topic.or_else(|| self.owner(sentence, quote, true).map(with).map(Resolved::in_surroundings))
             }
@@ -269,7 +279,7 @@ fn statements(sentence: &Sentence, clause: &Clause, phrase: &NounPhrase, resolve
     let Some(mut object) = clause.object.clone().or(clause.old.clone()).or(clause.time.clone()) else {
         return Vec::new();
     };
-    if !is_well_formed(tokens, clause, &object) {
+    if !objects::is_well_formed(tokens, clause, &object) {
         return Vec::new();
     }
     // The preposition belongs to the predicate, wherever the reader has put it.
@@ -285,7 +295,10 @@ fn statements(sentence: &Sentence, clause: &Clause, phrase: &NounPhrase, resolve
     } else if object.start == clause.verb.end && tokens[object.start - 1].is_any(&["a", "an", "the"]) {
         object.start -= 1;
     }
-    trim_marks(sentence, &mut object);
+    if Some(&object.end) == clause.object.as_ref().map(|object| &object.end) && resolved.attribute.is_none() {
+        object = objects::completed(tokens, clause, object, names);
+    }
+    objects::trim_marks(tokens, &mut object);
     let has_content = tokens[object.clone()].iter().any(|token| token.has_content() || token.is_time());
     if !has_content || spell(&tokens[object.clone()]).len() > MAX_OBJECT_BYTES {
         return Vec::new();
@@ -328,44 +341,6 @@ fn statements(sentence: &Sentence, clause: &Clause, phrase: &NounPhrase, resolve
         }
     };
     parts.into_iter().map(statement).collect()
-}
-
-/// Whether the parts of a clause, read one after the other, say what the sentence says. In a scribe's fragments the reader
-/// finds parts that do not.
-fn is_well_formed(tokens: &[Token], clause: &Clause, object: &Range<usize>) -> bool {
-    let verb = &tokens[clause.verb.clone()];
-    let is_verb = |word: &Token| {
-        let is_unknown_verb = word.kind == Kind::Word && ["s", "ed", "ing"].iter().any(|end| word.lower.ends_with(end));
-        word.word.is_verb() || word.is(Class::Auxiliary) || word.is_any(&[":", "'s", "="]) || is_unknown_verb
-    };
-    let is_tagged =
-        |at: &usize| [&clause.subject, &clause.time, &clause.old].into_iter().flatten().any(|part| part.contains(at));
-    let skipped = (clause.verb.end..object.start).filter(|at| !is_tagged(at) && tokens[*at].has_content()).count();
-    // In `Ivo, has three parts`, Ivo is only speaking.
-    let is_speakers_label = clause.subject.as_ref().is_some_and(|subject| {
-        subject.end + 1 == clause.verb.start
-            && tokens[subject.end].is_any(&[",", "-"])
-            && !tokens[subject.clone()].iter().any(|token| token.is_any(&[","]))
-    });
-    // In `had to tell Ivo, who had bought a kite`, what stands before the verb is not its object.
-    let is_misplaced = clause.subject.is_none() && object.start < clause.verb.start;
-    let has_value = tokens[object.clone()].iter().any(|token| token.is_time() || token.kind == Kind::Number);
-    let is_terse_value = has_value && verb.iter().all(|word| word.has_content());
-    let is_definition = clause.subject.is_none() && verb[0].is(Class::Determiner);
-    (verb.iter().any(is_verb) || is_terse_value || is_definition) && skipped <= 1 && !is_speakers_label && !is_misplaced
-}
-
-/// Takes punctuation, and words such as `now` and `which`, off the end of an object.
-fn trim_marks(sentence: &Sentence, object: &mut Range<usize>) {
-    while object.len() > 1 {
-        let last = &sentence.tokens[object.end - 1];
-        if !last.is_any(&[".", ",", ";", "!", "-", "(", "and", "which", "that", "who", "the", "to", "of"])
-            && !last.is(Class::Change)
-        {
-            break;
-        }
-        object.end -= 1;
-    }
 }
 
 impl Name {

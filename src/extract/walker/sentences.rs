@@ -52,6 +52,10 @@ impl Sentence<'_> {
         Matter::of_clause(self.tokens, &self.names, clause, quote)
     }
 
+    pub(super) fn has_kind(&self, name: &Name) -> bool {
+        self.kinds.iter().any(|(spelling, _)| *spelling == name.spelling)
+    }
+
     pub(super) fn is_person(&self, name: &Name) -> bool {
         self.kinds.iter().any(|(spelling, kind)| *kind == NameKind::Person && *spelling == name.spelling)
     }

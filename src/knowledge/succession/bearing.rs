@@ -1,9 +1,9 @@
 //! How a later statement bears on an earlier one.
 
-/// The greater is the closer.
+/// The greater is the closer. A number is the chance in percent, or without vectors the number of shared terms.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Bearing {
-    /// It may have changed or closed it. The number tells how close the two are, and is mostly that of their shared terms.
+    /// It may have changed or closed it.
     Perhaps(usize),
     /// It is about the same matter, and gives another value or reports the work done.
     Ends(usize),
@@ -16,14 +16,6 @@ impl Bearing {
         match self {
             Self::Perhaps(closeness) | Self::Ends(closeness) => Self::Perhaps(closeness),
             Self::NamesIt => Self::Perhaps(usize::from(u8::MAX)),
-        }
-    }
-
-    pub(super) fn closer_by(self, more: usize) -> Self {
-        match self {
-            Self::Perhaps(closeness) => Self::Perhaps(closeness + more),
-            Self::Ends(closeness) => Self::Ends(closeness + more),
-            Self::NamesIt => self,
         }
     }
 }

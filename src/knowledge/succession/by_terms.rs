@@ -22,6 +22,27 @@ pub(super) fn by_terms(new: &Matter, old: &Matter, has_order: bool) -> Option<Be
     }
 }
 
+/// Whether the words leave no doubt of `bearing`, whatever the vectors say.
+pub(super) fn is_plain_from_words(new: &Matter, old: &Matter, bearing: Bearing) -> bool {
+    let has_same_subject = !new.subject_terms.is_empty()
+        && !old.subject_terms.is_empty()
+        && (is_subset(&new.subject_terms, &old.subject_terms) || is_subset(&old.subject_terms, &new.subject_terms));
+    let has_most_of_both = 3 * count_shared(&new.terms, &old.terms) >= 2 * new.terms.len().max(old.terms.len());
+    let is_whole_value = !old.value_terms.is_empty() && is_subset(&old.value_terms, &new.old_terms);
+    let is_choice = matches!(old.kind, ClauseKind::Decision | ClauseKind::Rule) && !old.is_of_meeting;
+    let names_it = bearing == Bearing::NamesIt && (has_same_subject || is_whole_value || is_choice);
+    let is_denial = new.negated != old.negated
+        && !old.terms.is_empty()
+        && is_subset(&old.terms, &new.terms)
+        && is_subset(&new.value_terms, &old.value_terms);
+    let has_new_value = has_same_subject && old.value != Value::Other && new.value != Value::Other && new.is_change;
+    names_it
+        || (has_most_of_both && (new.is_change || !new.is_of_meeting || has_same_subject))
+        || has_new_value
+        || (is_denial && is_choice && new.is_change)
+        || (new.is_change && on_role(new, old).is_some())
+}
+
 fn on_task(done: &Matter, task: &Matter) -> Option<Bearing> {
     let shared = count_shared(&done.terms, &task.terms);
     // The object of a task matters more than its verb: `book the van` is done by `the van is sorted`.
@@ -78,7 +99,7 @@ fn on_old_value(new: &Matter, old: &Matter) -> Option<Bearing> {
 }
 
 /// `Ffion is our first aider now` ends `Our first aider is Gethin`.
-pub(super) fn on_role(new: &Matter, old: &Matter) -> Option<Bearing> {
+fn on_role(new: &Matter, old: &Matter) -> Option<Bearing> {
     let role = |matter: &Matter| -> Vec<u32> {
         let parts = matter.subject_terms.iter().chain(&matter.value_terms);
         parts.filter(|term| !matter.name_terms.contains(term)).copied().collect()
@@ -185,21 +206,26 @@ fn measure_same_thing(new: &Matter, old: &Matter) -> bool {
     }
 }
 
-pub(super) fn shares_subject(one: &Matter, other: &Matter) -> bool {
+fn shares_subject(one: &Matter, other: &Matter) -> bool {
     count_shared(&one.subject_terms, &other.terms) + count_shared(&other.subject_terms, &one.terms) > 0
 }
 
-/// This is true of `Harbor` and `Relay`, and of `the staging port` and `the production port`.
+/// This is true of `Harbor` and `Relay`, and of siblings.
 pub(super) fn are_of_different_things(one: &Matter, other: &Matter) -> bool {
+    let have_other_names = one.named_subject.zip(other.named_subject).is_some_and(|(one, other)| one != other);
+    let have_same_noun = count_shared(&one.subject_terms, &other.subject_terms) > 0;
+    are_siblings(one, other) || (have_other_names && !have_same_noun)
+}
+
+/// This is true of `the staging port` and `the production port`, and of the subjects of two notes.
+pub(super) fn are_siblings(one: &Matter, other: &Matter) -> bool {
     let has_own_word = |one: &Matter, other: &Matter| {
         one.subject_terms.iter().any(|term| !other.terms.contains(term) && !other.subject_terms.contains(term))
     };
-    let have_other_names = one.named_subject.zip(other.named_subject).is_some_and(|(one, other)| one != other);
     let have_same_noun = count_shared(&one.subject_terms, &other.subject_terms) > 0;
-    let each_has_own_word = has_own_word(one, other) && has_own_word(other, one);
     let are_of_other_notes =
         one.has_supplied_subject && other.has_supplied_subject && one.filed_under != other.filed_under;
-    are_of_other_notes || if have_same_noun { each_has_own_word } else { have_other_names }
+    are_of_other_notes || (have_same_noun && has_own_word(one, other) && has_own_word(other, one))
 }
 
 /// The number of terms in the subject, the verb and the value. A clause may go on with a reason or a joke.

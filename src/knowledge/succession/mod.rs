@@ -6,10 +6,10 @@
 
 mod bearing;
 mod by_terms;
-mod by_vectors;
 mod rules;
+mod signals;
 
-use std::{collections::BTreeMap, ops::Bound, sync::Arc};
+use std::{collections::BTreeMap, mem, ops::Bound, sync::Arc};
 
 use imbl::OrdMap;
 use jiff::civil::Date;
@@ -67,10 +67,15 @@ impl Stated {
 
     /// Where no date or time is stated, a change is put last and any other statement first.
     fn position(&self) -> Position {
-        let Matter { quote, moment, is_change, kind, .. } = &*self.matter;
+        let Matter { moment, is_change, kind, .. } = &*self.matter;
         let is_last = *is_change || *kind == ClauseKind::Done;
-        let date = quote.when().stated().map_or(if is_last { Date::MAX } else { Date::MIN }, |when| when.date);
+        let date = self.matter.day().unwrap_or(if is_last { Date::MAX } else { Date::MIN });
         (date, moment.unwrap_or(if is_last { i64::MAX } else { i64::MIN }), self.key())
+    }
+
+    /// Where it stands in the mount, and which statement of its document it is.
+    fn place(&self) -> String {
+        format!("{}:{}:{}", self.origin.mount_path, self.matter.quote.lines.0, self.index)
     }
 
     /// What is foreign changes nothing, and nothing needs to change it.
@@ -107,7 +112,7 @@ impl Succession {
 
     /// Works out the stale links again. Returns the statements that have gained or lost a later one.
     pub(super) fn settle(&mut self, mut pending: Pending) -> Vec<Stated> {
-        for stated in std::mem::take(&mut pending.stale).into_values() {
+        for stated in mem::take(&mut pending.stale).into_values() {
             let links = self.find_links(&stated);
             self.set_links(&stated, links, &mut pending);
         }
@@ -152,13 +157,16 @@ impl Succession {
             let nearest = before.take_while(|((other, _), _)| *other == term).take(MOST_COMPARED);
             candidates.extend(nearest.map(|((_, position), earlier)| (position, earlier)));
         }
-        let mut found: Vec<(Bearing, &Stated)> =
-            candidates.into_values().filter_map(|earlier| Some((rules::bearing(stated, earlier)?, earlier))).collect();
+        let mut found = rules::bearings(stated, candidates.into_values());
         let Some(&(closest, latest)) = found.iter().max_by_key(|(bearing, _)| *bearing) else { return Vec::new() };
-        found.retain(|(bearing, _)| *bearing == closest);
+        // One that says the same as the closest is ended with it.
+        let has_same_value = |earlier: &Stated| earlier.matter.value_terms == latest.matter.value_terms;
+        let is_repeat = |bearing: &Bearing, earlier: &Stated| {
+            mem::discriminant(bearing) == mem::discriminant(&closest) && has_same_value(earlier)
+        };
+        found.retain(|(bearing, earlier)| *bearing == closest || is_repeat(bearing, earlier));
 
         // Of several that are equally close, the latest is meant if it has itself taken the place of the others.
-        let has_same_value = |earlier: &Stated| earlier.matter.value_terms == latest.matter.value_terms;
         let is_clear = latest.matter.is_change || found.iter().all(|(_, earlier)| has_same_value(earlier));
         let is_sure = closest == Bearing::NamesIt || (is_clear && matches!(closest, Bearing::Ends(_)));
         found.retain(|(_, earlier)| closest == Bearing::NamesIt || has_same_value(earlier));

@@ -1,5 +1,9 @@
 //! Chooses the lead, which is the sentence at the top of an entity's page.
 
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
 use crate::{
     extract::Shape,
     formats::inert,
@@ -28,17 +32,30 @@ pub(super) fn choose_lead<'k>(entity: &'k Entity, uses: &[Use<'k>], opening: &[C
         .iter()
         .filter_map(|&(origin, usage)| Some(Cited { origin, quote: usage.lead.as_ref()? }))
         .filter(|cited| !cited.quote.voice.is_foreign());
-    let facts_with_slot = current().rev().filter(|fact| fact.claim().slot.is_some());
-    let descriptions = current().rev().filter(|fact| fact.claim().kind.is_some());
-    let relations = current().rev().filter(|fact| fact.claim().object_name.is_some());
-    let lasting = descriptions.chain(facts_with_slot).chain(relations).chain(current().rev());
-    let stated = lasting.filter(|fact| !fact.is_event() && fact.later.is_none()).map(quote_of);
+    let stated = by_weight(current().filter(|fact| !fact.is_event() && fact.later.is_none()).rev()).map(quote_of);
     // The latest list of attendees may give a person's role, which a passing mention does not.
     let listed =
         uses.iter().flat_map(|&(origin, usage)| usage.meetings.iter().map(move |quote| Cited { origin, quote }));
     let listed = listed.max_by_key(|cited| cited.quote.when()).filter(|cited| !cited.quote.text.contains(':'));
     let candidates = written_by_llm.chain(opening.iter().copied()).chain(listed).chain(stated);
     candidates.take(MAX_CANDIDATES).find(|cited| !is_in_doubt(entity, cited))
+}
+
+/// Orders facts for the lead. What describes the entity comes first, then what has one value, and then its relations.
+/// Among equals, the first is that whose words recur most in the others. What is only around the entity is left out.
+fn by_weight<'k>(facts: impl Iterator<Item = &'k Fact>) -> impl Iterator<Item = &'k Fact> {
+    let mut facts: Vec<&Fact> = facts.filter(|fact| !fact.claim().is_of_surroundings()).collect();
+    let mut uses: FxHashMap<u32, usize> = FxHashMap::default();
+    for term in facts.iter().flat_map(|fact| &fact.claim().terms) {
+        *uses.entry(*term).or_default() += 1;
+    }
+    facts.sort_by_cached_key(|fact| {
+        let claim = fact.claim();
+        let recurrence: usize = claim.terms.iter().map(|term| uses[term] - 1).sum();
+        let is_place_or_role = claim.slot.is_some() && (claim.shape == Shape::Verb || claim.object_name.is_some());
+        Reverse((claim.kind.is_some(), is_place_or_role, recurrence, claim.slot.is_some(), claim.object_name.is_some()))
+    });
+    facts.into_iter()
 }
 
 /// The lead as a block quote.
