@@ -1,6 +1,7 @@
-"""The reader's network: all-MiniLM-L6-v2 with a small table of words.
+"""The networks of the reader and the answerer. Each is a MiniLM of six layers with a small table of words.
 
-It gives each word two tags, and a share in the vector of its clause.
+The reader gives each word two tags, and a share in the vector of its clause. The answerer gives one score to a question
+and a sentence.
 """
 
 from functools import cache
@@ -15,17 +16,20 @@ from torch import Tensor, nn
 from labels import CLAUSE_TAGS, WORD_TAGS
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
+BASE_OF_ANSWERER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 WIDTH, HEADS, LAYERS = 384, 12, 6
 # src/inference/reader.rs has the same two limits.
 MOST_PIECES, MOST_PIECES_A_WORD = 128, 4
 # Each run of this many numbers of a word's vector is stored as one byte, which picks one of 256 runs.
 RUN = 4
 # A clause's vector has a direction of this many numbers, and then two biases.
-# src/model/clause_vector.rs has the same two constants.
+# src/model/clause_vector.rs has the same size.
 DIRECTION, SCALE = 64, 12.0
 DROPOUT = 0.1
 HIDDEN_WORD = "[MASK]"
 SENTENCE_SCORE = len(CLAUSE_TAGS) + len(WORD_TAGS)
+# Where the processor has 16-bit floats, they make training nearly three times as fast.
+HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 def tokenizer_file() -> Path:
@@ -137,37 +141,68 @@ class ClauseVectors(nn.Module):
         return torch.cat([direction + 20 * self.word(words) * self.weight(states).sigmoid(), biases], dim=2)
 
 
-class Reader(nn.Module):
-    def __init__(self) -> None:
+class Encoder(nn.Module):
+    """A pretrained BERT, whose word vectors stay as they are."""
+
+    def __init__(self, weights: dict[str, Tensor]) -> None:
         super().__init__()
-        weights = load_file(hf_hub_download(BASE, "model.safetensors"))
         self.words = WordTable(weights["embeddings.word_embeddings.weight"])
         self.positions = nn.Parameter(weights["embeddings.position_embeddings.weight"][:MOST_PIECES].clone())
-        # The base model ignores case. Its slot for the second text of a pair learns to mean a capital letter.
-        self.capitals = nn.Parameter(weights["embeddings.token_type_embeddings.weight"][[0, 0]].clone())
+        self.types = nn.Parameter(weights["embeddings.token_type_embeddings.weight"].clone())
         self.norm = norm(weights, "embeddings")
         self.dropout = nn.Dropout(DROPOUT)
         self.layers = nn.ModuleList(Layer(weights, f"encoder.layer.{number}") for number in range(LAYERS))
+
+    def states(self, words: Tensor, types: Tensor, mask: Tensor | None) -> Tensor:
+        states: Tensor = words + self.positions[: words.shape[1]] + nn.functional.embedding(types, self.types)
+        states = self.dropout(self.norm(states))
+        for layer in self.layers:
+            states = layer(states, mask)
+        return states
+
+    def run_batch(self, ids: list[list[int]], types: list[list[int]]) -> tuple[Tensor, Tensor]:
+        """Pads the texts to one length. Gives the output, and whether each position is a piece of its text."""
+        length = max(map(len, ids))
+        padded = [torch.tensor([row + [0] * (length - len(row)) for row in rows]) for rows in (ids, types)]
+        is_piece = padded[0] != 0
+        with torch.autocast("cpu", enabled=HAS_BFLOAT16 and self.training):
+            output = self(*padded, ~is_piece[:, None, None, :] * -1e4)
+        return output.float(), is_piece
+
+
+class Answerer(Encoder):
+    def __init__(self) -> None:
+        stored = load_file(hf_hub_download(BASE_OF_ANSWERER, "model.safetensors"))
+        weights = {name.removeprefix("bert."): weight for name, weight in stored.items()}
+        super().__init__(weights)
+        self.pool = linear(weights, "pooler.dense")
+        self.score = linear(weights, "classifier")
+
+    def forward(self, ids: Tensor, types: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Gives the log odds that the second text answers the first."""
+        odds: Tensor = self.score(self.pool(self.states(self.words(ids), types, mask)[:, 0]).tanh())
+        return odds
+
+
+class Reader(Encoder):
+    def __init__(self) -> None:
+        weights = load_file(hf_hub_download(BASE, "model.safetensors"))
+        # The base model ignores case. Its type for the second text of a pair learns to mean a capital letter.
+        weights["embeddings.token_type_embeddings.weight"] = weights["embeddings.token_type_embeddings.weight"][[0, 0]]
+        super().__init__(weights)
         # The last score tells whether the sentence has any clause that is worth keeping.
         self.tags = nn.Linear(WIDTH, SENTENCE_SCORE + 1)
-        with torch.random.fork_rng():
-            self.vectors = ClauseVectors()
+        self.vectors = ClauseVectors()
 
     def forward(self, ids: Tensor, capitals: Tensor, mask: Tensor | None = None) -> Tensor:
         """Each piece gets the scores of its tags, that of the sentence, and its share in a vector."""
         words = self.words(ids)
-        states = words + self.positions[: ids.shape[1]] + nn.functional.embedding(capitals, self.capitals)
-        states = self.dropout(self.norm(states))
-        for layer in self.layers:
-            states = layer(states, mask)
+        states = self.states(words, capitals, mask)
         return torch.cat([self.tags(states), self.vectors(words, states)], dim=2)
 
     def read(self, sentences: list[list[str]]) -> tuple[Tensor, Tensor, list[list[int]]]:
         """Gives the rows of a batch, the mean row of each sentence, and the position of each word."""
-        encoded = [encode(words) for words in sentences]
-        length = max(len(ids) for ids, _, _ in encoded)
-        ids = torch.tensor([ids + [0] * (length - len(ids)) for ids, _, _ in encoded])
-        capitals = torch.tensor([capitals + [0] * (length - len(capitals)) for _, capitals, _ in encoded])
-        rows = self(ids, capitals, (ids == 0)[:, None, None, :] * -1e4)
-        is_piece = (ids != 0)[:, :, None]
-        return rows, (rows * is_piece).sum(dim=1) / is_piece.sum(dim=1), [starts for _, _, starts in encoded]
+        ids, capitals, starts = map(list, zip(*map(encode, sentences), strict=True))
+        rows, is_piece = self.run_batch(ids, capitals)
+        shares = is_piece / is_piece.sum(dim=1, keepdim=True)
+        return rows, (rows * shares[:, :, None]).sum(dim=1), starts

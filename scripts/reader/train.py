@@ -1,11 +1,10 @@
-"""Trains the reader, and writes it to ort-models/reader/. The same data and seed give the same model.
+"""Trains the reader, and writes it to ort-models/reader/. The same data, seed and processor give the same model.
 
 Usage: scripts/reader/run train DATA [--epochs N] [--checkpoint FILE] [--tagger FILE]
 """
 
 import argparse
 import random
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,24 +12,20 @@ from itertools import cycle, groupby
 from pathlib import Path
 
 import torch
-import zstandard
-from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 import changes
 import labels
 import network
 from labels import CLAUSE_TAGS, FIRST_KIND, WORD_TAGS, Example, Word
 from network import SENTENCE_SCORE, Reader
+from training import SEED, compress, export, train
 
-SEED = 1
 BATCH = 24
 LEARNING_RATE = 2e-4
 EPOCHS_OF_CHANGES = 3
-REPORT_EVERY = 100
-# The weights that are kept are a running average over the last steps, which reads unfamiliar writing better.
-AVERAGE_EVERY, AVERAGE_DECAY_OF_TAGS, AVERAGE_DECAY_OF_VECTORS = 8, 0.985, 0.9
+# How slowly the running average of the weights forgets, in each stage.
+AVERAGE_DECAY_OF_TAGS, AVERAGE_DECAY_OF_VECTORS = 0.985, 0.9
 # The shares of examples that are joined to another, and of words that are hidden.
 JOINED, HIDDEN = 0.08, 0.04
 JOINTS = [[","], [","], [",", "and"], [",", "so"], ["and"], ["but"], ["-"], [";"]]
@@ -139,38 +134,15 @@ def loss_of(reader: Reader, batch: list[Example]) -> Tensor:
     return word_loss + 2 * sentence_loss
 
 
-def train(reader: Reader, losses: Iterator[Tensor], steps: int, rate: float, decay: float) -> None:
-    """Takes a step for each loss. The layers that the base model lacks learn faster."""
-    new = [*reader.tags.parameters(), *reader.vectors.parameters()]
-    old = [weight for weight in reader.parameters() if not any(weight is other for other in new)]
-    optimizer = torch.optim.AdamW([{"params": old}, {"params": new}], fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, [rate, 10 * rate], total_steps=steps, pct_start=0.08, anneal_strategy="linear", cycle_momentum=False
-    )
-    average = AveragedModel(reader, multi_avg_fn=get_ema_multi_avg_fn(decay))
-    reader.train()
-    total = 0.0
-    for step, loss in enumerate(losses, start=1):
-        optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(reader.parameters(), 5.0)
-        optimizer.step()
-        schedule.step()
-        if step % AVERAGE_EVERY == 0:
-            average.update_parameters(reader)
-        total += loss.item()
-        if step % REPORT_EVERY == 0:
-            print(f"step {step} of {steps}: loss {total / REPORT_EVERY:.3f}", flush=True)
-            total = 0.0
-    reader.load_state_dict(average.module.state_dict())
-    reader.eval()
+def new_weights(reader: Reader) -> list[Tensor]:
+    return [*reader.tags.parameters(), *reader.vectors.parameters()]
 
 
 def learn_tags(reader: Reader, examples: list[Example], epochs: int) -> None:
     names = names_in(examples)
     steps = epochs * len(batches(examples))
     losses = (loss_of(reader, batch) for _ in range(epochs) for batch in batches(one_epoch(examples, names)))
-    train(reader, losses, steps, LEARNING_RATE, AVERAGE_DECAY_OF_TAGS)
+    train(reader, losses, steps, LEARNING_RATE, AVERAGE_DECAY_OF_TAGS, new_weights(reader))
 
 
 def learn_vectors(reader: Reader, examples: list[Example], blocks: list[changes.Block]) -> None:
@@ -178,7 +150,7 @@ def learn_vectors(reader: Reader, examples: list[Example], blocks: list[changes.
     rounds = [block for _ in range(EPOCHS_OF_CHANGES) for block in random.sample(blocks, len(blocks))]
     tagged = cycle(batches(one_epoch(examples, names_in(examples))))
     losses = (changes.loss_of(reader, block) + loss_of(reader, next(tagged)) for block in rounds)
-    train(reader, losses, len(rounds), LEARNING_RATE / 2, AVERAGE_DECAY_OF_VECTORS)
+    train(reader, losses, len(rounds), LEARNING_RATE / 2, AVERAGE_DECAY_OF_VECTORS, new_weights(reader))
 
 
 @torch.no_grad()
@@ -200,34 +172,11 @@ def report(reader: Reader, examples: list[Example]) -> None:
     )
 
 
-def export(reader: Reader) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        whole, quantised = Path(folder, "whole.onnx"), Path(folder, "quantised.onnx")
-        inputs = ["input_ids", "token_type_ids"]
-        sample = (torch.ones(1, 8, dtype=torch.long), torch.zeros(1, 8, dtype=torch.long))
-        axes = {name: {1: "pieces"} for name in [*inputs, "scores"]}
-        torch.onnx.export(
-            reader,
-            sample,
-            whole,
-            input_names=inputs,
-            output_names=["scores"],
-            dynamic_axes=axes,
-            dynamo=False,
-            opset_version=17,
-        )
-        # Weights of seven bits can't overflow on a processor without VNNI, and they compress better.
-        quantize_dynamic(whole, quantised, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
-        for name, file in [("model.onnx.zst", quantised), ("tokenizer.json.zst", network.tokenizer_file())]:
-            size = (OUTPUT / name).write_bytes(zstandard.ZstdCompressor(level=19).compress(file.read_bytes()))
-            print(f"{name}: {size:,} bytes")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with the public corpora, unpacked")
     parser.add_argument("--epochs", type=int, default=4)
-    parser.add_argument("--checkpoint", type=Path, help="also save the weights here, for unsure.py")
+    parser.add_argument("--checkpoint", type=Path, help="also save the weights here, and the first stage as .tagger")
     parser.add_argument("--tagger", type=Path, help="skip the first stage, and start the second from these weights")
     arguments = parser.parse_args()
     random.seed(SEED)
@@ -237,9 +186,11 @@ def main() -> None:
     reader = Reader()
     for_training = [example for number, example in enumerate(examples) if number % HELD_OUT_EVERY]
     if arguments.tagger:
-        reader.load_state_dict(torch.load(arguments.tagger), strict=False)
+        reader.load_state_dict(torch.load(arguments.tagger))
     else:
         learn_tags(reader, for_training, arguments.epochs)
+        if arguments.checkpoint:
+            torch.save(reader.state_dict(), arguments.checkpoint.with_suffix(".tagger"))
 
     random.seed(SEED)
     torch.manual_seed(SEED)
@@ -251,7 +202,8 @@ def main() -> None:
         torch.save(reader.state_dict(), arguments.checkpoint)
     report(reader, examples[::HELD_OUT_EVERY])
     changes.report(reader, blocks[::HELD_OUT_EVERY])
-    export(reader)
+    export(reader, OUTPUT / "model.onnx.zst")
+    compress(network.tokenizer_file(), OUTPUT / "tokenizer.json.zst")
 
 
 if __name__ == "__main__":

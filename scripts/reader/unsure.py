@@ -12,7 +12,8 @@ import torch
 import corpus
 import labels
 from network import Reader
-from train import BATCH, SEED, word_scores
+from train import BATCH, word_scores
+from training import SEED
 
 
 @torch.no_grad()

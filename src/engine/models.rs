@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::{
-    inference::{Llm, ModelConfig, Models, NameFinder, OnDemand, Reader, Reranker, Role},
+    inference::{Answerer, Llm, ModelConfig, Models, NameFinder, OnDemand, Reader, Reranker, Role},
     model::Hash,
     platform,
 };
@@ -16,6 +16,7 @@ pub(crate) struct ActiveModels {
     current: Mutex<Arc<Models>>,
     /// It is never unloaded, since any write may need it at once.
     reader: OnDemand<Reader>,
+    answerer: OnDemand<Answerer>,
     pub name_finder: OnDemand<NameFinder>,
     pub reranker: OnDemand<Reranker>,
 }
@@ -32,6 +33,7 @@ impl ActiveModels {
         Self {
             current: Mutex::new(Arc::new(models)),
             reader: OnDemand::default(),
+            answerer: OnDemand::default(),
             name_finder: OnDemand::default(),
             reranker: OnDemand::default(),
         }
@@ -60,6 +62,12 @@ impl ActiveModels {
         self.reader.get(identity, || Reader::load(&self.current()))
     }
 
+    /// It is on whenever the reader is.
+    pub(crate) fn answerer(&self) -> Result<Option<Arc<Answerer>>> {
+        let models = self.current();
+        models.reader_identity().map(|identity| self.answerer.get(identity, || Answerer::load(&models))).transpose()
+    }
+
     /// `None` if no LLM is configured, and an error if the one that is configured may not be used.
     pub(crate) fn llm(&self) -> Option<Result<Llm>> {
         let models = self.current();
@@ -72,7 +80,8 @@ impl ActiveModels {
     }
 
     pub(super) fn unload_idle(&self) {
-        let unloaded = [self.name_finder.unload_if_idle(), self.reranker.unload_if_idle()];
+        let unloaded =
+            [self.answerer.unload_if_idle(), self.name_finder.unload_if_idle(), self.reranker.unload_if_idle()];
         if unloaded.contains(&true) {
             platform::release_memory();
         }

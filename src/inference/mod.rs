@@ -1,5 +1,6 @@
 //! Installs local models, runs them with ONNX Runtime, and sends requests to an LLM.
 
+mod answerer;
 mod bert;
 mod chat_reply;
 mod chat_request;
@@ -22,6 +23,7 @@ pub(crate) mod schema;
 mod session;
 mod vector;
 
+pub(crate) use answerer::Answerer;
 pub use classifiers::{NameFinder, Reranker};
 pub(crate) use config::{EmbedderConfig, ReaderConfig};
 pub use config::{ModelConfig, Role};

@@ -9,7 +9,7 @@ use super::{models::Models, pieces::Pieces, session::Encoder};
 use crate::model::{ClauseKind, ClauseVector, NameKind, Reading, Tag, TaggedSpan};
 
 static MODEL: &[u8] = include_bytes!("../../ort-models/reader/model.onnx.zst");
-static TOKENIZER: &[u8] = include_bytes!("../../ort-models/reader/tokenizer.json.zst");
+pub(super) static TOKENIZER: &[u8] = include_bytes!("../../ort-models/reader/tokenizer.json.zst");
 
 // The limits and the order of the tags are those of its training, in `scripts/reader`.
 const MOST_PIECES: usize = 128;

@@ -50,8 +50,7 @@ impl Operation for Ask<'_> {
             without_wrong(super::run(engine, Search { text: self.question, depth, explain: false, here: self.here })?);
 
         let words = Query::parse(self.question, store.clock.today()).text;
-        let Answers { lines, is_known } =
-            answers::choose(&words, &results.hits, engine.snapshot().semantic_model().map(Arc::as_ref))?;
+        let Answers { lines, is_known } = answers::choose(&words, &results.hits, models.answerer()?.as_deref())?;
         if results.quality != Match::Good || !results.period.is_empty() {
             return Ok((results, Answer { lines, by_llm: None }));
         }

@@ -6,37 +6,37 @@
 use std::{ops::Range, sync::LazyLock};
 
 use anyhow::Result;
+use rayon::prelude::*;
 
-use super::{
-    SemanticModel,
-    cues::{Manner, QUESTION_MARKS, Wanted},
-    signals::signals,
-};
+use super::cues::{Manner, QUESTION_MARKS, Wanted};
 use crate::{
     formats::{prose::is_list_item, terms},
-    inference::Vector,
-    model::{AnswerLine, Hit, Voice, speakers},
+    inference::Answerer,
+    model::{AnswerLine, Correction, Hit, Voice, signals, speakers},
 };
 
-/// Sentences are taken from this many hits, and this many of them are embedded.
-const READ_HITS: usize = 8;
+/// Sentences are taken from this many hits, and the answerer reads this many of them.
+const READ_HITS: usize = 10;
 const MOST_SENTENCES: usize = 24;
 /// A hit that is this many points behind the best has a `lag` of 1.
 const LAG_POINTS: f32 = 5.0;
-/// The first choice of sentences, before any is embedded, goes by their words less this much of their lag.
+/// The first choice of sentences, before the answerer has read any, goes by their words less this much of their lag.
 const LAG_COST: f32 = 0.3;
 /// A sentence of this many words loses nothing for its length.
 const FULL_WORDS: usize = 6;
 /// The answer is known if the sentences together are at least this likely to hold it.
 const LEAST_CHANCE: f32 = 0.5;
+/// The answerer's log odds are divided by this, to bring them near the scale of the other signals.
+const ODDS_SCALE: f32 = 5.0;
+const CONTEXT_BYTES: usize = 90;
 const ALL_ABSENT: f32 = 0.99;
 
 signals! {
     /// It is 1 for every sentence, so its weight sets how readily anything is taken for an answer.
     bias,
-    /// The likeness of its vector to the question's.
-    meaning,
-    /// The same for its whole passage.
+    /// How sure the answerer is that it answers, from about -1 to 1.
+    answers,
+    /// The likeness of its passage's vector to the question's.
     passage_meaning,
     /// The share of the question that it holds, with its subject resolved and words of like meaning counted in part.
     words,
@@ -62,6 +62,8 @@ signals! {
     lacks_name,
     /// The question names another speaker, or its `I` is another person's.
     other_speaker,
+    /// The question asks for a fix, and it is the reply to the complaint.
+    reply,
     /// An assistant said it.
     assistant,
     /// How long it is, from -1 for one word to 0 for six.
@@ -80,10 +82,12 @@ pub(crate) struct Answers {
 struct Candidate<'a> {
     hit: usize,
     text: &'a str,
+    /// What the answerer is told of its surroundings.
+    context: String,
     signals: Signals,
 }
 
-pub(crate) fn choose(question: &str, hits: &[Hit], model: Option<&SemanticModel>) -> Result<Answers> {
+pub(crate) fn choose(question: &str, hits: &[Hit], answerer: Option<&Answerer>) -> Result<Answers> {
     let hits = &hits[..hits.len().min(READ_HITS)];
     let mut candidates: Vec<Candidate> = (0..hits.len()).flat_map(|hit| candidates_of(question, hits, hit)).collect();
     let first_score = |candidate: &Candidate| {
@@ -93,22 +97,13 @@ pub(crate) fn choose(question: &str, hits: &[Hit], model: Option<&SemanticModel>
     candidates.sort_by(|one, other| first_score(other).total_cmp(&first_score(one)));
     candidates.truncate(MOST_SENTENCES);
 
-    if let Some(SemanticModel { embedder, .. }) = model {
-        let asked = embedder.query(question)?;
-        for candidate in &mut candidates {
-            let vector = embedder.passage(candidate.text)?;
-            let cosine = Vector::dot(&asked.components, &vector.components) * asked.scale * vector.scale;
-            candidate.signals.meaning = (cosine - embedder.floor) / (1.0 - embedder.floor);
-        }
+    if let Some(answerer) = answerer {
+        candidates.par_iter_mut().try_for_each(|Candidate { text, context, signals, .. }| {
+            answerer.log_odds(question, context, text).map(|odds| signals.answers = odds / ODDS_SCALE)
+        })?;
     }
-    // `make that 5` answers as well as the sentence that it corrects, and a reply as well as the complaint.
-    for Candidate { hit, signals, .. } in &mut candidates {
-        if signals.corrects > 0.0 || hits[*hit].layout.measures.is_reply {
-            signals.meaning = signals.meaning.max(signals.passage_meaning);
-            signals.words = signals.words.max(signals.passage_words);
-        }
-    }
-    let line = |Candidate { hit, text, signals }| AnswerLine {
+    pass_to_corrections(&mut candidates, hits);
+    let line = |Candidate { hit, text, signals, .. }| AnswerLine {
         hit,
         text: text.to_owned(),
         is_outdated: signals.outdated > 0.0,
@@ -123,6 +118,43 @@ pub(crate) fn choose(question: &str, hits: &[Hit], model: Option<&SemanticModel>
     Ok(Answers { lines, is_known: has_no_word || odds / (1.0 + odds) >= LEAST_CHANCE })
 }
 
+/// `make that 5` answers as well as the sentence that it corrects, though it may have no word of the question.
+fn pass_to_corrections(candidates: &mut [Candidate], hits: &[Hit]) {
+    let mut inherited = Vec::new();
+    for Candidate { hit, text, signals, .. } in candidates.iter() {
+        inherited.extend(corrections_of(&hits[*hit], text).map(|correction| (correction, *signals)));
+    }
+    for Candidate { text, signals, .. } in candidates {
+        for (_, earlier) in inherited.iter().filter(|(correction, _)| terms::is_same_sentence(text, &correction.text)) {
+            signals.answers = signals.answers.max(earlier.answers);
+            signals.words = signals.words.max(earlier.words);
+        }
+    }
+}
+
+/// The later sentences that have surely taken the place of one sentence of a hit.
+fn corrections_of<'a>(hit: &'a Hit, sentence: &str) -> impl Iterator<Item = &'a Correction> {
+    let is_of_sentence = |correction: &&Correction| {
+        correction.earlier.as_deref().is_none_or(|earlier| terms::is_same_sentence(sentence, earlier))
+    };
+    hit.corrections.iter().filter(|correction| correction.prevails()).filter(is_of_sentence)
+}
+
+/// The speaker or the heading of a sentence, and the sentence before it if that has words of the question.
+fn context_of(hit: &Hit, number: usize) -> String {
+    let label = match &hit.speaker {
+        Some(speaker) if speaker == speakers::USER => "",
+        Some(speaker) => speaker,
+        None => hit.headings.last().unwrap_or(&hit.title),
+    };
+    let before = match number.checked_sub(1).map(|before| &hit.layout.sentences[before]) {
+        Some((range, weight)) if *weight > 0.0 => &hit.text[range.clone()],
+        Some(_) => "",
+        None => hit.layout.before.as_ref().map_or("", |turn| &turn.text),
+    };
+    format!("{label} {}", &before[before.ceil_char_boundary(before.len().saturating_sub(CONTEXT_BYTES))..])
+}
+
 /// A sentence, and the items that follow it if it is the lead-in of a list.
 fn with_its_list<'a>(text: &'a str, sentence: &Range<usize>) -> &'a str {
     let is_lead_in = text[sentence.clone()].trim_end().ends_with(':');
@@ -131,7 +163,7 @@ fn with_its_list<'a>(text: &'a str, sentence: &Range<usize>) -> &'a str {
     text[sentence.start..sentence.end + list].trim()
 }
 
-/// The sentences of one hit, with all their signals. `meaning` is only estimated so far.
+/// The sentences of one hit, with all their signals. `answers` is only estimated so far.
 fn candidates_of<'a>(question: &str, hits: &'a [Hit], index: usize) -> impl Iterator<Item = Candidate<'a>> {
     let hit = &hits[index];
     let wanted = Wanted::by(question);
@@ -141,7 +173,8 @@ fn candidates_of<'a>(question: &str, hits: &'a [Hit], index: usize) -> impl Iter
     let asks_of_self = knows_user && Manner::of(question).personal > 0;
     let best_score = hits.iter().map(|hit| hit.layout.measures.score).fold(f32::MIN, f32::max);
     let sentences = hit.layout.sentences.iter().map(|(range, weight)| (with_its_list(&hit.text, range), *weight));
-    sentences.filter(|(text, _)| text.contains(char::is_alphanumeric)).map(move |(text, weight)| {
+    let sentences = sentences.enumerate().filter(|(_, (text, _))| text.contains(char::is_alphanumeric));
+    sentences.map(move |(number, (text, weight))| {
         let is_same = |other: &str| terms::is_same_sentence(text, other);
         let is_sure = |hit: &'a Hit| hit.corrections.iter().filter(|correction| correction.prevails());
         let voice = hit.layout.statements.iter().find(|(statement, _)| is_same(statement)).map(|(_, voice)| *voice);
@@ -151,7 +184,7 @@ fn candidates_of<'a>(question: &str, hits: &'a [Hit], index: usize) -> impl Iter
         let has_wanted = wanted.map(|wanted| wanted.is_in(text));
         let signals = Signals {
             bias: 1.0,
-            meaning: super::semantic::estimate(words),
+            answers: 2.0 * words - 1.0,
             passage_meaning: measures.meaning,
             words,
             passage_words: measures.related,
@@ -160,14 +193,15 @@ fn candidates_of<'a>(question: &str, hits: &'a [Hit], index: usize) -> impl Iter
             asks: f32::from(text.ends_with(QUESTION_MARKS)),
             has_wanted: f32::from(has_wanted == Some(true)),
             lacks_wanted: f32::from(has_wanted == Some(false)),
-            outdated: f32::from(is_sure(hit).any(|correction| correction.earlier.as_deref().is_none_or(is_same))),
+            outdated: f32::from(corrections_of(hit, text).next().is_some()),
             corrects: f32::from(hits.iter().flat_map(is_sure).any(|correction| is_same(&correction.text))),
             absent: measures.absent,
             lacks_name: f32::from(measures.lacks_name),
             other_speaker: f32::from(measures.is_of_other_speaker || is_anothers_i),
+            reply: f32::from(measures.is_reply),
             assistant: f32::from(hit.speaker.as_deref().is_some_and(speakers::is_assistant)),
             length: (text.split_whitespace().count().min(FULL_WORDS) as f32).ln() / (FULL_WORDS as f32).ln() - 1.0,
         };
-        Candidate { hit: index, text, signals }
+        Candidate { hit: index, text, context: context_of(hit, number), signals }
     })
 }
