@@ -117,13 +117,16 @@ def allowed_clause_tags(example: Example, word: Word) -> list[bool]:
     return [tag in allowed for tag in range(len(CLAUSE_TAGS))]
 
 
-def loss_of(reader: Reader, batch: list[Example]) -> Tensor:
+def loss_of(reader: Reader, batch: list[Example], tags_bare_sentences: bool) -> Tensor:
+    """The words of bare sentences first teach what is worth keeping. Later they are left out, so that the tags say
+    where the clause is if there is one, and a sentence that the reader doubts still gets whole spans."""
     odds, scores, words = word_scores(reader, batch)
     clause_scores, name_scores = scores.split([len(CLAUSE_TAGS), len(WORD_TAGS)], dim=1)
     allowed = torch.tensor([allowed_clause_tags(example, word) for example, word in words])
     clause_loss = -clause_scores.log_softmax(dim=1).masked_fill(~allowed, -1e4).logsumexp(dim=1)
     # The verb decides whether there is a clause at all.
     weights = torch.tensor([2.0 if word.clause_tag >= FIRST_KIND else 1.0 for _, word in words])
+    weights *= torch.tensor([tags_bare_sentences or example.has_clause() for example, _ in words])
     # Names were marked only in sentences that have a clause.
     names = [word.word_tag if example.is_complete and example.has_clause() else -100 for example, word in words]
     name_loss = torch.nn.functional.cross_entropy(name_scores, torch.tensor(names), reduction="sum")
@@ -141,7 +144,7 @@ def new_weights(reader: Reader) -> list[Tensor]:
 def learn_tags(reader: Reader, examples: list[Example], epochs: int) -> None:
     names = names_in(examples)
     steps = epochs * len(batches(examples))
-    losses = (loss_of(reader, batch) for _ in range(epochs) for batch in batches(one_epoch(examples, names)))
+    losses = (loss_of(reader, batch, True) for _ in range(epochs) for batch in batches(one_epoch(examples, names)))
     train(reader, losses, steps, LEARNING_RATE, AVERAGE_DECAY_OF_TAGS, new_weights(reader))
 
 
@@ -149,7 +152,7 @@ def learn_vectors(reader: Reader, examples: list[Example], blocks: list[changes.
     """Each step has a block of changes, and a batch of tags so that those are not forgotten."""
     rounds = [block for _ in range(EPOCHS_OF_CHANGES) for block in random.sample(blocks, len(blocks))]
     tagged = cycle(batches(one_epoch(examples, names_in(examples))))
-    losses = (changes.loss_of(reader, block) + loss_of(reader, next(tagged)) for block in rounds)
+    losses = (changes.loss_of(reader, block) + loss_of(reader, next(tagged), False) for block in rounds)
     train(reader, losses, len(rounds), LEARNING_RATE / 2, AVERAGE_DECAY_OF_VECTORS, new_weights(reader))
 
 
@@ -195,7 +198,7 @@ def main() -> None:
     random.seed(SEED)
     torch.manual_seed(SEED)
     blocks = changes.blocks()
-    near_misses = 2 * labels.invented(labels.DATA / "near-misses")
+    near_misses = 3 * labels.invented(labels.DATA / "near-misses")
     kept_blocks = [block for number, block in enumerate(blocks) if number % HELD_OUT_EVERY]
     learn_vectors(reader, for_training + near_misses, kept_blocks)
     if arguments.checkpoint:

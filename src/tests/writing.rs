@@ -91,6 +91,8 @@ fn a_change_of_something_else_ends_nothing() {
         "Priya now swims on Fridays.",
         "Our invoices are now due in 14 days.",
         "We moved from Berlin to Lisbon.",
+        "Marcus now lives in Porto.",
+        "Priya has not left Berlin.",
         "We are not switching from Postgres to MySQL.",
         "- [x] Send invoice to Globex\n- [x] Review PR 42",
     ];
@@ -207,4 +209,19 @@ fn a_decision_on_an_id_of_another_reader_finds_its_fact() {
     assert!(memory.read("MEMORY.md").contains("## Pinned\n- [Harbor](wiki/Harbor.md) uses"));
     assert_eq!(memory.facts("Harbor")[0]["id"], id.to_string());
     memory.skc(&["doctor", "--verify"]);
+}
+
+#[test]
+fn days_with_no_year_order_a_journal_and_are_shown_as_no_date() {
+    let memory = Memory::new();
+    memory
+        .write("inbox/journal.md", "## 3 March\n\nThe rent is 900 a month.\n\n## 20 April\n\nThe rent is 950 a month.");
+    assert_eq!(rows(&memory, "SELECT object FROM facts WHERE status = 'current' AND since IS NULL"), ["950 a month"]);
+}
+
+#[test]
+fn a_rule_of_a_project_leaves_out_the_job_that_came_with_it() {
+    let memory = Memory::new();
+    said(&memory, 5, &["we never log request bodies in this service, so can you clean up the upload handler?"]);
+    assert_eq!(rows(&memory, "SELECT text FROM items"), ["we never log request bodies in this service"]);
 }

@@ -16,8 +16,11 @@ pub(crate) type ReadSentence<'a> = &'a dyn Fn(&str) -> Option<Reading>;
 /// A clause is kept if the reader is this sure of it, in percent. An agent obeys a rule, so a rule needs more.
 const LEAST_PERCENT: u8 = 60;
 const LEAST_PERCENT_OF_RULE: u8 = 75;
+const LEAST_PERCENT_OF_RULE_FOR_ALL: u8 = 40;
 /// Most sentences that give a cause are about the trouble at hand. One that is less surely a lesson is kept as a fact.
 const LEAST_PERCENT_OF_LESSON: u8 = 90;
+/// What a named person tells of themselves in a chat goes only to their own page, where more is of use and none is obeyed.
+const LEAST_PERCENT_OF_OWN_NEWS: u8 = 20;
 /// A clause that the reader is less sure of gives nothing new, but may still end an earlier statement.
 const LEAST_PERCENT_TO_END: u8 = 15;
 
@@ -79,8 +82,11 @@ pub(crate) fn read(sentence: &[Token], read_sentence: ReadSentence) -> ReadClaus
         clause.negated =
             is_tagged || has_no_longer || sentence[reach].iter().any(|token| token.is_any(&["not", "never"]));
     }
+    // `has not left Acme` says nothing new, and looks like the opposite of `works at Acme`.
+    clauses.retain(|clause| !(clause.negated && clause.is_leaving(sentence)));
     clauses.retain(|clause| guards::is_asserted(sentence, clause.kind, clause.verb.end));
-    let (clauses, mut doubtful): (Vec<Clause>, Vec<Clause>) = clauses.into_iter().partition(Clause::is_sure);
+    let (clauses, mut doubtful): (Vec<Clause>, Vec<Clause>) =
+        clauses.into_iter().partition(|clause| clause.is_sure(sentence));
     doubtful.retain(|clause| clause.percent >= LEAST_PERCENT_TO_END);
     let names =
         words.into_iter().filter_map(|(range, tag)| if let Tag::Name(kind) = tag { Some((range, kind)) } else { None });
@@ -97,9 +103,28 @@ pub(crate) fn vector_of(words: &[Token], read_sentence: ReadSentence) -> Option<
     reading.vectors.into_iter().next().map(|(_, vector)| vector)
 }
 
+impl ReadClauses {
+    /// Keeps the doubtful facts and events of a sentence in which the speaker tells of themselves.
+    pub(crate) fn keep_own_news(&mut self, sentence: &[Token]) {
+        let is_own_news = |clause: &mut Clause| {
+            matches!(clause.kind, ClauseKind::Fact | ClauseKind::Event)
+                && clause.percent >= LEAST_PERCENT_OF_OWN_NEWS
+                && sentence[clause.extent.clone()].iter().any(|word| word.is_any(&["i", "my", "me"]))
+        };
+        self.clauses.extend(self.doubtful.extract_if(.., is_own_news));
+        self.clauses.sort_by_key(|clause| clause.verb.start);
+    }
+}
+
 impl Clause {
-    fn is_sure(&self) -> bool {
-        self.percent >= if self.kind == ClauseKind::Rule { LEAST_PERCENT_OF_RULE } else { LEAST_PERCENT }
+    /// A command that says it holds in every project is not only for the job in hand.
+    fn is_sure(&self, sentence: &[Token]) -> bool {
+        self.percent
+            >= match self.kind {
+                ClauseKind::Rule if guards::speaks_of_all_projects(sentence) => LEAST_PERCENT_OF_RULE_FOR_ALL,
+                ClauseKind::Rule => LEAST_PERCENT_OF_RULE,
+                _ => LEAST_PERCENT,
+            }
     }
 
     /// Whether its verb tells of what has happened, and not of a plan such as `is booked for`.
@@ -194,6 +219,10 @@ fn start_clause(
 }
 
 impl Clause {
+    fn is_leaving(&self, sentence: &[Token]) -> bool {
+        predicates::is_leaving(&predicates::of(&sentence[self.verb.clone()], self.kind, false))
+    }
+
     /// Mends the slips that the reader is known for.
     fn mend(&mut self, sentence: &[Token]) {
         // A date that is the value may be cut in two, as `{T on 19} {O March}`.
@@ -214,8 +243,33 @@ impl Clause {
         {
             self.subject = Some(self.verb.end..from);
         }
-        // What one has changed one's mind on is what is taken back.
-        if self.old.is_none() && sentence[self.verb.clone()].iter().any(|word| word.is_any(&["mind", "minds"])) {
+        // An object and what it replaces may have been taken for one, as in `{Salt rather than Chef}`.
+        let opens_old = |at: &usize| {
+            let [first, second] = [&sentence[*at], &sentence[at + 1]];
+            (first.is_any(&["rather"]) && second.is_any(&["than"]))
+                || (first.is_any(&["instead"]) && second.is_any(&["of"]))
+        };
+        if let Some(object) = self.object.clone().xor(self.old.clone()).filter(|_| self.is_change(sentence))
+            && let Some(at) = (object.start + 1..object.end.saturating_sub(2)).find(opens_old)
+        {
+            self.object = Some(object.start..at);
+            self.old = Some(at + 2..object.end);
+        }
+        // The verb may have run on into its object, as in `{are not fine}`.
+        let is_function_word = |at: &usize| sentence[*at].word.is_closed();
+        if self.kind == ClauseKind::Fact
+            && [&self.object, &self.time, &self.old].iter().all(|part| part.is_none())
+            && sentence[self.verb.start].is_any(&["is", "are"])
+            && let Some(last) = self.verb.clone().rfind(is_function_word).filter(|last| last + 1 < self.verb.end)
+        {
+            self.object = Some(last + 1..self.verb.end);
+            self.verb.end = last + 1;
+        }
+        // What one has changed one's mind on is what is taken back, and so is a place or a firm that one has left.
+        let verb = &sentence[self.verb.clone()];
+        let has_left = self.is_leaving(sentence)
+            && self.object.as_ref().is_some_and(|object| sentence[object.clone()].iter().all(Token::is_capitalised));
+        if self.old.is_none() && (has_left || verb.iter().any(|word| word.is_any(&["mind", "minds"]))) {
             self.old = self.object.take();
         }
     }

@@ -64,6 +64,19 @@ pub(crate) fn has_change_cue(tokens: &[Token]) -> bool {
         || (has_word && !has_pair("for", "now") && !has_pair("right", "now"))
 }
 
+/// This is true of `goes for all my repos`, `in every project` and `everywhere`.
+pub(super) fn speaks_of_all_projects(words: &[Token]) -> bool {
+    let is_project = |token: &Token| {
+        ["repo", "project", "codebase"].iter().any(|noun| token.lower.starts_with(noun))
+            && !token.lower.starts_with("report")
+    };
+    (0..words.len()).any(|at| {
+        let is_quantifier = words[at].is_any(&["all", "every", "any", "across"]);
+        words[at].is_any(&["everywhere", "globally"])
+            || (is_quantifier && words[at + 1..].iter().take(3).any(is_project))
+    })
+}
+
 fn is_task(tokens: &[Token]) -> bool {
     tokens.first().is_some_and(|first| matches!(first.text, "TODO" | "LATER" | "DOING" | "NOW"))
 }

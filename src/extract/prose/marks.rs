@@ -115,7 +115,7 @@ impl Mark {
             .map(|comma| NameKey::of(&spell(&body[1..comma])));
         Self {
             scopes: scope.into_iter().chain(headings.map(NameKey::of)).collect(),
-            is_for_all_projects: kind <= MarkKind::Lesson && speaks_of_all_projects(body),
+            is_for_all_projects: kind <= MarkKind::Lesson && guards::speaks_of_all_projects(body),
             terms: terms_of("", &spell(body)),
             gist: gist_of(body),
             is_change: guards::has_change_cue(body),
@@ -177,17 +177,4 @@ fn gist_of(words: &[Token]) -> u32 {
         }
     }
     terms::hash(&gist)
-}
-
-/// This is true of `goes for all my repos`, `in every project` and `everywhere`.
-fn speaks_of_all_projects(words: &[Token]) -> bool {
-    let is_project = |token: &Token| {
-        ["repo", "project", "codebase"].iter().any(|noun| token.lower.starts_with(noun))
-            && !token.lower.starts_with("report")
-    };
-    (0..words.len()).any(|at| {
-        let is_quantifier = words[at].is_any(&["all", "every", "any", "across"]);
-        words[at].is_any(&["everywhere", "globally"])
-            || (is_quantifier && words[at + 1..].iter().take(3).any(is_project))
-    })
 }

@@ -66,7 +66,7 @@ pub(crate) fn completed(tokens: &[Token], clause: &Clause, object: Range<usize>,
         let starts_clause = token.is(Class::Conjunction)
             || token.is(Class::Auxiliary)
             || token.is(Class::Hedge)
-            || token.is_any(&["i", "we", "you", "he", "she", "they", "which", "who", "that", "instead"]);
+            || token.is_any(&["i", "we", "you", "he", "she", "they", "which", "who", "that", "instead", "rather"]);
         let is_other_part = [&clause.time, &clause.old].into_iter().flatten().any(|part| part.contains(at));
         starts_clause || is_other_part || matches!(token.kind, Kind::Mark | Kind::Url | Kind::Tag)
     };

@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// In a note on some subject, advice to any reader looks like a rule. So the reader must be this sure of one, in percent.
-const LEAST_PERCENT_IN_ARTICLE: u8 = 93;
+const LEAST_PERCENT_IN_ARTICLE: u8 = 90;
 const SECONDS_A_DAY: i64 = 86_400;
 
 impl Walker<'_> {
@@ -46,7 +46,7 @@ impl Walker<'_> {
             _ if let Some((kind, depth)) = place.list_kind => Some(kind).filter(|_| block.depth == depth + 1),
             _ => by_heading.filter(|(kind, _)| block.depth == 1 || (block.depth == 0 && *kind != MarkKind::Task)),
         };
-        let ends_link = |last: &Token| part.text[last.range.end..].starts_with("](");
+        let ends_link = |last: &Token| part.text[last.range.clone()].ends_with(')');
         let is_title =
             |last: &Token| last.is_any(&[":"]) || (block.depth == 0 && last.kind == Kind::Word && !ends_link(last));
         if line.len() <= 4 && line.last().is_some_and(is_title) {
@@ -80,7 +80,9 @@ impl Walker<'_> {
         if self.is_history || self.is_record || !names_something(sentence.tokens, clause) {
             return false;
         }
-        let words = without_request(sentence.tokens, clause);
+        // In a project the request is a job, which no agent is to take up again. Elsewhere it often has the reason.
+        let words =
+            if self.usages.project.is_some() { without_request(sentence.tokens, clause) } else { sentence.tokens };
         let Some(quote) = self.quote_of_mark(sentence.part, words, &sentence.names) else { return false };
         let phrase = subjects::of(sentence.tokens, clause.subject.clone(), &sentence.names);
         let person = phrase.as_ref().filter(|phrase| phrase.attribute.is_none()).and_then(|phrase| {
@@ -193,8 +195,7 @@ fn moment_of(part: &Part) -> Option<i64> {
     part.time?.parse().ok().map(Timestamp::as_second)
 }
 
-/// Cuts off a request that follows the clause, as in `I prefer tea, so can you find me one?`. It was for that moment
-/// alone, and an agent must not take it for part of a rule.
+/// Cuts off a request that follows the clause, as in `I prefer tea, so can you find me one?`.
 fn without_request<'t>(sentence: &'t [Token<'t>], clause: &Clause) -> &'t [Token<'t>] {
     let parts = [&clause.subject, &clause.object, &clause.time, &clause.old].into_iter().flatten();
     let end = parts.chain([&clause.verb]).map(|part| part.end).max().unwrap_or_default();

@@ -433,7 +433,6 @@ impl Walker<'_> {
             last: self.last.unwrap_or(self.saved),
             talk: self.talk,
             work: None,
-            last_llm_reading: Default::default(),
         }
     }
 }

@@ -89,11 +89,14 @@ impl Walker<'_> {
 
             let is_task = label.is_some_and(|mark| self.marks[mark].kind >= MarkKind::Task);
             let is_prose = asserts && said.is_empty() && !is_property && !is_task;
-            let read = self
+            let mut read = self
                 .read_sentence
                 .filter(|_| is_prose)
                 .map(|reader| clauses::read(sentence, reader))
                 .unwrap_or_default();
+            if part.speaker.is_some() && voice_of_rules == Voice::Person {
+                read.keep_own_news(sentence);
+            }
             names::doubt_first_word(&mut names, sentence, &read);
             let relatives = names::add_relatives(&mut names, sentence);
             for (name, kind) in names::add_read(&mut names, sentence, &read.names).into_iter().chain(relatives) {
