@@ -26,7 +26,7 @@ WEIGHTS = Path(__file__).resolve().parents[2] / "src/search/answer_weights.toml"
 SIGNALS = list(tomllib.loads(WEIGHTS.read_text()))
 FOLDS = 3
 SHRINKAGE = 2e-4
-STEPS, STEP_SIZE = 4000, 1.0
+STEPS, STEP_SIZE, MOMENTUM = 600, 0.7, 0.95
 # Refusing a question that has an answer costs more than quoting the nearest sentence. So "not known" counts this much.
 SAY_OF_UNANSWERABLE = 0.6
 SAY = {"lives": 1.0, "locomo": 0.5}
@@ -39,8 +39,6 @@ class Asked:
     dataset: str
     fold: int
     is_answerable: bool
-    # Search has called the match good. No answer is given otherwise.
-    is_good: bool
     # A row of signals for each sentence that was weighed, and whether that sentence answers.
     signals: Floats
     is_right: list[bool]
@@ -48,7 +46,7 @@ class Asked:
     def outcome(self, weights: Floats) -> tuple[bool, bool, bool]:
         """Whether it is refused, whether the first sentence is right, and whether one of the first three is."""
         scores = self.signals @ weights
-        is_known = self.is_good and np.exp(scores).sum() >= 1
+        is_known = np.exp(scores).sum() >= 1
         ranked = [self.is_right[at] for at in np.argsort(-scores)] if is_known else []
         return not is_known, any(ranked[:1]), any(ranked[:3])
 
@@ -57,9 +55,8 @@ def ask(memory: Memory, dataset: str, fold: int, question: str, answers: Callabl
     quotes = json.loads(memory.skc("ask", "--json", "--explain", question))["quotes"]
     shares = [quote["explanation"]["signals"] for quote in quotes]
     rows = [[own[name]["value"] if name in own else 0.0 for name in SIGNALS] for own in shares]
-    is_good = json.loads(memory.skc("search", "--json", question))["match"] == "good"
     is_right = [answers is not None and answers(quote) for quote in quotes]
-    return Asked(dataset, fold, answers is not None, is_good, np.array(rows).reshape(-1, len(SIGNALS)), is_right)
+    return Asked(dataset, fold, answers is not None, np.array(rows).reshape(-1, len(SIGNALS)), is_right)
 
 
 def has_keys(keys: list[str]) -> Callable[[Quote], bool]:
@@ -114,12 +111,15 @@ def fitted(questions: list[Asked]) -> Floats:
     )
 
     weights = np.zeros(len(SIGNALS))
+    velocity = np.zeros(len(SIGNALS))
     for _ in range(STEPS):
         odds = np.exp(values @ weights) * is_choice
         excess = odds / odds.sum(axis=1, keepdims=True) - odds * is_wanted / (odds * is_wanted).sum(
             axis=1, keepdims=True
         )
-        weights -= STEP_SIZE * (np.einsum("q,qc,qcs->s", say / say.sum(), excess, values) + SHRINKAGE * weights)
+        slope = np.tensordot(excess * (say / say.sum())[:, None], values) + SHRINKAGE * weights
+        velocity = MOMENTUM * velocity + slope
+        weights -= STEP_SIZE * velocity
     return weights
 
 

@@ -62,10 +62,10 @@ impl ActiveModels {
         self.reader.get(identity, || Reader::load(&self.current()))
     }
 
-    /// It is on whenever the reader is.
-    pub(crate) fn answerer(&self) -> Result<Option<Arc<Answerer>>> {
+    /// It is on whenever the reader is. A runtime that can't load it can't load the reader either, which the status reports.
+    pub(crate) fn answerer(&self) -> Option<Arc<Answerer>> {
         let models = self.current();
-        models.reader_identity().map(|identity| self.answerer.get(identity, || Answerer::load(&models))).transpose()
+        self.answerer.get(models.reader_identity()?, || Answerer::load(&models)).ok()
     }
 
     /// `None` if no LLM is configured, and an error if the one that is configured may not be used.

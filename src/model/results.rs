@@ -154,6 +154,10 @@ pub struct HitMeasures {
     pub absent: f32,
     /// The query has a name or a number that is neither in the hit nor near it.
     pub lacks_name: bool,
+    /// It is from the days that the query names, or tells of them.
+    pub is_of_period: bool,
+    /// The query has a name or a number that the store has nowhere.
+    pub asks_of_stranger: bool,
     /// The query names a speaker, and another is speaking.
     pub is_of_other_speaker: bool,
 }

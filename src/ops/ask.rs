@@ -46,20 +46,28 @@ impl Operation for Ask<'_> {
     fn perform(self, engine @ Engine { store, models, .. }: &Engine) -> Result<Self::Reply> {
         let has_reranker = models.current().config.chosen(Role::Rerank).is_some();
         let depth = if has_reranker { Depth::Reranked } else { Depth::Plain };
-        let results =
-            without_wrong(super::run(engine, Search { text: self.question, depth, explain: false, here: self.here })?);
+        let found = super::run(engine, Search { text: self.question, depth, explain: false, here: self.here })?;
+        let results = without_wrong(found.clone());
+        let has_lost_best = results.quality < found.quality;
 
         let words = Query::parse(self.question, store.clock.today()).text;
-        let Answers { lines, is_known } = answers::choose(&words, &results.hits, models.answerer()?.as_deref())?;
-        if results.quality != Match::Good || !results.period.is_empty() {
+        let snapshot = engine.snapshot();
+        let embedder = snapshot.semantic_model().map(Arc::as_ref);
+        let Answers { lines, is_known } =
+            answers::choose(&words, &results.hits, models.answerer().as_deref(), embedder)?;
+        if !results.period.is_empty() {
             return Ok((results, Answer { lines, by_llm: None }));
         }
-        let (results, by_llm) = match models.llm() {
+        // Search judges the topic. A passage on it may lack the answer, and one in other words may have it.
+        let is_judged = Query::parse(&words, store.clock.today()).is_open_question() && !has_lost_best;
+        let quality = match is_known.filter(|_| is_judged) {
+            Some(true) => Match::Good,
+            Some(false) if models.llm().is_none() => results.quality.min(Match::Weak),
+            _ => results.quality,
+        };
+        let results = Arc::new(Results { quality, ..Results::clone(&results) });
+        let (results, by_llm) = match models.llm().filter(|_| quality == Match::Good) {
             Some(llm) => cached_or_asked(engine, llm, results)?,
-            // Passages on the topic of a question need not hold its answer. Keywords ask for no more than the topic.
-            None if !is_known && Query::parse(&words, store.clock.today()).is_open_question() => {
-                (Arc::new(Results { quality: Match::Weak, ..Results::clone(&results) }), None)
-            }
             None => (results, None),
         };
         Ok((results, Answer { lines, by_llm }))

@@ -8,16 +8,20 @@ use std::{ops::Range, sync::LazyLock};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::cues::{Manner, QUESTION_MARKS, Wanted};
+use super::{
+    SemanticModel,
+    cues::{self, Manner, QUESTION_MARKS, Wanted},
+    semantic,
+};
 use crate::{
     formats::{prose::is_list_item, terms},
-    inference::Answerer,
+    inference::{Answerer, Vector},
     model::{AnswerLine, Correction, Hit, Voice, signals, speakers},
 };
 
 /// Sentences are taken from this many hits, and the answerer reads this many of them.
 const READ_HITS: usize = 10;
-const MOST_SENTENCES: usize = 24;
+const MOST_SENTENCES: usize = 20;
 /// A hit that is this many points behind the best has a `lag` of 1.
 const LAG_POINTS: f32 = 5.0;
 /// The first choice of sentences, before the answerer has read any, goes by their words less this much of their lag.
@@ -36,7 +40,9 @@ signals! {
     bias,
     /// How sure the answerer is that it answers, from about -1 to 1.
     answers,
-    /// The likeness of its passage's vector to the question's.
+    /// The likeness of its vector to the question's.
+    meaning,
+    /// The same for its whole passage.
     passage_meaning,
     /// The share of the question that it holds, with its subject resolved and words of like meaning counted in part.
     words,
@@ -62,8 +68,6 @@ signals! {
     lacks_name,
     /// The question names another speaker, or its `I` is another person's.
     other_speaker,
-    /// The question asks for a fix, and it is the reply to the complaint.
-    reply,
     /// An assistant said it.
     assistant,
     /// How long it is, from -1 for one word to 0 for six.
@@ -76,7 +80,8 @@ static WEIGHTS: LazyLock<Signals> =
 /// The sentences of the hits, best first, and whether they are likely to answer the question.
 pub(crate) struct Answers {
     pub lines: Vec<AnswerLine>,
-    pub is_known: bool,
+    /// It is `None` where the signals can't tell, and search alone must judge.
+    pub is_known: Option<bool>,
 }
 
 struct Candidate<'a> {
@@ -87,7 +92,12 @@ struct Candidate<'a> {
     signals: Signals,
 }
 
-pub(crate) fn choose(question: &str, hits: &[Hit], answerer: Option<&Answerer>) -> Result<Answers> {
+pub(crate) fn choose(
+    question: &str,
+    hits: &[Hit],
+    answerer: Option<&Answerer>,
+    model: Option<&SemanticModel>,
+) -> Result<Answers> {
     let hits = &hits[..hits.len().min(READ_HITS)];
     let mut candidates: Vec<Candidate> = (0..hits.len()).flat_map(|hit| candidates_of(question, hits, hit)).collect();
     let first_score = |candidate: &Candidate| {
@@ -98,11 +108,29 @@ pub(crate) fn choose(question: &str, hits: &[Hit], answerer: Option<&Answerer>) 
     candidates.truncate(MOST_SENTENCES);
 
     if let Some(answerer) = answerer {
-        candidates.par_iter_mut().try_for_each(|Candidate { text, context, signals, .. }| {
+        // A sentence of the right day does not spell out its date.
+        let undated = cues::without_date(question);
+        candidates.par_iter_mut().try_for_each(|Candidate { hit, text, context, signals }| {
+            let question = if hits[*hit].layout.measures.is_of_period { &undated } else { question };
             answerer.log_odds(question, context, text).map(|odds| signals.answers = odds / ODDS_SCALE)
         })?;
     }
+    if let Some(SemanticModel { embedder, .. }) = model {
+        let asked = embedder.query(question)?;
+        candidates.par_iter_mut().try_for_each(|Candidate { text, signals, .. }| {
+            let vector = embedder.passage(text)?;
+            let cosine = Vector::dot(&asked.components, &vector.components) * asked.scale * vector.scale;
+            signals.meaning = (cosine - embedder.floor) / (1.0 - embedder.floor);
+            anyhow::Ok(())
+        })?;
+    }
     pass_to_corrections(&mut candidates, hits);
+    // The reply that fixes a problem seldom repeats its words, so it is measured as the complaint is.
+    for Candidate { signals, .. } in candidates.iter_mut().filter(|reply| hits[reply.hit].layout.measures.is_reply) {
+        signals.answers = signals.answers.max(0.0);
+        signals.meaning = signals.meaning.max(signals.passage_meaning);
+        signals.words = signals.words.max(signals.passage_words);
+    }
     let line = |Candidate { hit, text, signals, .. }| AnswerLine {
         hit,
         text: text.to_owned(),
@@ -111,11 +139,21 @@ pub(crate) fn choose(question: &str, hits: &[Hit], answerer: Option<&Answerer>) 
     };
     let mut lines: Vec<AnswerLine> = candidates.into_iter().map(line).collect();
     lines.sort_by(|one, other| other.explanation.score.total_cmp(&one.explanation.score));
-    lines.sort_by_key(|line| hits[line.hit].layout.measures.is_set_aside);
-    let odds: f32 = lines.iter().map(|line| line.explanation.score.exp()).sum();
-    // The weights were fitted on stores that have some words of any question. In another, search alone must judge.
-    let has_no_word = hits.first().is_some_and(|hit| hit.layout.measures.absent > ALL_ABSENT);
-    Ok(Answers { lines, is_known: has_no_word || odds / (1.0 + odds) >= LEAST_CHANCE })
+    // Another project's sentences come last, unless the answer is only among those.
+    let is_set_aside = |line: &AnswerLine| hits[line.hit].layout.measures.is_set_aside;
+    if are_likely_to_answer(lines.iter().filter(|line| !is_set_aside(line))) || answerer.is_none() {
+        lines.sort_by_key(is_set_aside);
+    }
+    // The weights were fitted with the answerer, on stores that have some words of any question.
+    let measures = hits.first().map(|hit| hit.layout.measures);
+    let can_tell =
+        answerer.is_some() && measures.is_some_and(|first| first.absent < ALL_ABSENT && !first.asks_of_stranger);
+    Ok(Answers { is_known: can_tell.then(|| are_likely_to_answer(lines.iter())), lines })
+}
+
+fn are_likely_to_answer<'a>(lines: impl Iterator<Item = &'a AnswerLine>) -> bool {
+    let odds: f32 = lines.map(|line| line.explanation.score.exp()).sum();
+    odds / (1.0 + odds) >= LEAST_CHANCE
 }
 
 /// `make that 5` answers as well as the sentence that it corrects, though it may have no word of the question.
@@ -127,6 +165,7 @@ fn pass_to_corrections(candidates: &mut [Candidate], hits: &[Hit]) {
     for Candidate { text, signals, .. } in candidates {
         for (_, earlier) in inherited.iter().filter(|(correction, _)| terms::is_same_sentence(text, &correction.text)) {
             signals.answers = signals.answers.max(earlier.answers);
+            signals.meaning = signals.meaning.max(earlier.meaning);
             signals.words = signals.words.max(earlier.words);
         }
     }
@@ -163,7 +202,7 @@ fn with_its_list<'a>(text: &'a str, sentence: &Range<usize>) -> &'a str {
     text[sentence.start..sentence.end + list].trim()
 }
 
-/// The sentences of one hit, with all their signals. `answers` is only estimated so far.
+/// The sentences of one hit, with all their signals. `answers` and `meaning` are only estimated so far.
 fn candidates_of<'a>(question: &str, hits: &'a [Hit], index: usize) -> impl Iterator<Item = Candidate<'a>> {
     let hit = &hits[index];
     let wanted = Wanted::by(question);
@@ -185,6 +224,7 @@ fn candidates_of<'a>(question: &str, hits: &'a [Hit], index: usize) -> impl Iter
         let signals = Signals {
             bias: 1.0,
             answers: 2.0 * words - 1.0,
+            meaning: semantic::estimate(words),
             passage_meaning: measures.meaning,
             words,
             passage_words: measures.related,
@@ -198,7 +238,6 @@ fn candidates_of<'a>(question: &str, hits: &'a [Hit], index: usize) -> impl Iter
             absent: measures.absent,
             lacks_name: f32::from(measures.lacks_name),
             other_speaker: f32::from(measures.is_of_other_speaker || is_anothers_i),
-            reply: f32::from(measures.is_reply),
             assistant: f32::from(hit.speaker.as_deref().is_some_and(speakers::is_assistant)),
             length: (text.split_whitespace().count().min(FULL_WORDS) as f32).ln() / (FULL_WORDS as f32).ln() - 1.0,
         };

@@ -100,6 +100,20 @@ pub(super) fn is_word_of_date(term: &str) -> bool {
     periods::day(term).is_some() || (term.len() == 4 && term.parse::<u16>().is_ok()) || is_word_of_time(term)
 }
 
+/// `who came on 6 May 2026` gives `who came`.
+pub(super) fn without_date(question: &str) -> String {
+    let mut kept: Vec<&str> = Vec::new();
+    for word in question.split_whitespace() {
+        let bare = word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+        if is_word_of_date(&bare) {
+            kept.pop_if(|before| Word::of(before).is(Class::Preposition));
+        } else {
+            kept.push(word);
+        }
+    }
+    kept.join(" ")
+}
+
 /// The terms of the labels under which minutes list what a query's term asks for.
 pub(super) fn labels_for(term: &str) -> &'static [&'static str] {
     if term == "attend" { &["present", "attende", "particip"] } else { &[] }
@@ -108,7 +122,11 @@ pub(super) fn labels_for(term: &str) -> &'static [&'static str] {
 pub(super) fn is_question(text: &str) -> bool {
     let lower = text.to_ascii_lowercase();
     let opens_question = |word: &str| word.starts_with("wh") && Word::of(word).is_closed() || word == "how";
+    // `can I mock the database` is a question, and `can opener` is none.
+    let asks_yes_or_no =
+        words(&lower).next().is_some_and(|word| Word::of(word).is(Class::Auxiliary)) && words(&lower).nth(3).is_some();
     text.trim_end().ends_with(QUESTION_MARKS)
+        || asks_yes_or_no
         || words(&lower).next().is_some_and(|word| opens_question(word) || word == "list")
 }
 

@@ -40,6 +40,8 @@ pub(super) fn measures(
         absent: lexical.share(|term| f32::from(!term.is_anywhere && !is_excused(term, signals))),
         lacks_name: distinctive
             .any(|term| !term.is_in(slot) && !index.neighbours(slot, REACH).any(|near| term.is_in(near.slot))),
+        is_of_period: signals.date >= 1.0,
+        asks_of_stranger: asks_of_stranger(lexical),
         is_of_other_speaker: names_speaker
             && index.rows[slot].traits.speaker.is_some()
             && signals.speaker == 0.0

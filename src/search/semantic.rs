@@ -100,7 +100,7 @@ impl<'a> Semantic<'a> {
 }
 
 /// The usual likeness of a text that holds this share of the query's words.
-fn estimate(share: f32) -> f32 {
+pub(super) fn estimate(share: f32) -> f32 {
     ESTIMATE_BASE + ESTIMATE_GAIN * share
 }
 

@@ -189,3 +189,18 @@ fn a_question_gathers_items_beyond_its_hits_within_the_size_of_a_page() {
     assert!(page.len() <= 8000 && (1..=28).all(|day| page.contains(&format!("castle number {day}."))), "{page}");
     assert_eq!(memory.found("which castles have I visited").len(), 10);
 }
+
+#[test]
+fn a_sentence_on_the_topic_that_lacks_what_is_asked_is_no_answer() {
+    let memory = Memory::new();
+    memory.write(
+        "inbox/a.md",
+        "The boiler was serviced on 4 May.\n\nThe boiler is in the loft.\n\nThe service cost 90 pounds.",
+    );
+    memory.skc(&["wait"]);
+    assert_eq!(lead(&memory, "where is the boiler"), "The boiler is in the loft.");
+    assert_eq!(lead(&memory, "when was the boiler serviced"), "The boiler was serviced on 4 May.");
+    for question in ["what brand is the boiler", "how long is the boiler's warranty"] {
+        assert!(lead(&memory, question).contains("**Not known.**"), "{question}");
+    }
+}
