@@ -89,13 +89,24 @@ fn on_old_value(new: &Matter, old: &Matter) -> Option<Bearing> {
     let names_holder = 2 * in_subject > new.old_terms.len() && count_shared(&new.value_terms, &old.value_terms) > 0;
     // One that already says the new thing, or is against the old one, stands.
     let agrees = old.negated || (!new.value_terms.is_empty() && is_subset(&new.value_terms, &old.value_terms));
-    // `We moved from Berlin` does not say that Priya has.
-    let is_of_another =
-        old.named_subject.is_some_and(|name| Some(name) != new.filed_under && name != NameKey::of(speakers::USER))
-            && count_shared(&old.subject_terms, &new.terms) == 0;
-    let is_denied = new.negated && !new.value_terms.is_empty();
-    let ends_it = (names_value && !agrees && !is_of_another) || (names_holder && !old.negated);
-    (ends_it && !is_denied).then_some(Bearing::NamesIt)
+    let ends_it = (names_value && !agrees && !is_of_another_name(new, old)) || (names_holder && !old.negated);
+    (ends_it && !denies_change(new)).then_some(Bearing::NamesIt)
+}
+
+/// Whether `new` names an old value, but not as one that has ended for `old`.
+pub(super) fn leaves_old_value_alone(new: &Matter, old: &Matter) -> bool {
+    denies_change(new) || (is_of_another_name(new, old) && count_shared(&new.old_terms, &old.subject_terms) == 0)
+}
+
+/// `We moved from Berlin` does not say that Priya has.
+fn is_of_another_name(new: &Matter, old: &Matter) -> bool {
+    old.named_subject.is_some_and(|name| Some(name) != new.filed_under && name != NameKey::of(speakers::USER))
+        && count_shared(&old.subject_terms, &new.terms) == 0
+}
+
+/// This is true of `We are not switching from Postgres to MySQL`.
+fn denies_change(new: &Matter) -> bool {
+    new.negated && !new.value_terms.is_empty()
 }
 
 /// `Ffion is our first aider now` ends `Our first aider is Gethin`.

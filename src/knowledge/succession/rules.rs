@@ -1,13 +1,16 @@
 //! Decides whether a later statement takes the place of an earlier one, though the two share no wording but a few terms.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, mem};
 
 use rustc_hash::FxHashMap;
 
 use super::{
     Stated,
     bearing::Bearing,
-    by_terms::{are_siblings, by_terms, covers_task, is_plain_from_words, is_subset},
+    by_terms::{
+        are_different_jobs, are_siblings, by_terms, count_shared, covers_task, is_plain_from_words, is_subset,
+        leaves_old_value_alone,
+    },
     signals::{Pair, Signals},
 };
 use crate::{
@@ -59,13 +62,42 @@ pub(super) fn bearings<'a>(later: &Stated, candidates: impl Iterator<Item = &'a 
 /// `plain` is the bearing by their terms, if those leave no doubt.
 fn weighed(new: &Matter, old: &Matter, plain: Option<Bearing>, percent: usize) -> Option<Bearing> {
     let is_partly_done = old.kind == ClauseKind::Task && !covers_task(new, old) && old.value_terms.len() > 3;
-    let may_end = !is_partly_done && !are_siblings(new, old);
+    let may_end = !is_partly_done && !is_surely_of_another(new, old) && !may_be_another_attribute(new, old);
     match plain {
         Some(Bearing::NamesIt) => plain,
         Some(Bearing::Ends(_)) => Some(Bearing::Ends(percent.max(LEAST_PERCENT))),
         _ if may_end && percent >= LEAST_PERCENT => Some(Bearing::Ends(percent)),
         _ => (percent >= LEAST_PERCENT_OF_DOUBT).then_some(Bearing::Perhaps(percent)),
     }
+}
+
+/// Words that rule an ending out, however alike the two are.
+fn is_surely_of_another(new: &Matter, old: &Matter) -> bool {
+    let has_own_name = |one: &Matter, other: &Matter| !is_subset(&one.name_terms, &other.terms);
+    let has_own_figure =
+        |one: &Matter, other: &Matter| one.value != Value::Other && !is_subset(&one.value_terms, &other.value_terms);
+    let are_apart = |differs: &dyn Fn(&Matter, &Matter) -> bool| differs(new, old) && differs(old, new);
+    let is_another_job = old.kind == ClauseKind::Task
+        && are_different_jobs(new, old, count_shared(&new.terms, &old.terms))
+        && (are_apart(&has_own_name) || are_apart(&has_own_figure));
+    // `Marcus now leads billing` may end `Priya leads billing`, but where he lives is nothing to her.
+    let is_of_another_name = new.named_subject.zip(old.named_subject).is_some_and(|(one, other)| one != other)
+        && new.old_terms.is_empty()
+        && count_shared(&old.value_terms, &new.terms) + count_shared(&old.subject_terms, &new.terms) == 0;
+    is_of_another_name
+        || are_siblings(new, old)
+        || is_another_job
+        || (!new.old_terms.is_empty() && leaves_old_value_alone(new, old))
+}
+
+/// A named thing has many attributes. So `Harbor moved to Fly` does not end `Harbor moved to Postgres 16`, whose value is of
+/// another sort, and `Priya swims on Fridays` does not end `Priya's birthday is in March`, with which it shares only the name.
+fn may_be_another_attribute(new: &Matter, old: &Matter) -> bool {
+    let is_in_name = |term: &&u32| new.name_terms.contains(term) || old.name_terms.contains(term);
+    let shares_more = new.terms.iter().filter(|term| !is_in_name(term)).any(|term| old.terms.contains(term));
+    let is_of_one_sort = mem::discriminant(&new.value) == mem::discriminant(&old.value);
+    let is_of_one_name = new.named_subject.is_some() && new.named_subject == old.named_subject;
+    is_of_one_name && old.kind != ClauseKind::Task && new.old_terms.is_empty() && !(shares_more && is_of_one_sort)
 }
 
 /// A task ends nothing, and nor does saying a thing again. What has happened stays so, and only a plan can change.
@@ -75,11 +107,17 @@ fn kinds_fit(new: &Matter, old: &Matter) -> bool {
         && !new.value_terms.is_empty()
         && is_subset(&new.value_terms, &old.value_terms)
         && is_subset(&new.name_terms, &old.terms);
+    // `Lisbon, Portugal` only says more than `Lisbon`.
+    let says_more = new.negated == old.negated
+        && !new.is_change
+        && new.value == Value::Other
+        && !old.value_terms.is_empty()
+        && is_subset(&old.value_terms, &new.value_terms);
     match (new.kind, old.kind) {
         (ClauseKind::Task, _) | (_, ClauseKind::Done | ClauseKind::Lesson) => false,
         (_, ClauseKind::Task) => !new.negated,
         (_, ClauseKind::Event) if old.is_past => false,
-        _ => !has_same_value,
+        _ => !has_same_value && !says_more,
     }
 }
 
@@ -113,11 +151,12 @@ fn is_known_to_follow(later: &Stated, earlier: &Stated) -> Option<bool> {
 fn order(later: &Stated, earlier: &Stated) -> Option<Ordering> {
     let new = &later.matter;
     let old = &earlier.matter;
-    // A guessed year may be too late, but not too early. So it can't put a statement after one whose year is stated.
-    let by_guess = new.day().zip(old.guessed_day).map(|(new, old)| new.cmp(&old.date)).filter(|order| order.is_ne());
+    // A guessed year may be too late, but not too early. So only a stated day, or a guess for the same note, can follow it.
+    let is_one_note = later.origin.path == earlier.origin.path;
+    let day = new.day().filter(|_| is_one_note || new.quote.is_dated());
+    let by_guess = day.zip(old.guessed_day).map(|(new, old)| new.cmp(&old.date)).filter(|order| order.is_ne());
     let by_moment = new.moment.zip(old.moment).map(|(new, old)| new.cmp(&old)).filter(|order| order.is_ne());
     let is_told_in_order = new.is_change || new.kind == ClauseKind::Done || new.quote.turn.is_some();
-    let by_line =
-        (later.origin.path == earlier.origin.path && is_told_in_order).then(|| later.index.cmp(&earlier.index));
+    let by_line = (is_one_note && is_told_in_order).then(|| later.index.cmp(&earlier.index));
     new.quote.when().order(old.quote.when()).or(by_guess).or(by_moment).or(by_line)
 }
