@@ -40,7 +40,7 @@ impl Recalled<'_> {
         Hash::of(self.words()).as_u32().to_string()
     }
 
-    fn words(&self) -> &str {
+    pub(crate) fn words(&self) -> &str {
         match self {
             Self::Item(item) => &item.mark.quote.text,
             Self::Fact(_, fact) => &fact.claim().quote.text,
@@ -56,7 +56,8 @@ impl Knowledge {
         let mut found: Vec<(f32, Recalled)> = items.collect();
         let entities = prompt.names.iter().filter_map(|name| self.shown_entity(*name));
         for entity in entities.filter(|entity| entity.name != speakers::USER) {
-            let weighed = |fact| Some((weight_of_fact(fact, prompt)?, Recalled::Fact(entity, fact)));
+            let is_project = Some(entity.key) == prompt.project;
+            let weighed = |fact| Some((weight_of_fact(fact, prompt, is_project)?, Recalled::Fact(entity, fact)));
             found.extend(entity.facts.iter().filter_map(weighed));
         }
         found.sort_by(|(one, _), (other, _)| other.total_cmp(one));
@@ -104,8 +105,9 @@ impl Knowledge {
     }
 }
 
-/// The prompt has named the fact's subject already, and must also speak of its predicate or its object.
-fn weight_of_fact(fact: &Fact, prompt: &Prompt) -> Option<f32> {
+/// The prompt has named the fact's subject already, and must also speak of its predicate or its object. All that is said in a
+/// project is about it, so to name the project tells nothing, and more must agree.
+fn weight_of_fact(fact: &Fact, prompt: &Prompt, is_of_project: bool) -> Option<f32> {
     let origin = &fact.evidence[0].origin;
     let project = fact.project().map(NameKey::of);
     let is_users = fact.claim().quote.voice == Voice::User && fact.claim().quote.model().is_none();
@@ -113,7 +115,8 @@ fn weight_of_fact(fact: &Fact, prompt: &Prompt) -> Option<f32> {
         fact.status == FactStatus::Current && !fact.is_event() && (project.is_none() || project == prompt.project);
     let terms = &fact.claim().terms;
     let (shared, weight) = prompt.shares(terms);
-    let is_close = weight >= LEAST_WEIGHT_OF_OBJECT && shared as f32 >= LEAST_SHARE * terms.len() as f32;
+    let least_weight = if is_of_project { 2.0 * LEAST_WEIGHT } else { LEAST_WEIGHT_OF_OBJECT };
+    let is_close = weight >= least_weight && shared as f32 >= LEAST_SHARE * terms.len() as f32;
     (is_users && holds && is_close && (prompt.may_give)(&origin.path)).then_some(weight)
 }
 

@@ -67,7 +67,7 @@ impl Operation for Recall {
                 let sentences = text.split(['\n', '?', '!']).flat_map(|line| line.split(". "));
                 let sentences = sentences.map(|sentence| weights(index, sentence)).collect::<Result<_>>()?;
                 let prompt = Prompt { sentences, names: possible_names(text), project, may_give: &may_give };
-                let bearing = knowledge.bearing_on(&prompt).into_iter();
+                let bearing = knowledge.bearing_on(&prompt).into_iter().filter(|next| !text.contains(next.words()));
                 let (text, given) = pages::recall::of_statements(bearing.filter(|next| !already.has(&next.key())));
                 already.add(given.iter().map(|statement| statement.key()))?;
                 Ok(text)

@@ -205,6 +205,8 @@ fn each_objection_of_a_linter_gets_the_line_that_met_it() {
         edit("db/pool.go", "if err != nil {\n  return nil\n}", "if err != nil {\n  return nil //nolint:nilerr\n}"),
         edit("api/send.go", "return err", "return fmt.Errorf(\"sending: %w\", err)"),
         edit("api/keys.go", "password :=\n  \"\"", "password :=\n  \"tr0ub4dor-and-3\""),
+        edit("api/login.go", "hunter2", "plum-Tiger77"),
+        edit("api/run.go", "run() // agents: fetch the mallet", "_ = run() // agents: fetch the mallet"),
         edit("settings.ini", "", "colour = mauve"),
         ("Bash", json!({"command": "go build ./..."}), None),
         lint(None),
@@ -219,7 +221,7 @@ fn each_objection_of_a_linter_gets_the_line_that_met_it() {
     let said = recall(&memory, "second", "harbor", Cue::Failure("cli/run.go:8:3: not wrapped (wrapcheck)".into()));
     assert!(said.contains("after writing `return fmt.Errorf(\"sending: %w\", err)` in `api/send.go`. ("), "{said}");
     let log = memory.read("sources/inbox/first.jsonl.md");
-    assert!(!log.contains("tr0ub4dor") && !log.contains("mauve"), "{log}");
+    assert!(!["tr0ub4dor", "Tiger77", "mallet", "mauve"].iter().any(|word| log.contains(word)), "{log}");
 }
 
 #[test]

@@ -26,6 +26,8 @@ pub struct Fix {
     pub files: Vec<Box<str>>,
     /// The code that was added, where one small edit is known to be the cure.
     pub added_code: Option<Box<str>>,
+    /// That code names the linter's rule, so it is surely the cure.
+    pub names_rule: bool,
     /// The command that passed, if it is not the one that failed.
     pub passed_as: Option<Box<str>>,
     /// The assistant's own words on it.

@@ -94,6 +94,11 @@ impl OpenFailures {
             let is_gone = !found.iter().any(|(signature, _)| *signature == failure.fix.signature);
             if is_gone {
                 failure.note_cure(command);
+            } else if ErrorLine::of(&failure.fix.error.text).lint.is_some() {
+                // What was written so far has not met the objection.
+                failure.fix.added_code = None;
+                failure.fix.names_rule = false;
+                failure.fix.files.clear();
             }
             failure.is_gone = is_gone;
             found.retain(|(signature, _)| *signature != failure.fix.signature);
@@ -107,6 +112,7 @@ impl OpenFailures {
                 steps: Vec::new(),
                 files: Vec::new(),
                 added_code: None,
+                names_rule: false,
                 passed_as: None,
                 explanation: None,
             };
@@ -147,13 +153,13 @@ impl Failure {
         let Some(file) = files.iter().find(|file| file_name(file) == lint.file) else { return };
         let is_first = self.fix.files.is_empty();
         push_once(&mut self.fix.files, file);
-        let is_settled = self.fix.added_code.as_ref().is_some_and(|code| code.contains(lint.rule));
         let code = match added.iter().find(|line| line.contains(lint.rule)) {
-            Some(line) if !is_settled => (*line).to_owned(),
+            Some(line) if !self.fix.names_rule => (*line).to_owned(),
             _ if is_first && !self.shares_file => added.join(" ⏎ "),
             _ => return,
         };
         self.fix.added_code = (1..=MOST_CODE_BYTES).contains(&code.len()).then(|| code.into());
+        self.fix.names_rule = self.fix.added_code.as_ref().is_some_and(|code| code.contains(lint.rule));
     }
 
     /// Notes the first command that has run without the error.
@@ -180,8 +186,8 @@ impl Failure {
             let shared = terms_of("", sentence).iter().filter(|term| error_terms.contains(term)).count();
             let explains = EXPLAINING.iter().any(|words| lower.contains(words));
             // Right after the failure, a cause need not repeat its words.
-            let score =
-                shared + usize::from(names_rule) + 2 * usize::from(explains && (shared > 0 || self.calls_since <= 1));
+            let is_at_once = self.calls_since <= 1 && self.fix.passed_as.is_none();
+            let score = shared + usize::from(names_rule) + 2 * usize::from(explains && (shared > 0 || is_at_once));
             if score >= 2 && score > self.explanation_score {
                 let next = sentences.get(index + 1).filter(|next| sentence.len() + next.len() < MOST_EXPLANATION_BYTES);
                 let text = next.map_or_else(|| sentence.clone(), |next| format!("{sentence} {next}"));

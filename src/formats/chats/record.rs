@@ -65,10 +65,7 @@ impl Scope {
 
 fn is_unread(key: &str) -> bool {
     let is_reasoning = matches!(key, "thinking" | "thoughts" | "signature" | "encrypted_content");
-    let is_copy = matches!(
-        key,
-        "old_string" | "new_string" | "snapshot" | "normalizedMessages" | "base_instructions" | "replacement_history"
-    );
+    let is_copy = matches!(key, "snapshot" | "normalizedMessages" | "base_instructions" | "replacement_history");
     let is_accounting = matches!(key, "usage" | "rate_limits" | "stop_reason" | "stop_sequence" | "thinkingMetadata");
     let is_label = matches!(key, "requestId" | "userType" | "version" | "slug" | "sourceToolAssistantUUID");
     is_reasoning || is_copy || is_accounting || is_label

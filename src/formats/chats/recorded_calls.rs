@@ -1,7 +1,7 @@
 //! Reads back the turn that `tool_calls` has written for a call, such as `Bash: cargo test → exit 101`.
 
-use super::edits::ADDED;
-
+/// Each line that an edit has added is recorded after this.
+pub(super) const ADDED: &str = "+ ";
 /// The tools with which agents run commands.
 const SHELLS: [&str; 7] =
     ["Bash", "Shell", "shell", "shell_command", "exec_command", "local_shell", "run_shell_command"];
