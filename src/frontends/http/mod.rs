@@ -110,6 +110,11 @@ async fn check_token(State(server): Shared, mut request: Request, next: Next) ->
         let error = Error::new(ErrorKind::Unauthorized, "the token is missing or wrong", hint);
         return ([(header::WWW_AUTHENTICATE, "Bearer")], error).into_response();
     };
+    // A client that is cut off while it sends may never see the reason.
+    let length = request.headers().get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+    if length > Some(LONGEST_NOTE) {
+        return Error::new(ErrorKind::TooLarge, "the request is too large", hint_on_size()).into_response();
+    }
     request.extensions_mut().insert(Caller { name, read_only: grant.read_only });
     next.run(request).await
 }
@@ -173,7 +178,11 @@ async fn remember(
 fn unreadable_body(rejection: BytesRejection) -> Error {
     let kind =
         if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE { ErrorKind::TooLarge } else { ErrorKind::Invalid };
-    Error::new(kind, rejection.body_text(), format!("a note can have up to {} MiB", LONGEST_NOTE >> 20))
+    Error::new(kind, rejection.body_text(), hint_on_size())
+}
+
+fn hint_on_size() -> String {
+    format!("a note can have up to {} MiB", LONGEST_NOTE >> 20)
 }
 
 /// Calls the daemon on a thread that may block, and sends the bytes that `work` gives.
