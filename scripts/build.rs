@@ -8,14 +8,16 @@ use std::{
 };
 
 /// Each variable that is set, with the files and folders whose code it stands for.
-const VERSIONS: [(&str, &[&str]); 7] = [
+const VERSIONS: [(&str, &[&str]); 8] = [
     ("SKC_MASKING_CODE", &["src/privacy", "src/formats/rewrite.rs"]),
     ("SKC_READING_CODE", &["Cargo.lock", "src/model", "src/privacy", "src/formats", "src/sources"]),
+    ("SKC_CATALOG_CODE", &["Cargo.lock", "src/model", "src/paged", "src/privacy", "src/store"]),
     (
         "SKC_INDEX_CODE",
         &[
             "Cargo.lock",
             "src/model",
+            "src/paged",
             "src/privacy",
             "src/formats",
             "src/store/visibility.rs",
@@ -24,14 +26,19 @@ const VERSIONS: [(&str, &[&str]); 7] = [
         ],
     ),
     (
-        "SKC_DIGEST_CODE",
+        "SKC_KNOWLEDGE_CODE",
         &[
             "Cargo.lock",
             "src/model",
+            "src/paged",
             "src/privacy",
             "src/formats",
             "src/store/visibility.rs",
+            "src/store/mount_names.rs",
             "src/extract",
+            "src/knowledge",
+            "src/pages",
+            "src/engine/background/saved_knowledge.rs",
             "src/engine/document_digests.rs",
         ],
     ),

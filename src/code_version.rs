@@ -14,8 +14,11 @@ pub(crate) const READING: &str = env!("SKC_READING_CODE");
 /// From a recorded text to the search index.
 pub(crate) const INDEX: &str = env!("SKC_INDEX_CODE");
 
-/// From a recorded text to its digest.
-pub(crate) const DIGEST: &str = env!("SKC_DIGEST_CODE");
+/// From the ledger to the catalog.
+pub(crate) const CATALOG: &str = env!("SKC_CATALOG_CODE");
+
+/// From the recorded texts to knowledge and its pages.
+pub(crate) const KNOWLEDGE: &str = env!("SKC_KNOWLEDGE_CODE");
 
 /// From a text to the output of a local model.
 pub(crate) const INFERENCE: &str = env!("SKC_INFERENCE_CODE");

@@ -13,6 +13,8 @@ mod code_version;
 
 mod model;
 
+mod paged;
+
 mod platform;
 
 mod privacy;

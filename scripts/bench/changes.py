@@ -95,7 +95,9 @@ def pairs_in(memory: Memory, store: str, ending: set[tuple[str, str]]) -> list[P
         return words(page(path)[int(line) - 1])
 
     pairs = {}
-    for later, earlier, is_plain, traced in re.findall(r"pair\t(.*)\t(.*)\t(.*)\t(.*)", log.read_bytes()[start:].decode()):
+    for later, earlier, is_plain, traced in re.findall(
+        r"pair\t(.*)\t(.*)\t(.*)\t(.*)", log.read_bytes()[start:].decode()
+    ):
         values = json.loads(traced)["signals"]
         signals = [values[name]["value"] if name in values else 0.0 for name in SIGNALS]
         texts = (line_at(earlier), line_at(later))
@@ -165,7 +167,9 @@ def main() -> None:
         print(f"from a chance of {least}: {sum(links.values())} right links, {len(links) - sum(links.values())} wrong")
     if options.fit:
         lines = [f"{name} = {weight:.2f}\n" for name, weight in zip(SIGNALS, fitted(pairs), strict=True)]
-        WEIGHTS.write_text("# Written by scripts/bench/changes.py --fit. signals.rs says what each means.\n" + "".join(lines))
+        WEIGHTS.write_text(
+            "# Written by scripts/bench/changes.py --fit. signals.rs says what each means.\n" + "".join(lines)
+        )
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ fn main() -> Result<()> {
     let width = meaning.embedder.query("width")?.components.len();
 
     let mut writer = IndexWriter::open(&folder.path().join("index"), &Catalog::default())?;
-    writer.use_model(meaning.embedder.identity)?;
+    writer.use_model(meaning.embedder.identity);
     for event in (1..=DOCUMENTS).map(EventId) {
         let path = DocPath::new(&format!("notes/{}.md", event.0));
         let section = |_| format!("## {}\n{}\n", sentence(&words, &mut random, 2), sentence(&words, &mut random, 60));
@@ -36,7 +36,7 @@ fn main() -> Result<()> {
             writer.set_vector(meaning.embedder.identity, event, ordinal, &vector);
         }
         if event.0 % 2000 == 0 {
-            writer.save()?;
+            writer.commit()?;
         }
     }
 

@@ -43,7 +43,11 @@ class Figure:
 
     def cells(self) -> list[str]:
         versus = [f"{self.peer}: {self.peer_figure:.3g} {self.unit}", f"{self.peer_figure / self.skc:.2g}"]
-        return [self.work, f"{self.skc:.3g} {self.unit}", *(versus if self.peer else ["", ""])]
+        return [self.work, f"{rounded(self.skc)} {self.unit}", *(versus if self.peer else ["", ""])]
+
+
+def rounded(figure: float) -> str:
+    return f"{figure:.3g}" if figure < 999 else f"{figure:,.0f}"
 
 
 def show(figures: list[Figure]) -> None:
@@ -86,7 +90,7 @@ def ask(memory: Memory, query: str) -> bytes:
 
 
 def http_ms(memory: Memory, queries: Iterator[str]) -> float:
-    headers = {"Authorization": f"Bearer {memory.skc('token', 'create', 'bench').strip()}"}
+    headers = {"Authorization": f"Bearer {memory.skc('token', 'create', f'bench{os.getpid()}').strip()}"}
     with started(memory, "serve", "--listen", "127.0.0.1:0") as (_, output):
         connection = http.client.HTTPConnection(output.readline().decode().split("//")[1].strip())
 

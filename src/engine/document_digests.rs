@@ -91,9 +91,7 @@ impl Digests {
             ..DocumentContext::default()
         };
         let content = self.store.ledger.content(catalog, path, version)?;
-        let mut made = self.extract(path, &content, context, settings.models, may_run)?;
-        made.digest.last_llm_reading = readings.map(|readings| readings.last).unwrap_or_default();
-        Ok(made)
+        self.extract(path, &content, context, settings.models, may_run)
     }
 
     pub(super) fn work_id(path: &DocPath, version: &Version) -> WorkId {

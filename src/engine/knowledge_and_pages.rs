@@ -14,6 +14,7 @@ use std::{
 use anyhow::Result;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::panics::catch_panic;
 use crate::{
@@ -22,6 +23,8 @@ use crate::{
     pages,
     store::{Catalog, PageTimes, Store},
 };
+
+pub(super) const BRIEF: &str = "MEMORY.md";
 
 pub(crate) struct PageCache {
     clock: Clock,
@@ -50,6 +53,14 @@ pub(crate) struct CachedPage {
     /// What it was built from, in order.
     pub inputs: Vec<Input>,
     is_stale: AtomicBool,
+}
+
+/// A page that is saved with the knowledge that it was built from.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedPage {
+    path: Arc<str>,
+    text: Arc<str>,
+    inputs: Vec<Input>,
 }
 
 impl CachedPage {
@@ -95,14 +106,45 @@ impl PageCache {
         let current = self.current.read();
         let view = View::new(&current.knowledge, self.clock);
         let Some(text) = catch_panic(|| Ok(pages::render(&view, path)))? else { return Ok(None) };
-        let page = CachedPage {
-            modified: self.modified(path, &text, current.published),
-            text: text.into(),
-            inputs: view.into_inputs(),
-            built: SystemTime::now(),
-            is_stale: false.into(),
+        let page = SavedPage { path: path.into(), text: text.into(), inputs: view.into_inputs() };
+        Ok(Some(self.keep(page, &current)))
+    }
+
+    fn keep(&self, SavedPage { path, text, inputs }: SavedPage, current: &KnowledgeSnapshot) -> Arc<CachedPage> {
+        let modified = self.modified(&path, &text, current.published);
+        let page = CachedPage { modified, text, inputs, built: SystemTime::now(), is_stale: false.into() };
+        self.pages.lock().entry(path).or_insert(Arc::new(page)).clone()
+    }
+
+    /// The briefs that are current. An agent asks for one first of all, and they draw on the whole store.
+    pub(super) fn briefs(&self) -> Vec<SavedPage> {
+        let pages = self.pages.lock();
+        let briefs = pages.iter().filter(|(path, _)| &***path == BRIEF || path.starts_with("projects/"));
+        let saved = |(path, page): (&Arc<str>, &Arc<CachedPage>)| SavedPage {
+            path: path.clone(),
+            text: page.text.clone(),
+            inputs: page.inputs.clone(),
         };
-        Ok(Some(self.pages.lock().entry(path.into()).or_insert(Arc::new(page)).clone()))
+        briefs.map(saved).collect()
+    }
+
+    /// Takes back those of the saved pages that have read none of the `changed` inputs.
+    pub(super) fn restore(&self, pages: Vec<SavedPage>, changed: &FxHashSet<Input>) {
+        let current = self.current.read();
+        for page in pages.into_iter().filter(|page| !page.inputs.iter().any(|input| changed.contains(input))) {
+            self.keep(page, &current);
+        }
+    }
+
+    /// Puts equal copies in the place of the knowledge and its catalog, so that what the old ones have loaded is freed. It
+    /// does nothing while a page is being built.
+    pub(super) fn swap_for_copies(&self, knowledge: Knowledge, catalog: Catalog) {
+        let Some(mut current) = self.current.try_write() else { return };
+        let KnowledgeSnapshot { generation, published, .. } = **current;
+        let old =
+            mem::replace(&mut *current, Arc::new(KnowledgeSnapshot { generation, knowledge, catalog, published }));
+        drop(current);
+        drop(old);
     }
 
     /// The page at a path, if it has been built and is still current.

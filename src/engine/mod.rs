@@ -149,7 +149,9 @@ impl Engine {
         // The embedder loads while the index is opened.
         self.embeddings.start()?;
         let followers: Vec<Arc<dyn Follower>> = vec![self.compiler.clone(), self.embeddings.clone()];
-        let writer = Writer::open(self, followers)?;
+        // A damaged checkpoint that is read is given up, so each try starts with one fewer. The writer has two.
+        let open = || catch_panic(|| Ok(Writer::open(self, followers.clone())));
+        let writer = open().or_else(|_| open()).or_else(|_| open())??;
         self.config.start(self.pages.clone())?;
         self.ingest.rescan_everything();
         // The first scan can lead to a purge, which needs the compiler to delete what it has saved.

@@ -43,6 +43,8 @@ pub(crate) struct Snapshot {
     pub unwatched: OrdMap<SourceName, String>,
     /// How many files are known to have changed, and are yet to be read.
     pub backlog: usize,
+    /// How many followed sources are yet to be compared with the disk. Each counts as one file in `backlog`.
+    pub uncompared: usize,
     /// How many of those files each source has that the barrier does not wait for.
     pub backlog_by_source: OrdMap<SourceName, usize>,
     /// How many images are yet to be read in the background. They are not counted in `backlog`.
@@ -78,6 +80,7 @@ impl Snapshot {
             offline: OrdMap::new(),
             unwatched: OrdMap::new(),
             backlog: 0,
+            uncompared: 0,
             backlog_by_source: OrdMap::new(),
             background_images: 0,
             failure: None,
@@ -95,7 +98,7 @@ impl Snapshot {
 
     /// The sources that users are shown. The hooks are left out until one has been run.
     pub(crate) fn listed_sources(&self) -> impl Iterator<Item = &Source> {
-        let has_files = |source: &Source| self.catalog.within(&source.name.root()).next().is_some();
+        let has_files = |source: &Source| self.catalog.counts(&source.name.root()).records > 0;
         self.sources().filter(move |source| source.name != SourceName::hooks() || has_files(source))
     }
 

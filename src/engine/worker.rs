@@ -23,9 +23,24 @@ pub(crate) enum Priority {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Scheduling {
     Normal,
-    /// The thread runs only when its core has nothing else to do.
+    /// The thread runs only when its core has nothing else to do, and rests while somebody waits for the work.
     WhenIdle,
+    /// The thread stands in for one that is [`Self::WhenIdle`] while somebody waits, since a busy machine has no idle core.
+    /// The system does not let a thread raise its own priority again.
+    WhenAwaited,
 }
+
+impl Scheduling {
+    /// Bulk work has a thread of each of these kinds for each core.
+    pub(crate) fn for_bulk_work(most_cores: usize) -> impl Iterator<Item = Self> {
+        (0..cores_up_to(most_cores)).flat_map(|_| [Self::WhenIdle, Self::WhenAwaited])
+    }
+}
+
+/// Work counts as awaited for this long after somebody has asked how far it is.
+const AWAITED_FOR: Duration = Duration::from_secs(1);
+/// A thread that rests looks this often whether its turn has come, for as long as there is work.
+const REST: Duration = Duration::from_millis(100);
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Next<J> {
@@ -43,7 +58,13 @@ pub(crate) struct Worker<J> {
 impl<J> Worker<J> {
     /// Its threads are given this name, which the log and `top -H` show.
     pub(crate) fn new(name: &'static str) -> Self {
-        let threads = Threads { name, stop: Signal::default(), retry: Mutex::default(), running: Mutex::default() };
+        let threads = Threads {
+            name,
+            stop: Signal::default(),
+            retry: Mutex::default(),
+            running: Mutex::default(),
+            awaited_at: Mutex::default(),
+        };
         Self { urgent: crossbeam_channel::unbounded(), bulk: crossbeam_channel::unbounded(), threads }
     }
 
@@ -95,6 +116,16 @@ impl<J> Worker<J> {
         }
     }
 
+    /// Gives the job back if it is this thread's turn. Otherwise it leaves the job to the others, and rests.
+    pub(crate) fn if_turn_of(&self, scheduling: Scheduling, job: J) -> Option<J> {
+        if self.threads.is_turn_of(scheduling) {
+            return Some(job);
+        }
+        self.push(Priority::Urgent, job);
+        self.threads.sleep(REST);
+        None
+    }
+
     /// Like [`Self::for_each`], but after a failure it pauses, for longer each time. [`Threads::retry_now`] ends a pause.
     pub(crate) fn for_each_with_backoff(&self, mut backoff: Backoff, mut work: impl FnMut(J) -> Result<()>) {
         self.for_each(|job| {
@@ -138,6 +169,7 @@ pub(crate) struct Threads {
     name: &'static str,
     stop: Signal,
     retry: Mutex<Signal>,
+    awaited_at: Mutex<Option<Instant>>,
     /// Each with a channel that closes when the thread ends.
     running: Mutex<Vec<(JoinHandle<()>, Receiver<()>)>>,
 }
@@ -155,6 +187,16 @@ impl Threads {
         let thread = thread::Builder::new().name(self.name.into()).spawn(run).context("starting a thread")?;
         self.running.lock().push((thread, ended));
         Ok(())
+    }
+
+    pub(crate) fn note_awaited(&self) {
+        *self.awaited_at.lock() = Some(Instant::now());
+    }
+
+    /// Whether a thread of this kind is to work now.
+    pub(crate) fn is_turn_of(&self, scheduling: Scheduling) -> bool {
+        let is_awaited = self.awaited_at.lock().is_some_and(|at| at.elapsed() < AWAITED_FOR);
+        scheduling != if is_awaited { Scheduling::WhenIdle } else { Scheduling::WhenAwaited }
     }
 
     pub(crate) fn has_started(&self) -> bool {

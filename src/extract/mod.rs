@@ -19,8 +19,8 @@ mod walker;
 mod work;
 
 pub(crate) use digest::{
-    Claim, Digest, Fix, Handoff, HashedLine, Mark, MarkKind, Matter, Quote, Shape, Signature, Skill, Standing, Usage,
-    Value,
+    Claim, ConversationEnds, Digest, Fix, Handoff, HashedLine, Mark, MarkKind, Matter, Quote, Shape, Signature, Skill,
+    Standing, Usage, Value,
 };
 pub(crate) use prose::{
     clauses::ReadSentence,

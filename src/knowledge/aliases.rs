@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::{
     meanings::Meaning,
@@ -13,7 +14,7 @@ use crate::model::{DocPath, NameKey, PageSplit, UserDecision};
 /// The name that each alias points to directly.
 type Targets<'a> = BTreeMap<NameKey, &'a str>;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Aliases {
     /// The root of each alias that holds in every document.
     roots: FxHashMap<NameKey, Root>,

@@ -4,10 +4,7 @@ use std::ops::Bound;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    contents::{Document, Knowledge},
-    withdrawal,
-};
+use super::{contents::Knowledge, document::Document, withdrawal};
 use crate::{
     extract::{Digest, HashedLine, Quote},
     model::DocPath,
@@ -30,10 +27,10 @@ pub(super) fn in_note(knowledge: &Knowledge, path: &DocPath, digest: &Digest) ->
     let mut repeats = vec![1; lines.len()];
     let mut notes = 1;
     for (_, other) in neighbours(knowledge, path) {
-        let others = &other.full_digest.repeatable_lines;
+        let others = &other.full_digest().repeatable_lines;
         let has = |line: &HashedLine| others.binary_search_by_key(&line.hash, |other| other.hash).is_ok();
         let shared: Vec<usize> = (0..lines.len()).filter(|&index| has(&lines[index])).collect();
-        let is_copy = shared.len() == lines.len() && other.full_digest.text_hash == digest.text_hash;
+        let is_copy = shared.len() == lines.len() && other.full_digest().text_hash == digest.text_hash;
         if is_copy || shared.len() > MOST_TEMPLATE_LINES {
             continue;
         }
@@ -66,9 +63,8 @@ pub(super) fn without(digest: &Digest, lines: &[u32]) -> Digest {
 /// The sentences that so many conversations open or close with that they say nothing of any one.
 pub(super) fn in_conversations(knowledge: &Knowledge) -> FxHashSet<Box<str>> {
     let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
-    for (_, path) in knowledge.conversations.iter().filter(|(_, path)| !path.is_history()) {
-        let Some(conversation) = &knowledge.documents[path].digest.talk else { continue };
-        for turn in &conversation.turns {
+    for conversation in knowledge.conversations.values().filter(|conversation| !conversation.origin.path.is_history()) {
+        for turn in &conversation.ends.turns {
             *counts.entry(&turn[0].text).or_default() += 1;
         }
     }
@@ -78,8 +74,8 @@ pub(super) fn in_conversations(knowledge: &Knowledge) -> FxHashSet<Box<str>> {
 /// The sentences of the marks that many documents have in a long turn, such as a pasted block of instructions.
 pub(super) fn in_blocks(knowledge: &Knowledge) -> FxHashSet<&str> {
     let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
-    for document in knowledge.documents_with_marks() {
-        let marks = document.digest.marks.iter().filter(|mark| mark.is_in_block);
+    for document in knowledge.with_marks.values() {
+        let marks = document.marks.iter().filter(|mark| mark.is_in_block);
         let mut texts: Vec<&str> = marks.map(|mark| &*mark.quote.text).collect();
         texts.sort_unstable();
         texts.dedup();

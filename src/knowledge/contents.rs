@@ -7,13 +7,14 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use imbl::{OrdMap, OrdSet};
 use jiff::civil::Date;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::{
     aliases::Aliases,
     decay::PinsAndFeedback,
+    document::{Conversation, Document, FixesOfDocument, MarksOfDocument},
     entity::Entity,
     facts::{Conflict, Evidence, Fact},
     item::Item,
@@ -27,57 +28,71 @@ use super::{
 use crate::{
     extract::{Digest, Quote, Usage},
     model::{Citation, ConflictId, DocPath, FactId, FactLine, Lines, NameKey, Period, Voice, When},
+    paged::{PagedMap, Resident},
 };
 
 /// All that is compiled, at one moment. A clone is cheap.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Knowledge {
-    pub(super) documents: OrdMap<DocPath, Document>,
-    pub(super) usages: OrdMap<(NameKey, DocPath), (Arc<Origin>, Arc<Usage>)>,
+    pub(super) documents: PagedMap<DocPath, Document, 8192>,
+    pub(super) usages: PagedMap<(NameKey, DocPath), (Arc<Origin>, Arc<Usage>)>,
     /// Each day, with each document that has something from it.
-    pub(super) days: OrdSet<(Date, DocPath)>,
+    pub(super) days: PagedMap<(Date, DocPath), ()>,
+    /// The documents that answer questions of their own.
+    pub(super) with_answers: PagedMap<DocPath, ()>,
     /// The entities, by the key of their own names.
-    pub(super) entities: OrdMap<NameKey, Arc<Entity>>,
+    pub(super) entities: PagedMap<NameKey, Arc<Entity>>,
     /// The entity that each file stem belongs to. A hidden entity is neither here nor in `conflicts`.
-    pub(super) stems: OrdMap<String, NameKey>,
+    pub(super) stems: PagedMap<String, NameKey>,
+    /// How many facts the entities with a page have.
+    pub(super) fact_count: usize,
     /// The entity that each conflict is about.
-    pub(super) conflicts: OrdMap<ConflictId, NameKey>,
+    pub(super) conflicts: PagedMap<ConflictId, NameKey>,
     /// The names that stand for others, by what documents say.
-    pub(super) meanings: OrdMap<NameKey, Meaning>,
-    pub(super) aliases: Arc<Aliases>,
+    pub(super) meanings: PagedMap<NameKey, Meaning>,
+    pub(super) aliases: Resident<Aliases>,
     pub(super) succession: Succession,
     pub(super) replaced_ids: ReplacedIds,
     pub(super) pins_and_feedback: Arc<PinsAndFeedback>,
     pub(super) forgotten: Arc<FxHashSet<FactId>>,
     /// The documents that state something that the user has called wrong.
-    pub(super) withheld: OrdMap<DocPath, Arc<[Withdrawn]>>,
+    pub(super) withheld: PagedMap<DocPath, Arc<[Withdrawn]>>,
 
     // Briefs draw on the next four indexes.
     /// The documents that have marks or skills.
-    pub(super) with_marks: OrdSet<DocPath>,
-    pub(super) with_fixes: OrdSet<DocPath>,
-    /// The documents of each project, by their last day.
-    pub(super) by_project: OrdSet<(NameKey, Date, DocPath)>,
+    pub(super) with_marks: PagedMap<DocPath, Arc<MarksOfDocument>>,
+    pub(super) with_fixes: PagedMap<DocPath, Arc<FixesOfDocument>>,
+    /// The documents of each project, by their last day. The value is how the document spells the project.
+    pub(super) by_project: PagedMap<(NameKey, Date, DocPath), Box<str>>,
     /// The conversations, by the time of their last turn.
-    pub(super) conversations: OrdSet<(i64, DocPath)>,
+    pub(super) conversations: PagedMap<(i64, DocPath), Arc<Conversation>>,
 
     // These two are worked out when a page first wants them.
+    #[serde(skip)]
     pub(super) items: Arc<OnceLock<Vec<Item>>>,
+    #[serde(skip)]
     pub(super) boilerplate: Arc<OnceLock<FxHashSet<Box<str>>>>,
 }
 
-#[derive(Clone)]
-pub(super) struct Document {
-    pub origin: Arc<Origin>,
-    /// What the document says, without its boilerplate and the statements that are withdrawn.
-    pub digest: Arc<Digest>,
-    /// The digest with nothing left out. It is kept because what is left out depends on more than the document.
-    pub full_digest: Arc<Digest>,
-    /// The numbers of the lines that the notes around it have too, in ascending order.
-    pub boilerplate: Arc<[u32]>,
-}
-
 impl Knowledge {
+    /// Takes over what pages have worked out from `same`, of which this is a copy from a checkpoint.
+    pub(crate) fn reusing(self, same: &Self) -> Self {
+        Self { items: same.items.clone(), boilerplate: same.boilerplate.clone(), ..self }
+    }
+
+    /// Like the next two, this counts only the entities that have pages.
+    pub(crate) fn entity_count(&self) -> usize {
+        self.stems.len()
+    }
+
+    pub(crate) fn fact_count(&self) -> usize {
+        self.fact_count
+    }
+
+    pub(crate) fn conflict_count(&self) -> usize {
+        self.conflicts.len()
+    }
+
     /// The entity that goes by a name, or by an alias. It may be hidden.
     pub fn entity(&self, name: NameKey) -> Option<&Arc<Entity>> {
         self.entities.get(&self.aliases.root(name))
@@ -101,7 +116,7 @@ impl Knowledge {
     /// The lines of notes that have a speaker for whom `is_wanted` holds, by document.
     pub fn speeches(&self, is_wanted: impl Fn(&str) -> bool) -> BTreeMap<DocPath, Vec<Lines>> {
         let mut found: BTreeMap<DocPath, Vec<Lines>> = BTreeMap::new();
-        for (path, document) in &self.documents {
+        for (path, document) in self.documents.iter() {
             let has_wanted_name = |speaker: &str| {
                 is_wanted(speaker) || self.aliases.root_name(path, NameKey::of(speaker)).is_some_and(&is_wanted)
             };
@@ -141,10 +156,6 @@ impl Knowledge {
 
     pub fn documents(&self) -> impl Iterator<Item = (&Arc<Origin>, &Arc<Digest>)> {
         self.documents.values().map(|document| (&document.origin, &document.digest))
-    }
-
-    pub(super) fn documents_with_marks(&self) -> impl Iterator<Item = &Document> {
-        self.with_marks.iter().map(|path| &self.documents[path])
     }
 
     pub fn digest(&self, path: &DocPath) -> Option<&Digest> {
@@ -199,8 +210,8 @@ impl Knowledge {
 
     /// The documents of a day, each with the sentences that stand for it.
     pub fn day(&self, date: Date) -> impl Iterator<Item = (&Origin, &[Arc<Quote>])> {
-        let paths = self.days.range((date, DocPath::least())..).take_while(move |(day, _)| *day == date);
-        paths.filter_map(move |(_, path)| {
+        let paths = self.days.range((date, DocPath::least())..).take_while(move |((day, _), ())| *day == date);
+        paths.filter_map(move |((_, path), ())| {
             let Document { origin, digest, .. } = self.documents.get(path)?;
             let index = digest.days.binary_search_by_key(&date, |quotes| quotes[0].date).ok()?;
             Some((&**origin, &digest.days[index][..]))
@@ -209,29 +220,29 @@ impl Knowledge {
 
     /// The days of a period that have anything, in order.
     pub fn days_in(&self, period: Period) -> impl Iterator<Item = Date> {
-        let first_day_from = |date: Date| self.days.range((date, DocPath::least())..).next().map(|(date, _)| *date);
+        let first_day_from = |date: Date| self.days.range((date, DocPath::least())..).next().map(|((day, _), ())| *day);
         iter::successors(first_day_from(period.first), move |date| first_day_from(date.tomorrow().ok()?))
             .take_while(move |date| *date <= period.last)
     }
 
-    /// The entries of `by_project` for one project, oldest first.
-    pub(super) fn project_documents(&self, key: NameKey) -> impl DoubleEndedIterator<Item = &(NameKey, Date, DocPath)> {
-        self.by_project.range((key, Date::MIN, DocPath::least())..(key, Date::MAX, DocPath::least()))
+    /// The documents of one project, oldest first. Each comes with its last day, and how it spells the project.
+    pub(super) fn project_documents(&self, key: NameKey) -> impl DoubleEndedIterator<Item = (&DocPath, Date, &str)> {
+        let entries = self.by_project.range((key, Date::MIN, DocPath::least())..(key, Date::MAX, DocPath::least()));
+        entries.map(|((_, last, path), name)| (path, *last, &**name))
     }
 
     /// A project keeps the spelling of its first document.
     pub fn project(&self, key: NameKey) -> Option<Project<'_>> {
-        let (_, _, first_path) = self.project_documents(key).next()?;
+        let (_, _, name) = self.project_documents(key).next()?;
         let (_, last, _) = self.project_documents(key).next_back()?;
-        let name = self.documents[first_path].origin.project.as_deref()?;
-        Some(Project { key, name, last: *last })
+        Some(Project { key, name, last })
     }
 
     /// All projects, the one with the latest document first.
     pub fn projects(&self) -> Vec<Project<'_>> {
         let mut projects = Vec::new();
-        let mut entry = self.by_project.get_min();
-        while let Some(&(key, ..)) = entry {
+        let mut entry = self.by_project.iter().next();
+        while let Some((&(key, ..), _)) = entry {
             if let Some(project) = self.project(key) {
                 projects.push(project);
             }

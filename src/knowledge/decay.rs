@@ -4,6 +4,7 @@
 
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{entity::Entity, facts::Fact, item::Item};
 use crate::{
@@ -31,7 +32,7 @@ const OTHER_FACT: Decay = Decay { importance: 0.5, half_life_days: Some(120.0) }
 const ENTITY: Decay = Decay { importance: 0.6, half_life_days: Some(365.0) };
 
 /// What the user has pinned, and found useful or wrong.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct PinsAndFeedback {
     /// The pins in the order in which they were made. The pin of a fact has the name of the fact's entity.
     pub pins: Vec<(FactId, String)>,
@@ -41,6 +42,7 @@ pub(crate) struct PinsAndFeedback {
     last_useful: FxHashMap<NameKey, Date>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Feedback {
     on: Date,
     is_useful: bool,

@@ -24,10 +24,10 @@ impl KnownFix<'_> {
         self.origin.project.as_deref().map(NameKey::of)
     }
 
-    /// A fix that shows what to write comes first, then one that is explained, and then the later.
+    /// A fix that is sure comes first, then one that shows what to write, then one that is explained, and then the later.
     fn merit(&self) -> impl Ord {
-        let Fix { added_code, passed_as, explanation, error, .. } = self.fix;
-        (added_code.is_some() || passed_as.is_some(), explanation.is_some(), error.date)
+        let Fix { added_code, names_rule, passed_as, explanation, error, .. } = self.fix;
+        (*names_rule, added_code.is_some() || passed_as.is_some(), explanation.is_some(), error.date)
     }
 }
 
@@ -63,10 +63,9 @@ impl Knowledge {
     }
 
     fn every_fix(&self) -> impl Iterator<Item = KnownFix<'_>> {
-        self.with_fixes.iter().map(|path| &self.documents[path]).flat_map(|document| {
-            let fixes = document.digest.work.iter().flat_map(|work| &work.fixes);
-            fixes.map(|fix| KnownFix { origin: &document.origin, fix, times: 1 })
-        })
+        self.with_fixes
+            .values()
+            .flat_map(|document| document.fixes.iter().map(|fix| KnownFix { origin: &document.origin, fix, times: 1 }))
     }
 }
 

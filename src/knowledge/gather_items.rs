@@ -64,9 +64,9 @@ fn sort_key(item: &Item) -> impl Ord {
 fn statements_by_id(knowledge: &Knowledge) -> FxHashMap<FactId, Vec<Statement<'_>>> {
     let mut statements: FxHashMap<FactId, Vec<Statement>> = FxHashMap::default();
     let mut seen_turns = SeenTurns::default();
-    for document in knowledge.documents_with_marks() {
+    for document in knowledge.with_marks.values() {
         let origin = &document.origin;
-        for mark in &document.digest.marks {
+        for mark in &document.marks {
             if !seen_turns.is_copy(mark.id, &mark.quote, &origin.path) {
                 statements.entry(mark.id).or_default().push(Statement { origin, mark });
             }

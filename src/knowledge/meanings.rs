@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use super::origin::Use;
 use crate::{
     formats,
@@ -12,7 +14,7 @@ use crate::{
 };
 
 /// Where a name stands for another.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) enum Meaning {
     /// It stands for this name in every document that has it.
     Everywhere(Box<str>),

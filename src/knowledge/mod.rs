@@ -10,6 +10,7 @@ mod builder;
 mod contents;
 mod corrections;
 mod decay;
+mod document;
 mod entity;
 mod facts;
 mod fixes;

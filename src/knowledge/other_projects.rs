@@ -1,8 +1,8 @@
 //! Tells which documents belong to other projects than the one that a search is made from.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::contents::{Document, Knowledge};
+use super::{contents::Knowledge, document::Document};
 use crate::{
     extract::is_ordinary,
     formats::terms,
@@ -38,9 +38,13 @@ impl<'k> OtherProjects<'k> {
         self.knowledge.documents.get(path).is_some_and(|document| self.is_of_another(document))
     }
 
-    pub(crate) fn documents(&self) -> FxHashSet<DocPath> {
-        let documents = self.knowledge.documents.iter();
-        documents.filter(|(_, document)| self.is_of_another(document)).map(|(path, _)| path.clone()).collect()
+    /// A document may come twice.
+    pub(crate) fn documents(&self) -> impl Iterator<Item = &DocPath> {
+        let others = self.by_name.values().flatten().filter(|project| !self.preferred.contains(project));
+        let own = others.flat_map(|project| self.knowledge.project_documents(*project)).map(|(path, ..)| path);
+        let naming = self.by_name.keys().flat_map(|name| self.knowledge.uses_of_name(*name));
+        let notes = naming.filter(|(origin, _)| origin.project.is_none()).map(|(origin, _)| &origin.path);
+        own.chain(notes.filter(|path| self.has(path)))
     }
 
     fn is_of_another(&self, document: &Document) -> bool {

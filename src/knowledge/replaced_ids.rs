@@ -2,17 +2,18 @@
 
 use std::{cmp::Ordering, sync::Arc};
 
-use imbl::OrdMap;
+use serde::{Deserialize, Serialize};
 
 use super::{origin::Origin, succession::Later};
 use crate::{
     extract::{Digest, Mark, Quote},
     model::{DocPath, FactId, ShortId, Voice},
+    paged::PagedMap,
 };
 
 /// The notes with `replaces:` in their front matter, by the head of each id that they name.
-#[derive(Clone, Default)]
-pub(super) struct ReplacedIds(OrdMap<(u32, DocPath), (ShortId, Later)>);
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct ReplacedIds(PagedMap<(u32, DocPath), (ShortId, Later)>);
 
 impl ReplacedIds {
     pub(super) fn add(&mut self, origin: &Arc<Origin>, digest: &Digest) {

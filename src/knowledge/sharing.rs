@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::contents::{Document, Knowledge};
+use super::{contents::Knowledge, document::Document};
 use crate::{
     extract::{Claim, Shape, value_of},
     model::{DocPath, Lines, NameKey, Precision, SharedDocument, SharedFact, Voice, When},

@@ -2,16 +2,18 @@
 //!
 //! A split is kept as its paths and not as a list of documents, so it also holds for those that arrive later.
 
+use serde::{Deserialize, Serialize};
+
 use crate::model::{DocPath, NameKey, PageSplit};
 
 /// The key and the spelling of an entity's own name.
 pub(super) type Root = (NameKey, Box<str>);
 
 /// The oldest comes first. A later split overrules an earlier one, or splits its new page again.
-#[derive(Default, PartialEq)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Splits(Vec<Split>);
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Serialize, Deserialize)]
 struct Split {
     name: NameKey,
     target: Root,

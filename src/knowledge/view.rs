@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     boilerplate,
-    contents::{Document, Knowledge, Project},
+    contents::{Knowledge, Project},
     decay::PinsAndFeedback,
+    document::Conversation,
     entity::Entity,
     facts::{Conflict, Fact},
     fixes::KnownFix,
@@ -96,7 +97,7 @@ impl<'a> View<'a> {
 
     /// The entity whose files have this stem.
     pub(crate) fn entity(&self, stem: &str) -> Option<&'a Entity> {
-        let key = *self.knowledge.stems.get(stem)?;
+        let key = *self.knowledge.stems.get(&stem.to_owned())?;
         self.depend_on(Input::Entity(key)).entity(key).map(Arc::as_ref)
     }
 
@@ -139,6 +140,24 @@ impl<'a> View<'a> {
         self.depend_on(Input::Roster).entities().map(Arc::as_ref)
     }
 
+    /// The stems of all entities' files.
+    pub(crate) fn stems(&self) -> impl Iterator<Item = &'a String> + use<'a> {
+        self.depend_on(Input::Roster).stems.keys()
+    }
+
+    pub(crate) fn entity_count(&self) -> usize {
+        self.depend_on(Input::Roster).entity_count()
+    }
+
+    /// The entities that have a conflict, in the order of their files.
+    pub(crate) fn disputed_entities(&self) -> Vec<&'a Entity> {
+        let mut entities: Vec<&Entity> =
+            self.depend_on(Input::Facts).conflicts().map(|(entity, _)| &**entity).collect();
+        entities.sort_by_key(|entity| &entity.stem);
+        entities.dedup_by_key(|entity| entity.key);
+        entities
+    }
+
     pub(crate) fn facts(&self) -> impl Iterator<Item = (&'a Entity, &'a Fact)> + use<'a> {
         self.depend_on(Input::Facts)
             .entities()
@@ -166,8 +185,8 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn skills(&self) -> impl Iterator<Item = (&'a Origin, &'a Skill)> + use<'a> {
-        let documents = self.depend_on(Input::Marks).documents_with_marks();
-        documents.flat_map(|Document { origin, digest, .. }| digest.skills.iter().map(move |skill| (&**origin, skill)))
+        let documents = self.depend_on(Input::Marks).with_marks.values();
+        documents.flat_map(|document| document.skills.iter().map(move |skill| (&*document.origin, skill)))
     }
 
     pub(crate) fn withdrawn(&self) -> impl Iterator<Item = (&'a Origin, &'a Withdrawn)> + use<'a> {
@@ -199,16 +218,16 @@ impl<'a> View<'a> {
     ) -> impl Iterator<Item = ConversationSummary<'a>> + use<'a> {
         let knowledge = self.depend_on(Input::Activity);
         let boilerplate = knowledge.boilerplate.get_or_init(|| boilerplate::in_conversations(knowledge));
-        let documents = knowledge.conversations.iter().rev().map(|(_, path)| &knowledge.documents[path]);
-        documents.filter_map(move |Document { origin, digest, .. }| {
+        knowledge.conversations.values().rev().filter_map(move |conversation| {
+            let Conversation { origin, ends, handoff } = &**conversation;
             if project.is_some() && origin.project.as_deref().map(NameKey::of) != project {
                 return None;
             }
-            let mut turns = digest.talk.as_ref()?.turns.iter().filter(|turn| !boilerplate.contains(&turn[0].text));
+            let mut turns = ends.turns.iter().filter(|turn| !boilerplate.contains(&turn[0].text));
             let first_turn = turns.next()?;
             let last_turn = turns.next_back().unwrap_or(first_turn);
             let before_last = turns.next_back().map(Vec::as_slice);
-            let handoff = digest.work.as_ref().map(|work| &work.handoff);
+            let handoff = handoff.as_ref();
             Some(ConversationSummary { origin, first: first_turn, before_last, last: last_turn, handoff })
         })
     }
@@ -218,8 +237,8 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn answers(&self) -> impl Iterator<Item = (&'a Origin, &'a [Arc<Quote>; 2])> + use<'a> {
-        self.depend_on(Input::Answers)
-            .documents()
-            .flat_map(|(origin, digest)| digest.answers.iter().map(move |pair| (&**origin, pair)))
+        let knowledge = self.depend_on(Input::Answers);
+        let documents = knowledge.with_answers.keys().map(|path| &knowledge.documents[path]);
+        documents.flat_map(|document| document.digest.answers.iter().map(move |pair| (&*document.origin, pair)))
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     extract::{Digest, Quote, Usage},
@@ -23,7 +24,7 @@ struct Withdrawal {
 }
 
 /// One statement of something that the user has called wrong.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Withdrawn {
     pub id: FactId,
     /// The subject of a fact. It is empty for a rule, a decision or a task.

@@ -1,6 +1,6 @@
 //! Facts in the form in which users get them.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{ConflictId, FactId, Lines, Voice, When};
 
@@ -32,7 +32,7 @@ pub struct FactLine {
 }
 
 /// Whether a fact holds. The variants are in the order in which a reader should meet them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FactStatus {
     Disputed,

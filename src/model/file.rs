@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{Authorship, ContentKind, DocPath, EventId, Hash, SourceName};
+use super::{Authorship, ContentKind, DocPath, EventId, Hash, SourceName, packed_date};
 
 /// A folder, or one file, followed in place.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,7 +106,7 @@ impl Source {
 }
 
 /// What was last recorded about one file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileRecord {
     /// This is `None` if the file must be read again to know whether it changed.
     pub stamp: Option<Stamp>,
@@ -117,7 +117,7 @@ pub struct FileRecord {
     pub is_forgotten: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FileState {
     Compiled {
         version: Version,
@@ -152,7 +152,7 @@ impl FileRecord {
 }
 
 /// One recorded text of a document.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Version {
     pub event: EventId,
     /// The event that last changed the text, which is earlier than `event` if only the date has moved since.
@@ -160,6 +160,7 @@ pub struct Version {
     pub kind: ContentKind,
     pub hash: Hash,
     /// The day the file was last modified. It is the document's date if the document states none.
+    #[serde(with = "packed_date")]
     pub modified: Date,
     pub authorship: Authorship,
 }
@@ -172,5 +173,5 @@ impl Version {
 }
 
 /// A digest of a file's size, times and inode. While it stays the same, the file is not read again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp(pub Hash);

@@ -15,7 +15,10 @@ use crate::{
 };
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct GetProgress {}
+pub(crate) struct GetProgress {
+    /// Somebody is waiting for the vectors and the reader, so those are not to give way to other programs.
+    pub awaits_models: bool,
+}
 
 impl Operation for GetProgress {
     type Reply = Progress;
@@ -23,7 +26,13 @@ impl Operation for GetProgress {
     const WAITS_FOR: WaitsFor = WaitsFor::Files;
 
     fn perform(self, engine: &Engine) -> Result<Progress> {
-        Ok(now(engine))
+        let progress = now(engine);
+        if self.awaits_models && progress.keywords_pending == 0 {
+            for threads in [engine.embeddings.threads(), engine.sentence_pass.threads()].concat() {
+                threads.note_awaited();
+            }
+        }
+        Ok(progress)
     }
 }
 

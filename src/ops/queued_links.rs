@@ -2,13 +2,16 @@
 //!
 //! Whoever can write to the inbox may not be trusted with the network, so these links wait for the user.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::operation::{Operation, WaitsFor};
 use crate::{
     engine::{Engine, Snapshot},
-    model::{DocPath, FileRecord, SourceName},
+    model::{DocPath, SourceName},
+    search::Entry,
     sources::web,
 };
 
@@ -32,11 +35,10 @@ impl Operation for QueuedLinks {
 }
 
 pub(super) fn find(snapshot: &Snapshot) -> Vec<QueuedLink> {
-    let queued = |(path, record): (&DocPath, &FileRecord)| {
-        let entry = snapshot.index.entry(record.version()?.event)?;
+    let queued = |entry: &Arc<Entry>| {
         let url = web::parse_address(entry.metadata.link.as_ref()?).ok()?;
         let is_followed = snapshot.catalog.source_of_page(url.as_str()).is_some();
-        (!is_followed).then(|| QueuedLink { file: path.clone(), url: url.into() })
+        (!is_followed).then(|| QueuedLink { file: entry.path.clone(), url: url.into() })
     };
-    snapshot.catalog.within(&SourceName::inbox().root()).filter_map(queued).collect()
+    snapshot.index.notable_entries(&SourceName::inbox().root()).filter_map(queued).collect()
 }

@@ -140,7 +140,9 @@ impl Search<'_> {
         let here = self.here.filter(|_| !query.has_project_filter());
         let others = here.and_then(|here| OtherProjects::new(knowledge, here, &query.text));
         let set_aside = match here.zip(others.as_ref()) {
-            Some((here, others)) => project_hits::set_others_aside(&mut ranking, &mut query, here, others, search)?,
+            Some((here, others)) => {
+                project_hits::set_others_aside(&mut ranking, &mut query, here, others, &snapshot.catalog, search)?
+            }
             None => Vec::new(),
         };
 
@@ -210,6 +212,8 @@ fn pending_work(snapshot: &Snapshot, freshness: Freshness) -> Vec<String> {
     let mut notes = Vec::new();
     if !freshness.has_inbox {
         notes.push("The latest writes to inbox/ are still being compiled, and may be missing here.".into());
+    } else if snapshot.uncompared > 0 {
+        notes.push("Followed folders are still being compared with the disk, so their hits may be out of date.".into());
     } else if snapshot.backlog > 0 || !freshness.has_facts {
         notes.push("Some files are still being compiled.".into());
     }

@@ -1,6 +1,9 @@
 //! Says what state the store is in: its counts, its sources, its models and its problems.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -58,13 +61,12 @@ pub(crate) fn now(engine @ Engine { store, pages, ingest, compiler, models, llm_
     }
     status.files = status.documents + status.skipped;
     for device in snapshot.catalog.devices() {
-        status.devices.insert(device.to_string(), snapshot.catalog.within(&device).count());
+        status.devices.insert(device.to_string(), snapshot.catalog.counts(&device).records);
     }
-    for entity in pages.knowledge().knowledge.entities() {
-        status.entities += 1;
-        status.facts += entity.facts.len();
-        status.conflicts += entity.conflicts.len();
-    }
+    let knowledge = &pages.knowledge().knowledge;
+    status.entities = knowledge.entity_count();
+    status.facts = knowledge.fact_count();
+    status.conflicts = knowledge.conflict_count();
 
     status.problems.extend(problems_of_folders(&snapshot, ingest));
     for (origin, reason) in compiler.failures() {
@@ -80,6 +82,8 @@ fn problem(state: Severity, path: &DocPath, reason: String, snapshot: &Snapshot)
 
 /// Counts the files of a source, and adds their problems to `problems`.
 fn source_status(source: &Source, snapshot: &Snapshot, problems: &mut Vec<Problem>) -> SourceStatus {
+    let root = source.name.root();
+    let counts = snapshot.catalog.counts(&root);
     let mut status = SourceStatus {
         name: source.name.clone(),
         path: source.url.as_ref().map_or_else(|| source.location(), PathBuf::from),
@@ -88,21 +92,16 @@ fn source_status(source: &Source, snapshot: &Snapshot, problems: &mut Vec<Proble
         own: source.is_own,
         shared: snapshot.catalog.visibility.sharing.get(&source.name).copied(),
         stale: snapshot.backlog_by_source.get(&source.name).copied().unwrap_or_default(),
-        offline: snapshot.offline.get(&source.name.root()).cloned(),
-        documents: 0,
-        skipped: 0,
+        offline: snapshot.offline.get(&root).cloned(),
+        documents: counts.compiled,
+        skipped: counts.skipped,
     };
-    for (path, record) in snapshot.catalog.within(&source.name.root()) {
-        // Files are counted, however many documents each holds.
-        let is_file = !path.is_member();
+    let mut paths: BTreeSet<&DocPath> = snapshot.catalog.with_problems(&root).collect();
+    paths.extend(snapshot.index.notable_entries(&root).map(|entry| &entry.path));
+    for (path, record) in paths.into_iter().filter_map(|path| Some((path, snapshot.catalog.file(path)?))) {
         if let FileState::Skipped { reason } = &record.state {
-            status.skipped += 1;
             problems.push(problem(Severity::Skipped, path, reason.clone(), snapshot));
-        } else if record.is_forgotten {
-            // It is counted, but its name is not shown.
-            status.skipped += usize::from(is_file);
-        } else {
-            status.documents += usize::from(is_file && !path.is_history());
+        } else if !record.is_forgotten {
             status.stale += usize::from(warnings(snapshot, record).any(|warning| warning.ends_with(LAST_TEXT_KEPT)));
             problems.extend(
                 warnings(snapshot, record).map(|warning| problem(Severity::Warning, path, warning.clone(), snapshot)),
@@ -195,10 +194,7 @@ fn needs_multilingual_model(index: &Index, config: &ModelConfig, caches: &Caches
 fn is_a_quarter_not_english(index: &Index) -> bool {
     let size = index.passage_count();
     let languages: Vec<whatlang::Lang> = index
-        .entries()
-        .flat_map(|entry| (0..entry.passage_count()).map(move |ordinal| (entry, ordinal)))
-        .step_by(size.div_ceil(LANGUAGE_SAMPLE).max(1))
-        .filter_map(|(entry, ordinal)| index.passage(entry, ordinal).ok())
+        .sample(LANGUAGE_SAMPLE)
         .filter_map(|passage| whatlang::detect(&passage.text[..passage.text.floor_char_boundary(BYTES_TO_DETECT)]))
         .filter(whatlang::Info::is_reliable)
         .map(|guess| guess.lang())

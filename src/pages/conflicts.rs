@@ -28,7 +28,7 @@ pub(super) fn list(view: &View, folder: &str) -> Option<Vec<String>> {
     if folder != "conflicts" {
         return None;
     }
-    let conflicts = view.entities().flat_map(|entity| &entity.conflicts);
+    let conflicts = view.disputed_entities().into_iter().flat_map(|entity| &entity.conflicts);
     Some(conflicts.map(|conflict| format!("{}.md", conflict.id)).collect())
 }
 

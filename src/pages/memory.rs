@@ -172,9 +172,9 @@ impl ProjectSections {
 
 /// The conflicts in which the user has taken a side.
 fn open_conflicts(page: &PageBuilder) -> Section {
-    let conflicts = page
-        .view
-        .facts()
+    let entities = page.view.disputed_entities().into_iter();
+    let conflicts = entities
+        .flat_map(|entity| entity.facts.iter().map(move |fact| (entity, fact)))
         .filter(|(_, fact)| fact.status == FactStatus::Disputed && fact.voice() == Voice::User)
         .filter_map(|(entity, fact)| Some((entity, fact, conflict_led_by(entity, fact)?)));
     page.section("Open conflicts", 1, "`conflicts/`", conflicts, |(entity, fact, conflict)| {
@@ -206,7 +206,7 @@ fn footer(page: &PageBuilder, expected: &[&Section]) -> String {
     let not_on_record =
         if missing.is_empty() { String::new() } else { format!("Nothing is on record for: {}. ", missing.join(", ")) };
     let wiki = page.link("wiki/index.md", "wiki/index.md");
-    let wiki_size = count(page.view.entities().count(), "page");
+    let wiki_size = count(page.view.entity_count(), "page");
     let others = READ_MORE.map(|path| page.link(path, path)).join(", ");
     format!(
         "## Not known\n\

@@ -23,8 +23,7 @@ pub struct AnalysedDocument {
     pub(super) passages: Vec<IndexedPassage>,
 }
 
-/// All that is kept in memory about a document.
-#[derive(Serialize, Deserialize)]
+/// All that is kept about a document, apart from its terms and its text.
 pub(super) struct Summary {
     pub metadata: Metadata,
     pub size: u64,

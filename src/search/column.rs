@@ -1,35 +1,37 @@
 //! A growing array whose clones share their chunks: nearly as quick to scan as a `Vec`, and cheap to snapshot.
 
-use std::{
-    ops::{Index, IndexMut},
-    sync::Arc,
-};
+use std::ops::{Index, IndexMut};
+
+use serde::{Deserialize, Serialize};
+
+use crate::paged::Resident;
 
 /// The number of values in a chunk. A write to a chunk that a snapshot shares copies only that chunk.
-const CHUNK: usize = 1024;
+const CHUNK: usize = 2048;
 
-#[derive(Clone)]
-pub(super) struct Column<T> {
-    chunks: Vec<Arc<Vec<T>>>,
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(bound(deserialize = "T: serde::de::DeserializeOwned"))]
+pub(super) struct Column<T: Send + Sync + 'static> {
+    chunks: Vec<Resident<Vec<T>>>,
     len: usize,
 }
 
-impl<T> Default for Column<T> {
+impl<T: Send + Sync> Default for Column<T> {
     fn default() -> Self {
         Self { chunks: Vec::new(), len: 0 }
     }
 }
 
-impl<T: Clone> Column<T> {
+impl<T: Clone + Send + Sync> Column<T> {
     pub(crate) fn len(&self) -> usize {
         self.len
     }
 
     pub(crate) fn push(&mut self, value: T) {
         if self.len.is_multiple_of(CHUNK) {
-            self.chunks.push(Arc::default());
+            self.chunks.push(Resident::default());
         }
-        Arc::make_mut(&mut self.chunks[self.len / CHUNK]).push(value);
+        self.chunks[self.len / CHUNK].make_mut().push(value);
         self.len += 1;
     }
 
@@ -43,7 +45,7 @@ impl<T: Clone> Column<T> {
     }
 }
 
-impl<T> Index<usize> for Column<T> {
+impl<T: Send + Sync> Index<usize> for Column<T> {
     type Output = T;
 
     fn index(&self, at: usize) -> &T {
@@ -51,8 +53,8 @@ impl<T> Index<usize> for Column<T> {
     }
 }
 
-impl<T: Clone> IndexMut<usize> for Column<T> {
+impl<T: Clone + Send + Sync> IndexMut<usize> for Column<T> {
     fn index_mut(&mut self, at: usize) -> &mut T {
-        &mut Arc::make_mut(&mut self.chunks[at / CHUNK])[at % CHUNK]
+        &mut self.chunks[at / CHUNK].make_mut()[at % CHUNK]
     }
 }

@@ -1,6 +1,8 @@
-//! What the index keeps in memory about each document and each passage.
+//! What the index keeps about each document and each passage.
 
 use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
 
 use super::analysis::Traits;
 use crate::{
@@ -9,7 +11,7 @@ use crate::{
 };
 
 /// A live document.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
     pub path: DocPath,
     pub event: EventId,
@@ -44,9 +46,9 @@ impl Entry {
 }
 
 /// A passage, without its text.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Row {
-    /// An index into `Index::documents`.
+    /// Its key in `Index::documents`.
     pub document: u32,
     /// An index into `Index::sittings`.
     pub sitting: u32,

@@ -8,6 +8,8 @@
 use std::{cmp::Ordering, sync::Arc};
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{
     analysis::{Summary, Traits},
@@ -17,17 +19,20 @@ use super::{
     scored::Scored,
     vectors::Vectors,
 };
-use crate::model::{DocPath, EventId, Hash, Passage};
+use crate::{
+    model::{DocPath, EventId, Hash, Passage},
+    paged::{PagedMap, Resident},
+};
 
 /// A sitting's opening ends when the speaker has changed this many times, or after this many passages.
 const OPENING_SPEAKER_CHANGES: usize = 2;
 const OPENING_PASSAGES: usize = 10;
 /// [`Index::best`] prunes its candidates whenever it holds this many times the number wanted.
 const PRUNING_FACTOR: usize = 4;
-/// This many removed rows and documents are never worth compacting, however small the index is.
+/// This many removed rows are never worth compacting, however small the index is.
 const TOLERATED_GAPS: usize = 1024;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Index {
     /// The row of each slot.
     pub(super) rows: Column<Row>,
@@ -37,13 +42,16 @@ pub struct Index {
     pub(super) sittings: Column<u32>,
     pub(super) live_sittings: usize,
     /// The words of speakers' names, with the number of conversations that each is in.
-    pub(super) speaker_terms: imbl::HashMap<String, u32>,
+    pub(super) speaker_terms: Resident<FxHashMap<String, u32>>,
     /// The embedder that made the vectors.
     model: Option<Hash>,
-    /// A removed document leaves `None` in its place.
-    pub(super) documents: Column<Option<Arc<Entry>>>,
-    /// The position of each live document in `documents`.
-    by_event: imbl::HashMap<EventId, u32>,
+    /// The live documents, numbered in the order in which they came. A query reads them from all over, so leaves are small.
+    documents: PagedMap<u32, Arc<Entry>, 2048>,
+    next_document: u32,
+    /// The number of each live document.
+    by_event: PagedMap<EventId, u32, 2048>,
+    /// The documents that have a warning, or are only a link.
+    notable: PagedMap<DocPath, EventId>,
     pub(super) keywords: Keywords,
     pub(super) vectors: Vectors,
     live_passages: usize,
@@ -55,12 +63,35 @@ pub struct Index {
 
 impl Index {
     pub fn entry(&self, event: EventId) -> Option<&Arc<Entry>> {
-        let document = *self.by_event.get(&event)?;
-        self.documents[document as usize].as_ref()
+        self.documents.get(self.by_event.get(&event)?)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
-        self.documents.iter().flatten()
+        self.documents.values()
+    }
+
+    /// The documents below `folder` that have a warning, or are only a link.
+    pub fn notable_entries(&self, folder: &DocPath) -> impl Iterator<Item = &Arc<Entry>> + use<'_> {
+        self.notable.range(folder.descendants()).filter_map(|(_, event)| self.entry(*event))
+    }
+
+    /// About `count` passages from all over.
+    pub fn sample(&self, count: usize) -> impl Iterator<Item = Passage> {
+        let slots = self.live_slots().step_by(self.live_passages.div_ceil(count).max(1));
+        slots.filter_map(|slot| self.keywords.passage(slot).ok())
+    }
+
+    /// The documents that have a passage with no vector, oldest first.
+    pub fn lacking_vectors(&self) -> Vec<EventId> {
+        let slots = (self.vectors_missing() > 0).then(|| self.live_slots()).into_iter().flatten();
+        let mut documents: Vec<u32> =
+            slots.filter(|&slot| self.vectors.get(slot).is_none()).map(|slot| self.rows[slot].document).collect();
+        documents.dedup();
+        documents.iter().map(|document| self.documents[document].event).collect()
+    }
+
+    fn live_slots(&self) -> impl Iterator<Item = usize> {
+        self.live.iter().zip(0..).filter(|(is_live, _)| **is_live).map(|(_, slot)| slot)
     }
 
     pub fn passage_count(&self) -> usize {
@@ -95,7 +126,7 @@ impl Index {
 
     /// The document that a live slot belongs to.
     pub(super) fn entry_at(&self, slot: usize) -> &Arc<Entry> {
-        self.documents[self.rows[slot].document as usize].as_ref().expect("only live slots are asked about")
+        &self.documents[&self.rows[slot].document]
     }
 
     pub(super) fn first_slot(&self, event: EventId) -> Option<usize> {
@@ -136,15 +167,19 @@ impl Index {
     /// Gives `entry` the next free slots, and returns the first of them.
     fn push_entry(&mut self, mut entry: Entry, passages: impl IntoIterator<Item = Traits>) -> usize {
         let first_slot = self.rows.len();
-        let document = self.documents.len() as u32;
+        let document = self.next_document;
+        self.next_document += 1;
         self.push_rows(document, passages);
         for term in entry.speaker_terms() {
-            *self.speaker_terms.entry(term).or_default() += 1;
+            *self.speaker_terms.make_mut().entry(term).or_default() += 1;
         }
         entry.slots = first_slot..self.rows.len();
         self.live_passages += entry.slots.len();
         self.by_event.insert(entry.event, document);
-        self.documents.push(Some(Arc::new(entry)));
+        if !entry.warnings.is_empty() || entry.metadata.link.is_some() {
+            self.notable.insert(entry.path.clone(), entry.event);
+        }
+        self.documents.insert(document, Arc::new(entry));
         first_slot
     }
 
@@ -177,7 +212,10 @@ impl Index {
 
     pub(super) fn remove(&mut self, event: EventId) {
         let Some(document) = self.by_event.remove(&event) else { return };
-        let Some(entry) = self.documents[document as usize].take() else { return };
+        let Some(entry) = self.documents.remove(&document) else { return };
+        if self.notable.get(&entry.path) == Some(&event) {
+            self.notable.remove(&entry.path);
+        }
         for slot in entry.slots.clone() {
             self.live[slot] = false;
             let starts_sitting = slot == entry.slots.start || self.rows[slot - 1].sitting != self.rows[slot].sitting;
@@ -187,10 +225,10 @@ impl Index {
         }
         self.live_passages -= entry.slots.len();
         for term in entry.speaker_terms() {
-            if let Some(conversations) = self.speaker_terms.remove(&term)
+            if let Some(conversations) = self.speaker_terms.make_mut().remove(&term)
                 && conversations > 1
             {
-                self.speaker_terms.insert(term, conversations - 1);
+                self.speaker_terms.make_mut().insert(term, conversations - 1);
             }
         }
     }
@@ -209,9 +247,7 @@ impl Index {
 
     /// Whether removed documents take up enough room to be worth a copy.
     pub(super) fn is_sparse(&self) -> bool {
-        let held = self.rows.len() + self.documents.len();
-        let live = self.live_passages + self.by_event.len();
-        held > live + live / 4 + TOLERATED_GAPS
+        self.rows.len() > self.live_passages + self.live_passages / 4 + TOLERATED_GAPS
     }
 
     /// The same documents in new slots, with no gaps. Its keywords must be attached afresh.

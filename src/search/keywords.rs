@@ -2,10 +2,11 @@
 //!
 //! The tail is scanned, not indexed. It is what keeps commits and `fsync` off the path from a write to its query.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use anyhow::{Context, Result};
 use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
 use tantivy::{
     InvertedIndexReader, TantivyDocument, Term,
     schema::{Field, IndexRecordOption, Value},
@@ -13,7 +14,7 @@ use tantivy::{
 };
 
 use super::analysis::IndexedPassage;
-use crate::model::Passage;
+use crate::{model::Passage, paged::Resident};
 
 // tantivy numbers the fields in the order in which `keyword_writer.rs` adds them to the schema.
 pub(super) const EVENT: Field = Field::from_field_id(0);
@@ -24,11 +25,19 @@ pub(super) const PASSAGE: Field = Field::from_field_id(3);
 /// Stands for the slot of a passage that is still in a segment, but whose document was removed.
 pub(super) const NO_SLOT: u32 = u32::MAX;
 
-#[derive(Clone, Default)]
+/// The slot of each passage of a segment, by tantivy's number for it. The key is the segment's id.
+pub(super) type SlotsBySegment = BTreeMap<String, Resident<Vec<u32>>>;
+
+/// A checkpoint saves only `slots`, and the rest is attached again from tantivy's own files.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Keywords {
+    pub slots: SlotsBySegment,
+    #[serde(skip)]
     committed: Arc<Committed>,
     /// The documents that were added since the last commit, in order of slot.
+    #[serde(skip)]
     tail: imbl::Vector<TailDocument>,
+    #[serde(skip)]
     pub tail_passages: usize,
 }
 
@@ -57,12 +66,12 @@ pub(super) struct Segment {
     pub postings: Arc<InvertedIndexReader>,
     pub texts: StoreReader,
     /// The slot of each passage, by tantivy's number for it.
-    pub slots: Vec<u32>,
+    pub slots: Resident<Vec<u32>>,
 }
 
 impl Keywords {
-    pub(super) fn new(committed: Committed) -> Self {
-        Self { committed: Arc::new(committed), ..Self::default() }
+    pub(super) fn new(committed: Committed, slots: SlotsBySegment) -> Self {
+        Self { slots, committed: Arc::new(committed), ..Self::default() }
     }
 
     /// Calls `visit` with each slot that holds `term`, and how often it does. Some of the slots may not be live.

@@ -36,6 +36,7 @@ mod scored;
 mod semantic;
 mod signals;
 mod turns;
+mod vector_block;
 mod vectors;
 mod writer;
 

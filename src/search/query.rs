@@ -4,12 +4,11 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use jiff::civil::Date;
 use regex::Regex;
-use rustc_hash::FxHashSet;
 
 use super::{cues, filter::Filter};
 use crate::{
     formats::periods,
-    model::{DocPath, Hash, Lines, Passage, Period},
+    model::{DocPath, EventId, Hash, Lines, Passage, Period},
 };
 
 const DEFAULT_LIMIT: usize = 10;
@@ -40,7 +39,7 @@ pub struct Query {
     /// The hashes of the texts of passages that are not wanted.
     pub(super) left_out: Vec<u32>,
     /// The documents that are not wanted.
-    pub left_out_documents: FxHashSet<DocPath>,
+    pub left_out_documents: Vec<EventId>,
     /// The places of the facts that answer it. Their passages are candidates, whatever their words.
     pub keyed: Vec<(DocPath, Lines)>,
     /// The days that the text speaks of. They are preferred, not required.
@@ -58,7 +57,7 @@ impl Query {
             phrases: Vec::new(),
             filter: Filter::default(),
             left_out: Vec::new(),
-            left_out_documents: FxHashSet::default(),
+            left_out_documents: Vec::new(),
             limit: DEFAULT_LIMIT,
             keyed: Vec::new(),
             period: None,

@@ -81,10 +81,8 @@ pub(crate) fn search_compiled(
             *is_allowed &= !query.left_out.contains(&row.traits.text_hash);
         }
     }
-    if !query.left_out_documents.is_empty() {
-        for entry in index.entries().filter(|entry| query.left_out_documents.contains(&entry.path)) {
-            allowed[entry.slots.clone()].fill(false);
-        }
+    for entry in query.left_out_documents.iter().filter_map(|event| index.entry(*event)) {
+        allowed[entry.slots.clone()].fill(false);
     }
     let keyed = compiled.filter(|_| !query.has_phrase()).map(|compiled| compiled.keyed_slots(index, query, &allowed));
     let Retrieved { slots, lexical, semantic } = retrieve(index, query, model, &allowed, keyed.unwrap_or_default())?;

@@ -3,65 +3,32 @@
 use std::sync::Arc;
 
 use multiversion::multiversion;
+use serde::{Deserialize, Serialize};
 
-use super::scored::Scored;
+use super::{
+    scored::Scored,
+    vector_block::{BLOCK, SIGNS_PER_WORD, VectorBlock, pack_signs},
+};
 use crate::inference::Vector;
 
-/// The number of slots in a block.
-const BLOCK: usize = 256;
-/// The number of signs that are packed into one `u64`.
-const SIGNS_PER_WORD: usize = 64;
-
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Vectors {
-    blocks: Vec<Option<Arc<Block>>>,
-}
-
-#[derive(Clone)]
-struct Block {
-    /// The components of every vector, one vector after another.
-    components: Vec<i8>,
-    /// The sign of each component, which is an eighth as much to scan. The first array has the first 64 signs of every
-    /// vector, the second has the next 64, and so on.
-    signs: Vec<[u64; BLOCK]>,
-    /// The scale of each vector. It is zero for a slot that has no vector.
-    scales: [f32; BLOCK],
-}
-
-impl Block {
-    fn empty(dimensions: usize) -> Self {
-        Self {
-            components: vec![0; BLOCK * dimensions],
-            signs: vec![[0; BLOCK]; dimensions.div_ceil(SIGNS_PER_WORD)],
-            scales: [0.0; BLOCK],
-        }
-    }
+    blocks: Vec<Option<Arc<VectorBlock>>>,
 }
 
 impl Vectors {
     /// The components and the scale of a slot's vector.
     pub(crate) fn get(&self, slot: usize) -> Option<(&[i8], f32)> {
-        let block = self.blocks.get(slot / BLOCK)?.as_ref()?;
-        let offset = slot % BLOCK;
-        let dimensions = block.components.len() / BLOCK;
-        let scale = block.scales[offset];
-        (scale > 0.0).then(|| (&block.components[offset * dimensions..][..dimensions], scale))
+        self.blocks.get(slot / BLOCK)?.as_ref()?.get(slot % BLOCK)
     }
 
     pub(crate) fn set(&mut self, slot: usize, components: &[i8], scale: f32) {
         let block_number = slot / BLOCK;
-        let offset = slot % BLOCK;
-        let dimensions = components.len();
         if self.blocks.len() <= block_number {
             self.blocks.resize(block_number + 1, None);
         }
-        let shared = self.blocks[block_number].get_or_insert_with(|| Arc::new(Block::empty(dimensions)));
-        let block = Arc::make_mut(shared);
-        block.components[offset * dimensions..][..dimensions].copy_from_slice(components);
-        for (block_words, word) in block.signs.iter_mut().zip(pack_signs(components)) {
-            block_words[offset] = word;
-        }
-        block.scales[offset] = scale;
+        let shared = self.blocks[block_number].get_or_insert_with(|| Arc::new(VectorBlock::empty(components.len())));
+        Arc::make_mut(shared).set(slot % BLOCK, components, scale);
     }
 
     pub(crate) fn cosine(&self, query: &Vector, slot: usize) -> Option<f32> {
@@ -82,10 +49,10 @@ impl Vectors {
         let mut kept = Vec::new();
         for (block_number, (block, allowed)) in self.blocks.iter().zip(allowed.chunks(BLOCK)).enumerate() {
             let Some(block) = block else { continue };
-            let distances = distances(&block.signs, &query_signs);
+            let distances = distances(block.signs(), &query_signs);
             for (offset, (distance, &allowed)) in distances.into_iter().zip(allowed).enumerate() {
                 let distance = distance as usize;
-                if distance <= cutoff && allowed && block.scales[offset] > 0.0 {
+                if distance <= cutoff && allowed && block.get(offset).is_some() {
                     kept.push((distance, block_number * BLOCK + offset));
                     count_at_distance[distance] += 1;
                     count_within_cutoff += 1;
@@ -101,22 +68,14 @@ impl Vectors {
     }
 }
 
-/// One bit for each component, which is set if the component is positive.
-fn pack_signs(components: &[i8]) -> Vec<u64> {
-    components
-        .chunks(SIGNS_PER_WORD)
-        .map(|chunk| chunk.iter().fold(0, |bits, &component| bits << 1 | u64::from(component > 0)))
-        .collect()
-}
-
 /// Counts the signs in which each vector of a block differs from the query. It takes a whole block, because a call for
 /// each vector would cost more than the counting.
 #[multiversion(targets("x86_64+avx2+popcnt", "x86_64+popcnt"))]
-fn distances(block_signs: &[[u64; BLOCK]], query_signs: &[u64]) -> [u64; BLOCK] {
+fn distances(block_signs: &[[[u8; 8]; BLOCK]], query_signs: &[u64]) -> [u64; BLOCK] {
     let mut distances = [0; BLOCK];
     for (block_words, query_word) in block_signs.iter().zip(query_signs) {
         for (distance, word) in distances.iter_mut().zip(block_words) {
-            *distance += u64::from((word ^ query_word).count_ones());
+            *distance += u64::from((u64::from_le_bytes(*word) ^ query_word).count_ones());
         }
     }
     distances

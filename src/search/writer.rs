@@ -1,110 +1,115 @@
 //! Changes the index, and saves it.
 //!
-//! The index on the disk has two halves, the keywords and the tables. Both may lag behind the ledger, and either behind
-//! the other. Opening keeps the documents that are whole in both and still live, and the caller adds the rest again.
+//! The index on the disk has two halves: tantivy's keywords, and a checkpoint of the rest. After a crash both may lag behind
+//! the ledger, and the checkpoint behind the keywords. Opening then keeps the documents that are whole in both and still
+//! live, and the caller adds the rest again.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    fs, mem,
+    fs,
     path::{Path, PathBuf},
 };
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
-use super::{AnalysedDocument, Index, keyword_writer::KeywordWriter};
+use super::{AnalysedDocument, Index, keyword_writer::KeywordWriter, keywords::SlotsBySegment};
 use crate::{
     code_version,
     inference::Vector,
     model::{DocPath, EventId, Hash},
-    store::{Catalog, Tables},
+    paged::Checkpoint,
+    store::{Catalog, LedgerMark},
 };
 
 /// With more uncommitted passages than this, scanning them would be felt in a query.
 const LONGEST_TAIL: usize = 1024;
+const BUDGET_MIB: u64 = 16;
 
 pub struct IndexWriter {
     index: Index,
     folder: PathBuf,
     keywords: KeywordWriter,
-    tables: Tables,
-    unsaved: Unsaved,
+    checkpoint: Checkpoint,
+    /// How many documents were added or removed since the last commit of the keywords.
+    uncommitted: usize,
+    /// The state of the ledger that the checkpoint is of, while the index is known to have all of that.
+    saved_mark: Option<LedgerMark>,
 }
 
-/// The changes since the last save.
-#[derive(Default)]
-struct Unsaved {
-    removed: Vec<EventId>,
-    /// The serialized summary of each document that was added.
-    summaries: BTreeMap<EventId, Vec<u8>>,
-    /// The documents that were given a vector.
-    vectors: BTreeSet<EventId>,
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    index: Index,
+    ledger_mark: Option<LedgerMark>,
+    keywords_mark: Option<String>,
 }
 
 impl IndexWriter {
     /// Opens the index in `folder`. It starts from nothing if what is there is damaged or was made by another release.
     pub fn open(folder: &Path, catalog: &Catalog) -> Result<Self> {
         Self::load(folder, catalog).or_else(|error| {
-            tracing::info!("building the index again: {error:#}");
-            fs::remove_dir_all(folder)?;
-            Self::load(folder, catalog)
+            tracing::debug!("starting the index from nothing: {error:#}");
+            remove(folder)?;
+            Self::new(folder, checkpoint_in(folder), Index::default())
         })
     }
 
     /// Removes the index from the disk. Snapshots of it stay readable.
     pub fn discard(self) -> Result<()> {
         self.keywords.close();
-        drop(self.tables);
-        if self.folder.exists() {
-            fs::remove_dir_all(self.folder)?;
-        }
-        Ok(())
+        remove(&self.folder)
+    }
+
+    fn new(folder: &Path, checkpoint: Checkpoint, index: Index) -> Result<Self> {
+        let keywords = KeywordWriter::open(&folder.join("keywords"))?;
+        Ok(Self { index, folder: folder.to_owned(), keywords, checkpoint, uncommitted: 0, saved_mark: None })
     }
 
     fn load(folder: &Path, catalog: &Catalog) -> Result<Self> {
-        fs::create_dir_all(folder)?;
-        let tables = Tables::open(&folder.join("tables.db"), Hash::of(code_version::INDEX))?;
-        let keywords = KeywordWriter::open(&folder.join("keywords"))?;
-        let live: HashMap<EventId, &DocPath> =
-            catalog.documents().map(|(path, version)| (version.event, path)).collect();
+        let mut checkpoint = checkpoint_in(folder);
+        let Saved { index, ledger_mark, keywords_mark } = checkpoint.load().context("it has no checkpoint")?;
+        let mut writer = Self::new(folder, checkpoint, index)?;
+        if ledger_mark == Some(catalog.mark()) && keywords_mark == writer.keywords.mark()? {
+            writer.attach_keywords()?;
+            writer.saved_mark = ledger_mark;
+        } else {
+            writer.remove_stale(catalog)?;
+        }
+        Ok(writer)
+    }
 
-        // A document is stale if it is no longer live, or if either half lacks some of it.
+    /// A document is stale if it is no longer live, or if either half lacks some of it.
+    fn remove_stale(&mut self, catalog: &Catalog) -> Result<()> {
         let mut stale = Vec::new();
-        let mut index = Index::default();
-        tables.each_document(|event, summary| {
-            if let Some(&path) = live.get(&event) {
-                index.insert(path.clone(), event, postcard::from_bytes(summary)?);
-            } else {
-                stale.push(event);
-            }
-            Ok(())
-        })?;
-        index.keywords = keywords.attach(index.rows.len(), |event| {
-            let first_slot = index.first_slot(event);
+        self.index.keywords = self.keywords.attach(self.index.rows.len(), &SlotsBySegment::new(), |event| {
+            let first_slot = self.index.first_slot(event);
             if first_slot.is_none() {
                 stale.push(event);
             }
             first_slot
         })?;
-        for entry in index.entries() {
-            if !entry.slots.clone().all(|slot| index.keywords.is_committed(slot)) {
+        let live: FxHashSet<EventId> = catalog.documents().map(|(_, version)| version.event).collect();
+        for entry in self.index.entries() {
+            if !live.contains(&entry.event) || !entry.slots.clone().all(|slot| self.index.keywords.is_committed(slot)) {
                 stale.push(entry.event);
             }
         }
-
-        let mut writer = Self { index, folder: folder.to_owned(), keywords, tables, unsaved: Unsaved::default() };
-        for event in stale {
-            writer.remove(event);
-        }
-        Ok(writer)
+        stale.into_iter().for_each(|event| self.remove(event));
+        Ok(())
     }
 
     pub fn index(&self) -> &Index {
         &self.index
     }
 
+    /// Whether the checkpoint is of this state of the ledger. If the index was just opened, it then lacks no document.
+    pub(crate) fn is_saved_at(&self, mark: LedgerMark) -> bool {
+        self.saved_mark == Some(mark) && !self.checkpoint.has_changes()
+    }
+
     pub fn add(&mut self, path: DocPath, event: EventId, document: AnalysedDocument) -> Result<()> {
         self.keywords.add(event, &document.passages)?;
-        self.unsaved.summaries.insert(event, postcard::to_stdvec(&document.summary)?);
+        self.note_change(1 + document.passages.len());
         let first_slot = self.index.insert(path, event, document.summary);
         self.index.keywords.append(first_slot, document.passages);
         Ok(())
@@ -113,22 +118,20 @@ impl IndexWriter {
     pub fn remove(&mut self, event: EventId) {
         self.keywords.delete(event);
         self.index.remove(event);
-        self.unsaved.summaries.remove(&event);
-        self.unsaved.removed.push(event);
+        self.note_change(1);
     }
 
-    /// Drops the vectors of any other model, and loads those saved for this one.
-    pub fn use_model(&mut self, model: Hash) -> Result<()> {
-        let index = &mut self.index;
-        index.set_model(model);
-        self.tables.each_vector_set(model, |event, bytes| {
-            let slots = index.entry(event).map_or(0..0, |entry| entry.slots.clone());
-            let dimensions = (bytes.len() / slots.len().max(1)).max(1);
-            for (slot, vector) in slots.zip(bytes.chunks_exact(dimensions).map(Vector::from_bytes)) {
-                index.set_vector(slot, &vector.components, vector.scale);
-            }
-            Ok(())
-        })
+    fn note_change(&mut self, size: usize) {
+        self.uncommitted += 1;
+        self.checkpoint.note_changes(size);
+    }
+
+    /// Drops the vectors of any other model.
+    pub fn use_model(&mut self, model: Hash) {
+        if self.index.model() != Some(model) {
+            self.index.set_model(model);
+            self.checkpoint.note_changes(1);
+        }
     }
 
     /// Sets the vector of a document's passage. It does nothing if the document or the model has gone meanwhile.
@@ -139,47 +142,84 @@ impl IndexWriter {
         let Some(entry) = self.index.entry(event) else { return };
         let Some(slot) = entry.slots.clone().nth(ordinal) else { return };
         self.index.set_vector(slot, &vector.components, vector.scale);
-        self.unsaved.vectors.insert(event);
+        self.checkpoint.note_changes(1);
     }
 
     /// Leaves no byte of a removed document on the disk.
-    pub fn scrub(&mut self) -> Result<()> {
-        self.save()?;
+    pub(crate) fn scrub(&mut self, mark: LedgerMark) -> Result<()> {
+        self.keywords.commit()?;
         self.keywords.scrub()?;
-        self.index.keywords = self.keywords.attach(self.index.rows.len(), |event| self.index.first_slot(event))?;
-        self.tables.scrub()
+        self.index = self.index.compacted();
+        self.attach_keywords()?;
+        self.save_by(Checkpoint::save_afresh, Some(mark))?;
+        self.attach_keywords()
     }
 
-    pub fn is_saved(&self) -> bool {
-        self.unsaved.removed.is_empty() && self.unsaved.summaries.is_empty() && self.unsaved.vectors.is_empty()
+    pub fn is_committed(&self) -> bool {
+        self.uncommitted == 0
     }
 
-    /// Whether a save can't wait for a quiet moment.
-    pub fn must_save(&self) -> bool {
-        self.index.keywords.tail_passages > LONGEST_TAIL || self.unsaved.removed.len() > LONGEST_TAIL
+    /// Whether a commit can't wait for a quiet moment.
+    pub fn must_commit(&self) -> bool {
+        self.index.keywords.tail_passages.max(self.uncommitted) > LONGEST_TAIL
     }
 
-    pub fn save(&mut self) -> Result<()> {
-        let Unsaved { removed, summaries, vectors } = mem::take(&mut self.unsaved);
-        if !removed.is_empty() || !summaries.is_empty() {
-            self.keywords.commit()?;
-            let mut index = if self.index.is_sparse() { self.index.compacted() } else { self.index.clone() };
-            index.keywords = self.keywords.attach(index.rows.len(), |event| index.first_slot(event))?;
-            self.index = index;
+    /// Moves the tail of the keywords into tantivy's segments.
+    pub fn commit(&mut self) -> Result<()> {
+        if self.is_committed() {
+            return Ok(());
         }
-        // A document's vectors are saved once it has them all. Until then the build cache has them.
-        let index = &self.index;
-        let vector_sets = vectors.into_iter().filter_map(|event| {
-            let bytes = vector_set_bytes(index, event)?;
-            Some((event, index.model()?, bytes))
-        });
-        self.tables.save(&removed, summaries.into_iter(), vector_sets)
+        self.keywords.commit()?;
+        if self.index.is_sparse() {
+            self.index = self.index.compacted();
+            self.checkpoint.note_changes(self.index.passage_count());
+        }
+        self.attach_keywords()
+    }
+
+    fn attach_keywords(&mut self) -> Result<()> {
+        let Self { index, keywords, .. } = self;
+        index.keywords = keywords.attach(index.rows.len(), &index.keywords.slots, |event| index.first_slot(event))?;
+        self.uncommitted = 0;
+        Ok(())
+    }
+
+    pub(crate) fn is_save_due(&self, is_quiet: bool) -> bool {
+        self.checkpoint.is_due(is_quiet)
+    }
+
+    /// `mark` is the state of the ledger that the index has all of, if there is one.
+    ///
+    /// A checkpoint that can't be written loses nothing, so that is no error. It is tried again later.
+    pub(crate) fn save(&mut self, mark: Option<LedgerMark>) -> Result<()> {
+        self.commit()?;
+        if let Err(error) = self.save_by(Checkpoint::save, mark) {
+            tracing::debug!("{error:#}");
+        }
+        self.attach_keywords()
+    }
+
+    /// The keywords must be attached afterwards.
+    fn save_by(&mut self, save: fn(&mut Checkpoint, &Saved) -> Result<Saved>, mark: Option<LedgerMark>) -> Result<()> {
+        let saved = Saved { index: self.index.clone(), ledger_mark: mark, keywords_mark: self.keywords.mark()? };
+        self.index = save(&mut self.checkpoint, &saved)?.index;
+        self.saved_mark = mark;
+        Ok(())
+    }
+
+    /// Checks some more of the files. After damage the index must be discarded.
+    pub(crate) fn finds_damage(&mut self) -> bool {
+        self.checkpoint.finds_damage() || self.keywords.finds_damage()
     }
 }
 
-/// The vectors of a document, one after another. It is `None` if the document has gone, or lacks any of them.
-fn vector_set_bytes(index: &Index, event: EventId) -> Option<Vec<u8>> {
-    let slots = index.entry(event)?.slots.clone();
-    let vectors: Vec<_> = slots.map(|slot| index.vectors.get(slot)).collect::<Option<_>>()?;
-    Some(vectors.into_iter().flat_map(|(components, _)| Vector::to_bytes(components)).collect())
+fn checkpoint_in(folder: &Path) -> Checkpoint {
+    Checkpoint::new(folder.join("passages"), Hash::of(code_version::INDEX), BUDGET_MIB)
+}
+
+fn remove(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    Ok(())
 }

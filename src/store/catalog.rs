@@ -4,7 +4,10 @@ use std::{iter, ops::Range, sync::Arc};
 
 use imbl::{OrdMap, Vector, ordmap::DiffItem};
 
-use super::Visibility;
+use super::{
+    Visibility,
+    file_records::{FileCounts, FileRecords, LedgerMark},
+};
 use crate::{
     formats,
     model::{
@@ -26,7 +29,7 @@ pub struct Catalog {
     pub(super) reverted: OrdMap<DocPath, Option<Hash>>,
     /// This rises with each change to a file or the decisions.
     pub revision: u64,
-    files: OrdMap<DocPath, FileRecord>,
+    pub(crate) records: FileRecords,
     llm_readings: OrdMap<DocPath, LlmReadings>,
     /// The same readings by the hash of their passage, so that the LLM is not asked again after a copy or a rename.
     llm_reading_of_passage: imbl::HashMap<Hash, Arc<LlmReading>>,
@@ -34,7 +37,26 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn file(&self, path: &DocPath) -> Option<&FileRecord> {
-        self.files.get(path)
+        self.records.by_path.get(path)
+    }
+
+    /// Whether it has no file at all, not even one that is skipped or forgotten.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.records.by_path.is_empty()
+    }
+
+    pub(crate) fn mark(&self) -> LedgerMark {
+        self.records.mark
+    }
+
+    /// `root` is a folder under `sources/`.
+    pub(crate) fn counts(&self, root: &DocPath) -> FileCounts {
+        self.records.counts(root.source())
+    }
+
+    /// The files below `folder` that are skipped, or were read with a warning.
+    pub(crate) fn with_problems(&self, folder: &DocPath) -> impl Iterator<Item = &DocPath> + use<'_> {
+        self.records.with_problems(folder)
     }
 
     /// The current version of a document, unless it is forgotten.
@@ -53,7 +75,7 @@ impl Catalog {
     }
 
     pub fn files(&self) -> impl Iterator<Item = (&DocPath, &FileRecord)> {
-        self.files.iter()
+        self.records.by_path.iter()
     }
 
     pub fn documents(&self) -> impl Iterator<Item = (&DocPath, &Version)> {
@@ -66,7 +88,7 @@ impl Catalog {
     }
 
     pub(super) fn between(&self, paths: Range<DocPath>) -> impl Iterator<Item = (&DocPath, &FileRecord)> {
-        self.files.range(paths)
+        self.records.by_path.range(paths)
     }
 
     /// Whether the path is that of a forgotten document, and of nothing that is shown.
@@ -120,7 +142,7 @@ impl Catalog {
 
     /// The files whose records differ. What the two catalogs share is not looked at.
     pub fn differing<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a DocPath> {
-        self.files.diff(&other.files).map(path_of_difference)
+        self.records.by_path.differing(&other.records.by_path).into_iter()
     }
 
     pub fn llm_readings(&self, path: &DocPath) -> Option<&LlmReadings> {
@@ -153,7 +175,7 @@ impl Catalog {
     }
 
     fn first_root_from(&self, start: DocPath) -> Option<DocPath> {
-        let (path, _) = self.files.range(start..).next()?;
+        let (path, _) = self.records.by_path.range(start..).next()?;
         Some(DocPath::new(path.source()))
     }
 
@@ -201,13 +223,8 @@ impl Catalog {
     /// Replaces the record of a file and works out whether it is forgotten, or with `None` removes it.
     pub(super) fn set(&mut self, path: DocPath, record: Option<FileRecord>) {
         self.revision += 1;
-        match record {
-            Some(record) => {
-                let is_forgotten = self.is_forgotten(&path, &record);
-                self.files.insert(path, FileRecord { is_forgotten, ..record })
-            }
-            None => self.files.remove(&path),
-        };
+        let record = record.map(|record| FileRecord { is_forgotten: self.is_forgotten(&path, &record), ..record });
+        self.records.set(path, record);
     }
 }
 

@@ -142,13 +142,22 @@ impl Layout {
         self.root.join("derived")
     }
 
-    /// The compiled tables and the keyword index, which are rebuilt together.
+    /// The two halves of the index, which are rebuilt together.
     pub fn compiled(&self) -> PathBuf {
         self.derived().join("compiled")
     }
 
-    pub fn digests(&self) -> PathBuf {
-        self.derived().join("digests.db")
+    pub fn saved_catalog(&self) -> PathBuf {
+        self.derived().join("catalog")
+    }
+
+    pub fn saved_knowledge(&self) -> PathBuf {
+        self.derived().join("knowledge")
+    }
+
+    /// Where release 0.1 kept the digests. They quote documents, so they must not outlive a purge.
+    pub fn former_digests(&self) -> [PathBuf; 3] {
+        ["digests.db", "digests.db-wal", "digests.db-shm"].map(|name| self.derived().join(name))
     }
 
     pub fn page_times(&self) -> PathBuf {

@@ -1,4 +1,4 @@
-//! What is kept on disk, and the in-memory catalog of it.
+//! What is kept on disk, and the catalog of it.
 //!
 //! The ledger and the user's own folders can't be rebuilt. Everything under `derived/` can.
 
@@ -8,6 +8,7 @@ mod catalog;
 mod config;
 pub(crate) mod copies;
 mod crashes;
+mod file_records;
 mod layout;
 mod ledger;
 mod mount_names;
@@ -16,7 +17,6 @@ mod projects;
 mod questions;
 mod recalled;
 pub(crate) mod sql;
-mod tables;
 mod times;
 mod trash;
 mod visibility;
@@ -25,6 +25,7 @@ pub(crate) use cache::BuildCache;
 pub use catalog::Catalog;
 pub(crate) use config::{Config, ConverterCommand, Interval};
 pub(crate) use crashes::WorkId;
+pub(crate) use file_records::{FileRecords, LedgerMark};
 pub(crate) use layout::{Layout, create_parents, replace_file};
 pub(crate) use ledger::{
     Cause, Change, Cleanup, FileNote, LAST_TEXT_KEPT, Ledger, LedgerReader, MadePrivate, Merge, Peer, PreparedText,
@@ -34,7 +35,6 @@ pub(crate) use mount_names::{SourceEntry, possible_names};
 pub(crate) use open::Store;
 pub(crate) use projects::Projects;
 pub(crate) use recalled::AlreadyRecalled;
-pub(crate) use tables::Tables;
 pub(crate) use times::PageTimes;
 pub(crate) use trash::{Trash, TrashEntry};
 pub(crate) use visibility::{ForgetFilter, Visibility};

@@ -62,18 +62,20 @@ impl Catalog {
             if self.version(path) != newer.version(path) {
                 changed.insert(path.clone());
             }
-            // `chat.jsonl` gives up the name `chat.jsonl.md` to a file or folder that really has that name.
-            for ancestor in iter::successors(Some(path.clone()), DocPath::parent) {
-                for suffix in ADDED_SUFFIXES {
-                    if let Some(rival) = ancestor.as_str().strip_suffix(suffix).map(DocPath::new)
-                        && newer.version(&rival).is_some()
-                    {
-                        changed.insert(rival);
-                    }
-                }
-            }
+            changed.extend(newer.rivals_for_name(path));
         }
         changed
+    }
+
+    /// The documents whose names in the mount depend on whether `path` exists. `chat.jsonl` gives up the name
+    /// `chat.jsonl.md` to a file or folder that really has that name.
+    pub fn rivals_for_name(&self, path: &DocPath) -> Vec<DocPath> {
+        let mut rivals = Vec::new();
+        for ancestor in iter::successors(Some(path.clone()), DocPath::parent) {
+            let stems = ADDED_SUFFIXES.iter().filter_map(|suffix| ancestor.as_str().strip_suffix(suffix));
+            rivals.extend(stems.map(DocPath::new).filter(|rival| self.version(rival).is_some()));
+        }
+        rivals
     }
 
     /// The entries of `folder`, each with its shown name. A folder with no document below it is left out.

@@ -76,6 +76,11 @@ fn a_long_log_is_recorded_turn_by_turn() {
     assert!(memory.read(&memory.hits("turn4009", "path")[0]).contains("turn4009"));
     memory.stop();
     let ledger = rusqlite::Connection::open(memory.store().join("ledger.db")).unwrap();
-    let stored: u32 = ledger.query_row("SELECT sum(length(text)) FROM blocks", [], |row| row.get(0)).unwrap();
-    assert!((stored as usize) < log.len() * 3 / 2, "{stored} bytes for ten versions of {}", log.len());
+    let size = |row: &rusqlite::Row| {
+        let compressed: Option<Vec<u8>> = row.get(1)?;
+        Ok(row.get::<_, String>(0)?.len() + compressed.map_or(0, |bytes| zstd::decode_all(&*bytes).unwrap().len()))
+    };
+    let mut blocks = ledger.prepare("SELECT text, compressed FROM blocks").unwrap();
+    let stored: usize = blocks.query_map([], size).unwrap().map(Result::unwrap).sum();
+    assert!(stored < log.len() * 3 / 2, "{stored} bytes for ten versions of {}", log.len());
 }

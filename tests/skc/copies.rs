@@ -85,8 +85,19 @@ fn a_store_of_format_1_opens_whole() {
 
 #[test]
 fn a_store_of_format_2_opens_whole() {
+    open_and_check(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/store-2.tar.gz"));
+}
+
+/// It is the store of format 2, with a long note that is compressed.
+#[test]
+fn a_store_of_format_3_opens_whole() {
+    let memory = open_and_check(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/store-3.tar.gz"));
+    assert!(memory.read("sources/long/long.md").ends_with("Line 199 of a long note.\n"));
+}
+
+fn open_and_check(backup: &str) -> Memory {
     let memory = Memory::unmounted();
-    memory.skc(&["backup", "restore", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/store-2.tar.gz")]);
+    memory.skc(&["backup", "restore", backup]);
     memory.mount();
     memory.skc(&["doctor", "--verify"]);
     assert_eq!(memory.statuses("user"), ["Oslo: current"], "who the user is");
@@ -97,6 +108,7 @@ fn a_store_of_format_2_opens_whole() {
     assert!(memory.found("Zanzibarium Quillfeather").is_empty());
     memory.skc(&["forget", "--undo", "inbox/forgotten.md"]);
     assert_eq!(memory.found("Quillfeather"), ["inbox/b.md"]);
+    memory
 }
 
 #[test]

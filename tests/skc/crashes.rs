@@ -58,7 +58,9 @@ fn damage_to_derived_data_is_mended_unasked() {
     let expected = memory.query("boiler engineer");
     let damages = [
         "rm -r derived",
-        "rm derived/compiled/tables.db*",
+        "rm derived/compiled/passages/root",
+        "rm derived/*/*.blocks",
+        "truncate -s 9 derived/compiled/passages/*.blocks derived/knowledge/*.blocks",
         "rm -r derived/compiled/keywords",
         "truncate -s 20 derived/compiled/keywords/*.idx",
         "find derived -type f -size +0 -exec shred -n 1 --exact {} +",

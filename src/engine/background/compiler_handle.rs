@@ -42,8 +42,8 @@ pub(super) enum Request {
     Wake,
     /// The models have read this document since its digest was made.
     Redo(DocPath),
-    /// Delete the saved digests and start again. The reply, if one is wanted, comes once they are deleted.
-    Rebuild(Option<Sender<()>>),
+    /// Delete the saved knowledge and start again. The reply, if one is wanted, comes once it is deleted.
+    Rebuild(Option<Sender<Result<()>>>),
 }
 
 struct State {
@@ -222,6 +222,6 @@ impl Follower for Compiler {
             return Ok(());
         }
         self.note_rebuild();
-        self.worker.ask(|reply| Request::Rebuild(Some(reply))).context("the daemon is stopping")
+        self.worker.ask(|reply| Request::Rebuild(Some(reply))).context("the daemon is stopping")?
     }
 }

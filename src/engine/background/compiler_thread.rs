@@ -12,21 +12,20 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::Result;
+use anyhow::{Context as _, Result, anyhow};
 use jiff::civil::Date;
 
 use super::{
     compiler_handle::{Compiler, Request},
     llm_pass::LlmPass,
-    saved_digests::SavedDigests,
+    saved_knowledge::{self, Compiled, SavedKnowledge, Unfinished},
     sentence_pass::SentencePass,
 };
 use crate::{
     engine::{
         Engine,
         document_digests::{DigestSettings, Digests, MayRun},
-        ingest::BARRIER,
-        knowledge_and_pages::PageCache,
+        knowledge_and_pages::{BRIEF, PageCache, SavedPage},
         observers::Observers,
         panics::catch_panic,
         snapshot::{Snapshot, Snapshots},
@@ -36,7 +35,9 @@ use crate::{
     extract::Digest,
     knowledge::{Input, KnowledgeBuilder},
     model::DocPath,
-    store::{Catalog, Store},
+    paged::Checkpoint,
+    platform,
+    store::{Catalog, LedgerMark, Store},
 };
 
 /// A change of more documents than this is an import, which gives way to edits and to keywords.
@@ -46,13 +47,11 @@ const MOST_URGENT_PARTS: usize = 2;
 /// Of a small change, this many new sentences are read before its pages are published. The rest are read behind.
 const MOST_READ_AT_ONCE: usize = 200;
 const BATCH: usize = 256;
-/// Digests are saved when things have been quiet for this long, or when there are this many.
-const QUIET: Duration = Duration::from_secs(1);
-const MOST_UNSAVED: usize = 8 * BATCH;
 /// How often an import shows what it has so far.
 const IMPORT_INTERVAL: Duration = Duration::from_secs(3);
-/// How often the clock is looked at, to notice midnight.
-const IDLE: Duration = Duration::from_secs(20);
+/// With nothing to do, it looks this often whether to save, and whether midnight has come.
+const TICK: Duration = Duration::from_secs(2);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(20);
 
 pub(crate) fn start(engine: &Engine) -> Result<()> {
     let thread = CompilerThread {
@@ -66,12 +65,9 @@ pub(crate) fn start(engine: &Engine) -> Result<()> {
         sentence_pass: engine.sentence_pass.clone(),
         llm_pass: engine.llm_pass.clone(),
     };
-    let ingest = engine.ingest.clone();
-    engine.compiler.worker.threads().spawn(Scheduling::Normal, move || {
-        // The first query waits for the first scan, which needs the cores more.
-        ingest.flush(BARRIER);
-        thread.run();
-    })
+    // Saved knowledge is likeliest to be of the catalog as it is before the first scan.
+    let first = engine.snapshot().catalog.clone();
+    engine.compiler.worker.threads().spawn(Scheduling::Normal, move || thread.run(first))
 }
 
 struct CompilerThread {
@@ -90,7 +86,16 @@ struct CompilerThread {
 struct Build {
     settings: DigestSettings,
     builder: KnowledgeBuilder,
-    saved: SavedDigests,
+    compiled: Compiled,
+    checkpoint: Checkpoint,
+    /// The state of the ledger at the last checkpoint.
+    saved_mark: Option<LedgerMark>,
+    /// The briefs of the checkpoint, until the first pages are published.
+    saved_briefs: Vec<SavedPage>,
+    /// A panic may have left its work half done, so it is never saved.
+    is_broken: bool,
+    /// Some documents were compiled after the last pages were published.
+    is_ahead_of_pages: bool,
     /// The last catalog that was seen.
     catalog: Catalog,
     /// The documents that are yet to be compiled.
@@ -104,48 +109,64 @@ struct Build {
 }
 
 impl CompilerThread {
-    fn run(&self) {
-        let mut build = self.new_build();
+    fn run(&self, first: Catalog) {
+        let mut build = self.new_build(&first);
+        if let Err(error) = catch_panic(|| self.resume(&mut build, first)) {
+            tracing::warn!("compiling from nothing: {error:#}");
+            self.compiler.start_over();
+        }
         let mut deadline = Instant::now();
         let mut was_waiting = false;
-        let mut backoff = Backoff::new(Duration::from_millis(10), IDLE);
+        let mut backoff = Backoff::new(Duration::from_millis(10), LONGEST_BACKOFF);
         while let Some(requests) = self.compiler.worker.next_batch(deadline) {
-            let is_quiet = was_waiting && requests.is_empty();
+            let is_quiet = was_waiting && requests.is_empty() && build.imported.is_empty();
             build = self.take_requests(build, requests);
-            if is_quiet || build.saved.unsaved() >= MOST_UNSAVED {
-                build.saved.save();
-            }
             let has_more = match catch_panic(|| Ok(self.step(&mut build))) {
                 Ok(has_more) => has_more,
                 Err(error) => {
                     self.compiler.note_failure("wiki/", &error);
+                    build.is_broken = true;
+                    self.start_over_if_damaged(&mut build);
                     deadline = Instant::now() + backoff.next_pause();
                     continue;
                 }
             };
             backoff.reset();
-            let pause = match (has_more, build.saved.is_saved()) {
-                (true, _) => Duration::ZERO,
-                (false, false) => QUIET,
-                (false, true) => IDLE,
-            };
-            deadline = Instant::now() + pause;
+            if build.checkpoint.is_due(is_quiet) {
+                self.save(&mut build, is_quiet);
+            }
+            if is_quiet {
+                self.tidy_up(&mut build);
+            }
+            deadline = Instant::now() + if has_more { Duration::ZERO } else { TICK };
             was_waiting = !has_more;
         }
-        build.saved.save();
+        // A stop may have come between the writer's last change and its turn here.
+        let queue_last_changes = || {
+            self.queue_changes(&mut build, &self.snapshots.latest());
+            Ok(())
+        };
+        build.is_broken |= catch_panic(queue_last_changes).is_err();
+        if build.checkpoint.has_changes() || build.saved_mark != Some(build.catalog.mark()) {
+            self.save(&mut build, true);
+        }
     }
 
     fn settings(&self, catalog: &Catalog) -> DigestSettings {
         DigestSettings { user: self.user.identity(catalog), models: self.compiler.sentence_models() }
     }
 
-    fn new_build(&self) -> Build {
-        let snapshot = self.snapshots.latest();
-        let settings = self.settings(&snapshot.catalog);
+    fn new_build(&self, catalog: &Catalog) -> Build {
+        let settings = self.settings(catalog);
         let mut build = Build {
-            saved: SavedDigests::open(&self.store.layout, &settings, &snapshot.catalog),
+            checkpoint: saved_knowledge::checkpoint(&self.store.layout, &settings),
             settings,
             builder: KnowledgeBuilder::default(),
+            compiled: Compiled::default(),
+            saved_mark: None,
+            saved_briefs: Vec::new(),
+            is_broken: false,
+            is_ahead_of_pages: false,
             catalog: Catalog::default(),
             urgent: BTreeSet::new(),
             imported: BTreeSet::new(),
@@ -154,10 +175,90 @@ impl CompilerThread {
             has_published: false,
         };
         // An empty store has no pages to keep whole, so its first import shows as it goes.
-        if snapshot.catalog.documents().next().is_none() {
+        if catalog.is_empty() {
             self.publish(&mut build, self.store.clock.today());
         }
         build
+    }
+
+    /// Takes up the checkpoint, if there is one, and queues what has changed since it was saved.
+    fn resume(&self, build: &mut Build, catalog: Catalog) -> Result<()> {
+        // The store is empty, and has its pages already.
+        if build.has_published {
+            return Ok(build.checkpoint.delete()?);
+        }
+        let Some(saved) = build.checkpoint.load::<SavedKnowledge>() else { return Ok(()) };
+        let decisions = saved.decisions().context("its decisions can't be read")?;
+        let outdated = saved.outdated(&catalog);
+        for path in saved.compiled.unfinished(Unfinished::Unread) {
+            self.sentence_pass.add(path.clone(), Priority::Bulk);
+        }
+        self.llm_pass.add(catalog.documents().map(|(path, _)| path.clone()), Priority::Bulk);
+        let has_same_decisions = catalog.decisions.iter().eq(&decisions);
+        build.builder = KnowledgeBuilder::resume(saved.knowledge, decisions);
+        if !has_same_decisions {
+            build.builder.decide(catalog.decisions.iter().cloned().collect());
+        }
+        build.queue(outdated);
+        build.compiled = saved.compiled;
+        build.saved_mark = Some(saved.mark);
+        build.saved_briefs = saved.briefs;
+        build.today = saved.today;
+        build.catalog = catalog;
+        build.is_ahead_of_pages = true;
+        Ok(())
+    }
+
+    /// Saves the knowledge, and carries on with a copy of which nothing is loaded. `has_time` lets it build the brief first.
+    fn save(&self, build: &mut Build, has_time: bool) {
+        if build.is_broken {
+            return;
+        }
+        let outcome = catch_panic(|| {
+            // A build that is not whole has no pages yet, and those in the cache are of the one before.
+            if !build.has_published {
+                build.builder.settle();
+                build.saved_briefs.clear();
+            } else if build.is_ahead_of_pages {
+                self.publish(build, self.store.clock.today());
+            }
+            if build.has_published && has_time {
+                self.pages.page(BRIEF).ok();
+            }
+            let saved = build.checkpoint.save(&SavedKnowledge {
+                knowledge: build.builder.knowledge().clone(),
+                compiled: build.compiled.clone(),
+                queued: build.urgent.union(&build.imported).cloned().collect(),
+                mark: build.catalog.mark(),
+                decisions: serde_json::to_string(&build.catalog.decisions.iter().collect::<Vec<_>>())?,
+                briefs: if build.has_published { self.pages.briefs() } else { Vec::new() },
+                today: build.today,
+            })?;
+            build.builder.adopt(saved.knowledge);
+            build.compiled = saved.compiled;
+            build.saved_mark = Some(saved.mark);
+            Ok(())
+        });
+        // A full disk is in the status already.
+        if let Err(error) = outcome {
+            tracing::debug!("{error:#}");
+        }
+        self.tidy_up(build);
+        platform::release_memory();
+    }
+
+    /// Lets readers go on to the latest copies of the knowledge and the catalog, and checks some of the checkpoint.
+    fn tidy_up(&self, build: &mut Build) {
+        if build.has_published && !build.is_ahead_of_pages {
+            self.pages.swap_for_copies(build.builder.knowledge().clone(), build.catalog.clone());
+        }
+        self.start_over_if_damaged(build);
+    }
+
+    fn start_over_if_damaged(&self, build: &mut Build) {
+        if build.checkpoint.finds_damage() {
+            self.compiler.start_over();
+        }
     }
 
     /// Gives the build to carry on with, which is a new one if a rebuild was asked for or the settings have changed.
@@ -173,11 +274,13 @@ impl CompilerThread {
         }
         self.compiler.note_taken(redos.len(), rebuilds.len());
         if !rebuilds.is_empty() || build.settings != self.settings(&self.snapshots.latest().catalog) {
-            build.saved.delete(&self.store.layout);
+            let failure = build.checkpoint.delete().err();
             for reply in rebuilds.into_iter().flatten() {
-                reply.send(()).ok();
+                let outcome =
+                    failure.as_ref().map_or(Ok(()), |error| Err(anyhow!("deleting the saved knowledge: {error}")));
+                reply.send(outcome).ok();
             }
-            return self.new_build();
+            return self.new_build(&self.snapshots.latest().catalog);
         }
         build.imported.extend(redos);
         build
@@ -189,7 +292,7 @@ impl CompilerThread {
         if build.settings != self.settings(&snapshot.catalog) {
             return true;
         }
-        let has_changes = self.queue_changes(build, &snapshot);
+        self.queue_changes(build, &snapshot);
 
         let is_urgent = !build.urgent.is_empty();
         let may_import = snapshot.backlog == 0;
@@ -204,7 +307,7 @@ impl CompilerThread {
         let may_show_part = build.has_published && !batch.is_empty();
         if queued == 0 || (may_show_part && (is_urgent || build.last_published.elapsed() >= IMPORT_INTERVAL)) {
             let today = self.store.clock.today();
-            if has_changes || !batch.is_empty() || today != build.today || !build.has_published {
+            if build.is_ahead_of_pages || today != build.today || !build.has_published {
                 self.publish(build, today);
             }
             build.last_published = Instant::now();
@@ -213,49 +316,42 @@ impl CompilerThread {
         !build.urgent.is_empty() || (may_import && queued > 0)
     }
 
-    /// Queues the documents in which the catalog differs from the last one, and tells whether anything differs.
-    fn queue_changes(&self, build: &mut Build, Snapshot { catalog, backlog, .. }: &Snapshot) -> bool {
+    /// Queues the documents in which the catalog differs from the last one.
+    fn queue_changes(&self, build: &mut Build, Snapshot { catalog, backlog, .. }: &Snapshot) {
         let old = mem::replace(&mut build.catalog, catalog.clone());
         let mut changed = old.changed_in_mount(catalog);
         self.llm_pass.add(changed.iter().cloned(), priority_of(changed.len()));
         changed.extend(old.differing_llm_readings(catalog).cloned());
-        for path in &changed {
-            if let Some(version) = old.version(path)
-                && catalog.version(path) != Some(version)
-            {
-                build.saved.remove(version.event);
-            }
-        }
         let has_new_decisions = old.decision_events != catalog.decision_events;
         if has_new_decisions {
             build.builder.decide(catalog.decisions.iter().cloned().collect());
         }
-        let has_changes = has_new_decisions || !changed.is_empty();
+        build.is_ahead_of_pages |= has_new_decisions || !changed.is_empty();
         // A large file comes in steps, each with a few large parts.
         if *backlog > 0 && changed.iter().filter(|path| path.is_member()).count() > MOST_URGENT_PARTS {
             let (parts, others) = changed.into_iter().partition(DocPath::is_member);
             changed = others;
             build.imported.extend(parts);
         }
-        match priority_of(changed.len()) {
-            Priority::Urgent => build.urgent.extend(changed),
-            Priority::Bulk => build.imported.extend(changed),
-        }
-        has_changes
+        build.queue(changed);
     }
 
     fn compile(&self, build: &mut Build, paths: &[DocPath]) {
-        let Build { settings, builder, saved, catalog, .. } = build;
+        build.is_ahead_of_pages |= !paths.is_empty();
+        build.checkpoint.note_changes(paths.len());
+        let Build { settings, builder, compiled, catalog, .. } = build;
         let mut live = Vec::new();
         for path in paths {
-            match catalog.version(path) {
-                Some(version) => live.push((path, version)),
-                None => builder.remove(path),
+            if let Some(version) = catalog.version(path) {
+                live.push((path, version));
+            } else {
+                builder.remove(path);
+                compiled.note(catalog, path, None);
             }
         }
         let jobs = live.iter().map(|&(path, version)| {
             let id = Digests::work_id(path, version);
-            (id, (path, version, saved.get(version.event), self.store.crashes.is_suspect(id)))
+            (id, (path, version, self.store.crashes.is_suspect(id)))
         });
         let priority = priority_of(paths.len());
         let sentences_read = AtomicUsize::new(0);
@@ -265,29 +361,26 @@ impl CompilerThread {
         if !live.is_empty() {
             self.digests.sentence_cache();
         }
-        let outcomes = self.store.crashes.map(jobs.collect(), |(path, version, bytes, is_suspect)| {
-            if let Some(digest) = bytes.and_then(|bytes| load_if_current(&bytes, path, catalog)) {
-                return Ok((digest, None));
-            }
+        let outcomes = self.store.crashes.map(jobs.collect(), |(path, version, is_suspect)| {
             let may_read = || !is_suspect && sentences_read.fetch_add(1, Ordering::Relaxed) < most_read;
             let may_run = MayRun { reader: &may_read, ..MayRun::ONLY_READER };
             let made = self.digests.make(catalog, path, version, settings, may_run)?;
             if made.is_partial {
                 self.sentence_pass.add(path.clone(), priority);
-                return Ok((made.digest, None));
             }
-            let bytes = made.digest.to_bytes().ok();
-            Ok((made.digest, bytes))
+            Ok((made.digest, made.is_partial))
         });
 
-        for ((path, version), outcome) in live.into_iter().zip(outcomes) {
-            let (digest, to_save) = outcome.flatten().unwrap_or_else(|error| {
-                self.compiler.note_failure(path.as_str(), &error);
-                (Digest::default(), None)
-            });
-            if let Some(bytes) = to_save {
-                saved.add(version.event, bytes);
-            }
+        for ((path, _), outcome) in live.into_iter().zip(outcomes) {
+            let (digest, progress) = match outcome.flatten() {
+                Ok((digest, true)) => (digest, Some(Unfinished::Unread)),
+                Ok((digest, false)) => (digest, None),
+                Err(error) => {
+                    self.compiler.note_failure(path.as_str(), &error);
+                    (Digest::default(), Some(Unfinished::Failed))
+                }
+            };
+            compiled.note(catalog, path, progress);
             builder.put(path.clone(), catalog.mount_path(path), digest);
         }
     }
@@ -299,13 +392,24 @@ impl CompilerThread {
             build.today = today;
         }
         // The first knowledge of a build replaces every page of the build before it.
-        let changed = build.has_published.then_some(&changed);
-        let stale = self.pages.publish(build.builder.knowledge().clone(), build.catalog.clone(), changed);
+        let known_changes = build.has_published.then_some(&changed);
+        let stale = self.pages.publish(build.builder.knowledge().clone(), build.catalog.clone(), known_changes);
+        self.pages.restore(mem::take(&mut build.saved_briefs), &changed);
         build.has_published = true;
+        build.is_ahead_of_pages = false;
         if !stale.is_empty() {
             for observer in self.observers.all() {
                 observer.pages_changed(&stale);
             }
+        }
+    }
+}
+
+impl Build {
+    fn queue(&mut self, paths: BTreeSet<DocPath>) {
+        match priority_of(paths.len()) {
+            Priority::Urgent => self.urgent.extend(paths),
+            Priority::Bulk => self.imported.extend(paths),
         }
     }
 }
@@ -316,10 +420,4 @@ fn priority_of(documents: usize) -> Priority {
 
 fn take_batch(queue: &mut BTreeSet<DocPath>) -> Vec<DocPath> {
     iter::from_fn(|| queue.pop_first()).take(BATCH).collect()
-}
-
-/// A saved digest is out of date if the LLM has said more of its document since.
-fn load_if_current(bytes: &[u8], path: &DocPath, catalog: &Catalog) -> Option<Digest> {
-    let last_reading = catalog.llm_readings(path).map(|readings| readings.last).unwrap_or_default();
-    Digest::from_bytes(bytes).ok().filter(|digest| digest.last_llm_reading == last_reading)
 }

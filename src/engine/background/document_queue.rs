@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::{
     engine::{
         panics::catch_panic,
-        worker::{Backoff, Priority, Threads, Worker},
+        worker::{Backoff, Priority, Scheduling, Threads, Worker},
     },
     error::Error,
     model::DocPath,
@@ -55,11 +55,11 @@ impl DocumentQueue {
     }
 
     /// Reads one document after another until it is stopped. One that fails goes to the end of the queue.
-    pub(crate) fn run(&self, mut read: impl FnMut(&DocPath) -> Result<()>) {
+    pub(crate) fn run(&self, scheduling: Scheduling, mut read: impl FnMut(&DocPath) -> Result<()>) {
         self.worker.for_each_with_backoff(Backoff::new(FIRST_RETRY, LONGEST_RETRY), |path| {
-            if !self.take(&path) {
+            let Some(path) = self.worker.if_turn_of(scheduling, path).filter(|path| self.take(path)) else {
                 return Ok(());
-            }
+            };
             let outcome = catch_panic(|| read(&path));
             let mut state = self.state.lock();
             state.in_hand -= 1;

@@ -21,7 +21,7 @@ use crate::{
         models::ActiveModels,
         panics::catch_panic,
         snapshot::{EmbedderState, Snapshot, Snapshots},
-        worker::{self, Priority, Scheduling, Threads, Worker},
+        worker::{Priority, Scheduling, Threads, Worker},
     },
     error::Error,
     inference::{EmbedderConfig, ModelConfig, Models, Role, Vector},
@@ -34,7 +34,7 @@ use crate::{
 const MOST_EDITED_PASSAGES: usize = 64;
 /// A change of up to this many passages goes ahead of a larger import that is under way.
 const MOST_URGENT_PASSAGES: usize = 4096;
-const PASSAGES_PER_JOB: usize = 16;
+const PASSAGES_PER_JOB: usize = 4;
 const MOST_THREADS: usize = 8;
 /// An import's vectors are handed to the writer this often, so that it need not publish a snapshot for each.
 const IMPORT_INTERVAL: Duration = Duration::from_millis(250);
@@ -105,11 +105,10 @@ impl Embeddings {
         self.loader.threads().spawn(Scheduling::Normal, move || own.run_loader())?;
         let own = self.clone();
         self.edits.threads().spawn(Scheduling::Normal, move || own.edits.for_each(|job| own.embed_edit(&job)))?;
-        for _ in 0..worker::cores_up_to(MOST_THREADS) {
+        for scheduling in Scheduling::for_bulk_work(MOST_THREADS) {
             let own = self.clone();
-            self.imports
-                .threads()
-                .spawn(Scheduling::WhenIdle, move || own.imports.for_each(|job| own.embed_import(job)))?;
+            let run = move || own.imports.for_each(|job| own.embed_import(job, scheduling));
+            self.imports.threads().spawn(scheduling, run)?;
         }
         Ok(())
     }
@@ -176,7 +175,8 @@ impl Embeddings {
     }
 
     /// Embeds `first`, and more jobs for a little while, and hands their vectors over together.
-    fn embed_import(&self, first: Job) {
+    fn embed_import(&self, first: Job, scheduling: Scheduling) {
+        let Some(first) = self.imports.if_turn_of(scheduling, first) else { return };
         let deadline = Instant::now() + IMPORT_INTERVAL;
         let embed_some = || {
             let mut vectors = self.embed(&first)?;

@@ -94,7 +94,9 @@ impl LlmPass {
 
     pub(crate) fn start(self: &Arc<Self>) -> Result<()> {
         let pass = self.clone();
-        self.queue.threads().spawn(Scheduling::Normal, move || pass.queue.run(|path| pass.read(path)))
+        self.queue
+            .threads()
+            .spawn(Scheduling::Normal, move || pass.queue.run(Scheduling::Normal, |path| pass.read(path)))
     }
 
     pub(crate) fn threads(&self) -> Vec<&Threads> {

@@ -6,6 +6,6 @@ pub(crate) mod config_and_chores;
 mod document_queue;
 pub(crate) mod embeddings;
 pub(crate) mod llm_pass;
-mod saved_digests;
+mod saved_knowledge;
 pub(crate) mod sentence_pass;
 pub(crate) mod web_pages;

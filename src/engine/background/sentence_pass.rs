@@ -13,7 +13,7 @@ use crate::{
         knowledge_and_pages::KnowledgeSnapshot,
         models::ActiveModels,
         snapshot::Snapshots,
-        worker::{self, Priority, Scheduling, Threads},
+        worker::{Priority, Scheduling, Threads},
     },
     model::DocPath,
 };
@@ -40,9 +40,10 @@ impl SentencePass {
     }
 
     pub(crate) fn start(self: &Arc<Self>) -> Result<()> {
-        for _ in 0..worker::cores_up_to(MOST_THREADS) {
+        for scheduling in Scheduling::for_bulk_work(MOST_THREADS) {
             let pass = self.clone();
-            self.queue.threads().spawn(Scheduling::WhenIdle, move || pass.queue.run(|path| pass.read(path)))?;
+            let run = move || pass.queue.run(scheduling, |path| pass.read(path, scheduling));
+            self.queue.threads().spawn(scheduling, run)?;
         }
         Ok(())
     }
@@ -64,6 +65,7 @@ impl SentencePass {
         loop {
             // Documents go back and forth between the compiler and this pass.
             let is_done = || self.pending() + self.compiler.pending() + self.pending() == 0;
+            self.queue.threads().note_awaited();
             self.compiler.complete_knowledge();
             if is_done() {
                 return self.compiler.complete_knowledge();
@@ -87,10 +89,11 @@ impl SentencePass {
         }
     }
 
-    fn read(&self, path: &DocPath) -> Result<()> {
+    /// A thread whose turn has ended reads no further. The compiler then finds the rest unread, and queues it again.
+    fn read(&self, path: &DocPath, scheduling: Scheduling) -> Result<()> {
         let catalog = self.snapshots.latest().catalog.clone();
         let Some(version) = catalog.version(path) else { return Ok(()) };
-        let is_running = || !self.queue.threads().is_stopped();
+        let is_running = || !self.queue.threads().is_stopped() && self.queue.threads().is_turn_of(scheduling);
         let may_run = MayRun { reader: &is_running, name_finder: &is_running };
         let made = self.digests.make(&catalog, path, version, &self.digests.settings(&catalog), may_run)?;
         if made.has_read_more || made.failure.is_none() {

@@ -27,6 +27,8 @@ const MOST_URGENT_FILES: usize = 64;
 const MOST_URGENT_CHILDREN: usize = 4;
 /// A file that takes longer than this to read stops being urgent.
 const LONGEST_URGENT: Duration = Duration::from_millis(1500);
+/// When all is scanned, as at a start, the barrier waits for followed sources of this many files. The others are compared behind.
+const MOST_COMPARED_AT_ONCE: usize = 10_000;
 /// A batch is small, so that a write which comes meanwhile does not wait long.
 const BATCH_FILES: usize = 2048;
 const BATCH_BYTES: u64 = 2 << 20;
@@ -56,6 +58,8 @@ pub(super) struct FileJobs {
     backlog: BTreeMap<DocPath, Job>,
     /// The part of the backlog that needs child processes.
     children: ChildJobs,
+    /// The sources that are yet to be compared with the disk.
+    uncompared: BTreeSet<SourceName>,
     /// How each source was when it was last scanned.
     presence: HashMap<SourceName, Presence>,
     /// The git histories that were tried again after they could not be read. Without this, git would be run each second.
@@ -65,7 +69,11 @@ pub(super) struct FileJobs {
 impl FileJobs {
     /// How many jobs there are, apart from the images that are read in the background.
     pub(crate) fn len(&self) -> usize {
-        self.urgent.len() + self.backlog.len() + self.children.len() - self.background_images()
+        self.urgent.len() + self.backlog.len() + self.children.len() - self.background_images() + self.uncompared()
+    }
+
+    pub(crate) fn uncompared(&self) -> usize {
+        self.uncompared.len()
     }
 
     pub(crate) fn background_images(&self) -> usize {
@@ -78,7 +86,7 @@ impl FileJobs {
 
     /// Whether there is a job that would do more than wait for a child process.
     pub(crate) fn has_work(&mut self) -> bool {
-        self.has_urgent() || !self.backlog.is_empty() || self.children.has_work()
+        self.has_urgent() || !self.backlog.is_empty() || !self.uncompared.is_empty() || self.children.has_work()
     }
 
     pub(crate) fn has_urgent(&self) -> bool {
@@ -140,7 +148,10 @@ impl FileJobs {
     /// The paths to scan because a source came, went or was replaced, or because a repository has a new commit.
     pub(crate) fn unwatched_changes(&mut self, catalog: &Catalog) -> Vec<PathBuf> {
         let mut paths = Vec::new();
-        for source in catalog.sources.values().filter(|source| source.url.is_none()) {
+        let uncompared = self.uncompared.clone();
+        for source in
+            catalog.sources.values().filter(|source| source.url.is_none() && !uncompared.contains(&source.name))
+        {
             if self.presence.get(&source.name) != Some(&presence(source, catalog)) {
                 paths.push(source.root.clone());
             } else if self.len() == 0 && self.has_new_history(source, catalog) {
@@ -166,15 +177,32 @@ impl FileJobs {
     /// Scans what has changed, and adds a job for each file that differs from the catalog.
     pub(crate) fn add(&mut self, changes: &Changes, ingest: &Ingest, state: &mut Snapshot) {
         let sources: Vec<Source> = state.sources().cloned().collect();
+        let mut room = MOST_COMPARED_AT_ONCE;
         for source in &sources {
-            let paths = if changes.everything {
-                BTreeSet::from([source.name.root()])
-            } else {
-                paths_to_scan(source, &changes.paths)
-            };
-            if !paths.is_empty() {
+            let root = source.name.root();
+            let mut paths = paths_to_scan(source, &changes.paths);
+            if changes.everything {
+                let size = if source.name.is_built_in() { 0 } else { state.catalog.counts(&root).records };
+                if size <= room {
+                    room -= size;
+                    paths = BTreeSet::from([root]);
+                } else {
+                    self.uncompared.insert(source.name.clone());
+                }
+            }
+            if !paths.is_empty() && !self.uncompared.contains(&source.name) {
                 self.scan_source(source, paths, ingest, state);
             }
+        }
+    }
+
+    /// Scans one of the sources that were left for later, unless more urgent work is waiting.
+    pub(crate) fn compare_next_source(&mut self, ingest: &Ingest, state: &mut Snapshot) {
+        if self.has_urgent() {
+            return;
+        }
+        if let Some(source) = self.uncompared.pop_first().and_then(|name| state.source(name.as_str()).cloned()) {
+            self.scan_source(&source, BTreeSet::from([source.name.root()]), ingest, state);
         }
     }
 

@@ -37,7 +37,8 @@ impl Indexer {
     pub(crate) fn open(&mut self, ledger: &mut Ledger, catalog: &mut Catalog) -> Result<()> {
         let mut writer = IndexWriter::open(&self.store.layout.compiled(), catalog)?;
         let is_missing = |version: &Version| writer.index().entry(version.event).is_none();
-        let missing: Vec<_> = catalog.documents().filter(|(_, version)| is_missing(version)).collect();
+        let unsure = (!writer.is_saved_at(catalog.mark())).then(|| catalog.documents());
+        let missing: Vec<_> = unsure.into_iter().flatten().filter(|(_, version)| is_missing(version)).collect();
         let mut damaged = Vec::new();
         for batch in batches(&missing) {
             for (&(path, version), analysed) in
@@ -51,8 +52,10 @@ impl Indexer {
                     }
                 }
             }
-            if writer.must_save() {
-                writer.save()?;
+            if writer.is_save_due(false) {
+                writer.save(None)?;
+            } else if writer.must_commit() {
+                writer.commit()?;
             }
         }
         *catalog = ledger.record(catalog, &damaged)?;
@@ -91,18 +94,17 @@ impl Indexer {
                 writer.add(path.clone(), version.event, analysed?)?;
             }
         }
-        if writer.must_save() {
-            writer.save()?;
+        if writer.must_commit() {
+            writer.commit()?;
         }
         Ok(())
     }
 
     /// Switches to the vectors of this embedder, if it is on.
-    pub(crate) fn use_embedder(&mut self, embedder: &EmbedderState) -> Result<()> {
-        let (EmbedderState::On(model), Some(writer)) = (embedder, &mut self.writer) else { return Ok(()) };
-        writer.use_model(model.embedder.identity)?;
-        self.unembedded = writer.index().entries().map(|entry| entry.event).collect();
-        Ok(())
+    pub(crate) fn use_embedder(&mut self, embedder: &EmbedderState) {
+        let (EmbedderState::On(model), Some(writer)) = (embedder, &mut self.writer) else { return };
+        writer.use_model(model.embedder.identity);
+        self.unembedded = writer.index().lacking_vectors();
     }
 
     pub(crate) fn add_vectors(&mut self, vectors: &[Embedded]) {
@@ -124,17 +126,9 @@ impl Indexer {
         self.writer.is_some()
     }
 
-    pub(crate) fn has_unsaved(&self) -> bool {
-        self.writer.as_ref().is_some_and(|writer| !writer.is_saved())
-    }
-
-    pub(crate) fn save(&mut self) -> Result<()> {
-        self.writer.as_mut().map_or(Ok(()), IndexWriter::save)
-    }
-
-    /// Leaves no byte of a deleted document in the index's files.
-    pub(crate) fn erase_deleted(&mut self) -> Result<()> {
-        self.writer.as_mut().context("the index is closed")?.scrub()
+    /// It is `None` after a failure, until the index is opened again.
+    pub(crate) fn writer(&mut self) -> Option<&mut IndexWriter> {
+        self.writer.as_mut()
     }
 
     pub(crate) fn close(&mut self) {

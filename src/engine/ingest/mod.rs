@@ -10,6 +10,7 @@ mod indexer;
 mod newly_private;
 mod purge_cleanup;
 mod read_files;
+mod saved_state;
 mod source_presence;
 mod trash_upkeep;
 mod writer;

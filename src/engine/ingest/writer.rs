@@ -18,6 +18,7 @@ use super::{
     newly_private,
     purge_cleanup::{self, UnfinishedPurge},
     read_files::{self, Analyses},
+    saved_state::{Occasion, SavedState},
     trash_upkeep::TrashUpkeep,
     writer_messages::{Command, Follower, Purge, Reply},
 };
@@ -30,6 +31,7 @@ use crate::{
         worker::Scheduling,
     },
     model::DocPath,
+    platform,
     store::{Catalog, Change, Cleanup, FileNote, ForgetFilter, Ledger, Store},
 };
 
@@ -51,6 +53,7 @@ pub(crate) struct Writer {
     followers: Vec<Arc<dyn Follower>>,
     ledger: Ledger,
     indexer: Indexer,
+    saved: SavedState,
     jobs: FileJobs,
     trash_upkeep: TrashUpkeep,
     /// The next snapshot.
@@ -72,7 +75,8 @@ impl Writer {
         if store.crashes.has_suspects() {
             read_files::warm_up();
         }
-        let (ledger, catalog) = Ledger::open(&store.layout.ledger(), store.clock)?;
+        let (saved, records) = SavedState::open(&store.layout);
+        let (ledger, catalog) = Ledger::open_with(&store.layout.ledger(), store.clock, records)?;
         let mut state = Snapshot::clone(&engine.snapshot());
         state.catalog = catalog;
         let mut writer = Self {
@@ -82,6 +86,7 @@ impl Writer {
             followers,
             ledger,
             indexer: Indexer::new(store.clone()),
+            saved,
             jobs: FileJobs::default(),
             trash_upkeep: TrashUpkeep::default(),
             state,
@@ -117,7 +122,7 @@ impl Writer {
                 self.fail(&error);
             }
         }
-        if let Err(error) = self.save() {
+        if let Err(error) = catch_panic(|| self.save(Occasion::Stop)) {
             tracing::error!("saving: {error:#}");
         }
     }
@@ -147,13 +152,15 @@ impl Writer {
         let outcomes: Vec<Result<()>> = commands.into_iter().map(|command| self.obey(command)).collect();
         outcomes.into_iter().collect::<Result<()>>()?;
 
-        if self.can_scan()
-            && let Some(changes) = self.ingest.changed_paths.take_if_due()
-        {
-            self.examine(&changes);
+        let changes = if self.can_scan() { self.ingest.changed_paths.take_if_due() } else { None };
+        if let Some(changes) = &changes {
+            self.examine(changes);
             has_work = true;
         }
         if has_work && self.indexer.is_open() {
+            if changes.is_none() {
+                self.jobs.compare_next_source(&self.ingest, &mut self.state);
+            }
             self.read_batch()?;
             self.state.failure = None;
             self.publish();
@@ -187,13 +194,14 @@ impl Writer {
             }
             Command::SetEmbedder(embedder, reply) => {
                 self.state.embedder = embedder;
-                self.indexer.use_embedder(&self.state.embedder)?;
+                self.indexer.use_embedder(&self.state.embedder);
                 self.publish();
                 reply.send(Ok(())).ok();
             }
             Command::AddVectors(vectors) => {
                 if self.indexer.is_open() {
                     self.indexer.add_vectors(&vectors);
+                    self.last_write = Instant::now();
                     self.publish();
                 }
             }
@@ -312,7 +320,8 @@ impl Writer {
 
     fn open_index(&mut self) -> Result<()> {
         self.indexer.open(&mut self.ledger, &mut self.state.catalog)?;
-        self.indexer.use_embedder(&self.state.embedder)
+        self.indexer.use_embedder(&self.state.embedder);
+        Ok(())
     }
 
     /// Readers keep the old snapshot until the new index is whole.
@@ -350,7 +359,8 @@ impl Writer {
     /// Removes from the disk the bytes of what has left the ledger. Only a failure of the index is an error.
     fn erase_purged(&mut self, patience: Duration) -> Result<()> {
         if self.purge.as_ref().is_some_and(|purge| !purge.is_compacted()) {
-            self.indexer.erase_deleted()?;
+            self.saved.delete()?;
+            self.indexer.writer().context("the index is closed")?.scrub(self.state.catalog.mark())?;
             self.publish();
         }
         self.finish_purge(patience);
@@ -382,6 +392,7 @@ impl Writer {
             self.state.index = index.clone();
         }
         self.state.backlog = self.jobs.len();
+        self.state.uncompared = self.jobs.uncompared();
         self.state.background_images = self.jobs.background_images();
         self.state.backlog_by_source = self.jobs.backlog_by_source(self.state.sources()).collect();
         self.state.generation += 1;
@@ -402,6 +413,7 @@ impl Writer {
         self.next_tick = Instant::now() + TICK;
         // This comes first, because it may free the space that the rest needs.
         self.trash_upkeep.tick(&self.store, &self.state.catalog.visibility.purged);
+        self.drop_damaged()?;
         if !self.indexer.is_open() {
             self.open_index()?;
             self.ingest.rescan_everything();
@@ -416,9 +428,20 @@ impl Writer {
         if self.purge.as_ref().is_some_and(UnfinishedPurge::is_due) {
             self.erase_purged(RETRY_PATIENCE).context("finishing a purge")?;
         }
-        if self.last_write.elapsed() >= TICK && self.indexer.has_unsaved() {
-            self.save()?;
+        let is_quiet = self.last_write.elapsed() >= TICK && !self.jobs.has_work();
+        self.save(if is_quiet { Occasion::Quiet } else { Occasion::Busy })
+    }
+
+    /// What is saved is checked a little at each tick. Whatever is damaged is made again from the ledger.
+    fn drop_damaged(&mut self) -> Result<()> {
+        if self.saved.finds_damage() {
+            self.state.catalog = self.ledger.read_again(&self.state.catalog)?;
+            self.saved.delete()?;
             self.publish();
+            self.followers.iter().for_each(|follower| follower.rebuild());
+        }
+        if self.indexer.writer().is_some_and(|index| index.finds_damage()) {
+            self.indexer.discard()?;
         }
         Ok(())
     }
@@ -432,9 +455,16 @@ impl Writer {
         }
     }
 
-    fn save(&mut self) -> Result<()> {
-        self.ledger.sync()?;
-        self.indexer.save()
+    fn save(&mut self, occasion: Occasion) -> Result<()> {
+        let Some(index) = self.indexer.writer() else { return self.ledger.sync() };
+        if occasion == Occasion::Stop || (occasion == Occasion::Quiet && !index.is_committed()) {
+            self.ledger.sync()?;
+        }
+        if self.saved.save(&mut self.state.catalog, index, occasion)? {
+            self.publish();
+            platform::release_memory();
+        }
+        Ok(())
     }
 
     /// The user's files are the record of what is left to do, so the writer recovers by starting over at the next tick.

@@ -4,15 +4,12 @@ mod work;
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use jiff::civil::Date;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::work::{Fix, Handoff, Signature, Work};
 use crate::model::{
-    ClauseKind, ClauseVector, EventId, FactId, Lines, NameKey, NameKind, Precision, ShortId, TurnKey, Voice, When,
-    packed_date,
+    ClauseKind, ClauseVector, FactId, Lines, NameKey, NameKind, Precision, ShortId, TurnKey, Voice, When, packed_date,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -46,8 +43,6 @@ pub struct Digest {
     pub talk: Option<Box<ConversationEnds>>,
     /// What an agent did, if the document is its conversation with the user.
     pub work: Option<Box<Work>>,
-    /// The ledger event of the latest LLM reading that the digest includes.
-    pub last_llm_reading: EventId,
 }
 
 /// The facts and items that a note says it takes the place of.
@@ -211,38 +206,6 @@ impl Digest {
         let median = voices[line_count / 2];
         let least_trusted = voices[line_count - 1];
         (median, least_trusted.is_surely_foreign())
-    }
-
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        Ok(postcard::to_stdvec(self)?)
-    }
-
-    /// The bytes hold a copy of a quote for each use of it. Equal quotes are made to share one allocation again.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let mut digest: Self = postcard::from_bytes(bytes)?;
-        let mut seen = FxHashSet::<Arc<Quote>>::default();
-        let mut share = |quote: &mut Arc<Quote>| match seen.get(quote) {
-            Some(first) => *quote = first.clone(),
-            None => {
-                seen.insert(quote.clone());
-            }
-        };
-        for usage in digest.names.iter_mut().map(Arc::make_mut) {
-            for claim in &mut usage.claims {
-                share(&mut Arc::make_mut(claim).quote);
-            }
-            let opening = usage.home.iter_mut().flat_map(|home| &mut home.opening);
-            for quote in usage.mentions.iter_mut().chain(&mut usage.said).chain(&mut usage.meetings).chain(opening) {
-                share(quote);
-            }
-        }
-        for quote in digest.days.iter_mut().flatten() {
-            share(quote);
-        }
-        for matter in &mut digest.matters {
-            share(&mut Arc::make_mut(matter).quote);
-        }
-        Ok(digest)
     }
 }
 

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use crate::{
     extract::{Digest, Matter, Quote, Usage},
     knowledge::{
-        contents::{Document, Knowledge},
+        contents::Knowledge,
+        document::{Conversation, Document, FixesOfDocument, MarksOfDocument},
         succession::{Pending, Stated, Succession},
         view::Input,
     },
@@ -90,9 +91,18 @@ impl<'a> Change<'a> {
         touched.extend(named.map(ShortId::head));
     }
 
-    pub(super) fn alters_answers(&self) -> bool {
+    /// Updates the index of the documents that answer questions of their own.
+    pub(super) fn update_answers(&self, knowledge: &mut Knowledge, changed: &mut FxHashSet<Input>) {
         let has_answers = !self.before.answers.is_empty() || !self.after.answers.is_empty();
-        has_answers && (!self.is_same_origin || self.before.answers != self.after.answers)
+        if !has_answers || (self.is_same_origin && self.before.answers == self.after.answers) {
+            return;
+        }
+        changed.insert(Input::Answers);
+        if self.after.answers.is_empty() {
+            knowledge.with_answers.remove(self.path);
+        } else {
+            knowledge.with_answers.insert(self.path.clone(), ());
+        }
     }
 
     /// Updates the index of the days that each document has something from.
@@ -112,7 +122,7 @@ impl<'a> Change<'a> {
             let date = quotes[0].date;
             let quotes_before = quotes_on(self.before, date);
             if quotes_before.is_none() {
-                knowledge.days.insert((date, self.path.clone()));
+                knowledge.days.insert((date, self.path.clone()), ());
                 changed.insert(Input::Calendar);
             }
             if !self.is_same_origin || quotes_before != Some(quotes) {
@@ -161,17 +171,23 @@ fn quotes_on(digest: &Digest, date: Date) -> Option<&Vec<Arc<Quote>>> {
 }
 
 fn add_to_brief_indexes(knowledge: &mut Knowledge, path: &DocPath, document: &Document) {
+    let Document { origin, digest, .. } = document;
     if has_marks_or_skills(document) {
-        knowledge.with_marks.insert(path.clone());
+        let marks =
+            MarksOfDocument { origin: origin.clone(), marks: digest.marks.clone(), skills: digest.skills.clone() };
+        knowledge.with_marks.insert(path.clone(), Arc::new(marks));
     }
-    if document.digest.work.as_ref().is_some_and(|work| !work.fixes.is_empty()) {
-        knowledge.with_fixes.insert(path.clone());
+    if let Some(work) = digest.work.as_ref().filter(|work| !work.fixes.is_empty()) {
+        let fixes = FixesOfDocument { origin: origin.clone(), fixes: work.fixes.clone() };
+        knowledge.with_fixes.insert(path.clone(), Arc::new(fixes));
     }
-    if let Some(project) = indexed_project(document) {
-        knowledge.by_project.insert((project, document.digest.last, path.clone()));
+    if let Some((project, spelling)) = indexed_project(document).zip(origin.project.as_deref()) {
+        knowledge.by_project.insert((project, digest.last, path.clone()), spelling.into());
     }
-    if let Some(conversation) = &document.digest.talk {
-        knowledge.conversations.insert((conversation.moment, path.clone()));
+    if let Some(ends) = digest.talk.as_deref() {
+        let handoff = digest.work.as_ref().map(|work| work.handoff.clone());
+        let conversation = Conversation { origin: origin.clone(), ends: ends.clone(), handoff };
+        knowledge.conversations.insert((ends.moment, path.clone()), Arc::new(conversation));
     }
 }
 

@@ -42,7 +42,7 @@ pub(super) fn replace(
         changed.insert(Input::Roster);
     }
     let has_facts = old.into_iter().chain(new).any(|entity| !entity.facts.is_empty());
-    if has_facts && versions.is_none_or(|(old, new)| old.facts != new.facts) {
+    if has_facts && versions.is_none_or(|(old, new)| old.facts != new.facts || old.conflicts != new.conflicts) {
         changed.insert(Input::Facts);
     }
 }
@@ -50,13 +50,17 @@ pub(super) fn replace(
 fn update_indexes(knowledge: &mut Knowledge, key: NameKey, old: Option<&Entity>, new: Option<&Entity>) {
     if let Some(old) = old.filter(|old| !old.is_hidden) {
         knowledge.stems.remove(&old.stem);
+        knowledge.fact_count -= old.facts.len();
         for conflict in &old.conflicts {
             knowledge.conflicts.remove(&conflict.id);
         }
     }
     if let Some(new) = new.filter(|new| !new.is_hidden) {
         knowledge.stems.insert(new.stem.clone(), key);
-        knowledge.conflicts.extend(new.conflicts.iter().map(|conflict| (conflict.id, key)));
+        knowledge.fact_count += new.facts.len();
+        for conflict in &new.conflicts {
+            knowledge.conflicts.insert(conflict.id, key);
+        }
     }
 }
 

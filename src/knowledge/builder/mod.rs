@@ -14,8 +14,9 @@ use rustc_hash::FxHashSet;
 use super::{
     aliases::Aliases,
     boilerplate,
-    contents::{Document, Knowledge},
+    contents::Knowledge,
     decay::PinsAndFeedback,
+    document::Document,
     entity::Entity,
     facts::{Fact, Rulings},
     former_ids::DecidedIds,
@@ -28,6 +29,7 @@ use super::{
 use crate::{
     extract::{Digest, Matter},
     model::{DocPath, NameKey, PageSettings, UserDecision},
+    paged::Resident,
 };
 
 /// Below this many entities, waking other threads costs more than it saves.
@@ -70,6 +72,11 @@ impl KnowledgeBuilder {
     /// The knowledge is complete only after [`Self::settle`].
     pub fn knowledge(&self) -> &Knowledge {
         &self.knowledge
+    }
+
+    /// Carries on from an equal copy of the knowledge, which must be settled.
+    pub(crate) fn adopt(&mut self, copy: Knowledge) {
+        self.knowledge = copy.reusing(&self.knowledge);
     }
 
     /// Adds a document, or replaces the one at this path.
@@ -142,7 +149,7 @@ impl KnowledgeBuilder {
             self.knowledge.withheld.insert(path.clone(), withdrawn.into());
             self.changed.insert(Input::PinsAndFeedback);
         }
-        self.replace_document(&path, Some(Document { origin, digest, full_digest, boilerplate }));
+        self.replace_document(&path, Some(Document::new(origin, digest, full_digest, boilerplate)));
     }
 
     /// Finds again the boilerplate of each note that has changed, and of the notes around it.
@@ -153,9 +160,9 @@ impl KnowledgeBuilder {
             paths.extend(boilerplate::neighbours(&before, &path).map(|(path, _)| path.clone()));
         }
         for (path, document) in paths.iter().filter_map(|path| Some((path, before.documents.get(path)?))) {
-            let lines = boilerplate::in_note(&before, path, &document.full_digest);
+            let lines = boilerplate::in_note(&before, path, document.full_digest());
             if *lines != *document.boilerplate {
-                self.store(document.origin.clone(), document.full_digest.clone(), lines.into());
+                self.store(document.origin.clone(), document.full_digest().clone(), lines.into());
             }
         }
     }
@@ -174,13 +181,13 @@ impl KnowledgeBuilder {
         self.withdrawals = withdrawals;
         let previous_ids = mem::replace(&mut self.decided_ids, decided_ids);
         let before = self.knowledge.clone();
-        for (path, document) in &before.documents {
-            let restored = self.decided_ids.restored(&document.full_digest);
-            let digest = restored.as_ref().unwrap_or(&document.full_digest);
-            if self.decided_ids.differ_for(&previous_ids, &document.full_digest)
+        for (path, document) in before.documents.iter() {
+            let restored = self.decided_ids.restored(document.full_digest());
+            let digest = restored.as_ref().unwrap_or(document.full_digest());
+            if self.decided_ids.differ_for(&previous_ids, document.full_digest())
                 || self.withdrawals.in_digest(path, digest) != before.withdrawn_from(path)
             {
-                self.store(document.origin.clone(), document.full_digest.clone(), document.boilerplate.clone());
+                self.store(document.origin.clone(), document.full_digest().clone(), document.boilerplate.clone());
             }
         }
     }
@@ -244,9 +251,7 @@ impl KnowledgeBuilder {
         change.update_replaced_ids(&mut self.knowledge, &mut self.touched_ids);
         change.update_days(&mut self.knowledge, &mut self.changed);
         change.update_brief_indexes(&mut self.knowledge, &mut self.changed);
-        if change.alters_answers() {
-            self.changed.insert(Input::Answers);
-        }
+        change.update_answers(&mut self.knowledge, &mut self.changed);
     }
 
     /// Works out again what each name means that has come or gone somewhere.
@@ -301,7 +306,7 @@ impl KnowledgeBuilder {
             // Facts that have this name for their object change their identity.
             self.stale_names.extend(subjects_with_object(knowledge, name));
         }
-        self.knowledge.aliases = Arc::new(aliases);
+        self.knowledge.aliases = Resident::new(aliases);
     }
 
     fn rebuild_stale_entities(&mut self) {

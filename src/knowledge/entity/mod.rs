@@ -12,6 +12,8 @@ use std::{
 use jiff::civil::Date;
 use unicode_normalization::UnicodeNormalization;
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     aliases::Aliases,
     facts::{self, Conflict, Evidence, Fact, Rulings, Statement},
@@ -26,7 +28,7 @@ use crate::{
 };
 
 /// A person, a project or another thing that has a page in the wiki.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entity {
     pub key: NameKey,
     pub name: String,
@@ -53,7 +55,7 @@ pub struct Entity {
     pub marks: Vec<EntityMark>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct EntityMark {
     pub origin: Arc<Origin>,
     pub mark: Arc<Mark>,

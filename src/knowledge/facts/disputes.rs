@@ -1,5 +1,7 @@
 //! Finds the facts that clash although neither has superseded the other.
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     fact::Fact,
     groups::{GroupKey, Groups, Topic, nearest},
@@ -8,7 +10,7 @@ use super::{
 use crate::model::{ConflictId, NameKey, When};
 
 /// Facts of one entity that can't all hold.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conflict {
     pub id: ConflictId,
     /// Indexes into the entity's facts, in ascending order.

@@ -2,6 +2,8 @@
 
 use std::{iter, sync::Arc};
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     extract::{self, Claim, Form, Shape, Word},
     knowledge::{origin::Origin, succession::Later},
@@ -13,7 +15,7 @@ use crate::{
 pub(super) const MOST_COMPARED: usize = 24;
 
 /// One thing that is said about an entity, however many documents say it.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fact {
     pub id: FactId,
     pub status: FactStatus,
@@ -30,7 +32,7 @@ pub struct Fact {
 }
 
 /// A claim, with the document that makes it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     pub origin: Arc<Origin>,
     pub claim: Arc<Claim>,

@@ -9,39 +9,42 @@ mod by_terms;
 mod rules;
 mod signals;
 
-use std::{collections::BTreeMap, mem, ops::Bound, sync::Arc};
+use std::{collections::BTreeSet, mem, ops::Bound, sync::Arc};
 
-use imbl::OrdMap;
 use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
 
 use self::bearing::Bearing;
 use super::origin::Origin;
 use crate::{
     extract::{Claim, Matter, Quote},
     model::{ClauseKind, DocPath, Voice, When},
+    paged::PagedMap,
 };
 
 /// A statement is compared with this many before it, for each of its terms.
 const MOST_COMPARED: usize = 24;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Succession {
-    by_term: OrdMap<(u32, Position), Stated>,
+    statements: PagedMap<StatementKey, Stated, 8192>,
+    /// The value tells whether the statement could end another.
+    by_term: PagedMap<(u32, Position), bool>,
     /// The earlier statements that each statement bears on.
-    earlier: OrdMap<StatementKey, Vec<Stated>>,
+    earlier: PagedMap<StatementKey, Vec<Stated>>,
     /// The same links, by the earlier statement and then the later.
-    later: OrdMap<(StatementKey, StatementKey), Later>,
+    later: PagedMap<(StatementKey, StatementKey), Later>,
 }
 
 /// The statements whose links have to be worked out again, and those whose links have changed.
 #[derive(Default)]
 pub(super) struct Pending {
-    stale: BTreeMap<StatementKey, Stated>,
+    stale: BTreeSet<StatementKey>,
     affected: Vec<Stated>,
 }
 
 /// A later sentence that has, or may have, ended a statement.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Later {
     pub origin: Arc<Origin>,
     pub quote: Arc<Quote>,
@@ -49,7 +52,7 @@ pub struct Later {
 }
 
 /// A matter, with its document and its index there.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Stated {
     pub origin: Arc<Origin>,
     pub index: u32,
@@ -92,10 +95,11 @@ impl Succession {
     pub(super) fn add(&mut self, stated: Stated, pending: &mut Pending) {
         if stated.is_listed() {
             for term in stated.terms() {
-                self.by_term.insert((term, stated.position()), stated.clone());
+                self.by_term.insert((term, stated.position()), rules::may_end_another(&stated.matter));
             }
             self.note_followers(&stated, pending);
-            pending.stale.insert(stated.key(), stated);
+            pending.stale.insert(stated.key());
+            self.statements.insert(stated.key(), stated);
         }
     }
 
@@ -105,6 +109,7 @@ impl Succession {
                 self.by_term.remove(&(term, stated.position()));
             }
             self.note_followers(stated, pending);
+            self.statements.remove(&stated.key());
             pending.stale.remove(&stated.key());
             self.set_links(stated, Vec::new(), pending);
         }
@@ -112,7 +117,8 @@ impl Succession {
 
     /// Works out the stale links again. Returns the statements that have gained or lost a later one.
     pub(super) fn settle(&mut self, mut pending: Pending) -> Vec<Stated> {
-        for stated in mem::take(&mut pending.stale).into_values() {
+        for key in mem::take(&mut pending.stale) {
+            let stated = self.statements[&key].clone();
             let links = self.find_links(&stated);
             self.set_links(&stated, links, &mut pending);
         }
@@ -138,11 +144,8 @@ impl Succession {
     fn note_followers(&self, stated: &Stated, pending: &mut Pending) {
         for term in stated.terms() {
             let after = self.by_term.range((Bound::Excluded((term, stated.position())), Bound::Unbounded));
-            for (_, follower) in after.take_while(|((other, _), _)| *other == term).take(MOST_COMPARED) {
-                if rules::may_end_another(&follower.matter) {
-                    pending.stale.entry(follower.key()).or_insert_with(|| follower.clone());
-                }
-            }
+            let followers = after.take_while(|((other, _), _)| *other == term).take(MOST_COMPARED);
+            pending.stale.extend(followers.filter(|(_, may_end)| **may_end).map(|((_, (_, _, key)), _)| key.clone()));
         }
     }
 
@@ -151,13 +154,13 @@ impl Succession {
         if !rules::may_end_another(&stated.matter) {
             return Vec::new();
         }
-        let mut candidates: BTreeMap<&Position, &Stated> = BTreeMap::new();
+        let mut candidates: BTreeSet<&Position> = BTreeSet::new();
         for term in stated.terms() {
             let before = self.by_term.range(..(term, stated.position())).rev();
             let nearest = before.take_while(|((other, _), _)| *other == term).take(MOST_COMPARED);
-            candidates.extend(nearest.map(|((_, position), earlier)| (position, earlier)));
+            candidates.extend(nearest.map(|((_, position), _)| position));
         }
-        let mut found = rules::bearings(stated, candidates.into_values());
+        let mut found = rules::bearings(stated, candidates.into_iter().map(|(_, _, key)| &self.statements[key]));
         let Some(&(closest, latest)) = found.iter().max_by_key(|(bearing, _)| *bearing) else { return Vec::new() };
         // One that says the same as the closest is ended with it.
         let has_same_value = |earlier: &Stated| earlier.matter.value_terms == latest.matter.value_terms;

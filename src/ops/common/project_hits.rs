@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::{
     knowledge::OtherProjects,
     search::{Query, RankedHit, Ranking},
+    store::Catalog,
 };
 
 /// Other projects keep one place in this many, however many hits come before them.
@@ -21,13 +22,16 @@ pub(crate) fn set_others_aside(
     query: &mut Query,
     here: &str,
     others: &OtherProjects,
+    catalog: &Catalog,
     search: impl Fn(&mut Query) -> Result<Ranking>,
 ) -> Result<Vec<RankedHit>> {
     if !ranking.found.iter().any(|hit| others.has(&hit.entry.path)) {
         return Ok(Vec::new());
     }
-    query.left_out_documents = others.documents();
-    let preferred = search(query)?;
+    query.left_out_documents = others.documents().filter_map(|path| Some(catalog.version(path)?.event)).collect();
+    let mut preferred = search(query)?;
+    // A foreign document is not listed under its project.
+    preferred.found.retain(|hit| !others.has(&hit.entry.path));
     if preferred.quality < ranking.quality {
         ranking.notes.push(format!("The best match is from another project than {here}."));
         return Ok(Vec::new());

@@ -22,6 +22,6 @@ pub(super) fn list(view: &View, folder: &str) -> Option<Vec<String>> {
     if folder != "wiki" {
         return None;
     }
-    let files = view.entities().map(|entity| format!("{}.md", entity.stem));
+    let files = view.stems().map(|stem| format!("{stem}.md"));
     Some(files.chain(["index.md".into()]).collect())
 }

@@ -7,13 +7,18 @@ use rusqlite::Connection;
 
 use crate::{code_version, error::Error, model::Hash};
 
-const FORMAT_VERSION: i32 = 2;
+const FORMAT_VERSION: i32 = 3;
 /// This spells "skcL" in the header of the file.
 const APPLICATION_ID: i32 = 0x736b_634c;
 
-/// Format 2 adds this table. Its events may also hold fingerprints, the user's identity and decisions about pages, which
-/// format 1 would not understand.
-const FROM_FORMAT_1: &str = "CREATE TABLE masking (id INTEGER PRIMARY KEY, rules BLOB NOT NULL) STRICT;";
+/// What brings each format to the next, from format 1 on.
+const MIGRATIONS: [&str; FORMAT_VERSION as usize - 1] = [
+    // Events may now also hold fingerprints, the user's identity and decisions about pages.
+    "CREATE TABLE masking (id INTEGER PRIMARY KEY, rules BLOB NOT NULL) STRICT;",
+    "ALTER TABLE blocks ADD COLUMN compressed BLOB;
+     CREATE TABLE revision (id INTEGER PRIMARY KEY, mark INTEGER NOT NULL) STRICT;
+     INSERT INTO revision VALUES (1, random());",
+];
 
 pub(super) fn connect(path: &Path) -> Result<Connection> {
     match fs::metadata(path) {
@@ -38,8 +43,9 @@ pub(super) fn connect(path: &Path) -> Result<Connection> {
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; \
          PRAGMA journal_size_limit = 8388608;",
     )?;
-    if version == 1 {
-        connection.execute_batch(&format!("BEGIN; {FROM_FORMAT_1} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"))?;
+    if (1..FORMAT_VERSION).contains(&version) {
+        let steps = MIGRATIONS[version as usize - 1..].concat();
+        connection.execute_batch(&format!("BEGIN; {steps} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"))?;
     }
     Ok(connection)
 }

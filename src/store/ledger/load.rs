@@ -3,22 +3,37 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use rusqlite::{Connection, Row};
+use rusqlite::{Connection, Row, Transaction};
 
 use super::event::{DECISIONS, LedgerEvent, TextDetail};
 use crate::{
     model::{DocPath, EventId, FileRecord, FileState, Hash, Source, Stamp, Version},
-    store::Catalog,
+    store::{Catalog, FileRecords, LedgerMark},
 };
 
-pub(super) fn read_catalog(db: &Connection) -> Result<Catalog> {
+/// `saved` is used if the ledger has not changed since.
+pub(super) fn read_catalog(db: &Connection, saved: Option<FileRecords>) -> Result<Catalog> {
     let mut catalog = Catalog::default();
     read_sources(db, &mut catalog)?;
     read_decisions(db, i64::MAX, &mut catalog)?;
     read_reverts(db, &mut catalog)?;
     read_llm_readings(db, &mut catalog)?;
-    // The files come after the decisions, which say whether each is forgotten.
-    read_files(db, &mut catalog)?;
+    let mark = LedgerMark(db.query_row("SELECT mark FROM revision", [], |row| row.get(0))?);
+    match saved.filter(|saved| saved.mark == mark) {
+        Some(saved) => catalog.records = saved,
+        // The files come after the decisions, which say whether each is forgotten.
+        None => read_files(db, &mut catalog)?,
+    }
+    catalog.records.mark = mark;
+    Ok(catalog)
+}
+
+/// Commits a transaction that has led to `catalog`, and gives both a new mark.
+pub(super) fn commit(transaction: Transaction, mut catalog: Catalog) -> Result<Catalog> {
+    let mut renew = transaction.prepare_cached("UPDATE revision SET mark = random() RETURNING mark")?;
+    catalog.records.mark = LedgerMark(renew.query_row([], |row| row.get(0))?);
+    drop(renew);
+    transaction.commit()?;
     Ok(catalog)
 }
 

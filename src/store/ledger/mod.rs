@@ -16,8 +16,11 @@ use std::path::Path;
 use anyhow::Result;
 use rusqlite::Connection;
 
-use self::{load::read_catalog, recorder::Recorder};
-use super::Catalog;
+use self::{
+    load::{commit, read_catalog},
+    recorder::Recorder,
+};
+use super::{Catalog, FileRecords};
 use crate::{
     error::Error,
     model::{Clock, EventId, UserDecision},
@@ -46,7 +49,12 @@ pub(crate) struct Ledger {
 impl Ledger {
     /// Refuses, and leaves untouched, a file that is damaged, foreign or from a newer release.
     pub(crate) fn open(path: &Path, clock: Clock) -> Result<(Self, Catalog)> {
-        Self::load(path, clock).map_err(|error| match error.downcast::<Error>() {
+        Self::open_with(path, clock, None)
+    }
+
+    /// The `saved` records spare it the reading of every file's, if they are up to date.
+    pub(crate) fn open_with(path: &Path, clock: Clock, saved: Option<FileRecords>) -> Result<(Self, Catalog)> {
+        Self::load(path, clock, saved).map_err(|error| match error.downcast::<Error>() {
             Ok(error_with_hint) => error_with_hint.into(),
             Err(error) => {
                 Error::failed(format!("the ledger {} can't be opened: {error:#}", path.display()), RECOVERY).into()
@@ -54,10 +62,10 @@ impl Ledger {
         })
     }
 
-    fn load(path: &Path, clock: Clock) -> Result<(Self, Catalog)> {
+    fn load(path: &Path, clock: Clock, saved: Option<FileRecords>) -> Result<(Self, Catalog)> {
         let connection = format::connect(path)?;
         let last_event = connection.query_row("SELECT coalesce(max(id), 0) FROM events", [], |row| row.get(0))?;
-        let catalog = read_catalog(&connection)?;
+        let catalog = read_catalog(&connection, saved)?;
         Ok((Self { connection, clock, last_event: EventId(last_event) }, catalog))
     }
 
@@ -67,12 +75,22 @@ impl Ledger {
         catalog: &Catalog,
         changes: impl IntoIterator<Item = &'a Change>,
     ) -> Result<Catalog> {
+        let mut changes = changes.into_iter().peekable();
+        if changes.peek().is_none() {
+            return Ok(catalog.clone());
+        }
         let transaction = self.connection.transaction()?;
         let now = self.clock.now().as_microsecond();
         let mut recorder = Recorder::new(&transaction, &mut self.last_event, now, catalog.clone());
         recorder.apply_all(changes)?;
         let catalog = recorder.catalog;
-        transaction.commit()?;
+        commit(transaction, catalog)
+    }
+
+    /// Reads the catalog that takes the place of `damaged`.
+    pub(crate) fn read_again(&self, damaged: &Catalog) -> Result<Catalog> {
+        let mut catalog = read_catalog(&self.connection, None)?;
+        catalog.revision += damaged.revision;
         Ok(catalog)
     }
 

@@ -15,7 +15,7 @@ use super::{
     event::DECISIONS,
     format,
     history::all_versions,
-    load::read_catalog,
+    load::{commit, read_catalog},
     recorder::Recorder,
     sensitive::{Purged, Sensitive},
     texts,
@@ -79,7 +79,7 @@ impl Ledger {
         }
         db.execute_batch(DELETE_UNUSED_TEXTS)?;
 
-        recorder.catalog = read_catalog(&db)?;
+        recorder.catalog = read_catalog(&db, None)?;
         recorder.catalog.revision += before.revision;
         let changed: Vec<&DocPath> =
             affected.iter().filter(|path| recorder.catalog.version(path) != before.version(path)).collect();
@@ -87,8 +87,7 @@ impl Ledger {
             recorder.recast(path)?;
         }
         let catalog = recorder.catalog;
-        db.commit()?;
-        Ok((catalog, affected))
+        Ok((commit(db, catalog)?, affected))
     }
 
     /// Writes the file afresh, so that no free page holds old bytes. They stay in its journal until

@@ -1,4 +1,4 @@
--- Format version 2. But for a purge, and for what a forget learns, `events`, `blocks` and `texts` only grow. The rest is
+-- Format version 3. But for a purge, and for what a forget learns, `events`, `blocks` and `texts` only grow. The rest is
 -- where they have led.
 
 CREATE TABLE devices (
@@ -17,9 +17,10 @@ CREATE TABLE replica (
 
 -- Masked text, cut where its content says, so that an edit or an appended turn adds a block and not a copy.
 CREATE TABLE blocks (
-    id    INTEGER PRIMARY KEY,
-    hash  BLOB NOT NULL UNIQUE,
-    text  TEXT NOT NULL
+    id          INTEGER PRIMARY KEY,
+    hash        BLOB NOT NULL UNIQUE,
+    text        TEXT NOT NULL,  -- empty if it is compressed
+    compressed  BLOB            -- the text in zstd, unless it is short
 ) STRICT;
 
 -- A text is a shorter text and one more block.
@@ -71,3 +72,10 @@ CREATE TABLE masking (
     id     INTEGER PRIMARY KEY,
     rules  BLOB NOT NULL
 ) STRICT;
+
+-- One row: a random number that each transaction replaces, by which derived data knows that it is up to date.
+CREATE TABLE revision (
+    id    INTEGER PRIMARY KEY,
+    mark  INTEGER NOT NULL
+) STRICT;
+INSERT INTO revision VALUES (1, random());

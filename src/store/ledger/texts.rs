@@ -1,10 +1,11 @@
 //! Stores the texts of the ledger. Each text is a shorter one plus a block, so versions share all that they begin with.
 
-use std::ops::Range;
+use std::{cell::RefCell, ops::Range};
 
 use anyhow::{Context, Result, ensure};
 use fastcdc::v2020::FastCDC;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use zstd::bulk::{Compressor, Decompressor};
 
 use crate::model::{Content, Hash, Version};
 
@@ -14,8 +15,15 @@ pub(super) const BATCH_SIZE: usize = 256;
 const MIN_BLOCK_BYTES: usize = 2 << 10;
 const AVERAGE_BLOCK_BYTES: usize = 8 << 10;
 const MAX_BLOCK_BYTES: usize = 32 << 10;
+/// A shorter block gains too little from compression.
+const LEAST_COMPRESSED_BYTES: usize = 300;
 
-/// Content with its hashing done, which needs no database and so can be done on any thread.
+thread_local! {
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
+
+/// Content with its hashing and compression done, which needs no database and so can be done on any thread.
 pub(crate) struct PreparedText {
     pub content: Content,
     pub hash: Hash,
@@ -27,6 +35,7 @@ struct Block {
     hash: Hash,
     /// The hash of the text up to the end of this block.
     running_hash: Hash,
+    compressed: Option<Vec<u8>>,
 }
 
 impl PreparedText {
@@ -42,7 +51,10 @@ impl PreparedText {
         for end in cuts.chain([text.len()]) {
             let bytes = &text.as_bytes()[start..end];
             hasher.update(bytes);
-            blocks.push(Block { range: start..end, hash: Hash::of(bytes), running_hash: hasher.finalize().into() });
+            let compress = || COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes)).ok();
+            let compressed = if bytes.len() >= LEAST_COMPRESSED_BYTES { compress() } else { None };
+            let running_hash = hasher.finalize().into();
+            blocks.push(Block { range: start..end, hash: Hash::of(bytes), running_hash, compressed });
             start = end;
         }
         Self { hash: hasher.finalize().into(), blocks, content }
@@ -55,11 +67,12 @@ impl PreparedText {
             // This may be a text that is being read again because it was found damaged.
             self.mend_blocks(db)?;
         }
-        let mut add_block = db.prepare_cached("INSERT OR IGNORE INTO blocks (hash, text) VALUES (?, ?)")?;
+        let mut add_block =
+            db.prepare_cached("INSERT OR IGNORE INTO blocks (hash, text, compressed) VALUES (?, ?, ?)")?;
         let mut add_text =
             db.prepare_cached("INSERT INTO texts (hash, base, block) SELECT ?, ?, id FROM blocks WHERE hash = ?")?;
         for block in &self.blocks[block_count..] {
-            add_block.execute(params![block.hash.0, self.text_of(block)])?;
+            add_block.execute(params![block.hash.0, self.plain_text_of(block), block.compressed])?;
             text_id = Some(add_text.insert(params![block.running_hash.0, text_id, block.hash.0])?);
         }
         text_id.context("a text has at least one block")
@@ -76,15 +89,17 @@ impl PreparedText {
     }
 
     fn mend_blocks(&self, db: &Connection) -> Result<()> {
-        let mut mend = db.prepare_cached("UPDATE blocks SET text = ?2 WHERE hash = ?1 AND text <> ?2")?;
+        let mut mend = db.prepare_cached(
+            "UPDATE blocks SET text = ?2, compressed = ?3 WHERE hash = ?1 AND (text <> ?2 OR compressed IS NOT ?3)",
+        )?;
         for block in &self.blocks {
-            mend.execute(params![block.hash.0, self.text_of(block)])?;
+            mend.execute(params![block.hash.0, self.plain_text_of(block), block.compressed])?;
         }
         Ok(())
     }
 
-    fn text_of(&self, block: &Block) -> &str {
-        &self.content.text[block.range.clone()]
+    fn plain_text_of(&self, block: &Block) -> &str {
+        if block.compressed.is_some() { "" } else { &self.content.text[block.range.clone()] }
     }
 }
 
@@ -101,28 +116,39 @@ pub(super) fn read_content(db: &Connection, version: &Version) -> Result<Content
 
 /// Collects the blocks of a text, from its last to its first. It fails if the text is damaged.
 fn read(db: &Connection, hash: Hash) -> Result<String> {
-    let mut last =
-        db.prepare_cached("SELECT base, text FROM texts JOIN blocks ON blocks.id = block WHERE texts.hash = ?")?;
-    let mut earlier =
-        db.prepare_cached("SELECT base, text FROM texts JOIN blocks ON blocks.id = block WHERE texts.id = ?")?;
-    let (mut base, block): (Option<i64>, String) = last.query_row([hash.0], |row| row.try_into())?;
-    let mut blocks = vec![block];
+    let mut last = db.prepare_cached(
+        "SELECT base, text, compressed FROM texts JOIN blocks ON blocks.id = block WHERE texts.hash = ?",
+    )?;
+    let mut earlier = db.prepare_cached(
+        "SELECT base, text, compressed FROM texts JOIN blocks ON blocks.id = block WHERE texts.id = ?",
+    )?;
+    let base_and_block = |row: &Row| Ok((row.get::<_, Option<i64>>(0)?, bytes_of(row)));
+    let (mut base, block) = last.query_row([hash.0], base_and_block)?;
+    let mut blocks = vec![block?];
     while let Some(id) = base {
-        let (next, block): (Option<i64>, String) = earlier.query_row([id], |row| row.try_into())?;
+        let (next, block) = earlier.query_row([id], base_and_block)?;
         ensure!(next < base, "a text is its own base");
         base = next;
-        blocks.push(block);
+        blocks.push(block?);
     }
-    let text: String = blocks.into_iter().rev().collect();
+    blocks.reverse();
+    let text = blocks.concat();
     ensure!(Hash::of(&text) == hash, "the text does not match its hash");
-    Ok(text)
+    Ok(String::from_utf8(text)?)
+}
+
+/// The second and third columns of the row are a block's `text` and `compressed`.
+fn bytes_of(row: &Row) -> Result<Vec<u8>> {
+    let Some(compressed) = row.get_ref(2)?.as_blob_or_null()? else { return Ok(row.get_ref(1)?.as_bytes()?.to_vec()) };
+    Ok(DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(compressed, 2 * MAX_BLOCK_BYTES))?)
 }
 
 /// Counts the blocks whose text does not match their hash.
 pub(super) fn count_damaged(db: &Connection) -> Result<usize> {
-    let mut select = db.prepare("SELECT hash, text FROM blocks")?;
+    let mut select = db.prepare("SELECT hash, text, compressed FROM blocks")?;
+    let is_intact = |row: &Row| Ok(bytes_of(row).ok().map(Hash::of) == Some(Hash(row.get(0)?)));
     let mut damaged = 0;
-    for is_intact in select.query_map([], |row| Ok(Hash(row.get(0)?) == Hash::of(row.get_ref(1)?.as_bytes()?)))? {
+    for is_intact in select.query_map([], is_intact)? {
         if !is_intact? {
             damaged += 1;
         }

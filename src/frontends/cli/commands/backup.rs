@@ -54,7 +54,7 @@ fn create(file: &Path, cli: &mut Cli) -> Result<()> {
         )
     );
     // After this call the ledger exists, and has all that was written so far.
-    Client::connect(&layout)?.call(GetProgress {})?;
+    Client::connect(&layout)?.call(GetProgress { awaits_models: false })?;
     let files = progress::while_doing("Writing", || backup::create(&layout, &file))?;
     copies::note(&layout, format!("the backup {}", file.display()))?;
     cli.say(format!("Wrote {} to {}. Like inbox/, it is not masked.", count(files, "file"), file.display()))

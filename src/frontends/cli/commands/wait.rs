@@ -47,7 +47,7 @@ pub(super) fn until(stage: Stage, cli: &mut Cli) -> Result<()> {
     let bar = progress::counter();
     let mut most_pending = 0;
     loop {
-        let progress = cli.call(GetProgress {})?;
+        let progress = cli.call(GetProgress { awaits_models: matches!(stage, Stage::Embeddings | Stage::Images) })?;
         if let Some(failure) = &progress.failure {
             bail!(Error::failed(
                 format!("nothing new can be compiled: {failure}"),

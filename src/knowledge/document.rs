@@ -1,0 +1,50 @@
+//! A document as knowledge keeps it, and the parts of it that briefs read without loading the rest.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::origin::Origin;
+use crate::extract::{ConversationEnds, Digest, Fix, Handoff, Mark, Skill};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Document {
+    pub origin: Arc<Origin>,
+    /// What the document says, without its boilerplate and the statements that are withdrawn.
+    pub digest: Arc<Digest>,
+    /// The digest with nothing left out, if that is another. What is left out depends on more than the document.
+    full_digest: Option<Arc<Digest>>,
+    /// The numbers of the lines that the notes around it have too, in ascending order.
+    pub boilerplate: Arc<[u32]>,
+}
+
+impl Document {
+    pub(super) fn new(origin: Arc<Origin>, digest: Arc<Digest>, full: Arc<Digest>, boilerplate: Arc<[u32]>) -> Self {
+        let full_digest = (!Arc::ptr_eq(&digest, &full)).then_some(full);
+        Self { origin, digest, full_digest, boilerplate }
+    }
+
+    pub(super) fn full_digest(&self) -> &Arc<Digest> {
+        self.full_digest.as_ref().unwrap_or(&self.digest)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct MarksOfDocument {
+    pub origin: Arc<Origin>,
+    pub marks: Vec<Arc<Mark>>,
+    pub skills: Vec<Skill>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct FixesOfDocument {
+    pub origin: Arc<Origin>,
+    pub fixes: Vec<Fix>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Conversation {
+    pub origin: Arc<Origin>,
+    pub ends: ConversationEnds,
+    pub handoff: Option<Handoff>,
+}
