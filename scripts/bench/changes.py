@@ -54,7 +54,7 @@ def words(text: str) -> str:
 
 def endings(stream: Path) -> set[tuple[str, str]]:
     """Each earlier line with the later one that ends it."""
-    labelled = defaultdict(list)
+    labelled: dict[str, list[str]] = defaultdict(list)
     found: set[tuple[str, str]] = set()
     for line in stream.read_text().splitlines():
         text = MARKS.sub("", line)

@@ -1,7 +1,7 @@
 """Times skc through its mount on many copies of the large corpus, each a little different.
 
-The data folder is that of `speed.py --large`. FOLDER keeps the copies and the store, so a second run imports only what is
-missing. Vectors come from a random table of words, which is quick and gives them their real size. The reader is on.
+The data folder is that of `speed.py --large`. FOLDER keeps the copies and the store, so a second run imports only
+what is missing. Vectors come from a random table of words, which is quick and gives them their real size.
 """
 
 import argparse

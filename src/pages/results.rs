@@ -17,6 +17,8 @@ use crate::{
 };
 
 const RESULTS_BYTES: usize = 8_000;
+/// Further lines fill the page only so far, which keeps it to about 2,000 tokens.
+const FILLED_BYTES: usize = 6_800;
 const DEEP_BYTES: usize = 24_000;
 const FURTHER_BYTES: usize = 220;
 /// This much is kept free for the line that says what was left out.
@@ -34,7 +36,7 @@ const WRONG_STATEMENT_BYTES: usize = 200;
 const MIN_POINTS_SHOWN: f32 = 0.005;
 
 pub(crate) fn page(results: &Results, depth: usize) -> String {
-    with_further_lines(hits(results, depth), results, depth, RESULTS_BYTES)
+    with_further_lines(hits(results, depth), results, depth, FILLED_BYTES)
 }
 
 /// `deep.md` has the same hits in the same room, and a line from many more.

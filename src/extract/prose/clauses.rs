@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     guards,
-    lexicon::Class,
+    lexicon::{Class, Form},
     predicates,
     tokens::{Kind, Token},
 };
@@ -264,6 +264,17 @@ impl Clause {
         {
             self.object = Some(last + 1..self.verb.end);
             self.verb.end = last + 1;
+        }
+        // A light verb makes one phrase with a noun that has no article, as in `took charge of` and `keeps track of`.
+        if let Some(object) = self.object.clone().filter(|object| object.start == self.verb.end)
+            && let [noun, link, _, ..] = &sentence[object.clone()]
+            && matches!(sentence[self.verb.end - 1].word.base, "take" | "make" | "keep" | "lose")
+            && (noun.word.is(Class::Common) || noun.word.has_form(Form::Base))
+            && !noun.lower.ends_with('s')
+            && link.is_any(&["of"])
+        {
+            self.verb.end += 2;
+            self.object = Some(self.verb.end..object.end);
         }
         // What one has changed one's mind on is what is taken back, and so is a place or a firm that one has left.
         let verb = &sentence[self.verb.clone()];

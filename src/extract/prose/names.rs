@@ -42,7 +42,9 @@ pub(crate) fn in_sentence(tokens: &[Token]) -> Vec<Name> {
         && words().any(|token| !token.is_capitalised() && token.text.len() > 1 && is_ordinary(&token.lower));
     let (mut names, mut at) = (Vec::new(), 0);
     while at < tokens.len() {
-        let found = starting_at(tokens, at);
+        // In `50 MB` the capitals are a unit's.
+        let is_unit = at > 0 && tokens[at - 1].kind == Kind::Number && is_short_acronym(&tokens[at]);
+        let found = starting_at(tokens, at).filter(|name| !is_unit || name.tokens.len() > 1);
         at = found.as_ref().map_or(at + 1, |name| name.tokens.end);
         names.extend(found.filter(|name| name.standing == Standing::Linked || is_english || words().count() < 4).map(
             |name| {
@@ -52,6 +54,10 @@ pub(crate) fn in_sentence(tokens: &[Token]) -> Vec<Name> {
         ));
     }
     names
+}
+
+fn is_short_acronym(token: &Token) -> bool {
+    token.kind == Kind::Word && token.text.len() <= 3 && token.text.ends_with(|c: char| c.is_ascii_uppercase())
 }
 
 /// `Postgres, Redis and Nix`, as one range for each name.

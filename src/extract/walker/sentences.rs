@@ -207,8 +207,12 @@ impl Walker<'_> {
         // In minutes, `net: drop the timeout #412` is the title of an issue on the agenda.
         let ends_with_issue =
             sentence.last().is_some_and(|last| last.text.trim_start_matches('#').parse::<u32>().is_ok());
-        let has_lower_case_label = sentence[0].text.starts_with(char::is_lowercase);
-        said.retain(|_| !(is_occasion && has_lower_case_label && ends_with_issue && sentence.len() > 4));
+        let is_meeting = !self.voices.attendees.people.is_empty();
+        let may_be_title = is_meeting || (is_occasion && sentence[0].text.starts_with(char::is_lowercase));
+        said.retain(|_| !(may_be_title && ends_with_issue && sentence.len() > 4));
+        // `Upkeep: nothing new` only says that there was no news that day.
+        let value = sentence.iter().skip_while(|token| !token.is_any(&[":"])).nth(1);
+        said.retain(|_| !(is_meeting && value.is_some_and(|first| first.is_any(&["no", "nothing", "none"]))));
         // A record's decision is read whole.
         said.retain(|statement| !(self.is_record && statement.predicate == "chosen option"));
         said.retain(|statement| asserts && (implied.is_some() || !matches!(statement.subject, Subject::Topic)));

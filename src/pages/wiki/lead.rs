@@ -44,7 +44,7 @@ pub(super) fn choose_lead<'k>(entity: &'k Entity, uses: &[Use<'k>], opening: &[C
 /// Orders facts for the lead. What describes the entity comes first, then what has one value, and then its relations.
 /// Among equals, the first is that whose words recur most in the others. What is only around the entity is left out.
 fn by_weight<'k>(facts: impl Iterator<Item = &'k Fact>) -> impl Iterator<Item = &'k Fact> {
-    let mut facts: Vec<&Fact> = facts.filter(|fact| !fact.claim().is_of_surroundings()).collect();
+    let mut facts: Vec<&Fact> = facts.filter(|fact| !fact.claim().is_of_surroundings() && !is_relation(fact)).collect();
     let mut uses: FxHashMap<u32, usize> = FxHashMap::default();
     for term in facts.iter().flat_map(|fact| &fact.claim().terms) {
         *uses.entry(*term).or_default() += 1;
@@ -56,6 +56,12 @@ fn by_weight<'k>(facts: impl Iterator<Item = &'k Fact>) -> impl Iterator<Item = 
         Reverse((claim.kind.is_some(), is_place_or_role, recurrence, claim.slot.is_some(), claim.object_name.is_some()))
     });
     facts.into_iter()
+}
+
+/// `sister: Elin` comes from a sentence that tells of Elin, and only her page knows whether the rest of it still holds.
+fn is_relation(fact: &Fact) -> bool {
+    let claim = fact.claim();
+    claim.shape == Shape::Attribute && claim.object_name.is_some() && claim.matter.is_none() && claim.slot.is_none()
 }
 
 /// The lead as a block quote.
