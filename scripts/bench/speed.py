@@ -195,13 +195,13 @@ def garden(data: Path, scratch: Path, qmd: str | None) -> list[Figure]:
 
     to_keywords, to_pages = map(median, zip(*map(from_nothing, range(3)), strict=True))
     keywords = Figure("Nothing to keyword-searchable", to_keywords, "s")
-    pages = Figure("Nothing to every page compiled and read", to_pages, "s")
+    pages = Figure("Nothing to every page built, before prose is read", to_pages, "s")
     start = time.perf_counter()
     with Memory(scratch / "garden").mounted() as memory:
         memory.skc("add", vault)
         busy = Figure("A new query while embedding", while_embedding_ms(memory, queries))
         memory.wait()
-        embedded = Figure("Nothing to fully embedded", time.perf_counter() - start, "s")
+        embedded = Figure("Nothing to all prose read and embedded", time.perf_counter() - start, "s")
         peak = Figure("Peak memory, indexing and embedding", process_figure(memory, "VmHWM"), "MiB")
         time.sleep(3)
         query = Figure("A new query, through the mount", median_ms(lambda text: ask(memory, text), queries, 1000))
@@ -259,7 +259,7 @@ def large(data: Path, scratch: Path, cache: Path | None) -> list[Figure]:
         figures = [Figure(f"Nothing to keyword-searchable ({size})", time.perf_counter() - start, "s")]
         busy = Figure("A new query while embedding", while_embedding_ms(memory, queries))
         memory.wait()
-        figures += [] if cache else [Figure("Nothing to fully embedded", time.perf_counter() - start, "s")]
+        figures += [] if cache else [Figure("Nothing to all prose read and embedded", time.perf_counter() - start, "s")]
         figures.append(Figure("Processor use while idle", idle_percent(memory), "%"))
         figures += [Figure("A new query", median_ms(lambda text: ask(memory, text), queries, 500)), busy]
         figures.append(Figure("A write to `inbox/`, until found", found_ms(memory, memory.root / "inbox")))
