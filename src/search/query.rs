@@ -1,6 +1,9 @@
 //! Reads a query. Any text is a valid query, because whatever is not a filter or a phrase is taken as plain words.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{
+    collections::BTreeMap,
+    sync::{LazyLock, OnceLock},
+};
 
 use jiff::civil::Date;
 use regex::Regex;
@@ -8,6 +11,7 @@ use regex::Regex;
 use super::{cues, filter::Filter};
 use crate::{
     formats::periods,
+    inference::Vector,
     model::{DocPath, EventId, Hash, Lines, Passage, Period},
 };
 
@@ -44,6 +48,8 @@ pub struct Query {
     pub keyed: Vec<(DocPath, Lines)>,
     /// The days that the text speaks of. They are preferred, not required.
     pub(super) period: Option<Period>,
+    /// The first search leaves the text's vector here. A query is searched again when some of its hits are left out.
+    pub(super) vector: OnceLock<Vector>,
 }
 
 impl Query {
@@ -61,6 +67,7 @@ impl Query {
             limit: DEFAULT_LIMIT,
             keyed: Vec::new(),
             period: None,
+            vector: OnceLock::new(),
         };
         let mut words = Vec::new();
         for part in PART.captures_iter(input) {

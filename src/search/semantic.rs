@@ -30,7 +30,11 @@ impl<'a> Semantic<'a> {
     pub(crate) fn new(index: &'a Index, query: &Query, model: Option<&SemanticModel>) -> Result<Self> {
         match model {
             Some(SemanticModel { embedder, .. }) if !query.text.is_empty() => {
-                let vector = embedder.query(&without_speakers(index, &query.text))?;
+                let vector = match query.vector.get() {
+                    Some(known) => known.clone(),
+                    None => embedder.query(&without_speakers(index, &query.text))?,
+                };
+                query.vector.get_or_init(|| vector.clone());
                 Ok(Self { index, vector: Some(vector), floor: embedder.floor })
             }
             _ => Ok(Self { index, vector: None, floor: 0.0 }),
