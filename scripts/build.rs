@@ -56,20 +56,62 @@ const VERSIONS: [(&str, &[&str]); 8] = [
     ("SKC_RELATED_WORDS_CODE", &["src/formats/terms.rs", "src/search/model.rs", "src/search/vectors.rs"]),
 ];
 
+/// The files and folders that define the types which knowledge is saved as.
+const KNOWLEDGE_TYPES: [&str; 6] = [
+    "src/model",
+    "src/paged",
+    "src/extract",
+    "src/knowledge",
+    "src/engine/background/saved_knowledge.rs",
+    "src/engine/knowledge_and_pages.rs",
+];
+
+/// Chooses the lines of a file that are hashed.
+type Selection = fn(&str) -> Vec<&str>;
+
 fn main() -> io::Result<()> {
+    let mut hasher = hash_all(&KNOWLEDGE_TYPES, serialized_types)?;
+    hash_locked_version("postcard", &mut hasher)?;
+    println!("cargo::rustc-env=SKC_KNOWLEDGE_TYPES={}", hasher.finalize());
+
     for (variable, paths) in VERSIONS {
-        let mut hasher = blake3::Hasher::new();
-        for path in paths {
-            println!("cargo::rerun-if-changed={path}");
-            // A path that was moved must fail the build. Otherwise its code could change unnoticed.
-            hash_code(Path::new(path), &mut hasher).map_err(|error| io::Error::other(format!("{path}: {error}")))?;
-        }
+        let mut hasher = hash_all(paths, |code| code.lines().collect())?;
         if variable == "SKC_INFERENCE_CODE" {
             hash_locked_version("tokenizers", &mut hasher)?;
         }
         println!("cargo::rustc-env={variable}={}", hasher.finalize());
     }
     Ok(())
+}
+
+fn hash_all(paths: &[&str], select: Selection) -> io::Result<blake3::Hasher> {
+    let mut hasher = blake3::Hasher::new();
+    for path in paths {
+        println!("cargo::rerun-if-changed={path}");
+        // A path that was moved must fail the build. Otherwise its code could change unnoticed.
+        hash_code(Path::new(path), select, &mut hasher)
+            .map_err(|error| io::Error::other(format!("{path}: {error}")))?;
+    }
+    Ok(hasher)
+}
+
+/// The lines of each item whose first line names `Serialize`, and of each type alias. An item ends at the first line that
+/// is indented as far as it is, and ends with `}` or `;`.
+fn serialized_types(code: &str) -> Vec<&str> {
+    let indentation = |line: &str| line.len() - line.trim_start().len();
+    let mut selected = Vec::new();
+    let mut open_item = None;
+    for line in code.lines() {
+        let words = line.trim_start();
+        let is_serialized =
+            words.contains("erialize") && ["#[derive", "impl", "pub"].iter().any(|start| words.starts_with(start));
+        if open_item.is_none() && (is_serialized || words.split(' ').take(2).any(|word| word == "type")) {
+            open_item = Some(indentation(line));
+        }
+        selected.extend(open_item.map(|_| line));
+        open_item.take_if(|depth| *depth == indentation(line) && line.ends_with(['}', ';']));
+    }
+    selected
 }
 
 /// Vectors take long to make again, so they depend on this one crate and not on the whole lock file.
@@ -81,13 +123,13 @@ fn hash_locked_version(name: &str, hasher: &mut blake3::Hasher) -> io::Result<()
     Ok(())
 }
 
-fn hash_code(path: &Path, hasher: &mut blake3::Hasher) -> io::Result<()> {
+fn hash_code(path: &Path, select: Selection, hasher: &mut blake3::Hasher) -> io::Result<()> {
     if path.is_dir() {
         let entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path()));
         let mut entries = entries.collect::<io::Result<Vec<PathBuf>>>()?;
         entries.retain(|entry| is_code(entry));
         entries.sort();
-        return entries.iter().try_for_each(|entry| hash_code(entry, hasher));
+        return entries.iter().try_for_each(|entry| hash_code(entry, select, hasher));
     }
     if path.extension().is_some_and(|extension| extension == "zst") {
         hasher.update(&fs::read(path)?);
@@ -95,7 +137,7 @@ fn hash_code(path: &Path, hasher: &mut blake3::Hasher) -> io::Result<()> {
     }
     let text = fs::read_to_string(path)?;
     let without_tests = text.split("\n#[cfg(test)]\nmod tests {").next().unwrap_or_default();
-    for line in without_tests.lines().map(str::trim) {
+    for line in select(without_tests).into_iter().map(str::trim) {
         if !line.is_empty() && !line.starts_with("//") {
             hasher.update(line.as_bytes());
             hasher.update(b"\n");

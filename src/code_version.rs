@@ -20,6 +20,9 @@ pub(crate) const CATALOG: &str = env!("SKC_CATALOG_CODE");
 /// From the recorded texts to knowledge and its pages.
 pub(crate) const KNOWLEDGE: &str = env!("SKC_KNOWLEDGE_CODE");
 
+/// The types that knowledge is saved as. While these stay the same, what other code has saved can be read.
+pub(crate) const KNOWLEDGE_TYPES: &str = env!("SKC_KNOWLEDGE_TYPES");
+
 /// From a text to the output of a local model.
 pub(crate) const INFERENCE: &str = env!("SKC_INFERENCE_CODE");
 

@@ -6,10 +6,13 @@ what is missing. Vectors come from a random table of words, which is quick and g
 
 import argparse
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from statistics import median
@@ -28,6 +31,7 @@ from speed import Figure, ask, median_ms, process_figure, run, seconds
 VOCABULARY, WIDTH = 30_522, 384
 # Memory is measured once the daemon has had this long to save what it holds.
 SETTLE_SECONDS = 15
+BULK_NOTES = 2000
 
 
 def write_embedder(folder: Path) -> None:
@@ -109,6 +113,59 @@ def in_use(memory: Memory, data: Path) -> list[Figure]:
     return [Figure(name, measure()) for name, measure in work.items()]
 
 
+def after_an_edit_ms(memory: Memory, *command: str | Path) -> float:
+    def once(number: int) -> float:
+        (memory.root / "inbox/rota.md").write_text(f"Rota listens on {8000 + number}. Always restart Rota first.\n")
+        memory.skc("wait")
+        return seconds(lambda: run(*command))
+
+    return 1000 * median(map(once, range(3)))
+
+
+def beside_others(memory: Memory, name: str, work: Callable[[], object]) -> list[Figure]:
+    """Times `work`, and the queries and writes of another agent meanwhile."""
+    queries, writes = [], []
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(seconds, work)
+        while not (running.done() and writes):
+            word = f"meanwhile{time.time_ns()}"
+            queries.append(seconds(partial(ask, memory, f"borrow checker {word}")))
+            start = time.perf_counter()
+            (memory.root / "inbox/meanwhile.md").write_text(f"The note is about {word}.\n")
+            while f"about {word}".encode() not in ask(memory, word):
+                time.sleep(0.01)
+            writes.append(time.perf_counter() - start)
+            time.sleep(0.2)
+    return [
+        Figure(name, running.result(), "s"),
+        Figure("… the slowest query meanwhile", 1000 * max(queries)),
+        Figure("… a write meanwhile, until found", 1000 * median(writes)),
+        Figure("… the slowest such write", 1000 * max(writes)),
+    ]
+
+
+def large_actions(memory: Memory, data: Path) -> list[Figure]:
+    name = f"Quill{time.time_ns()}"
+    (memory.root / f"inbox/{name}.md").write_text(f"---\ntype: person\n---\n# {name}\n\n{name} lives in Oslo.\n")
+    (memory.root / "inbox/locker.md").write_text(f"The locker is behind the {name}door sign.\n")
+
+    def copy_notes() -> None:
+        folder = memory.root / "inbox" / f"copy {time.time_ns()}"
+        folder.mkdir()
+        for number, note in enumerate(islice(sorted((data / "garden/vault").rglob("*.md")), BULK_NOTES)):
+            shutil.copyfile(note, folder / f"{number} {note.name[:100]}.md")
+        memory.skc("wait")
+
+    return [
+        Figure("`ls -l` at the root, after an edit", after_an_edit_ms(memory, "ls", "-l", memory.root)),
+        Figure("`ls wiki/`, after an edit", after_an_edit_ms(memory, "ls", memory.root / "wiki")),
+        Figure("`MEMORY.md`, after a new rule", after_an_edit_ms(memory, "cat", memory.root / "MEMORY.md")),
+        *beside_others(memory, f"{BULK_NOTES:,} notes copied into `inbox/`, until compiled", copy_notes),
+        *beside_others(memory, "Forgetting a name", lambda: memory.skc("forget", name)),
+        *beside_others(memory, "A purge", lambda: memory.skc("forget", "--purge", "--yes", "--text", f"behind the {name}door")),
+    ]
+
+
 def restart_ms(memory: Memory, query: str) -> float:
     def answer_and_brief() -> None:
         memory.skc("mount", memory.root)
@@ -142,6 +199,9 @@ def main() -> None:
         figures += in_use(memory, data)
         figures.append(Figure("Processor use while idle", speed.idle_percent(memory), "%"))
         figures.append(Figure("That memory, after all of this", process_figure(memory, "RssAnon"), "MiB"))
+        figures += large_actions(memory, data)
+        time.sleep(SETTLE_SECONDS)
+        figures.append(Figure("That memory, after those too", process_figure(memory, "RssAnon"), "MiB"))
         print("{documents:,} documents, {passages:,} passages, {facts:,} facts".format(**memory.status()))
     os.sync()
     restarts = [restart_ms(memory, query) for query in islice(speed.new_queries(data / "rfcs"), 3)]

@@ -1,6 +1,7 @@
 //! The latest knowledge, and the pages that were built from it.
 //!
-//! A page is built when it is first read, and is kept with the inputs that it read. It is dropped when one of those changes.
+//! A page is built when it is first read, and is kept with the inputs that it read. It is dropped when one of those changes,
+//! and the oldest are dropped when they take up too much memory.
 
 use std::{
     mem,
@@ -12,11 +13,12 @@ use std::{
 };
 
 use anyhow::Result;
+use lru::LruCache;
 use parking_lot::{Mutex, RwLock};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::panics::catch_panic;
+use super::{observers::Observers, panics::catch_panic};
 use crate::{
     knowledge::{Input, Knowledge, View},
     model::{Clock, Hash},
@@ -26,12 +28,45 @@ use crate::{
 
 pub(super) const BRIEF: &str = "MEMORY.md";
 
+/// The pages that are kept take up no more memory than this, apart from the newest.
+const MOST_KEPT_BYTES: usize = 32 << 20;
+/// What a page costs beside its text and its inputs, here and in a mount's table of inodes.
+const BYTES_PER_PAGE: usize = 600;
+
 pub(crate) struct PageCache {
     clock: Clock,
+    observers: Arc<Observers>,
     /// It is read-locked while a page is built, so that no page of older knowledge can slip in after an update.
     current: RwLock<Arc<KnowledgeSnapshot>>,
-    pages: Mutex<FxHashMap<Arc<str>, Arc<CachedPage>>>,
+    pages: Mutex<KeptPages>,
     times: Mutex<PageTimes>,
+}
+
+struct KeptPages {
+    by_path: LruCache<Arc<str>, Arc<CachedPage>>,
+    bytes: usize,
+}
+
+impl KeptPages {
+    fn remove(&mut self, path: &str) {
+        if let Some(page) = self.by_path.pop(path) {
+            self.bytes -= page.bytes();
+            page.is_stale.store(true, Ordering::SeqCst);
+        }
+    }
+
+    /// Drops the pages that were used longest ago until the rest fit, and gives their paths.
+    fn trim(&mut self) -> Vec<Arc<str>> {
+        let mut dropped = Vec::new();
+        while self.bytes > MOST_KEPT_BYTES
+            && self.by_path.len() > 1
+            && let Some(path) = self.by_path.peek_lru().map(|(path, _)| path.clone())
+        {
+            self.remove(&path);
+            dropped.push(path);
+        }
+        dropped
+    }
 }
 
 /// All that is known at one moment. It trails the [`super::Snapshot`] of files while the compiler is busy.
@@ -69,6 +104,10 @@ impl CachedPage {
         self.is_stale.load(Ordering::SeqCst)
     }
 
+    fn bytes(&self) -> usize {
+        BYTES_PER_PAGE + self.text.len() + size_of_val(&self.inputs[..])
+    }
+
     fn depends_on_any(&self, changed: &FxHashSet<Input>) -> bool {
         if changed.len() < self.inputs.len() {
             changed.iter().any(|input| self.inputs.binary_search(input).is_ok())
@@ -79,7 +118,7 @@ impl CachedPage {
 }
 
 impl PageCache {
-    pub(super) fn open(store: &Store) -> Self {
+    pub(super) fn open(store: &Store, observers: Arc<Observers>) -> Self {
         let empty = KnowledgeSnapshot {
             generation: 0,
             knowledge: Knowledge::default(),
@@ -89,7 +128,8 @@ impl PageCache {
         Self {
             clock: store.clock,
             current: RwLock::new(Arc::new(empty)),
-            pages: Mutex::default(),
+            observers,
+            pages: Mutex::new(KeptPages { by_path: LruCache::unbounded(), bytes: 0 }),
             times: Mutex::new(PageTimes::open(&store.layout.page_times())),
         }
     }
@@ -113,13 +153,25 @@ impl PageCache {
     fn keep(&self, SavedPage { path, text, inputs }: SavedPage, current: &KnowledgeSnapshot) -> Arc<CachedPage> {
         let modified = self.modified(&path, &text, current.published);
         let page = CachedPage { modified, text, inputs, built: SystemTime::now(), is_stale: false.into() };
-        self.pages.lock().entry(path).or_insert(Arc::new(page)).clone()
+        let mut pages = self.pages.lock();
+        if let Some(known) = pages.by_path.get(&path) {
+            return known.clone();
+        }
+        let page = Arc::new(page);
+        pages.bytes += page.bytes();
+        pages.by_path.put(path, page.clone());
+        let dropped = pages.trim();
+        drop(pages);
+        if !dropped.is_empty() {
+            self.observers.all().iter().for_each(|observer| observer.pages_dropped(&dropped));
+        }
+        page
     }
 
     /// The briefs that are current. An agent asks for one first of all, and they draw on the whole store.
     pub(super) fn briefs(&self) -> Vec<SavedPage> {
         let pages = self.pages.lock();
-        let briefs = pages.iter().filter(|(path, _)| &***path == BRIEF || path.starts_with("projects/"));
+        let briefs = pages.by_path.iter().filter(|(path, _)| &***path == BRIEF || path.starts_with("projects/"));
         let saved = |(path, page): (&Arc<str>, &Arc<CachedPage>)| SavedPage {
             path: path.clone(),
             text: page.text.clone(),
@@ -149,7 +201,7 @@ impl PageCache {
 
     /// The page at a path, if it has been built and is still current.
     pub(crate) fn cached(&self, path: &str) -> Option<Arc<CachedPage>> {
-        self.pages.lock().get(path).cloned()
+        self.pages.lock().by_path.get(path).cloned()
     }
 
     /// The mtime of a page: the one that it had if its text is unchanged, and otherwise `changed`.
@@ -178,13 +230,14 @@ impl PageCache {
             KnowledgeSnapshot { generation: current.generation + 1, knowledge, catalog, published: SystemTime::now() };
         let old = mem::replace(&mut *current, Arc::new(new));
         let is_stale = |page: &CachedPage| changed.is_none_or(|changed| page.depends_on_any(changed));
-        let stale: Vec<_> = self.pages.lock().extract_if(|_, page| is_stale(page)).collect();
-        for (_, page) in &stale {
-            page.is_stale.store(true, Ordering::SeqCst);
-        }
+        let mut pages = self.pages.lock();
+        let stale: Vec<_> =
+            pages.by_path.iter().filter(|(_, page)| is_stale(page)).map(|(path, _)| path.clone()).collect();
+        stale.iter().for_each(|path| pages.remove(path));
+        drop(pages);
         // Freeing the old knowledge takes time, so the lock is released first.
         drop(current);
         drop(old);
-        stale.into_iter().map(|(path, _)| path).collect()
+        stale
     }
 }

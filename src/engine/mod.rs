@@ -108,7 +108,7 @@ impl Engine {
         let models = Arc::new(ActiveModels::new(models));
         let ingest = Arc::new(Ingest::new(&store.layout, observers.clone())?);
         let digests = Arc::new(Digests::new(store.clone(), user.clone(), models.clone()));
-        let pages = Arc::new(PageCache::open(&store));
+        let pages = Arc::new(PageCache::open(&store, observers.clone()));
         let compiler = Arc::new(Compiler::new(ingest.clone(), pages.clone()));
         let embeddings = Arc::new(Embeddings::new(store.clone(), snapshots.clone(), models.clone(), ingest.clone()));
         let sentence_pass =

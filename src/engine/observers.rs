@@ -13,6 +13,9 @@ pub(crate) trait Observer: Send + Sync {
     /// These compiled pages are out of date. This must not block.
     fn pages_changed(&self, paths: &[Arc<str>]);
 
+    /// Nothing more will be told of these pages, so no copy of them may be kept. This must not block.
+    fn pages_dropped(&self, paths: &[Arc<str>]);
+
     /// Returns once no copy from before those changes can be seen.
     fn settle(&self);
 }

@@ -51,6 +51,8 @@ pub(crate) struct Snapshot {
     pub background_images: usize,
     /// Why nothing can be recorded, if that is so.
     pub failure: Option<String>,
+    /// Whether the bytes of a purge are being taken off the disk.
+    pub is_purging: bool,
     /// Why the bytes of a purge are still on the disk, if they are.
     pub purge_failure: Option<String>,
     built_in_sources: Arc<[Source; 2]>,
@@ -84,6 +86,7 @@ impl Snapshot {
             backlog_by_source: OrdMap::new(),
             background_images: 0,
             failure: None,
+            is_purging: false,
             purge_failure: None,
             built_in_sources: Arc::new([inbox, hooks]),
             opened: SystemTime::now(),

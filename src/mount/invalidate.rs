@@ -56,6 +56,11 @@ pub(super) fn run(
                 announce(invalidate_pages(&filesystem, &paths, kernel));
                 filesystem.unsettled.fetch_sub(1, Ordering::SeqCst);
             }
+            Notice::Dropped(paths) => {
+                let Some(filesystem) = filesystem.upgrade() else { return };
+                invalidate_pages(&filesystem, &paths, kernel);
+                filesystem.unsettled.fetch_sub(1, Ordering::SeqCst);
+            }
             Notice::Missed(path) => announce(vec![path]),
             Notice::Evict(Name { parent, name }) => invalidate_name(kernel, parent, &name),
             Notice::Refused(ino) => invalidate_contents(kernel, ino),
@@ -75,6 +80,11 @@ impl Observer for Filesystem {
     fn pages_changed(&self, paths: &[Arc<str>]) {
         self.unsettled.fetch_add(1, Ordering::SeqCst);
         self.notify(Notice::Pages(paths.to_vec()));
+    }
+
+    fn pages_dropped(&self, paths: &[Arc<str>]) {
+        self.unsettled.fetch_add(1, Ordering::SeqCst);
+        self.notify(Notice::Dropped(paths.to_vec()));
     }
 
     fn settle(&self) {

@@ -12,6 +12,8 @@ pub(super) enum Notice {
     Sources(Vec<DocPath>),
     /// These compiled pages are out of date.
     Pages(Vec<Arc<str>>),
+    /// These compiled pages are no longer kept, though they may not have changed.
+    Dropped(Vec<Arc<str>>),
     /// This page went out of date while it was being looked up. The kernel does not keep its name.
     Missed(Arc<str>),
     /// The kernel should drop this folder of a query, which it would otherwise keep for ever.

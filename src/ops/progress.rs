@@ -71,7 +71,7 @@ pub(crate) fn now(
     all_notes.extend(failing_models(models, sentence_pass.failure(), llm_pass.failure()));
     Progress {
         passages: snapshot.index.passage_count(),
-        pending: unscanned + snapshot.backlog.max(compiling),
+        pending: unscanned + snapshot.backlog.max(compiling) + usize::from(snapshot.is_purging),
         keywords_pending: unscanned + snapshot.backlog,
         vectors_pending: snapshot.vectors_pending(),
         models_pending,

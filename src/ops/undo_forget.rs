@@ -21,14 +21,18 @@ impl Operation for UndoForget {
 
     const WAITS_FOR: WaitsFor = WaitsFor::Files;
 
-    fn perform(self, Engine { snapshots, ingest, compiler, .. }: &Engine) -> Result<ForgetId> {
+    fn perform(self, Engine { store, snapshots, ingest, compiler, .. }: &Engine) -> Result<ForgetId> {
+        let _exclusive = ingest.exclusive();
         let name = self.target.in_tree.to_string_lossy();
         let snapshot = snapshots.latest();
         let document = self.target.document_to_forget(&snapshot);
         let Some(forget) = EarlierForget::find(&snapshot.catalog, &name, document.as_ref()) else {
             bail!(Error::invalid(format!("nothing is forgotten as {name}"), "`skc forget --list` shows what is"));
         };
-        recording::record(ingest, compiler, vec![Change::Retract(forget.event)])?;
+        let history = store.ledger.history()?;
+        let survey =
+            history.survey(store.ledger.versions_under(&history, snapshot.catalog.visibility.filter_for(true))?);
+        recording::record(ingest, compiler, vec![Change::Surveyed(survey), Change::Retract(forget.event)])?;
         ingest.rescan_everything();
         compiler.complete_knowledge();
         Ok(forget.id)

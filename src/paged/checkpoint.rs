@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
     block::MappedFile,
-    schedule::Schedule,
+    schedule::{MANY_CHANGES, Schedule},
     session::{Kept, Loading, Saving},
 };
 use crate::model::Hash;
@@ -118,6 +118,11 @@ impl Checkpoint {
 
     pub(crate) fn note_changes(&mut self, count: usize) {
         self.schedule.changes += count;
+    }
+
+    /// All of the value is to be saved as soon as things are quiet.
+    pub(crate) fn note_rewrite(&mut self) {
+        self.note_changes(MANY_CHANGES);
     }
 
     pub(crate) fn has_changes(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 /// This many changes are saved as soon as things are quiet.
-const MANY_CHANGES: usize = 256;
+pub(super) const MANY_CHANGES: usize = 256;
 /// A few are saved after this long.
 const PATIENCE: Duration = Duration::from_secs(600);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(5);

@@ -8,6 +8,7 @@
 use std::{cmp::Ordering, sync::Arc};
 
 use anyhow::Result;
+use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -243,6 +244,20 @@ impl Index {
         self.model = Some(model);
         self.vectors = Vectors::default();
         self.embedded_passages = 0;
+    }
+
+    /// Wipes all that the slots of removed documents still tell of their text.
+    pub(super) fn blank_removed(&mut self) {
+        let removed: Vec<usize> = (0..self.live.len()).filter(|&slot| !self.live[slot]).collect();
+        for slot in removed {
+            let traits = self.rows[slot].traits;
+            if traits.text_hash != 0 {
+                self.rows[slot].traits = Traits { text_hash: 0, turn: None, words: 0, date: Date::default(), ..traits };
+            }
+            if let Some(dimensions) = self.vectors.get(slot).map(|(components, _)| components.len()) {
+                self.vectors.set(slot, &vec![0; dimensions], 0.0);
+            }
+        }
     }
 
     /// Whether removed documents take up enough room to be worth a copy.

@@ -3,15 +3,17 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    pin::Pin,
+    task::{self, Poll, Waker},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, ensure};
 use tantivy::{
-    IndexSettings, ReloadPolicy, SegmentReader, TantivyDocument, Term,
+    FutureResult, IndexSettings, ReloadPolicy, SegmentReader, TantivyDocument, Term,
     directory::{MmapDirectory, error::OpenReadError},
-    index::SegmentId,
+    index::{SegmentId, SegmentMeta},
     indexer::IndexWriterOptions,
     schema::{FAST, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions},
 };
@@ -27,14 +29,17 @@ const TEXT_BLOCK_BYTES: usize = 2048;
 const WRITER_MEMORY_BYTES: usize = 24 << 20;
 /// The files are checked for damage in steps of about this size. The first is taken when they are opened.
 const CHECKED_AT_ONCE: u64 = 16 << 20;
-const MERGE_TRIES: u32 = 600;
-const MERGE_RETRY_DELAY: Duration = Duration::from_millis(100);
+const MOST_FAILED_MERGES: u32 = 50;
+const MERGE_POLL: Duration = Duration::from_millis(2);
 
 pub(super) struct KeywordWriter {
     writer: tantivy::IndexWriter,
     reader: tantivy::IndexReader,
     /// The files that are yet to be checked, each with its size. The smallest is the last.
     unchecked: Vec<(u64, PathBuf)>,
+    /// The merge that [`Self::scrub`] has begun.
+    scrubbing: Option<FutureResult<Option<SegmentMeta>>>,
+    failed_merges: u32,
 }
 
 impl KeywordWriter {
@@ -63,7 +68,7 @@ impl KeywordWriter {
             .build();
         let writer = index.writer_with_options(options)?;
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
-        Ok(Self { writer, reader, unchecked })
+        Ok(Self { writer, reader, unchecked, scrubbing: None, failed_merges: 0 })
     }
 
     /// Checks some more of the files.
@@ -100,29 +105,45 @@ impl KeywordWriter {
         Ok(self.reader.reload()?)
     }
 
-    /// Merges all that is committed into one new segment, which has nothing of what was deleted, and removes the files
-    /// of the other segments.
-    pub(crate) fn scrub(&mut self) -> Result<()> {
-        self.merge_all_segments()?;
+    /// Has the segments that hold deleted passages merged into one that has nothing of them, and tells whether that is done.
+    /// The merge runs on tantivy's own thread, and this waits for it no longer than `patience`.
+    pub(crate) fn scrub(&mut self, patience: Duration) -> Result<bool> {
+        let deadline = Instant::now() + patience;
+        while !self.has_merged_deletions()? {
+            if Instant::now() >= deadline {
+                return Ok(false);
+            }
+            thread::sleep(MERGE_POLL);
+        }
         self.commit()?;
         self.writer.garbage_collect_files().wait()?;
-        Ok(())
+        Ok(true)
     }
 
-    /// A merge that is already under way holds its segments, so this tries again until they are free.
-    fn merge_all_segments(&mut self) -> Result<()> {
-        for tries_left in (0..MERGE_TRIES).rev() {
-            let segments = self.writer.index().searchable_segment_ids()?;
-            if segments.is_empty() {
-                break;
-            }
-            match self.writer.merge(&segments).wait() {
-                Ok(_) => break,
-                Err(_) if tries_left > 0 => thread::sleep(MERGE_RETRY_DELAY),
-                Err(error) => return Err(error.into()),
-            }
+    /// More has been deleted, which a merge that is under way knows nothing of.
+    pub(crate) fn restart_scrub(&mut self) {
+        self.scrubbing = None;
+        self.failed_merges = 0;
+    }
+
+    /// A merge that tantivy began by itself may take the segments away first, so one that fails is begun again.
+    fn has_merged_deletions(&mut self) -> Result<bool> {
+        let Some(merge) = &mut self.scrubbing else {
+            let segments = self.writer.index().searchable_segment_metas()?;
+            let with_deletions: Vec<SegmentId> =
+                segments.iter().filter(|segment| segment.has_deletes()).map(SegmentMeta::id).collect();
+            self.scrubbing = (!with_deletions.is_empty()).then(|| self.writer.merge(&with_deletions));
+            return Ok(self.scrubbing.is_none());
+        };
+        let Poll::Ready(outcome) = Pin::new(merge).poll(&mut task::Context::from_waker(Waker::noop())) else {
+            return Ok(false);
+        };
+        self.scrubbing = None;
+        self.failed_merges += u32::from(outcome.is_err());
+        match outcome {
+            Err(error) if self.failed_merges > MOST_FAILED_MERGES => Err(error.into()),
+            outcome => Ok(outcome.is_ok()),
         }
-        Ok(())
     }
 
     /// Maps what was last committed to the slots of an index that has `slot_count` of them.

@@ -7,6 +7,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use anyhow::{Context as _, Result};
@@ -145,14 +146,24 @@ impl IndexWriter {
         self.checkpoint.note_changes(1);
     }
 
-    /// Leaves no byte of a removed document on the disk.
-    pub(crate) fn scrub(&mut self, mark: LedgerMark) -> Result<()> {
+    /// Begins to take the bytes of the removed documents off the disk. [`Self::scrub`] goes on with that.
+    pub(crate) fn begin_scrub(&mut self) -> Result<()> {
         self.keywords.commit()?;
-        self.keywords.scrub()?;
-        self.index = self.index.compacted();
-        self.attach_keywords()?;
-        self.save_by(Checkpoint::save_afresh, Some(mark))?;
+        self.keywords.restart_scrub();
         self.attach_keywords()
+    }
+
+    /// Tells whether no byte is left of what was removed before [`Self::begin_scrub`]. Most of the work is done on another
+    /// thread, for which this waits no longer than `patience`.
+    pub(crate) fn scrub(&mut self, mark: Option<LedgerMark>, patience: Duration) -> Result<bool> {
+        if !self.keywords.scrub(patience)? {
+            return Ok(false);
+        }
+        self.index.blank_removed();
+        self.attach_keywords()?;
+        self.save_by(Checkpoint::save_afresh, mark)?;
+        self.attach_keywords()?;
+        Ok(true)
     }
 
     pub fn is_committed(&self) -> bool {

@@ -6,7 +6,7 @@
 use std::{
     fs, panic,
     path::{Path, PathBuf},
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::atomic::{AtomicU64, AtomicUsize, Ordering},
 };
 
 use parking_lot::RwLock;
@@ -21,7 +21,7 @@ const SLED_CACHE_BYTES: u64 = 2 << 20;
 /// It holds nothing irreplaceable, so a failure here is only a miss.
 pub(crate) struct BuildCache {
     folder: PathBuf,
-    max_bytes: u64,
+    max_bytes: AtomicU64,
     /// The newest generation is the last.
     generations: RwLock<Vec<Generation>>,
     insertions: AtomicUsize,
@@ -41,7 +41,12 @@ impl BuildCache {
             numbers.push(0);
         }
         let generations = numbers.into_iter().filter_map(|number| Generation::open(folder, number)).collect();
-        Self { folder: folder.to_owned(), max_bytes, generations: RwLock::new(generations), insertions: 0.into() }
+        let generations = RwLock::new(generations);
+        Self { folder: folder.to_owned(), max_bytes: max_bytes.into(), generations, insertions: 0.into() }
+    }
+
+    pub(crate) fn set_limit(&self, max_bytes: u64) {
+        self.max_bytes.store(max_bytes, Ordering::Relaxed);
     }
 
     /// `step` names the computation with its version or model.
@@ -93,14 +98,15 @@ impl BuildCache {
     }
 
     fn keep_within_limit(&self) {
+        let max_bytes = self.max_bytes.load(Ordering::Relaxed);
         let mut generations = self.generations.write();
         let Some(newest) = generations.last() else { return };
-        if newest.bytes_on_disk() < self.max_bytes / 2 {
+        if newest.bytes_on_disk() < max_bytes / 2 {
             return;
         }
         newest.db.flush().ok();
         // A generation that is over the whole limit was made under a higher one, and goes too.
-        let kept = if newest.bytes_on_disk() < self.max_bytes { 1 } else { 0 };
+        let kept = if newest.bytes_on_disk() < max_bytes { 1 } else { 0 };
         let next_number = newest.number + 1;
         let dropped = generations.len() - kept;
         for Generation { number, db } in generations.drain(..dropped) {

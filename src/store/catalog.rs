@@ -1,6 +1,6 @@
 //! Every source and file that the ledger knows now. A clone is a cheap, immutable snapshot.
 
-use std::{iter, ops::Range, sync::Arc};
+use std::{collections::BTreeSet, iter, ops::Range, sync::Arc};
 
 use imbl::{OrdMap, Vector, ordmap::DiffItem};
 
@@ -76,6 +76,15 @@ impl Catalog {
 
     pub fn files(&self) -> impl Iterator<Item = (&DocPath, &FileRecord)> {
         self.records.by_path.iter()
+    }
+
+    /// The files at `paths`, or with `None` all of them.
+    pub(super) fn files_among<'a>(
+        &'a self,
+        paths: Option<&'a BTreeSet<DocPath>>,
+    ) -> impl Iterator<Item = (&'a DocPath, &'a FileRecord)> {
+        let listed = paths.into_iter().flatten().filter_map(|path| Some((path, self.file(path)?)));
+        listed.chain(paths.is_none().then(|| self.files()).into_iter().flatten())
     }
 
     pub fn documents(&self) -> impl Iterator<Item = (&DocPath, &Version)> {
@@ -199,15 +208,16 @@ impl Catalog {
         }
     }
 
-    /// Works out from the decisions what is hidden, and which documents are forgotten.
-    pub(super) fn update_visibility(&mut self) {
+    /// Works out from the decisions what is hidden, and which documents are forgotten. `affected` are the only ones
+    /// for which that can have changed, if that is known.
+    pub(super) fn update_visibility(&mut self, affected: Option<&BTreeSet<DocPath>>) {
         let visibility = Visibility::new(self.decisions.iter());
         if visibility == *self.visibility {
             return;
         }
         self.visibility = Arc::new(visibility);
         let outdated: Vec<(DocPath, FileRecord)> = self
-            .files()
+            .files_among(affected)
             .filter(|(path, record)| record.is_forgotten != self.is_forgotten(path, record))
             .map(|(path, record)| (path.clone(), record.clone()))
             .collect();

@@ -28,8 +28,8 @@ pub(crate) use crashes::WorkId;
 pub(crate) use file_records::{FileRecords, LedgerMark};
 pub(crate) use layout::{Layout, create_parents, replace_file};
 pub(crate) use ledger::{
-    Cause, Change, Cleanup, FileNote, LAST_TEXT_KEPT, Ledger, LedgerReader, MadePrivate, Merge, Peer, PreparedText,
-    Provenance, Restored,
+    Cause, Change, Cleanup, FileNote, History, LAST_TEXT_KEPT, Ledger, LedgerReader, MadePrivate, Merge, Peer,
+    PreparedText, Provenance, Restored, Survey,
 };
 pub(crate) use mount_names::{SourceEntry, possible_names};
 pub(crate) use open::Store;

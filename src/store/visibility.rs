@@ -85,7 +85,12 @@ impl ForgetFilter {
         forgotten
     }
 
-    fn add(&mut self, id: ForgetId, traces: &Traces) {
+    /// All that is forgotten on any device, by these decisions.
+    pub fn of_all<'a>(decisions: impl Iterator<Item = &'a UserDecision>) -> Self {
+        Visibility::new(decisions).of_shared
+    }
+
+    pub fn add(&mut self, id: ForgetId, traces: &Traces) {
         self.phrases.add(&traces.phrases);
         self.documents.extend(&traces.documents);
         self.fingerprints.add(id, &traces.fingerprints);

@@ -20,6 +20,7 @@ use self::page::PageVersions;
 use crate::{
     engine::{CachedPage, Engine, Snapshot},
     error::Error,
+    formats,
     model::DocPath,
     ops::{self, gaps::Gaps, status},
     pages,
@@ -86,7 +87,7 @@ impl Tree {
             (Folder::Root, Some(name)) => self.in_root(name)?,
             (Folder::Compiled(folder), Some(name)) => self.in_compiled(folder, name)?,
             (Folder::Sources, Some(name)) => source_named(&self.engine.snapshot(), name),
-            (Folder::Source(path), Some(name)) => in_source(&self.engine.snapshot(), path, name),
+            (Folder::Source(path), Some(name)) => self.in_source(path, name)?,
             (Folder::Hits(path), Some(name)) => query::hit(self, path, name)?,
             (Folder::At, Some(name)) => past::enter(self, name),
             (Folder::Past(path), Some(name)) => past::lookup(self, path, name)?,
@@ -116,6 +117,25 @@ impl Tree {
                 None => return Ok(None),
             },
         }))
+    }
+
+    fn in_source(&self, folder: &DocPath, name: &str) -> io::Result<Option<Node>> {
+        let snapshot = self.engine.snapshot();
+        let Snapshot { catalog, index, .. } = &*snapshot;
+        let (document, version) = match catalog.entry_named(folder, name) {
+            None => return Ok(None),
+            Some((_, SourceEntry::Folder(path))) => return Ok(Some(Node::Folder(Folder::Source(path)))),
+            Some((document, SourceEntry::Document(version))) => (document, version),
+        };
+        let size = match index.entry(version.event) {
+            Some(entry) => entry.size,
+            // After an upgrade the index takes a while to reach every document.
+            None => {
+                let content = self.engine.store.ledger.content(catalog, &document, &version).map_err(failure)?;
+                formats::render(content).len() as u64
+            }
+        };
+        Ok(Some(Node::Page(Page::source(document, version, catalog.visibility.clone(), size))))
     }
 
     fn in_compiled(&self, folder: &str, name: &str) -> io::Result<Option<Node>> {
@@ -175,17 +195,6 @@ fn source_named(snapshot: &Snapshot, name: &str) -> Option<Node> {
     let root = DocPath::new(name);
     let exists = snapshot.source(name).is_some() || snapshot.catalog.devices().any(|device| device == root);
     exists.then_some(Node::Folder(Folder::Source(root)))
-}
-
-fn in_source(snapshot: &Snapshot, folder: &DocPath, name: &str) -> Option<Node> {
-    let (document, entry) = snapshot.catalog.entry_named(folder, name)?;
-    Some(match entry {
-        SourceEntry::Folder(path) => Node::Folder(Folder::Source(path)),
-        SourceEntry::Document(version) => {
-            let size = snapshot.index.entry(version.event)?.size;
-            Node::Page(Page::source(document, version, snapshot.catalog.visibility.clone(), size))
-        }
-    })
 }
 
 /// Through a mount the reader gets only an errno, so the cause goes to the log as well.

@@ -42,8 +42,10 @@ pub(super) enum Request {
     Wake,
     /// The models have read this document since its digest was made.
     Redo(DocPath),
-    /// Delete the saved knowledge and start again. The reply, if one is wanted, comes once it is deleted.
-    Rebuild(Option<Sender<Result<()>>>),
+    /// Delete the saved knowledge and start again.
+    Rebuild,
+    /// Something was purged. The reply comes once the saved knowledge is deleted.
+    EraseSaved(Sender<Result<()>>),
 }
 
 struct State {
@@ -140,16 +142,12 @@ impl Compiler {
 
     /// Has every digest made again.
     pub(crate) fn start_over(&self) {
-        self.note_rebuild();
-        self.worker.push(Priority::Urgent, Request::Rebuild(None));
-    }
-
-    fn note_rebuild(&self) {
         let mut state = self.state.lock();
         state.failures.clear();
         state.rebuilds_requested += 1;
         state.reached = None;
         state.since = Instant::now();
+        self.worker.push(Priority::Urgent, Request::Rebuild);
     }
 
     /// Has one digest made again.
@@ -221,7 +219,7 @@ impl Follower for Compiler {
         if !self.worker.threads().has_started() {
             return Ok(());
         }
-        self.note_rebuild();
-        self.worker.ask(|reply| Request::Rebuild(Some(reply))).context("the daemon is stopping")?
+        self.state.lock().failures.clear();
+        self.worker.ask(Request::EraseSaved).context("the daemon is stopping")?
     }
 }

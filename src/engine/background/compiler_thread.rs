@@ -12,7 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result};
 use jiff::civil::Date;
 
 use super::{
@@ -94,6 +94,10 @@ struct Build {
     saved_briefs: Vec<SavedPage>,
     /// A panic may have left its work half done, so it is never saved.
     is_broken: bool,
+    /// It is not saved until it has caught up with the catalog.
+    may_have_purged_text: bool,
+    /// It was saved by other code or with other settings. It gives pages to serve until a new build is whole.
+    is_outdated: bool,
     /// Some documents were compiled after the last pages were published.
     is_ahead_of_pages: bool,
     /// The last catalog that was seen.
@@ -159,13 +163,15 @@ impl CompilerThread {
     fn new_build(&self, catalog: &Catalog) -> Build {
         let settings = self.settings(catalog);
         let mut build = Build {
-            checkpoint: saved_knowledge::checkpoint(&self.store.layout, &settings),
+            checkpoint: saved_knowledge::checkpoint(&self.store.layout),
             settings,
             builder: KnowledgeBuilder::default(),
             compiled: Compiled::default(),
             saved_mark: None,
             saved_briefs: Vec::new(),
             is_broken: false,
+            may_have_purged_text: false,
+            is_outdated: false,
             is_ahead_of_pages: false,
             catalog: Catalog::default(),
             urgent: BTreeSet::new(),
@@ -190,7 +196,8 @@ impl CompilerThread {
         let Some(saved) = build.checkpoint.load::<SavedKnowledge>() else { return Ok(()) };
         let decisions = saved.decisions().context("its decisions can't be read")?;
         let outdated = saved.outdated(&catalog);
-        for path in saved.compiled.unfinished(Unfinished::Unread) {
+        build.is_outdated = saved.made_by != saved_knowledge::maker(&build.settings);
+        for path in saved.compiled.unfinished(Unfinished::Unread).filter(|_| !build.is_outdated) {
             self.sentence_pass.add(path.clone(), Priority::Bulk);
         }
         self.llm_pass.add(catalog.documents().map(|(path, _)| path.clone()), Priority::Bulk);
@@ -211,7 +218,7 @@ impl CompilerThread {
 
     /// Saves the knowledge, and carries on with a copy of which nothing is loaded. `has_time` lets it build the brief first.
     fn save(&self, build: &mut Build, has_time: bool) {
-        if build.is_broken {
+        if build.is_broken || build.may_have_purged_text || build.is_outdated {
             return;
         }
         let outcome = catch_panic(|| {
@@ -226,6 +233,7 @@ impl CompilerThread {
                 self.pages.page(BRIEF).ok();
             }
             let saved = build.checkpoint.save(&SavedKnowledge {
+                made_by: saved_knowledge::maker(&build.settings),
                 knowledge: build.builder.knowledge().clone(),
                 compiled: build.compiled.clone(),
                 queued: build.urgent.union(&build.imported).cloned().collect(),
@@ -256,7 +264,7 @@ impl CompilerThread {
     }
 
     fn start_over_if_damaged(&self, build: &mut Build) {
-        if build.checkpoint.finds_damage() {
+        if build.checkpoint.finds_damage() || (build.is_broken && build.is_outdated) {
             self.compiler.start_over();
         }
     }
@@ -264,21 +272,23 @@ impl CompilerThread {
     /// Gives the build to carry on with, which is a new one if a rebuild was asked for or the settings have changed.
     fn take_requests(&self, mut build: Build, requests: Vec<Request>) -> Build {
         let mut redos = Vec::new();
-        let mut rebuilds = Vec::new();
+        let mut rebuilds = 0;
         for request in requests {
             match request {
                 Request::Wake => {}
                 Request::Redo(path) => redos.push(path),
-                Request::Rebuild(reply) => rebuilds.push(reply),
+                Request::Rebuild => rebuilds += 1,
+                Request::EraseSaved(reply) => {
+                    build.may_have_purged_text = true;
+                    build.saved_mark = None;
+                    reply.send(build.checkpoint.delete().context("deleting the saved knowledge")).ok();
+                }
             }
         }
-        self.compiler.note_taken(redos.len(), rebuilds.len());
-        if !rebuilds.is_empty() || build.settings != self.settings(&self.snapshots.latest().catalog) {
-            let failure = build.checkpoint.delete().err();
-            for reply in rebuilds.into_iter().flatten() {
-                let outcome =
-                    failure.as_ref().map_or(Ok(()), |error| Err(anyhow!("deleting the saved knowledge: {error}")));
-                reply.send(outcome).ok();
+        self.compiler.note_taken(redos.len(), rebuilds);
+        if rebuilds > 0 || build.settings != self.settings(&self.snapshots.latest().catalog) {
+            if let Err(error) = build.checkpoint.delete() {
+                tracing::warn!("deleting the saved knowledge: {error}");
             }
             return self.new_build(&self.snapshots.latest().catalog);
         }
@@ -295,7 +305,7 @@ impl CompilerThread {
         self.queue_changes(build, &snapshot);
 
         let is_urgent = !build.urgent.is_empty();
-        let may_import = snapshot.backlog == 0;
+        let may_import = snapshot.backlog == 0 || build.is_outdated;
         let batch = match (is_urgent, may_import) {
             (true, _) => take_batch(&mut build.urgent),
             (false, true) => take_batch(&mut build.imported),
@@ -311,6 +321,12 @@ impl CompilerThread {
                 self.publish(build, today);
             }
             build.last_published = Instant::now();
+        }
+        if queued == 0 && mem::take(&mut build.may_have_purged_text) {
+            build.checkpoint.note_rewrite();
+        }
+        if build.is_outdated && build.has_published {
+            self.compiler.start_over();
         }
         self.compiler.note_progress(build.catalog.revision, queued, build.has_published);
         !build.urgent.is_empty() || (may_import && queued > 0)

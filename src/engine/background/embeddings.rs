@@ -38,6 +38,9 @@ const PASSAGES_PER_JOB: usize = 4;
 const MOST_THREADS: usize = 8;
 /// An import's vectors are handed to the writer this often, so that it need not publish a snapshot for each.
 const IMPORT_INTERVAL: Duration = Duration::from_millis(250);
+/// The cache has room for the live passages about twice, so the vectors of old edits don't pile up in it.
+const CACHE_BYTES_PER_PASSAGE: u64 = 2048;
+const LEAST_CACHE_BYTES: u64 = 8 << 20;
 /// A daemon that a query has just started is given until this age to load its embedder.
 const WARM_UP: Duration = Duration::from_millis(400);
 
@@ -56,7 +59,14 @@ pub(crate) struct Embeddings {
     recent: Mutex<Vec<(EventId, usize)>>,
     published: Condvar,
     /// It is opened when it is first needed, and closed by a purge.
-    cache: Mutex<Option<Arc<BuildCache>>>,
+    cache: Mutex<Option<Cache>>,
+}
+
+#[derive(Clone)]
+struct Cache {
+    vectors: Arc<BuildCache>,
+    /// The limit in `config.toml`.
+    most_bytes: u64,
 }
 
 struct Load {
@@ -221,9 +231,13 @@ impl Embeddings {
     fn cache(&self) -> Arc<BuildCache> {
         let open = || {
             let limits = Config::load(&self.store.layout).unwrap_or_default().limits;
-            Arc::new(BuildCache::open(&self.store.layout.build_cache(), u64::from(limits.embedding_cache_mib) << 20))
+            let most_bytes = u64::from(limits.embedding_cache_mib) << 20;
+            Cache { vectors: Arc::new(BuildCache::open(&self.store.layout.build_cache(), most_bytes)), most_bytes }
         };
-        self.cache.lock().get_or_insert_with(open).clone()
+        let Cache { vectors, most_bytes } = self.cache.lock().get_or_insert_with(open).clone();
+        let passages = self.snapshots.latest().index.passage_count() as u64;
+        vectors.set_limit(most_bytes.min(LEAST_CACHE_BYTES + CACHE_BYTES_PER_PASSAGE * passages));
+        vectors
     }
 }
 

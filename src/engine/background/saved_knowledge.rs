@@ -20,6 +20,8 @@ const BUDGET_MIB: u64 = 24;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct SavedKnowledge {
+    /// What [`maker`] gave.
+    pub made_by: Hash,
     pub knowledge: Knowledge,
     pub compiled: Compiled,
     /// The documents that were yet to be compiled.
@@ -54,13 +56,18 @@ struct MadeFrom {
     last_llm_reading: EventId,
 }
 
-/// The checkpoint is not loaded if it was made by other code or with other settings.
-pub(super) fn checkpoint(layout: &Layout, settings: &DigestSettings) -> Checkpoint {
+/// The checkpoint is loaded as long as its types are the same, whatever code has made it.
+pub(super) fn checkpoint(layout: &Layout) -> Checkpoint {
     for file in layout.former_digests() {
         fs::remove_file(file).ok();
     }
-    let version = Hash::of(json!([code_version::KNOWLEDGE, settings]).to_string());
+    let version = Hash::of(code_version::KNOWLEDGE_TYPES);
     Checkpoint::new(layout.saved_knowledge(), version, BUDGET_MIB).seldom_saved_when_busy()
+}
+
+/// Stands for this code with these settings.
+pub(super) fn maker(settings: &DigestSettings) -> Hash {
+    Hash::of(json!([code_version::KNOWLEDGE, settings]).to_string())
 }
 
 impl SavedKnowledge {

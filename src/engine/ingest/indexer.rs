@@ -1,6 +1,6 @@
 //! Keeps the search index in step with the catalog.
 
-use std::{mem, sync::Arc};
+use std::{collections::BTreeSet, mem, sync::Arc};
 
 use anyhow::{Context as _, Result};
 
@@ -12,7 +12,7 @@ use crate::{
     engine::snapshot::EmbedderState,
     model::{DocPath, EventId, Version},
     search::{Index, IndexWriter},
-    store::{Catalog, Cause, Change, Ledger, Store},
+    store::{Catalog, Cause, Change, Ledger, LedgerMark, Store},
 };
 
 /// How many documents are read from the ledger and analysed at a time. The parts of a log are large, so fewer are held at once.
@@ -25,42 +25,63 @@ pub(super) struct Indexer {
     writer: Option<IndexWriter>,
     /// The versions that will need vectors once a snapshot shows them to the embedding threads.
     unembedded: Vec<EventId>,
+    /// The documents of the catalog that are yet to be indexed.
+    lacking: BTreeSet<DocPath>,
 }
 
 impl Indexer {
     pub(crate) fn new(store: Arc<Store>) -> Self {
-        Self { store, writer: None, unembedded: Vec::new() }
+        Self { store, writer: None, unembedded: Vec::new(), lacking: BTreeSet::new() }
     }
 
-    /// Opens what is in `derived/`, and adds from the ledger whatever that lacks. A document whose recorded text is damaged
-    /// is recorded as skipped, so that the next scan reads its file again.
-    pub(crate) fn open(&mut self, ledger: &mut Ledger, catalog: &mut Catalog) -> Result<()> {
-        let mut writer = IndexWriter::open(&self.store.layout.compiled(), catalog)?;
+    /// Opens what is in `derived/`, and finds the documents that it lacks.
+    pub(crate) fn open(&mut self, catalog: &Catalog) -> Result<()> {
+        let writer = IndexWriter::open(&self.store.layout.compiled(), catalog)?;
         let is_missing = |version: &Version| writer.index().entry(version.event).is_none();
         let unsure = (!writer.is_saved_at(catalog.mark())).then(|| catalog.documents());
-        let missing: Vec<_> = unsure.into_iter().flatten().filter(|(_, version)| is_missing(version)).collect();
-        let mut damaged = Vec::new();
-        for batch in batches(&missing) {
-            for (&(path, version), analysed) in
-                batch.iter().zip(read_files::analyse_recorded(batch, &self.store, catalog))
-            {
-                match analysed {
-                    Ok(analysed) => writer.add(path.clone(), version.event, analysed)?,
-                    Err(error) => {
-                        let reason = format!("{error:#}");
-                        damaged.push(Change::Skip { path: path.file(), stamp: None, cause: Cause::Skipped, reason });
-                    }
-                }
-            }
-            if writer.is_save_due(false) {
-                writer.save(None)?;
-            } else if writer.must_commit() {
-                writer.commit()?;
-            }
-        }
-        *catalog = ledger.record(catalog, &damaged)?;
+        let missing = unsure.into_iter().flatten().filter(|(_, version)| is_missing(version));
+        self.lacking = missing.map(|(path, _)| path.clone()).collect();
         self.writer = Some(writer);
         Ok(())
+    }
+
+    /// How many documents of the ledger are yet to be indexed.
+    pub(crate) fn lacking(&self) -> usize {
+        if self.is_open() { self.lacking.len() } else { 0 }
+    }
+
+    /// The state of the ledger that the index has all of, if there is one.
+    pub(crate) fn mark_of(&self, catalog: &Catalog) -> Option<LedgerMark> {
+        self.lacking.is_empty().then(|| catalog.mark())
+    }
+
+    /// Adds one batch of the documents that the index lacks. One whose recorded text is damaged is recorded as skipped, so
+    /// that the next scan reads its file again.
+    pub(crate) fn add_some_lacking(&mut self, ledger: &mut Ledger, catalog: &mut Catalog) -> Result<()> {
+        let writer = self.writer.as_mut().context("the index is closed")?;
+        let first: Vec<DocPath> = self.lacking.iter().take(BATCH_DOCUMENTS).cloned().collect();
+        let first: Vec<_> = first.iter().filter_map(|path| Some((path, catalog.version(path)?))).collect();
+        let batch = batches(&first).next().context("a document that the index lacks is not in the catalog")?;
+        let mut damaged = Vec::new();
+        for (&(path, version), analysed) in batch.iter().zip(read_files::analyse_recorded(batch, &self.store, catalog))
+        {
+            self.lacking.remove(path);
+            match analysed {
+                Ok(analysed) => writer.add(path.clone(), version.event, analysed)?,
+                Err(error) => {
+                    let reason = format!("{error:#}");
+                    damaged.push(Change::Skip { path: path.file(), stamp: None, cause: Cause::Skipped, reason });
+                }
+            }
+            self.unembedded.push(version.event);
+        }
+        if writer.is_save_due(false) {
+            writer.save(None)?;
+        } else if writer.must_commit() {
+            writer.commit()?;
+        }
+        let before = mem::replace(catalog, ledger.record(&catalog.clone(), &damaged)?);
+        self.update(&before, catalog, Analyses::new(), &mut Vec::new())
     }
 
     /// Brings the index from one catalog to the next, and adds the documents that differ to `changed`.
@@ -75,6 +96,7 @@ impl Indexer {
         let mut unanalysed = Vec::new();
         for path in before.differing(after).filter(|path| before.version(path) != after.version(path)) {
             changed.push(path.clone());
+            self.lacking.remove(path);
             if let Some(old) = before.version(path) {
                 writer.remove(old.event);
             }

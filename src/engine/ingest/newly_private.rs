@@ -48,7 +48,7 @@ pub(super) fn find(store: &Store, state: &Snapshot, files: &[FileOutcome]) -> Re
         return Ok(found);
     }
 
-    let versions = store.ledger.all_versions()?;
+    let versions = store.ledger.history()?.versions;
     let fingerprinter = Fingerprinter::new(&store.ledger, state, &versions);
     let mut former = Vec::new();
     for (path, private) in &found {

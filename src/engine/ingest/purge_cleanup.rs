@@ -7,20 +7,19 @@ use std::{
     fs::{self, File},
     io,
     path::{Path, PathBuf},
-    sync::Arc,
     time::{Duration, Instant},
 };
 
 use anyhow::Result;
 use serde_json::Value;
 
-use super::writer_messages::Follower;
+use super::writer_messages::Reply;
 use crate::{
     engine::{snapshot::Snapshot, worker::Backoff},
     formats::{self, Reader},
     model::{ContentKind, DocPath, Source},
     privacy,
-    store::{ForgetFilter, Layout, Ledger, Store, replace_file},
+    store::{ForgetFilter, Layout, Store, replace_file},
 };
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
@@ -28,45 +27,35 @@ const LONGEST_RETRY: Duration = Duration::from_secs(60);
 
 /// A purge that is in the ledger, and whose bytes may still be on the disk.
 pub(super) struct UnfinishedPurge {
-    is_compacted: bool,
+    pub stage: Stage,
     due: Instant,
     backoff: Backoff,
+    /// Those who are waiting for it to end or to fail.
+    pub replies: Vec<Reply>,
+}
+
+/// What is to be done next. The writer takes up other work between one stage and another.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    Begin,
+    Index,
+    OtherFiles,
+    Ledger,
+    Journal,
+    Done,
 }
 
 impl UnfinishedPurge {
-    pub(crate) fn new() -> Self {
-        Self { is_compacted: false, due: Instant::now(), backoff: Backoff::new(FIRST_RETRY, LONGEST_RETRY) }
+    pub(crate) fn new(stage: Stage, replies: Vec<Reply>) -> Self {
+        Self { stage, due: Instant::now(), backoff: Backoff::new(FIRST_RETRY, LONGEST_RETRY), replies }
     }
 
-    /// Whether only the ledger's journal is left to empty, which costs little to try.
-    pub(crate) fn is_compacted(&self) -> bool {
-        self.is_compacted
+    pub(crate) fn due(&self) -> Instant {
+        self.due
     }
 
-    pub(crate) fn is_due(&self) -> bool {
-        self.due <= Instant::now()
-    }
-
-    /// It waits no longer than `patience` for those who are reading the ledger. After a failure it is due again later.
-    pub(crate) fn finish(
-        &mut self,
-        store: &Store,
-        ledger: &Ledger,
-        state: &Snapshot,
-        followers: &[Arc<dyn Follower>],
-        patience: Duration,
-    ) -> Result<()> {
-        let mut attempt = || {
-            if !self.is_compacted {
-                followers.iter().try_for_each(|follower| follower.erase_saved())?;
-                clean_files(store, state)?;
-                ledger.compact()?;
-                self.is_compacted = true;
-            }
-            ledger.empty_journal(patience)?;
-            Ok(fs::remove_file(store.layout.unfinished_purge())?)
-        };
-        attempt().inspect_err(|_| self.due = Instant::now() + self.backoff.next_pause())
+    pub(crate) fn put_off(&mut self) {
+        self.due = Instant::now() + self.backoff.next_pause();
     }
 }
 
@@ -91,7 +80,7 @@ pub(crate) fn drop_derived_after_unfinished_purge(layout: &Layout) -> io::Result
     Ok(())
 }
 
-fn clean_files(store: &Store, state: &Snapshot) -> Result<()> {
+pub(super) fn clean_files(store: &Store, state: &Snapshot) -> Result<()> {
     let layout = &store.layout;
     let purged = &state.catalog.visibility.purged;
     let unwanted = paths_to_leave_trash(layout);

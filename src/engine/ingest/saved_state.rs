@@ -39,8 +39,15 @@ impl SavedState {
 
     /// Tells whether `catalog` or the index has been replaced by an equal one, which should then be published.
     ///
-    /// The two are saved together, because a start is quick only if both are of the ledger's last state.
-    pub(super) fn save(&mut self, catalog: &mut Catalog, index: &mut IndexWriter, occasion: Occasion) -> Result<bool> {
+    /// The two are saved together, because a start is quick only if both are of the ledger's last state. `index_mark` is
+    /// `None` while the index lacks some of the catalog.
+    pub(super) fn save(
+        &mut self,
+        catalog: &mut Catalog,
+        index: &mut IndexWriter,
+        index_mark: Option<LedgerMark>,
+        occasion: Occasion,
+    ) -> Result<bool> {
         self.records.note_changes(catalog.revision.abs_diff(self.seen_revision) as usize);
         self.seen_revision = catalog.revision;
         let mark = catalog.mark();
@@ -54,7 +61,7 @@ impl SavedState {
             index.commit()?;
         }
         if is_due {
-            index.save(Some(mark))?;
+            index.save(index_mark)?;
             match self.records.save(&catalog.records) {
                 Ok(records) => {
                     catalog.records = records;

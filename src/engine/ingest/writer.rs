@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeSet,
-    mem,
+    fs, mem,
     path::Path,
     sync::Arc,
     time::{Duration, Instant, SystemTime},
@@ -16,7 +16,7 @@ use super::{
     file_jobs::FileJobs,
     indexer::Indexer,
     newly_private,
-    purge_cleanup::{self, UnfinishedPurge},
+    purge_cleanup::{self, Stage, UnfinishedPurge},
     read_files::{self, Analyses},
     saved_state::{Occasion, SavedState},
     trash_upkeep::TrashUpkeep,
@@ -32,7 +32,7 @@ use crate::{
     },
     model::DocPath,
     platform,
-    store::{Catalog, Change, Cleanup, FileNote, ForgetFilter, Ledger, Store},
+    store::{Catalog, Change, Cleanup, FileNote, ForgetFilter, Ledger, Store, Survey},
 };
 
 /// How often the sources are checked, and how long things must be quiet before they are saved.
@@ -41,9 +41,13 @@ const TICK: Duration = Duration::from_secs(1);
 const CHILD_POLL: Duration = Duration::from_millis(10);
 /// A source that can't be watched is scanned once in so many ticks.
 const POLL_TICKS: u64 = 10;
-/// How long a purge waits for readers of the ledger when the user asks for it, and when it is tried again.
+/// How long a purge waits for readers of the ledger when the user asks for it, and otherwise.
 const PURGE_PATIENCE: Duration = Duration::from_secs(2);
 const RETRY_PATIENCE: Duration = Duration::from_millis(20);
+/// Once a purge has kept the writer for this long, other work comes before its next stage.
+const PURGE_TURN: Duration = Duration::from_millis(300);
+/// A start spends this long on documents that the index lacks, as after an upgrade. The rest are indexed behind.
+const LONGEST_INDEXING_AT_START: Duration = Duration::from_secs(2);
 
 pub(crate) struct Writer {
     store: Arc<Store>,
@@ -98,14 +102,15 @@ impl Writer {
             ticks: 0,
             store,
         };
-        writer.open_index()?;
+        writer.open_index(Some(LONGEST_INDEXING_AT_START))?;
         writer.publish();
         if let Err(error) = writer.save_purged() {
             tracing::warn!("{error:#}");
         }
         if writer.store.layout.unfinished_purge().exists() {
-            writer.purge = Some(UnfinishedPurge::new());
-            writer.finish_purge(PURGE_PATIENCE);
+            // All of `derived/` has been deleted.
+            writer.purge = Some(UnfinishedPurge::new(Stage::OtherFiles, Vec::new()));
+            writer.advance_purge(None)?;
         }
         Ok(writer)
     }
@@ -122,15 +127,25 @@ impl Writer {
                 self.fail(&error);
             }
         }
-        if let Err(error) = catch_panic(|| self.save(Occasion::Stop)) {
+        // A purge that is left unfinished costs the next start all of `derived/`.
+        let finish = || {
+            if self.is_purge_due() {
+                self.advance_purge(None)?;
+            }
+            self.save(Occasion::Stop)
+        };
+        if let Err(error) = catch_panic(finish) {
             tracing::error!("saving: {error:#}");
         }
     }
 
     /// When there is next something to do, if no command comes first.
     fn next_deadline(&mut self) -> Instant {
-        if self.jobs.has_work() {
+        if self.jobs.has_work() || self.indexer.lacking() > 0 {
             return Instant::now();
+        }
+        if self.is_purge_due() {
+            return Instant::now() + CHILD_POLL;
         }
         if self.jobs.has_children() {
             return Instant::now() + CHILD_POLL;
@@ -147,7 +162,9 @@ impl Writer {
     }
 
     fn step(&mut self, commands: Vec<Command>) -> Result<()> {
-        let mut has_work = self.jobs.has_work() || commands.iter().any(|command| !matches!(command, Command::Wake));
+        let mut has_work = self.jobs.has_work()
+            || self.indexer.lacking() > 0
+            || commands.iter().any(|command| !matches!(command, Command::Wake));
         // Each command must be carried out or answered, whatever becomes of the others.
         let outcomes: Vec<Result<()>> = commands.into_iter().map(|command| self.obey(command)).collect();
         outcomes.into_iter().collect::<Result<()>>()?;
@@ -161,12 +178,19 @@ impl Writer {
             if changes.is_none() {
                 self.jobs.compare_next_source(&self.ingest, &mut self.state);
             }
-            self.read_batch()?;
+            if self.jobs.has_urgent() || self.indexer.lacking() == 0 {
+                self.read_batch()?;
+            } else {
+                self.indexer.add_some_lacking(&mut self.ledger, &mut self.state.catalog)?;
+            }
             self.state.failure = None;
             self.publish();
             if !self.jobs.has_urgent() {
                 self.ingest.changed_paths.set_published(self.examined);
             }
+        }
+        if self.is_purge_due() && !self.jobs.has_urgent() {
+            self.advance_purge(Some(Duration::ZERO)).context("finishing a purge")?;
         }
         if Instant::now() >= self.next_tick {
             self.tick()?;
@@ -177,13 +201,19 @@ impl Writer {
     fn obey(&mut self, command: Command) -> Result<()> {
         match command {
             Command::Wake => {}
-            Command::Record(changes, reply) => {
-                let recorded = self.ledger.record(&self.state.catalog, &changes);
-                self.finish_command(recorded, &reply, |writer| writer.follow_up(&changes))?;
-            }
+            Command::Record(changes, reply) => self.record(&changes, &reply)?,
             Command::Purge(Purge { changes, cleanup, trashed }, reply) => {
                 let recorded = self.purge_ledger(&changes, &cleanup, &trashed);
-                self.finish_command(recorded, &reply, |writer| writer.erase_purged(PURGE_PATIENCE))?;
+                match (recorded, &mut self.purge) {
+                    (Ok(catalog), Some(purge)) => {
+                        purge.replies.push(reply);
+                        self.adopt(catalog, Analyses::new())?;
+                        self.advance_purge(Some(PURGE_TURN))?;
+                    }
+                    (recorded, _) => {
+                        reply.send(recorded.map(drop)).ok();
+                    }
+                }
             }
             Command::Rebuild(reply) => {
                 reply.send(self.rebuild()).ok();
@@ -209,33 +239,17 @@ impl Writer {
         Ok(())
     }
 
-    /// Answers a command that has tried to write the ledger. If that worked and only what follows fails, the caller is told
-    /// so, and the writer starts over.
-    fn finish_command(
-        &mut self,
-        recorded: Result<Catalog>,
-        reply: &Reply,
-        then: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let catalog = match recorded {
+    /// If the ledger takes the changes and only what follows fails, the caller is told so, and the writer starts over.
+    fn record(&mut self, changes: &[Change], reply: &Reply) -> Result<()> {
+        let catalog = match self.ledger.record(&self.state.catalog, changes) {
             Ok(catalog) => catalog,
             Err(error) => {
                 reply.send(Err(error)).ok();
                 return Ok(());
             }
         };
-        let was_purge_failing = self.state.purge_failure.is_some();
-        let outcome = self.adopt(catalog, Analyses::new()).and_then(|()| then(self));
-        let failure = match &outcome {
-            Err(error) => Some(format!("{error:#}")),
-            Ok(()) if !was_purge_failing => self.state.purge_failure.clone(),
-            Ok(()) => None,
-        };
-        let answer = match failure {
-            Some(why) => Err(anyhow!("it is recorded, and the rest follows when this is mended: {why}")),
-            None => Ok(()),
-        };
-        reply.send(answer).ok();
+        let outcome = self.adopt(catalog, Analyses::new()).and_then(|()| self.follow_up(changes));
+        reply.send(outcome.as_ref().map(drop).map_err(unfinished)).ok();
         outcome
     }
 
@@ -283,7 +297,11 @@ impl Writer {
         let recorded = if has_private {
             let elsewhere =
                 newly_private::forget_for_other_devices(&self.store, &self.digests, &self.state.catalog, &private)?;
-            self.purge_ledger(changes.chain(&elsewhere), &Cleanup { remask: false, private }, &BTreeSet::new())
+            // Nothing is forgotten on this device, so only the documents with private text are touched.
+            let survey = Survey { until: self.store.ledger.device()?.1, paths: private.keys().cloned().collect() };
+            let surveyed = elsewhere.is_none().then_some(Change::Surveyed(survey));
+            let changes = changes.chain(&surveyed).chain(&elsewhere);
+            self.purge_ledger(changes, &Cleanup { remask: false, private }, &BTreeSet::new())
         } else {
             self.ledger.record(&self.state.catalog, changes)
         };
@@ -298,7 +316,7 @@ impl Writer {
         }
         self.adopt(catalog, analyses)?;
         if has_private {
-            self.erase_purged(RETRY_PATIENCE)?;
+            self.advance_purge(Some(PURGE_TURN))?;
         }
         Ok(())
     }
@@ -318,8 +336,17 @@ impl Writer {
         saved
     }
 
-    fn open_index(&mut self) -> Result<()> {
-        self.indexer.open(&mut self.ledger, &mut self.state.catalog)?;
+    /// It returns once the index is whole, or when `patience` is used up.
+    fn open_index(&mut self, patience: Option<Duration>) -> Result<()> {
+        let started = Instant::now();
+        self.indexer.open(&self.state.catalog)?;
+        while self.indexer.lacking() > 0 && patience.is_none_or(|patience| started.elapsed() < patience) {
+            self.indexer.add_some_lacking(&mut self.ledger, &mut self.state.catalog)?;
+        }
+        // A new writer of the index knows of no merge that the last one began.
+        if let Some(purge) = self.purge.as_mut().filter(|purge| purge.stage == Stage::Index) {
+            purge.stage = Stage::Begin;
+        }
         self.indexer.use_embedder(&self.state.embedder);
         Ok(())
     }
@@ -336,13 +363,13 @@ impl Writer {
         let start_over: Vec<Change> = logs.map(|(path, _)| Change::Note(path.clone(), FileNote::default())).collect();
         self.state.catalog = self.ledger.record(&self.state.catalog, &start_over)?;
         self.indexer.discard()?;
-        self.open_index()?;
+        self.open_index(None)?;
         self.publish();
         self.ingest.rescan_everything();
         Ok(())
     }
 
-    /// Records `changes`, and takes what is purged out of the ledger. [`Self::erase_purged`] must follow.
+    /// Records `changes`, and takes what is purged out of the ledger. [`Self::advance_purge`] does the rest.
     fn purge_ledger<'a>(
         &mut self,
         changes: impl IntoIterator<Item = &'a Change>,
@@ -350,32 +377,91 @@ impl Writer {
         trashed: &BTreeSet<DocPath>,
     ) -> Result<Catalog> {
         purge_cleanup::note_unfinished_purge(&self.store.layout, trashed)?;
-        self.purge = Some(UnfinishedPurge::new());
+        let waiting = self.purge.take().map(|earlier| earlier.replies).unwrap_or_default();
+        self.purge = Some(UnfinishedPurge::new(Stage::Begin, waiting));
         self.state.purge_failure = None;
         let (catalog, _) = self.ledger.purge(&self.state.catalog, changes, cleanup)?;
         Ok(catalog)
     }
 
-    /// Removes from the disk the bytes of what has left the ledger. Only a failure of the index is an error.
-    fn erase_purged(&mut self, patience: Duration) -> Result<()> {
-        if self.purge.as_ref().is_some_and(|purge| !purge.is_compacted()) {
-            self.saved.delete()?;
-            self.indexer.writer().context("the index is closed")?.scrub(self.state.catalog.mark())?;
-            self.publish();
+    fn is_purge_due(&self) -> bool {
+        self.indexer.is_open() && self.purge.as_ref().is_some_and(|purge| purge.due() <= Instant::now())
+    }
+
+    /// Removes from the disk the bytes of what has left the ledger. It does at least one stage, and goes on for as long as
+    /// `turn` lasts. After a failure the purge is tried again later, and only a failure of the index is an error.
+    fn advance_purge(&mut self, turn: Option<Duration>) -> Result<()> {
+        let started = Instant::now();
+        let time_left = || turn.map_or(Duration::MAX, |turn| turn.saturating_sub(started.elapsed()));
+        while let Some(UnfinishedPurge { stage, replies, .. }) = &self.purge {
+            let stage = *stage;
+            let for_readers = if replies.is_empty() && turn.is_some() { RETRY_PATIENCE } else { PURGE_PATIENCE };
+            let next = match self.do_stage(stage, time_left().min(PURGE_TURN), for_readers) {
+                Ok(next) => next,
+                Err(error) if matches!(stage, Stage::Begin | Stage::Index) => return Err(error),
+                Err(error) => {
+                    self.state.purge_failure = Some(format!("{error:#}"));
+                    self.publish();
+                    self.put_off_purge(&error);
+                    break;
+                }
+            };
+            if next == Stage::Done {
+                let replies = self.purge.take().into_iter().flat_map(|purge| purge.replies);
+                self.state.purge_failure = None;
+                self.publish();
+                replies.for_each(|reply| drop(reply.send(Ok(()))));
+            } else if let Some(purge) = &mut self.purge {
+                purge.stage = next;
+            }
+            if time_left().is_zero() {
+                break;
+            }
         }
-        self.finish_purge(patience);
         Ok(())
     }
 
-    /// After a failure the purge stays unfinished, and a later tick tries it again.
-    fn finish_purge(&mut self, patience: Duration) {
+    /// Gives the stage that is to come next. It waits no longer than it is told to for a merge, and for readers of the ledger.
+    fn do_stage(&mut self, stage: Stage, for_merge: Duration, for_readers: Duration) -> Result<Stage> {
+        Ok(match stage {
+            Stage::Begin => {
+                self.saved.delete()?;
+                self.indexer.writer().context("the index is closed")?.begin_scrub()?;
+                self.publish();
+                Stage::Index
+            }
+            Stage::Index => {
+                let mark = self.indexer.mark_of(&self.state.catalog);
+                if !self.indexer.writer().context("the index is closed")?.scrub(mark, for_merge)? {
+                    return Ok(Stage::Index);
+                }
+                self.publish();
+                Stage::OtherFiles
+            }
+            Stage::OtherFiles => {
+                self.followers.iter().try_for_each(|follower| follower.erase_saved())?;
+                purge_cleanup::clean_files(&self.store, &self.state)?;
+                Stage::Ledger
+            }
+            Stage::Ledger => {
+                self.ledger.compact()?;
+                Stage::Journal
+            }
+            Stage::Journal | Stage::Done => {
+                self.ledger.empty_journal(for_readers)?;
+                fs::remove_file(self.store.layout.unfinished_purge())?;
+                Stage::Done
+            }
+        })
+    }
+
+    /// Tells those who wait for a purge why it can't end now.
+    fn put_off_purge(&mut self, error: &anyhow::Error) {
         let Some(purge) = &mut self.purge else { return };
-        let outcome = purge.finish(&self.store, &self.ledger, &self.state, &self.followers, patience);
-        if outcome.is_ok() {
-            self.purge = None;
+        purge.put_off();
+        for reply in purge.replies.drain(..) {
+            reply.send(Err(unfinished(error))).ok();
         }
-        self.state.purge_failure = outcome.err().map(|error| format!("{error:#}"));
-        self.publish();
     }
 
     fn save_purged(&self) -> Result<()> {
@@ -391,7 +477,8 @@ impl Writer {
         if let Some(index) = self.indexer.index() {
             self.state.index = index.clone();
         }
-        self.state.backlog = self.jobs.len();
+        self.state.backlog = self.jobs.len() + self.indexer.lacking();
+        self.state.is_purging = self.purge.is_some() && self.state.purge_failure.is_none();
         self.state.uncompared = self.jobs.uncompared();
         self.state.background_images = self.jobs.background_images();
         self.state.backlog_by_source = self.jobs.backlog_by_source(self.state.sources()).collect();
@@ -415,7 +502,7 @@ impl Writer {
         self.trash_upkeep.tick(&self.store, &self.state.catalog.visibility.purged);
         self.drop_damaged()?;
         if !self.indexer.is_open() {
-            self.open_index()?;
+            self.open_index(None)?;
             self.ingest.rescan_everything();
         }
         self.check_sources();
@@ -425,9 +512,6 @@ impl Writer {
             }
         }
         self.ticks += 1;
-        if self.purge.as_ref().is_some_and(UnfinishedPurge::is_due) {
-            self.erase_purged(RETRY_PATIENCE).context("finishing a purge")?;
-        }
         let is_quiet = self.last_write.elapsed() >= TICK && !self.jobs.has_work();
         self.save(if is_quiet { Occasion::Quiet } else { Occasion::Busy })
     }
@@ -456,11 +540,12 @@ impl Writer {
     }
 
     fn save(&mut self, occasion: Occasion) -> Result<()> {
+        let mark = self.indexer.mark_of(&self.state.catalog);
         let Some(index) = self.indexer.writer() else { return self.ledger.sync() };
         if occasion == Occasion::Stop || (occasion == Occasion::Quiet && !index.is_committed()) {
             self.ledger.sync()?;
         }
-        if self.saved.save(&mut self.state.catalog, index, occasion)? {
+        if self.saved.save(&mut self.state.catalog, index, mark, occasion)? {
             self.publish();
             platform::release_memory();
         }
@@ -474,6 +559,7 @@ impl Writer {
             tracing::error!("{failure}");
         }
         self.indexer.close();
+        self.put_off_purge(error);
         self.jobs = FileJobs::default();
         self.next_tick = Instant::now() + TICK;
         self.state.generation += 1;
@@ -486,4 +572,8 @@ impl Writer {
         self.snapshots.publish(snapshot);
         self.ingest.changed_paths.set_writer_failing();
     }
+}
+
+fn unfinished(why: &anyhow::Error) -> anyhow::Error {
+    anyhow!("it is recorded, and the rest follows when this is mended: {why:#}")
 }

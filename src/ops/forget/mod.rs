@@ -6,7 +6,6 @@ mod traces;
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::traces::{Traced, Tracer};
@@ -19,8 +18,8 @@ use crate::{
     engine::{Engine, Purge, Snapshot, forgetting::traces_to_sync, is_plain_text},
     error::Error,
     formats,
-    model::{DocPath, EventId, ForgetId, Traces, UserDecision, Version},
-    store::{Catalog, Change, Cleanup, ForgetFilter, LedgerReader, Trash},
+    model::{Content, DocPath, EventId, ForgetId, Traces, UserDecision, Version},
+    store::{Catalog, Change, Cleanup, ForgetFilter, History, LedgerReader, Survey, Trash},
 };
 
 pub(crate) use self::{remaining_copies::RemainingCopy, traces::Subject};
@@ -66,14 +65,14 @@ impl Operation for Forget {
         let _exclusive = ingest.exclusive();
         let knowledge = &sentence_pass.complete_knowledge().knowledge;
         let snapshot = snapshots.latest();
-        let versions = store.ledger.all_versions()?;
+        let history = store.ledger.history()?;
         let document = self.document(&snapshot);
         let earlier = self.earlier_forget(&snapshot.catalog, document.as_ref());
 
         let traced = match &earlier {
             Some(earlier) => Traced::from_earlier(earlier),
             None => self.trace(
-                &Tracer { store, digests, knowledge, snapshot: &snapshot, versions: &versions },
+                &Tracer { store, digests, knowledge, snapshot: &snapshot, versions: &history.versions },
                 document.as_ref(),
             )?,
         };
@@ -81,7 +80,7 @@ impl Operation for Forget {
             .as_ref()
             .map_or_else(|| ForgetId::of(&traced.traces, EventId::default().next()), |earlier| earlier.id);
         let filter = ForgetFilter::of(id, &traced.traces);
-        let affected = self.affected_versions(&store.ledger, &versions, &filter)?;
+        let (affected, mut survey) = self.survey(&store.ledger, &snapshot.catalog, &history, id, &traced.traces)?;
         let mut report = ForgetReport {
             subject: traced.subject,
             files: affected.iter().map(|(path, _)| path.file()).collect(),
@@ -109,7 +108,14 @@ impl Operation for Forget {
         let is_other_devices = earlier.as_ref().is_some_and(|earlier| earlier.traces.is_empty());
         shared.is_purge |= self.purge && !shared.is_empty() && !is_other_devices;
 
-        let mut changes: Vec<Change> = earlier.iter().map(|earlier| Change::Retract(earlier.event)).collect();
+        // What is sent to other devices is in other words, which were not looked for.
+        if !shared.is_empty() {
+            let paths = history.versions.iter().map(|(path, _)| path);
+            survey.paths.extend(paths.filter(|path| snapshot.catalog.visibility.is_shared(path)).cloned());
+        }
+
+        let mut changes = vec![Change::Surveyed(survey)];
+        changes.extend(earlier.iter().map(|earlier| Change::Retract(earlier.event)));
         if !traced.traces.is_empty() {
             let label = if self.purge { None } else { Some(traced.label) };
             let decision = UserDecision::Forget { id, label, traces: traced.traces, shared, purged: self.purge };
@@ -178,27 +184,33 @@ impl Forget {
         ))
     }
 
-    /// The recorded versions that have any of what is to be forgotten.
-    fn affected_versions(
+    /// The recorded versions that have any of what is to be forgotten, and the documents that the writer must look at.
+    ///
+    /// Those are more, because the words that an earlier forget leaves of a text may make up the new phrase.
+    fn survey(
         &self,
         ledger: &LedgerReader,
-        versions: &[(DocPath, Version)],
-        filter: &ForgetFilter,
-    ) -> Result<Vec<(DocPath, Version)>> {
-        let is_affected = |(path, version): &(DocPath, Version)| {
-            if filter.covers(path, version.hash) {
-                return Ok(true);
-            }
-            let content = ledger.unfiltered_content(version)?;
-            Ok(filter.redacted(path, &content).is_some() || (self.remasks() && formats::masked(&content) != content))
+        catalog: &Catalog,
+        history: &History,
+        id: ForgetId,
+        traces: &Traces,
+    ) -> Result<(Vec<(DocPath, Version)>, Survey)> {
+        let changes = |filter: &ForgetFilter, path: &DocPath, content: &Content| {
+            filter.redacted(path, content).is_some() || (self.remasks() && formats::masked(content) != *content)
         };
-        let verdicts: Vec<bool> = versions.par_iter().map(is_affected).collect::<Result<_>>()?;
-        Ok(versions
-            .iter()
-            .zip(verdicts)
-            .filter(|(_, is_affected)| *is_affected)
-            .map(|(version, _)| version.clone())
-            .collect())
+        let mut all = ForgetFilter::of_all(catalog.decisions.iter());
+        all.add(id, traces);
+        let is_covered = |path: &DocPath, version: &Version| all.covers(path, version.hash);
+        let found = ledger.versions_where(history, is_covered, |path, content| changes(&all, path, content))?;
+
+        let new = ForgetFilter::of(id, traces);
+        let mut affected = Vec::new();
+        for (path, version) in &found {
+            if new.covers(path, version.hash) || changes(&new, path, &ledger.unfiltered_content(version)?) {
+                affected.push((path.clone(), *version));
+            }
+        }
+        Ok((affected, history.survey(found)))
     }
 
     /// The trash loses every version of a purged document, and of a file that words can't be taken out of.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::PreparedText;
+use super::{PreparedText, Survey};
 use crate::model::{Authorship, DocPath, EventId, LlmReading, Source, SourceName, Stamp, UserDecision, Version};
 
 /// Something that became true of a source or a file.
@@ -35,6 +35,8 @@ pub(crate) enum Change {
         reason: String,
     },
     Delete(DocPath, Cause),
+    /// Says which documents the decisions after it bear on. Without it, a new forget has every text read again.
+    Surveyed(Survey),
     Decide(Vec<UserDecision>),
     /// Takes a decision back, as if it had never been made.
     Retract(EventId),

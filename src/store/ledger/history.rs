@@ -60,14 +60,9 @@ impl LedgerReader {
         self.with(|db| Ok(db.query_row(select, [path.as_str()], |row| row.get(0)).optional()?.map(Hash)))
     }
 
-    /// Every text on record, once for each path that has had it.
-    pub(crate) fn all_versions(&self) -> Result<Vec<(DocPath, Version)>> {
-        self.with(all_versions)
-    }
-
     /// Every text that is on record for one path.
     pub(crate) fn versions_of(&self, path: &DocPath) -> Result<Vec<Version>> {
-        let versions = self.with(|db| select_versions(db, "WHERE subject = ?", [path.as_str()]))?;
+        let versions = self.with(|db| versions_at(db, path))?;
         Ok(versions.into_iter().map(|(_, version)| version).collect())
     }
 
@@ -177,9 +172,13 @@ pub(super) fn all_versions(db: &Connection) -> Result<Vec<(DocPath, Version)>> {
     select_versions(db, "", [])
 }
 
+pub(super) fn versions_at(db: &Connection, path: &DocPath) -> Result<Vec<(DocPath, Version)>> {
+    select_versions(db, "WHERE subject = ?", [path.as_str()])
+}
+
 /// `condition` is a `WHERE` clause or is empty, and `values` are its parameters.
 fn select_versions(db: &Connection, condition: &str, values: impl Params) -> Result<Vec<(DocPath, Version)>> {
-    let mut select = db.prepare(&format!(
+    let mut select = db.prepare_cached(&format!(
         "SELECT subject, min(events.id), hash, detail FROM events JOIN texts ON texts.id = text {condition} \
          GROUP BY subject, text"
     ))?;

@@ -1,6 +1,6 @@
 //! Reads the catalog, which is the state that the events have led to.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::{Result, bail};
 use rusqlite::{Connection, Row, Transaction};
@@ -11,13 +11,12 @@ use crate::{
     store::{Catalog, FileRecords, LedgerMark},
 };
 
+const SELECT_FILES: &str = "SELECT path, stamp, note, event, changed, detail, hash, skipped, place
+    FROM files LEFT JOIN events ON events.id = files.event LEFT JOIN texts ON texts.id = events.text";
+
 /// `saved` is used if the ledger has not changed since.
 pub(super) fn read_catalog(db: &Connection, saved: Option<FileRecords>) -> Result<Catalog> {
-    let mut catalog = Catalog::default();
-    read_sources(db, &mut catalog)?;
-    read_decisions(db, i64::MAX, &mut catalog)?;
-    read_reverts(db, &mut catalog)?;
-    read_llm_readings(db, &mut catalog)?;
+    let mut catalog = read_all_but_files(db)?;
     let mark = LedgerMark(db.query_row("SELECT mark FROM revision", [], |row| row.get(0))?);
     match saved.filter(|saved| saved.mark == mark) {
         Some(saved) => catalog.records = saved,
@@ -25,6 +24,28 @@ pub(super) fn read_catalog(db: &Connection, saved: Option<FileRecords>) -> Resul
         None => read_files(db, &mut catalog)?,
     }
     catalog.records.mark = mark;
+    Ok(catalog)
+}
+
+/// Reads the catalog that follows `before`, when history has been rewritten and only the files at `paths` are touched.
+pub(super) fn read_catalog_again(db: &Connection, before: &Catalog, paths: &BTreeSet<DocPath>) -> Result<Catalog> {
+    let mut catalog = read_all_but_files(db)?;
+    catalog.records = before.records.clone();
+    catalog.revision += before.revision + 1;
+    let mut select = db.prepare(&format!("{SELECT_FILES} WHERE path = ?"))?;
+    for path in paths {
+        let record = select.query([path.as_str()])?.next()?.map(read_record).transpose()?;
+        catalog.set(path.clone(), record);
+    }
+    Ok(catalog)
+}
+
+fn read_all_but_files(db: &Connection) -> Result<Catalog> {
+    let mut catalog = Catalog::default();
+    read_sources(db, &mut catalog)?;
+    read_decisions(db, i64::MAX, &mut catalog)?;
+    read_reverts(db, &mut catalog)?;
+    read_llm_readings(db, &mut catalog)?;
     Ok(catalog)
 }
 
@@ -71,10 +92,7 @@ fn read_llm_readings(db: &Connection, catalog: &mut Catalog) -> Result<()> {
 }
 
 fn read_files(db: &Connection, catalog: &mut Catalog) -> Result<()> {
-    let mut files = db.prepare(
-        "SELECT path, stamp, note, event, changed, detail, hash, skipped, place
-         FROM files LEFT JOIN events ON events.id = files.event LEFT JOIN texts ON texts.id = events.text",
-    )?;
+    let mut files = db.prepare(SELECT_FILES)?;
     let mut rows = files.query([])?;
     while let Some(row) = rows.next()? {
         catalog.set(DocPath::new(row.get_ref(column::PATH)?.as_str()?), Some(read_record(row)?));
@@ -94,7 +112,7 @@ pub(super) fn read_decisions(db: &Connection, until: i64, catalog: &mut Catalog)
             _ => bail!("an event about a decision is of another kind"),
         }
     }
-    catalog.update_visibility();
+    catalog.update_visibility(None);
     Ok(())
 }
 
@@ -115,7 +133,7 @@ fn read_record(row: &Row) -> Result<FileRecord> {
     Ok(FileRecord { resume_point, ..FileRecord::new(stamp, state) })
 }
 
-/// The positions of the columns that [`read_files`] selects. Finding them by name for each file would slow the start.
+/// The positions of the columns of [`SELECT_FILES`]. Finding them by name for each file would slow the start.
 mod column {
     pub(super) const PATH: usize = 0;
     pub(super) const STAMP: usize = 1;

@@ -9,6 +9,7 @@ mod purge;
 mod reader;
 mod recorder;
 mod sensitive;
+mod survey;
 mod texts;
 
 use std::path::Path;
@@ -30,6 +31,7 @@ pub(crate) use self::{
     change::{Cause, Change, FileNote, Merge, Peer, Provenance, Restored},
     purge::{Cleanup, MadePrivate},
     reader::LedgerReader,
+    survey::{History, Survey},
     texts::PreparedText,
 };
 

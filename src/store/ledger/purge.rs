@@ -14,8 +14,8 @@ use super::{
     Change, Ledger, PreparedText,
     event::DECISIONS,
     format,
-    history::all_versions,
-    load::{commit, read_catalog},
+    history::{all_versions, versions_at},
+    load::{commit, read_catalog_again},
     recorder::Recorder,
     sensitive::{Purged, Sensitive},
     texts,
@@ -66,12 +66,17 @@ impl Ledger {
         recorder.apply_all(changes)?;
         let before = recorder.catalog.clone();
 
-        let CleanedHistory { affected, rehashed } = clean_versions(&db, &before.visibility, cleanup)?;
+        let versions = match &recorder.surveyed {
+            Some(paths) => paths.iter().map(|path| versions_at(&db, path)).collect::<Result<Vec<_>>>()?.concat(),
+            None => all_versions(&db)?,
+        };
+        let CleanedHistory { affected, rehashed } = clean_versions(&db, &versions, &before.visibility, cleanup)?;
         for path in &affected {
             delete_dependent_events(&db, path)?;
         }
-        delete_purged_file_records(&db, &before)?;
-        delete_purged_resume_points(&db, &before)?;
+        let mut rewritten = affected.clone();
+        rewritten.extend(delete_purged_file_records(&db, &before)?);
+        rewritten.extend(delete_purged_resume_points(&db, &before)?);
         rewrite_removed_sources(&db, &before)?;
         rewrite_decisions(&db, &before.visibility.purged, &rehashed)?;
         if cleanup.remask {
@@ -79,8 +84,7 @@ impl Ledger {
         }
         db.execute_batch(DELETE_UNUSED_TEXTS)?;
 
-        recorder.catalog = read_catalog(&db, None)?;
-        recorder.catalog.revision += before.revision;
+        recorder.catalog = read_catalog_again(&db, &before, &rewritten)?;
         let changed: Vec<&DocPath> =
             affected.iter().filter(|path| recorder.catalog.version(path) != before.version(path)).collect();
         for path in changed {
@@ -185,11 +189,16 @@ struct RehashedVersion {
     new: Hash,
 }
 
-/// Keeps, cleans or drops every version on record.
-fn clean_versions(db: &Connection, visibility: &Visibility, cleanup: &Cleanup) -> Result<CleanedHistory> {
+/// Keeps, cleans or drops each of `versions`.
+fn clean_versions(
+    db: &Connection,
+    versions: &[(DocPath, Version)],
+    visibility: &Visibility,
+    cleanup: &Cleanup,
+) -> Result<CleanedHistory> {
     let purged = &visibility.purged;
     let mut cleaned = CleanedHistory::default();
-    for batch in all_versions(db)?.chunks(texts::BATCH_SIZE) {
+    for batch in versions.chunks(texts::BATCH_SIZE) {
         let contents: Vec<Option<Content>> =
             batch.iter().map(|(path, version)| cleanup.read_if_needed(db, purged, path, version)).collect();
         let fates: Vec<Fate> = batch
@@ -240,25 +249,34 @@ fn delete_dependent_events(db: &Connection, path: &DocPath) -> Result<()> {
     Ok(())
 }
 
-/// Deletes the records of purged files that have no version, such as skipped ones.
-fn delete_purged_file_records(db: &Connection, catalog: &Catalog) -> Result<()> {
-    for (path, record) in catalog.files() {
-        if record.recorded().is_none() && catalog.visibility.purged.covers_last_at(path) {
-            db.execute("DELETE FROM files WHERE path = ?", [path.as_str()])?;
-            db.execute("DELETE FROM reverts WHERE path = ?", [path.as_str()])?;
-        }
+/// Deletes the records of purged files that have no version, such as skipped ones, and gives their paths.
+fn delete_purged_file_records(db: &Connection, catalog: &Catalog) -> Result<Vec<DocPath>> {
+    let mut paths = paths_where(db, "event ISNULL")?;
+    paths.retain(|path| catalog.visibility.purged.covers_last_at(path));
+    for path in &paths {
+        db.execute("DELETE FROM files WHERE path = ?", [path.as_str()])?;
+        db.execute("DELETE FROM reverts WHERE path = ?", [path.as_str()])?;
     }
-    Ok(())
+    Ok(paths)
 }
 
-/// A resume point holds a log's title and branch. Without one, the log is read from its top.
-fn delete_purged_resume_points(db: &Connection, catalog: &Catalog) -> Result<()> {
-    for (path, record) in catalog.files() {
-        if record.resume_point.as_deref().is_some_and(|text| catalog.visibility.purged.is_in(text)) {
-            db.execute("UPDATE files SET place = NULL WHERE path = ?", [path.as_str()])?;
-        }
+/// A resume point holds a log's title and branch. Without one, the log is read from its top. This gives the logs that lost
+/// theirs.
+fn delete_purged_resume_points(db: &Connection, catalog: &Catalog) -> Result<Vec<DocPath>> {
+    let purged = &catalog.visibility.purged;
+    let resume_point = |path: &DocPath| catalog.file(path)?.resume_point.as_deref();
+    let mut paths = if purged.takes_words_out() { paths_where(db, "place NOTNULL")? } else { Vec::new() };
+    paths.retain(|path| resume_point(path).is_some_and(|text| purged.is_in(text)));
+    for path in &paths {
+        db.execute("UPDATE files SET place = NULL WHERE path = ?", [path.as_str()])?;
     }
-    Ok(())
+    Ok(paths)
+}
+
+fn paths_where(db: &Connection, condition: &str) -> Result<Vec<DocPath>> {
+    let mut select = db.prepare(&format!("SELECT path FROM files WHERE {condition}"))?;
+    let paths = select.query_map([], |row| Ok(DocPath::new(row.get_ref(0)?.as_str()?)))?;
+    Ok(paths.collect::<Result<_, _>>()?)
 }
 
 /// Takes purged words out of the addresses of sources that are no longer followed. The others still need theirs.

@@ -62,14 +62,14 @@ impl Recorder<'_> {
             self.db.execute("UPDATE events SET detail = ? WHERE id = ?", row)?;
             self.catalog.decisions.set(position, decision);
         }
-        self.catalog.update_visibility();
+        self.catalog.update_visibility(None);
         Ok(())
     }
 
     /// Brings the documents into line with the decisions, after those have changed.
     pub(super) fn enforce_decisions(&mut self) -> Result<()> {
         let before = self.catalog.clone();
-        self.catalog.update_visibility();
+        self.catalog.update_visibility(self.surveyed.as_ref());
         let lifted_purges = mem::take(&mut self.lifted_purges);
         if *self.catalog.visibility != *before.visibility {
             self.recast_affected(&before)?;
@@ -84,8 +84,9 @@ impl Recorder<'_> {
     fn recast_affected(&mut self, before: &Catalog) -> Result<()> {
         let after = self.catalog.visibility.clone();
         let change = VisibilityChange::new(&before.visibility, &after);
+        let surveyed = self.surveyed.clone();
         let documents: Vec<RecordedDocument> = before
-            .files()
+            .files_among(surveyed.as_ref())
             .filter_map(|(path, record)| {
                 Some(RecordedDocument { path, version: record.recorded()?, was_forgotten: record.is_forgotten })
             })

@@ -34,6 +34,8 @@ pub(super) struct Recorder<'a> {
     recogniser: Recogniser,
     /// The purges that were taken back since the decisions were last enforced.
     lifted_purges: BTreeSet<EventId>,
+    /// The only documents that the transaction's decisions can bear on, if that is known.
+    pub surveyed: Option<BTreeSet<DocPath>>,
 }
 
 impl<'a> Recorder<'a> {
@@ -47,6 +49,7 @@ impl<'a> Recorder<'a> {
             author: None,
             recogniser: Recogniser::default(),
             lifted_purges: BTreeSet::new(),
+            surveyed: None,
         }
     }
 
@@ -76,6 +79,10 @@ impl<'a> Recorder<'a> {
                     let event = self.append(&LedgerEvent::Assert(path.clone(), reading.clone()), None)?;
                     self.catalog.add_llm_reading(event, path.clone(), reading.clone());
                 }
+                Ok(())
+            }
+            Change::Surveyed(survey) => {
+                self.surveyed = Some(survey.documents(self.db)?);
                 Ok(())
             }
             Change::Decide(decisions) => {
