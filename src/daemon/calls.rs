@@ -1,21 +1,22 @@
 //! The calls that need the tree or the daemon itself. Every other call is an operation, and is in `ops/`.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::state::{Daemon, is_mounted};
+use super::state::{Daemon, MountMode};
 use crate::{
     model::{CurrentProject, Match},
-    tree::{QueryPath, ResultFile},
+    store::Access,
+    tree::{QueryPath, ResultFile, Tree},
 };
 
 pub(crate) trait DaemonCall {
     type Reply;
 
-    /// It runs in the daemon, on a thread that may block.
-    fn answer(self, daemon: &Arc<Daemon>) -> Result<Self::Reply>;
+    /// It runs in the daemon, on a thread that may block. `tree` is what the caller is to see.
+    fn answer(self, daemon: &Arc<Daemon>, tree: &Tree) -> Result<Self::Reply>;
 }
 
 /// The bytes of a file. They are sent as they are, and not as JSON.
@@ -40,11 +41,11 @@ pub(crate) struct SearchPage {
 impl DaemonCall for Search {
     type Reply = SearchPage;
 
-    fn answer(self, daemon: &Arc<Daemon>) -> Result<SearchPage> {
-        daemon.engine().ingest.catch_up_with_watcher();
-        let here = self.here.map(|here| daemon.engine().store.projects.name_of(&here.folder));
+    fn answer(self, _: &Arc<Daemon>, tree: &Tree) -> Result<SearchPage> {
+        tree.engine().ingest.catch_up_with_watcher();
+        let here = self.here.map(|here| tree.engine().store.projects.name_of(&here.folder));
         let (quality, text) =
-            self.file.render(daemon.engine(), &QueryPath::of(&self.text), self.explain, here.as_deref())?;
+            self.file.render(tree.engine(), &QueryPath::of(&self.text), self.explain, here.as_deref())?;
         Ok(SearchPage { quality, text })
     }
 }
@@ -57,8 +58,8 @@ pub(crate) struct Read {
 impl DaemonCall for Read {
     type Reply = Bytes;
 
-    fn answer(self, daemon: &Arc<Daemon>) -> Result<Bytes> {
-        Ok(Bytes(daemon.tree.read_path(&self.path)?))
+    fn answer(self, _: &Arc<Daemon>, tree: &Tree) -> Result<Bytes> {
+        Ok(Bytes(tree.read_path(&self.path)?))
     }
 }
 
@@ -71,8 +72,8 @@ pub(crate) struct List {
 impl DaemonCall for List {
     type Reply = Vec<String>;
 
-    fn answer(self, daemon: &Arc<Daemon>) -> Result<Vec<String>> {
-        Ok(daemon.tree.list_path(&self.path)?)
+    fn answer(self, _: &Arc<Daemon>, tree: &Tree) -> Result<Vec<String>> {
+        Ok(tree.list_path(&self.path)?)
     }
 }
 
@@ -85,8 +86,8 @@ pub(crate) struct ReadMasked {
 impl DaemonCall for ReadMasked {
     type Reply = Bytes;
 
-    fn answer(self, daemon: &Arc<Daemon>) -> Result<Bytes> {
-        daemon.tree.read_masked(&self.path).map(Bytes)
+    fn answer(self, _: &Arc<Daemon>, tree: &Tree) -> Result<Bytes> {
+        tree.read_masked(&self.path).map(Bytes)
     }
 }
 
@@ -99,8 +100,8 @@ pub(crate) struct ListMasked {
 impl DaemonCall for ListMasked {
     type Reply = Vec<String>;
 
-    fn answer(self, daemon: &Arc<Daemon>) -> Result<Vec<String>> {
-        daemon.tree.list_masked(&self.path)
+    fn answer(self, _: &Arc<Daemon>, tree: &Tree) -> Result<Vec<String>> {
+        tree.list_masked(&self.path)
     }
 }
 
@@ -113,8 +114,9 @@ pub(crate) struct Mount {
 impl DaemonCall for Mount {
     type Reply = ();
 
-    fn answer(self, daemon: &Arc<Daemon>) -> Result<()> {
-        daemon.mount(&self.point, self.read_only)
+    fn answer(self, daemon: &Arc<Daemon>, tree: &Tree) -> Result<()> {
+        let access = tree.engine().scope.as_ref().map(|scope| scope.access.clone());
+        daemon.mount(&self.point, MountMode { read_only: self.read_only, access })
     }
 }
 
@@ -125,8 +127,27 @@ pub(crate) struct Mounts {}
 impl DaemonCall for Mounts {
     type Reply = Vec<PathBuf>;
 
-    fn answer(self, daemon: &Arc<Daemon>) -> Result<Vec<PathBuf>> {
-        Ok(daemon.mount_points().into_iter().filter(|point| is_mounted(point)).collect())
+    fn answer(self, daemon: &Arc<Daemon>, _: &Tree) -> Result<Vec<PathBuf>> {
+        Ok(daemon.mounts().into_keys().collect())
+    }
+}
+
+/// Tells who is being served by this daemon, and what each sees.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ListViewers {}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Viewers {
+    pub mounts: BTreeMap<PathBuf, MountMode>,
+    /// The scopes that are mounted or have had a call lately.
+    pub in_use: Vec<Access>,
+}
+
+impl DaemonCall for ListViewers {
+    type Reply = Viewers;
+
+    fn answer(self, daemon: &Arc<Daemon>, _: &Tree) -> Result<Viewers> {
+        Ok(Viewers { mounts: daemon.mounts(), in_use: daemon.scoped_trees.in_use() })
     }
 }
 
@@ -137,7 +158,7 @@ pub(crate) struct Stop {}
 impl DaemonCall for Stop {
     type Reply = ();
 
-    fn answer(self, daemon: &Arc<Daemon>) -> Result<()> {
+    fn answer(self, daemon: &Arc<Daemon>, _: &Tree) -> Result<()> {
         daemon.stop.notify_one();
         Ok(())
     }

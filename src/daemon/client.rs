@@ -19,14 +19,14 @@ use super::{
     SOCKET,
     calls::Stop,
     lock::try_lock,
-    routes::{Body, Call},
+    routes::{Body, Call, SCOPED, ScopedCall},
     server::SETTINGS_HEADER,
     settings::Settings,
 };
 use crate::{
     error::{Error, ErrorKind},
     platform,
-    store::Layout,
+    store::{Access, Layout},
 };
 
 const RETRY: Duration = Duration::from_millis(10);
@@ -104,13 +104,24 @@ impl Client {
     }
 
     pub(crate) fn call<C: Call>(&mut self, call: C) -> Result<C::Reply> {
-        let request = serde_json::to_string(&call)
+        self.call_within(None, call)
+    }
+
+    /// With `access`, the call sees only that scope.
+    pub(crate) fn call_within<C: Call>(&mut self, access: Option<&Access>, call: C) -> Result<C::Reply> {
+        let (route, request) = match access.cloned() {
+            Some(access) => {
+                (SCOPED, serde_json::to_string(&ScopedCall { access, route: C::ROUTE.into(), request: call }))
+            }
+            None => (C::ROUTE, serde_json::to_string(&call)),
+        };
+        let request = request
             .map_err(|error| Error::invalid(format!("that can't be sent: {error}"), "give a path that is UTF-8"))?;
         let exchanged = match &mut self.transport {
-            Transport::Socket(socket) => exchange(socket, C::ROUTE, &request),
+            Transport::Socket(socket) => exchange(socket, route, &request),
             #[cfg(test)]
             Transport::InProcess(daemon) => {
-                return C::Reply::from_bytes(super::routes::answer(daemon, C::ROUTE, request.as_bytes())?);
+                return C::Reply::from_bytes(super::routes::answer(daemon, route, request.as_bytes())?);
             }
         };
         let response = exchanged.map_err(|error| {
@@ -190,13 +201,14 @@ impl Pool {
         Self { layout, idle: Mutex::default() }
     }
 
-    pub(crate) fn call<C: Call>(&self, call: C) -> Result<C::Reply> {
+    /// With `access`, the call sees only that scope.
+    pub(crate) fn call<C: Call>(&self, access: Option<&Access>, call: C) -> Result<C::Reply> {
         let idle = iter::from_fn(|| self.idle.lock().pop()).find(Client::is_open);
         let mut client = match idle {
             Some(client) => client,
             None => Client::connect(&self.layout)?,
         };
-        let reply = client.call(call);
+        let reply = client.call_within(access, call);
         self.idle.lock().push(client);
         reply
     }

@@ -9,6 +9,7 @@ mod log;
 mod process;
 mod routes;
 mod scheduled_exports;
+mod scoped_trees;
 mod server;
 mod settings;
 mod state;
@@ -20,6 +21,7 @@ pub(crate) use self::{
     client::{Client, Pool, Started},
     process::{Outcome, run},
     routes::Call,
+    state::MountMode,
 };
 
 /// The name of the socket in the store.

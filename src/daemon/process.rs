@@ -91,11 +91,13 @@ async fn serve(daemon: &Arc<Daemon>, socket: &Path, ready: impl FnOnce(&Arc<Daem
     Ok(())
 }
 
-/// Runs the scheduled exports, and ends when the daemon has been idle for long or its store was deleted.
-async fn until_unneeded(daemon: &Daemon, socket: &Path) {
+/// Runs the scheduled exports, closes the scopes that are no longer used, and ends when the daemon has been idle for long or its store was deleted.
+async fn until_unneeded(daemon: &Arc<Daemon>, socket: &Path) {
     let mut exports = ScheduledExports::default();
     while socket.exists() {
         tokio::time::sleep(IDLE_CHECK_INTERVAL).await;
+        let own = daemon.clone();
+        tokio::task::spawn_blocking(move || own.scoped_trees.close_unused());
         let has_exports = exports.start_those_due(&daemon.settings.layout);
         if has_exports || has_work(daemon) {
             *daemon.last_call.lock() = Instant::now();

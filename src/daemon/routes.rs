@@ -5,16 +5,19 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result};
-use serde::{Serialize, de::DeserializeOwned};
+use anyhow::{Context as _, Result, ensure};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
 
 use super::{
     calls::{self, Bytes, DaemonCall},
     state::Daemon,
 };
 use crate::{
-    error::Error,
+    error::{Error, ErrorKind},
     ops::{self, Routed},
+    store::Access,
+    tree::Tree,
 };
 
 /// What a client can send.
@@ -35,11 +38,10 @@ macro_rules! daemon_routes {
             type Reply = <$call as DaemonCall>::Reply;
         })*
 
-        /// Answers a call, from the body of its request to the body of its reply.
-        pub(super) fn answer(daemon: &Arc<Daemon>, route: &str, request: &[u8]) -> Result<Vec<u8>> {
+        fn answer_in(daemon: &Arc<Daemon>, tree: &Tree, route: &str, request: &[u8]) -> Result<Vec<u8>> {
             match route {
-                $($route => answer_call::<$call>(daemon, request),)*
-                _ => ops::run_route(daemon.engine(), route, request).ok_or_else(|| unknown_route(route))?,
+                $($route => answer_call::<$call>(daemon, tree, request),)*
+                _ => ops::run_route(tree.engine(), route, request).ok_or_else(|| unknown_route(route))?,
             }
         }
     };
@@ -54,11 +56,58 @@ daemon_routes! {
     "read-masked" => calls::ReadMasked,
     "search" => calls::Search,
     "stop" => calls::Stop,
+    "viewers" => calls::ListViewers,
 }
 
-fn answer_call<C: DaemonCall<Reply: Body> + DeserializeOwned>(daemon: &Arc<Daemon>, request: &[u8]) -> Result<Vec<u8>> {
+/// The route of a [`ScopedCall`]. A daemon of a release without scopes refuses it, and so never answers with all of memory.
+pub(super) const SCOPED: &str = "scoped";
+/// The calls that can be made within a scope. Every other one reads or changes the whole store.
+const ALLOWED_IN_A_SCOPE: [&str; 12] = [
+    "brief",
+    "list",
+    "list-masked",
+    "mount",
+    "preview-scope",
+    "progress",
+    "read",
+    "read-masked",
+    "recall",
+    "remember",
+    "search",
+    "status",
+];
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct ScopedCall<R> {
+    pub access: Access,
+    pub route: String,
+    pub request: R,
+}
+
+/// Answers a call, from the body of its request to the body of its reply.
+pub(super) fn answer(daemon: &Arc<Daemon>, route: &str, request: &[u8]) -> Result<Vec<u8>> {
+    if route != SCOPED {
+        return answer_in(daemon, &daemon.tree, route, request);
+    }
+    let call: ScopedCall<Value> = serde_json::from_slice(request).context("the call can't be read")?;
+    ensure!(
+        ALLOWED_IN_A_SCOPE.contains(&call.route.as_str()),
+        Error::new(
+            ErrorKind::Forbidden,
+            format!("{} can't be done within a scope", call.route),
+            "ask the user to do it"
+        )
+    );
+    answer_in(daemon, &*daemon.tree_for(Some(&call.access))?, &call.route, &serde_json::to_vec(&call.request)?)
+}
+
+fn answer_call<C: DaemonCall<Reply: Body> + DeserializeOwned>(
+    daemon: &Arc<Daemon>,
+    tree: &Tree,
+    request: &[u8],
+) -> Result<Vec<u8>> {
     let call: C = serde_json::from_slice(request).context("the call can't be read")?;
-    call.answer(daemon)?.into_bytes()
+    call.answer(daemon, tree)?.into_bytes()
 }
 
 fn unknown_route(route: &str) -> Error {

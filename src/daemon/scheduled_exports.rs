@@ -12,7 +12,7 @@ use std::{
 
 use crate::{
     platform,
-    store::{Config, Layout},
+    store::{Config, Layout, ScheduledExport, Scope},
 };
 
 /// The last run of each export, by its folder.
@@ -32,11 +32,11 @@ impl ScheduledExports {
             run.process.take_if(|process| !matches!(process.try_wait(), Ok(None)));
         }
         let exports = Config::load(layout).map(|config| config.exports).unwrap_or_default();
-        for (folder, interval) in &exports {
-            let is_due =
-                self.0.get(folder).is_none_or(|run| run.process.is_none() && run.started.elapsed() >= interval.0);
+        for (folder, ScheduledExport { every, scope }) in &exports {
+            let is_due = self.0.get(folder).is_none_or(|run| run.process.is_none() && run.started.elapsed() >= every.0);
             if is_due {
-                let process = start(layout, folder).inspect_err(|error| tracing::error!("starting an export: {error}"));
+                let process = start(layout, folder, scope.as_ref())
+                    .inspect_err(|error| tracing::error!("starting an export: {error}"));
                 self.0.insert(folder.clone(), Run { started: Instant::now(), process: process.ok() });
             }
         }
@@ -44,9 +44,10 @@ impl ScheduledExports {
     }
 }
 
-fn start(layout: &Layout, folder: &Path) -> io::Result<Child> {
+fn start(layout: &Layout, folder: &Path, scope: Option<&Scope>) -> io::Result<Child> {
     let mut export = Command::new(platform::own_program());
-    export.arg("--store").arg(layout.root()).args(["export", "--git", "--"]).arg(folder);
+    export.arg("--store").arg(layout.root()).args(["export", "--git"]);
+    export.args(scope.into_iter().flat_map(Scope::arguments)).arg("--").arg(folder);
     export.stdin(Stdio::null()).stdout(Stdio::null()).spawn()
 }
 

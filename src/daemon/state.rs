@@ -9,27 +9,37 @@ use std::{
 
 use anyhow::{Result, bail, ensure};
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use tokio::{runtime::Handle, sync::Notify};
 
-use super::settings::Settings;
+use super::{scoped_trees::ScopedTrees, settings::Settings};
 use crate::{
     engine::Engine,
     error::Error,
     mount::{self, point},
     platform,
+    store::Access,
     tree::Tree,
 };
 
 pub(crate) struct Daemon {
     pub(super) settings: Settings,
     pub(super) tree: Arc<Tree>,
+    pub(super) scoped_trees: ScopedTrees,
     pub(super) last_call: Mutex<Instant>,
     pub(super) stop: Notify,
     runtime: Handle,
-    /// Each mount point, and whether it is read-only.
-    mounts: Mutex<BTreeMap<PathBuf, bool>>,
+    mounts: Mutex<BTreeMap<PathBuf, MountMode>>,
     /// In the foreground, the process is there for its mounts alone.
     ends_with_mounts: bool,
+}
+
+/// What a mount shows and allows.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct MountMode {
+    pub read_only: bool,
+    /// With none, it shows all of memory.
+    pub access: Option<Access>,
 }
 
 impl Daemon {
@@ -37,6 +47,7 @@ impl Daemon {
         Arc::new(Self {
             settings,
             tree: Arc::new(Tree::new(engine)),
+            scoped_trees: ScopedTrees::default(),
             last_call: Mutex::new(Instant::now()),
             stop: Notify::new(),
             runtime,
@@ -49,16 +60,29 @@ impl Daemon {
         self.tree.engine()
     }
 
+    pub(super) fn tree_for(&self, access: Option<&Access>) -> Result<Arc<Tree>> {
+        match access {
+            Some(access) => self.scoped_trees.get(self.engine(), access),
+            None => Ok(self.tree.clone()),
+        }
+    }
+
     /// Mounts on a folder that a client has prepared.
-    pub(crate) fn mount(self: &Arc<Self>, point: &Path, read_only: bool) -> Result<()> {
+    pub(crate) fn mount(self: &Arc<Self>, point: &Path, mode: MountMode) -> Result<()> {
+        let tree = self.tree_for(mode.access.as_ref())?;
         let mut mounts = self.mounts.lock();
-        if let Some(&is_read_only) = mounts.get(point)
+        if let Some(existing) = mounts.get(point)
             && is_mounted(point)
         {
-            let mode = if is_read_only { "read-only" } else { "writable" };
+            let how = match &existing.access {
+                None if mode.access.is_some() => "with all of memory".into(),
+                Some(own) if mode.access != existing.access => format!("for {}, as {}", own.scope, own.writer),
+                _ if existing.read_only => "read-only".into(),
+                _ => "writable".to_owned(),
+            };
             ensure!(
-                is_read_only == read_only,
-                Error::invalid(format!("{} is mounted already, {mode}", point.display()), "`skc unmount` it first")
+                *existing == mode,
+                Error::invalid(format!("{} is mounted already, {how}", point.display()), "`skc unmount` it first")
             );
             return Ok(());
         }
@@ -76,11 +100,11 @@ impl Daemon {
             let point = point.to_owned();
             move || daemon.note_unmounted(&point)
         };
-        if let Err(error) = mount::mount(self.tree.clone(), point, read_only, self.runtime.clone(), on_end) {
+        if let Err(error) = mount::mount(tree, point, mode.read_only, self.runtime.clone(), on_end) {
             own_folders.remove_mount(point);
             return Err(error);
         }
-        mounts.insert(point.to_owned(), read_only);
+        mounts.insert(point.to_owned(), mode);
         self.engine().config.retry_models(true);
         Ok(())
     }
@@ -101,6 +125,12 @@ impl Daemon {
         self.mounts.lock().keys().cloned().collect()
     }
 
+    pub(super) fn mounts(&self) -> BTreeMap<PathBuf, MountMode> {
+        let mut mounts = self.mounts.lock().clone();
+        mounts.retain(|point, _| is_mounted(point));
+        mounts
+    }
+
     pub(super) fn unmount_all(&self) {
         for folder in self.mount_points() {
             if let Err(error) = point::unmount(&folder, true) {
@@ -110,6 +140,6 @@ impl Daemon {
     }
 }
 
-pub(super) fn is_mounted(point: &Path) -> bool {
+fn is_mounted(point: &Path) -> bool {
     platform::skc_mounts().iter().any(|mount| mount == point)
 }

@@ -17,7 +17,7 @@ use super::{
     user::CurrentUser,
 };
 use crate::{
-    extract::{self, Digest, DocumentContext, FindNames, ReadSentence, voice::Placement},
+    extract::{self, Digest, DocumentContext, FindNames, ReadSentence},
     inference::{NameFinder, Role},
     knowledge::{Knowledge, KnowledgeBuilder},
     model::{Content, DocPath, EventId, FoundName, Hash, Identity, Version},
@@ -85,7 +85,7 @@ impl Digests {
         let context = DocumentContext {
             modified: version.modified,
             project: catalog.project(path),
-            placement: Placement::new(catalog.sources.get(path.source()), version),
+            placement: catalog.placement(path, version),
             user: Some(&settings.user),
             llm_reading: readings.is_some().then_some(&reading_of_passage),
             ..DocumentContext::default()

@@ -5,6 +5,7 @@
 
 use std::{
     mem,
+    path::Path,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -23,13 +24,11 @@ use crate::{
     knowledge::{Input, Knowledge, View},
     model::{Clock, Hash},
     pages,
-    store::{Catalog, PageTimes, Store},
+    store::{Catalog, PageTimes},
 };
 
 pub(super) const BRIEF: &str = "MEMORY.md";
 
-/// The pages that are kept take up no more memory than this, apart from the newest.
-const MOST_KEPT_BYTES: usize = 32 << 20;
 /// What a page costs beside its text and its inputs, here and in a mount's table of inodes.
 const BYTES_PER_PAGE: usize = 600;
 
@@ -45,6 +44,8 @@ pub(crate) struct PageCache {
 struct KeptPages {
     by_path: LruCache<Arc<str>, Arc<CachedPage>>,
     bytes: usize,
+    /// The pages take up no more than this, apart from the newest.
+    most_bytes: usize,
 }
 
 impl KeptPages {
@@ -58,7 +59,7 @@ impl KeptPages {
     /// Drops the pages that were used longest ago until the rest fit, and gives their paths.
     fn trim(&mut self) -> Vec<Arc<str>> {
         let mut dropped = Vec::new();
-        while self.bytes > MOST_KEPT_BYTES
+        while self.bytes > self.most_bytes
             && self.by_path.len() > 1
             && let Some(path) = self.by_path.peek_lru().map(|(path, _)| path.clone())
         {
@@ -118,7 +119,8 @@ impl CachedPage {
 }
 
 impl PageCache {
-    pub(super) fn open(store: &Store, observers: Arc<Observers>) -> Self {
+    /// `times` is the file that keeps when each page last changed.
+    pub(super) fn open(clock: Clock, times: &Path, budget_mib: usize, observers: Arc<Observers>) -> Self {
         let empty = KnowledgeSnapshot {
             generation: 0,
             knowledge: Knowledge::default(),
@@ -126,11 +128,11 @@ impl PageCache {
             published: SystemTime::now(),
         };
         Self {
-            clock: store.clock,
+            clock,
             current: RwLock::new(Arc::new(empty)),
             observers,
-            pages: Mutex::new(KeptPages { by_path: LruCache::unbounded(), bytes: 0 }),
-            times: Mutex::new(PageTimes::open(&store.layout.page_times())),
+            pages: Mutex::new(KeptPages { by_path: LruCache::unbounded(), bytes: 0, most_bytes: budget_mib << 20 }),
+            times: Mutex::new(PageTimes::open(times)),
         }
     }
 
@@ -239,5 +241,21 @@ impl PageCache {
         drop(current);
         drop(old);
         stale
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_that_does_not_fit_is_dropped_and_comes_back_with_its_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let pages = PageCache::open(Clock::default(), &folder.path().join("times.db"), 0, Arc::default());
+        let page = |path| pages.page(path).unwrap().unwrap();
+        let (decisions, tasks) = (page("decisions.md"), page("tasks.md"));
+        assert!(decisions.is_stale() && !tasks.is_stale() && pages.cached("decisions.md").is_none());
+        let again = page("decisions.md");
+        assert_eq!((&again.text, again.modified), (&decisions.text, decisions.modified));
     }
 }

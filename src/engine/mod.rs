@@ -6,6 +6,8 @@
 //! - `ingest/` notices changed files and records them. Its one thread, the writer, makes every change to the ledger and the
 //!   index, and publishes a [`Snapshot`] after each.
 //! - `background/` follows the snapshots with slower work: knowledge, vectors, optional models and web pages.
+//! - `scopes/` derives from each snapshot those of the open scopes. A scope is served by an [`Engine`] of its own, which
+//!   shares the threads of the whole store, and has only a compiler to itself.
 //! - `forgetting/` works out how to recognise forgotten text, for both `skc forget` and `<private>` spans.
 //!
 //! # The order of locks
@@ -16,9 +18,12 @@
 //!    takes it, so its holder may wait for any of them.
 //! 2. The lock in [`ConfigWatcher`], held while a new configuration is applied.
 //! 3. The lock on each of the [`Caches`], held while a missing value is computed.
-//! 4. The current knowledge in [`PageCache`], read while a page is built.
-//! 5. The list of recent documents in [`Embeddings`], and the answers of git in [`Ingest::repositories`].
-//! 6. Every other lock. Each guards one value, and no other lock of the engine is taken while it is held.
+//! 4. The lock on the folders of the scopes, held while one opens or closes and while a purge cleans them. Its holder may
+//!    wait for the compiler of a scope, which never takes it.
+//! 5. The state of each [`ScopedView`].
+//! 6. The current knowledge in [`PageCache`], read while a page is built.
+//! 7. The list of recent documents in [`Embeddings`], and the answers of git in [`Ingest::repositories`].
+//! 8. Every other lock. Each guards one value, and no other lock of the engine is taken while it is held.
 
 mod background;
 mod caches;
@@ -29,6 +34,7 @@ mod knowledge_and_pages;
 mod models;
 mod observers;
 mod panics;
+mod scopes;
 mod snapshot;
 mod upgrade;
 mod user;
@@ -44,11 +50,12 @@ use anyhow::Result;
 use self::{
     background::{compiler_thread, sentence_pass::SentencePass},
     ingest::{Follower, Writer},
+    scopes::{Scopes, Whole},
 };
 use crate::{
     inference::Models,
     model::{Clock, Identity},
-    store::{Layout, Store},
+    store::{Access, Layout, Questions, ScopeDefinition, Store},
 };
 
 pub(crate) use self::{
@@ -63,12 +70,15 @@ pub(crate) use self::{
     models::ActiveModels,
     observers::{Observer, Observers},
     panics::catch_panic,
+    scopes::{ScopedView, SharedRule},
     snapshot::{EmbedderState, Snapshot, Snapshots},
     user::CurrentUser,
 };
 
 /// How long a stop waits for threads that may be waiting for a server, or for a free core.
 const STOP_PATIENCE: Duration = Duration::from_secs(1);
+
+const PAGES_BUDGET_MIB: usize = 32;
 
 pub(crate) struct Engine {
     pub store: Arc<Store>,
@@ -86,6 +96,10 @@ pub(crate) struct Engine {
     pub web_pages: Arc<WebPages>,
     pub config: Arc<ConfigWatcher>,
     pub caches: Caches,
+    pub questions: Arc<Questions>,
+    /// Set if this engine serves a scope.
+    pub scope: Option<Arc<ScopedView>>,
+    scopes: Arc<Scopes>,
 }
 
 impl Engine {
@@ -108,7 +122,8 @@ impl Engine {
         let models = Arc::new(ActiveModels::new(models));
         let ingest = Arc::new(Ingest::new(&store.layout, observers.clone())?);
         let digests = Arc::new(Digests::new(store.clone(), user.clone(), models.clone()));
-        let pages = Arc::new(PageCache::open(&store, observers.clone()));
+        let pages =
+            Arc::new(PageCache::open(store.clock, &store.layout.page_times(), PAGES_BUDGET_MIB, observers.clone()));
         let compiler = Arc::new(Compiler::new(ingest.clone(), pages.clone()));
         let embeddings = Arc::new(Embeddings::new(store.clone(), snapshots.clone(), models.clone(), ingest.clone()));
         let sentence_pass =
@@ -127,6 +142,9 @@ impl Engine {
         ));
         let caches = Caches::default();
         Ok(Self {
+            questions: store.questions.clone(),
+            scope: None,
+            scopes: Arc::new(Scopes::new(store.layout.clone())),
             store,
             snapshots,
             observers,
@@ -148,7 +166,8 @@ impl Engine {
     fn start_threads(&self) -> Result<()> {
         // The embedder loads while the index is opened.
         self.embeddings.start()?;
-        let followers: Vec<Arc<dyn Follower>> = vec![self.compiler.clone(), self.embeddings.clone()];
+        let followers: Vec<Arc<dyn Follower>> =
+            vec![self.compiler.clone(), self.embeddings.clone(), self.scopes.clone()];
         // A damaged checkpoint that is read is given up, so each try starts with one fewer. The writer has two.
         let open = || catch_panic(|| Ok(Writer::open(self, followers.clone())));
         let writer = open().or_else(|_| open()).or_else(|_| open())??;
@@ -162,8 +181,53 @@ impl Engine {
         self.web_pages.start()
     }
 
+    /// An engine that sees only a scope. No two may be open at once for the same `access` and `definition`.
+    pub(crate) fn narrowed(&self, access: Access, definition: ScopeDefinition) -> Result<Self> {
+        let whole = Whole {
+            store: self.store.clone(),
+            snapshots: self.snapshots.clone(),
+            pages: self.pages.clone(),
+            compiler: self.compiler.clone(),
+        };
+        let (engine, started) = self.scopes.open(whole, access, definition, |view| {
+            let engine = self.serving(view);
+            let started = compiler_thread::start(&engine);
+            (engine, started)
+        })?;
+        started.map(|()| engine)
+    }
+
+    fn serving(&self, view: Arc<ScopedView>) -> Self {
+        let observer: Arc<dyn Observer> = view.clone();
+        self.observers.add(Arc::downgrade(&observer));
+        view.catch_up();
+        Self {
+            snapshots: view.snapshots.clone(),
+            observers: view.observers.clone(),
+            compiler: view.compiler.clone(),
+            pages: view.pages.clone(),
+            questions: view.questions.clone(),
+            caches: Caches::default(),
+            scope: Some(view),
+            store: self.store.clone(),
+            user: self.user.clone(),
+            models: self.models.clone(),
+            ingest: self.ingest.clone(),
+            digests: self.digests.clone(),
+            embeddings: self.embeddings.clone(),
+            sentence_pass: self.sentence_pass.clone(),
+            llm_pass: self.llm_pass.clone(),
+            web_pages: self.web_pages.clone(),
+            config: self.config.clone(),
+            scopes: self.scopes.clone(),
+        }
+    }
+
     /// Stops every thread, and saves what is unsaved. Nothing is lost without this, but the next start has more to do.
     pub(crate) fn stop(&self) {
+        if let Some(view) = &self.scope {
+            return self.scopes.close(view);
+        }
         // These are told first, so that they end while the writer and the compiler save.
         let helpers = [
             self.config.threads(),
@@ -181,6 +245,7 @@ impl Engine {
             threads.stop();
             threads.join(None);
         }
+        self.scopes.all().iter().for_each(|view| self.scopes.close(view));
         let deadline = Instant::now() + STOP_PATIENCE;
         for threads in helpers {
             threads.join(Some(deadline));

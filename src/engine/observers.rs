@@ -4,17 +4,20 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use crate::model::DocPath;
+use crate::{knowledge::Knowledge, model::DocPath};
 
 pub(crate) trait Observer: Send + Sync {
     /// These documents or sources have changed. This must not block.
-    fn sources_changed(&self, paths: &[DocPath]);
+    fn sources_changed(&self, _paths: &[DocPath]) {}
+
+    /// This knowledge has been published. It is called on the compiler's thread.
+    fn knowledge_changed(&self, _knowledge: &Knowledge) {}
 
     /// These compiled pages are out of date. This must not block.
-    fn pages_changed(&self, paths: &[Arc<str>]);
+    fn pages_changed(&self, _paths: &[Arc<str>]) {}
 
     /// Nothing more will be told of these pages, so no copy of them may be kept. This must not block.
-    fn pages_dropped(&self, paths: &[Arc<str>]);
+    fn pages_dropped(&self, _paths: &[Arc<str>]) {}
 
     /// Returns once no copy from before those changes can be seen.
     fn settle(&self);
@@ -25,7 +28,6 @@ pub(crate) trait Observer: Send + Sync {
 pub(crate) struct Observers(Mutex<Vec<Weak<dyn Observer>>>);
 
 impl Observers {
-    #[cfg(feature = "linux")]
     pub(crate) fn add(&self, observer: Weak<dyn Observer>) {
         self.0.lock().push(observer);
     }

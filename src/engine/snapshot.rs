@@ -43,6 +43,8 @@ pub(crate) struct Snapshot {
     pub unwatched: OrdMap<SourceName, String>,
     /// How many files are known to have changed, and are yet to be read.
     pub backlog: usize,
+    /// How many documents of the catalog the index lacks, as after an upgrade. They are counted in `backlog`.
+    pub unindexed: usize,
     /// How many followed sources are yet to be compared with the disk. Each counts as one file in `backlog`.
     pub uncompared: usize,
     /// How many of those files each source has that the barrier does not wait for.
@@ -51,10 +53,14 @@ pub(crate) struct Snapshot {
     pub background_images: usize,
     /// Why nothing can be recorded, if that is so.
     pub failure: Option<String>,
+    /// How often history has been rewritten since the start.
+    pub purges: u64,
     /// Whether the bytes of a purge are being taken off the disk.
     pub is_purging: bool,
     /// Why the bytes of a purge are still on the disk, if they are.
     pub purge_failure: Option<String>,
+    /// In a scope, the folder that its writer knows as `inbox/`.
+    pub own_part: Option<DocPath>,
     built_in_sources: Arc<[Source; 2]>,
     opened: SystemTime,
     /// When something in each folder last changed. The key `None` stands for `sources/` itself.
@@ -82,12 +88,15 @@ impl Snapshot {
             offline: OrdMap::new(),
             unwatched: OrdMap::new(),
             backlog: 0,
+            unindexed: 0,
             uncompared: 0,
             backlog_by_source: OrdMap::new(),
             background_images: 0,
             failure: None,
+            purges: 0,
             is_purging: false,
             purge_failure: None,
+            own_part: None,
             built_in_sources: Arc::new([inbox, hooks]),
             opened: SystemTime::now(),
             folder_times: HashMap::new(),
@@ -112,7 +121,15 @@ impl Snapshot {
 
     /// Where a person goes to edit a document.
     pub(crate) fn origin(&self, path: &DocPath) -> String {
+        let path = &self.as_written(path);
         self.source(path.source()).map_or_else(|| path.to_string(), |source| source.origin(path))
+    }
+
+    /// The path of a document as its writer knows it. That differs only for a scoped writer's own.
+    pub(crate) fn as_written(&self, path: &DocPath) -> DocPath {
+        let below_own_part =
+            self.own_part.as_ref().and_then(|part| path.as_str().strip_prefix(part.as_str())?.strip_prefix('/'));
+        below_own_part.map_or_else(|| path.clone(), |below| SourceName::inbox().root().join(below))
     }
 
     /// The document or folder at a path of the disk, if a source holds it.

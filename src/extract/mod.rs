@@ -25,7 +25,7 @@ pub(crate) use digest::{
 pub(crate) use prose::{
     clauses::ReadSentence,
     lexicon::{Class, Form, Word, is_ordinary},
-    marks::kind_named,
+    marks::without_label,
     names::{authority, is_action, looks_proper},
     predicates::is_leaving,
     search_terms::terms_of,

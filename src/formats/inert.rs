@@ -71,9 +71,17 @@ pub(crate) fn is_instruction_file(name: &str) -> bool {
 /// Makes a name fit to be the stem of a file. A name that had to change gains a hash, so two names that differ by more
 /// than their case never share a file, and no stem depends on which name came first.
 pub(crate) fn file_stem(name: &str) -> String {
+    safe_name(name, name.eq_ignore_ascii_case("index") || is_instruction_file(&format!("{name}.md")))
+}
+
+/// Like [`file_stem`], for a folder, which no tool takes for an index or for instructions.
+pub(crate) fn folder_name(name: &str) -> String {
+    safe_name(name, false)
+}
+
+fn safe_name(name: &str, is_reserved: bool) -> String {
     let safe = name.replace(|c: char| is_control_or_bidi(c) || "/\\:*?\"<>|~".contains(c), "_");
     let safe = safe[..safe.floor_char_boundary(MAX_STEM_BYTES)].trim_start_matches(['.', '-']).trim_end_matches(' ');
-    let is_reserved = name.eq_ignore_ascii_case("index") || is_instruction_file(&format!("{name}.md"));
     if safe == name && !is_reserved {
         name.to_owned()
     } else {

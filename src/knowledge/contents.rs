@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     aliases::Aliases,
     decay::PinsAndFeedback,
-    document::{Conversation, Document, FixesOfDocument, MarksOfDocument},
+    document::{Conversation, Document, FixesOfDocument, MarksOfDocument, RankInDay},
     entity::Entity,
     facts::{Conflict, Evidence, Fact},
     item::Item,
@@ -37,9 +37,11 @@ pub struct Knowledge {
     pub(super) documents: PagedMap<DocPath, Document, 8192>,
     pub(super) usages: PagedMap<(NameKey, DocPath), (Arc<Origin>, Arc<Usage>)>,
     /// Each day, with each document that has something from it.
-    pub(super) days: PagedMap<(Date, DocPath), ()>,
+    pub(super) days: PagedMap<(Date, RankInDay, DocPath), ()>,
     /// The documents that answer questions of their own.
     pub(super) with_answers: PagedMap<DocPath, ()>,
+    /// The notes in which some lines have a named speaker.
+    pub(super) with_speeches: PagedMap<DocPath, ()>,
     /// The entities, by the key of their own names.
     pub(super) entities: PagedMap<NameKey, Arc<Entity>>,
     /// The entity that each file stem belongs to. A hidden entity is neither here nor in `conflicts`.
@@ -116,7 +118,8 @@ impl Knowledge {
     /// The lines of notes that have a speaker for whom `is_wanted` holds, by document.
     pub fn speeches(&self, is_wanted: impl Fn(&str) -> bool) -> BTreeMap<DocPath, Vec<Lines>> {
         let mut found: BTreeMap<DocPath, Vec<Lines>> = BTreeMap::new();
-        for (path, document) in self.documents.iter() {
+        for path in self.with_speeches.keys() {
+            let document = &self.documents[path];
             let has_wanted_name = |speaker: &str| {
                 is_wanted(speaker) || self.aliases.root_name(path, NameKey::of(speaker)).is_some_and(&is_wanted)
             };
@@ -208,10 +211,10 @@ impl Knowledge {
         from.take_while(move |((name, _), _)| *name == key).map(|(_, (origin, usage))| (origin, usage))
     }
 
-    /// The documents of a day, each with the sentences that stand for it.
+    /// The documents of a day, each with the sentences that stand for it. They come in the order of [`RankInDay`].
     pub fn day(&self, date: Date) -> impl Iterator<Item = (&Origin, &[Arc<Quote>])> {
-        let paths = self.days.range((date, DocPath::least())..).take_while(move |((day, _), ())| *day == date);
-        paths.filter_map(move |((_, path), ())| {
+        let paths = self.days.range(start_of(date)..).take_while(move |((day, ..), ())| *day == date);
+        paths.filter_map(move |((.., path), ())| {
             let Document { origin, digest, .. } = self.documents.get(path)?;
             let index = digest.days.binary_search_by_key(&date, |quotes| quotes[0].date).ok()?;
             Some((&**origin, &digest.days[index][..]))
@@ -220,7 +223,7 @@ impl Knowledge {
 
     /// The days of a period that have anything, in order.
     pub fn days_in(&self, period: Period) -> impl Iterator<Item = Date> {
-        let first_day_from = |date: Date| self.days.range((date, DocPath::least())..).next().map(|((day, _), ())| *day);
+        let first_day_from = |date: Date| self.days.range(start_of(date)..).next().map(|((day, ..), ())| *day);
         iter::successors(first_day_from(period.first), move |date| first_day_from(date.tomorrow().ok()?))
             .take_while(move |date| *date <= period.last)
     }
@@ -282,12 +285,16 @@ impl Knowledge {
     }
 }
 
+fn start_of(date: Date) -> (Date, RankInDay, DocPath) {
+    (date, RankInDay::default(), DocPath::least())
+}
+
 fn citation(evidence: &Evidence) -> Citation {
     let Evidence { origin, claim } = evidence;
     let quote = &claim.quote;
     let by = match quote.by.as_deref() {
         Some(speaker) => speaker,
-        None if quote.voice == Voice::User => origin.path.author(),
+        None if quote.voice == Voice::User || origin.path.scoped_part().is_some() => origin.path.author(),
         None => origin.path.source(),
     };
     Citation {

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::origin::Origin;
-use crate::extract::{ConversationEnds, Digest, Fix, Handoff, Mark, Skill};
+use crate::{
+    extract::{ConversationEnds, Digest, Fix, Handoff, Mark, Quote, Skill},
+    model::Precision,
+};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Document {
@@ -26,6 +29,20 @@ impl Document {
 
     pub(super) fn full_digest(&self) -> &Arc<Digest> {
         self.full_digest.as_ref().unwrap_or(&self.digest)
+    }
+}
+
+/// Among the documents of a day, the user's own come first, and then those that state the date.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct RankInDay {
+    is_foreign: bool,
+    is_undated: bool,
+}
+
+impl RankInDay {
+    /// `first` is the first of the document's sentences of that day.
+    pub(super) fn of(origin: &Origin, first: &Quote) -> Self {
+        Self { is_foreign: origin.voice.is_foreign(), is_undated: first.precision != Precision::Day }
     }
 }
 

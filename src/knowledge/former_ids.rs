@@ -37,6 +37,16 @@ impl DecidedIds {
         Self(ids)
     }
 
+    /// The subjects for which the two differ. The subject of every item is the empty name.
+    pub(super) fn differing_subjects(&self, other: &Self) -> FxHashSet<NameKey> {
+        self.0
+            .keys()
+            .chain(other.0.keys())
+            .copied()
+            .filter(|subject| self.0.get(subject) != other.0.get(subject))
+            .collect()
+    }
+
     /// Whether the two differ for any subject of this digest.
     pub(super) fn differ_for(&self, other: &Self, digest: &Digest) -> bool {
         let subjects = digest.names.iter().filter(|usage| !usage.claims.is_empty()).map(|usage| usage.key);

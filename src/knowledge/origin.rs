@@ -21,5 +21,13 @@ pub struct Origin {
     pub voice: Voice,
 }
 
+impl Origin {
+    /// Whether what it says may end what `other` says. Outside its scope, a scoped writer ends only what was written there.
+    pub(super) fn may_end(&self, other: &Self) -> bool {
+        let Some(own) = self.path.scoped_part().filter(|_| self.voice.is_foreign()) else { return true };
+        other.path.scoped_part().is_some_and(|part| part.key == own.key)
+    }
+}
+
 /// A document, and what it says about one name.
 pub(crate) type Use<'a> = (&'a Arc<Origin>, &'a Arc<Usage>);

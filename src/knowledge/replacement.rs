@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     extract::MarkKind,
-    model::{DocPath, Lines, NameKey, Voice, When},
+    model::{DocPath, Lines, NameKey, ScopeKey, Voice, When},
 };
 
 /// Returns the day on which each of `items` ended, or `None` for one that has not. `items` must be newest first.
@@ -43,12 +43,14 @@ pub(super) fn end_dates<'k>(knowledge: &'k Knowledge, items: &'k [Item]) -> Vec<
 struct Owner<'a> {
     listing: Listing,
     speaker: Option<&'a str>,
+    scope: Option<ScopeKey<'a>>,
 }
 
 impl<'a> Owner<'a> {
     fn of(item: &'a Item) -> Self {
         let speaker = if item.is_own() { None } else { item.mark.quote.by.as_deref() };
-        Self { listing: item.listing, speaker }
+        let part = item.origin.path.scoped_part().filter(|_| !item.is_own());
+        Self { listing: item.listing, speaker, scope: part.map(|part| part.key) }
     }
 }
 
@@ -79,7 +81,8 @@ fn completion_dates(items: &[Item]) -> FxHashMap<TaskKey<'_>, When> {
 fn succession_date(knowledge: &Knowledge, item: &Item, record_name: &str) -> Option<When> {
     let record = knowledge.entity_in(&item.origin.path, NameKey::of(record_name))?;
     let least_trusted = item.mark.quote.voice.max(Voice::Repository);
-    let succession = record.facts.iter().find(|fact| fact.is_succession() && fact.voice() <= least_trusted)?;
+    let mut successions = record.facts.iter().filter(|fact| fact.is_succession() && fact.voice() <= least_trusted);
+    let succession = successions.find(|fact| fact.evidence.iter().any(|said| said.origin.may_end(&item.origin)))?;
     Some(succession.since)
 }
 

@@ -21,6 +21,7 @@ mod project;
 mod reading;
 mod results;
 mod ruling;
+mod scoped_part;
 mod shared;
 mod signals;
 pub(crate) mod speakers;
@@ -54,6 +55,7 @@ pub(crate) use results::{
     AnswerLine, CitedSentence, Correction, Explanation, Hit, HitLayout, HitMeasures, Match, Results, SignalScore,
 };
 pub(crate) use ruling::{PairRuling, Verdict};
+pub(crate) use scoped_part::{SCOPED_FOLDER, ScopeKey, ScopedPart};
 pub(crate) use shared::{SharedDocument, SharedFact, Sharing};
 pub(crate) use signals::signals;
 pub(crate) use status::{Problem, Progress, Severity, SourceStatus, Status};

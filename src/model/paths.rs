@@ -1,11 +1,16 @@
 //! The paths of documents, and the names of the sources that they start with.
 
-use std::{borrow::Borrow, fmt, iter, ops::Range, sync::Arc};
+use std::{
+    borrow::{Borrow, Cow},
+    fmt, iter,
+    ops::Range,
+    sync::Arc,
+};
 
 use jiff::{civil::DateTime, fmt::strtime::BrokenDownTime};
 use serde::{Deserialize, Serialize};
 
-use super::{Hash, speakers};
+use super::{Hash, SCOPED_FOLDER, ScopedPart, speakers};
 use crate::error::Error;
 
 /// Identifies a document or a folder of documents. It has the form `<source>/<path within the source>`.
@@ -48,7 +53,23 @@ impl DocPath {
         {
             return author;
         }
-        if self.is_remote() || self.source() == SourceName::HOOKS { self.source() } else { speakers::USER }
+        if self.is_remote() || self.source() == SourceName::HOOKS {
+            return self.source();
+        }
+        match self.scoped_part() {
+            Some(ScopedPart { writer: Cow::Borrowed(writer), .. }) => writer,
+            _ => speakers::USER,
+        }
+    }
+
+    /// The part of the inbox that the document is in, here or on another device, if a scoped writer has written it.
+    pub fn scoped_part(&self) -> Option<ScopedPart<'_>> {
+        ScopedPart::holding(if self.is_remote() { self.relative() } else { self.as_str() })
+    }
+
+    /// The folder that holds the parts of all scoped writers.
+    pub fn scoped_parts() -> Self {
+        SourceName::inbox().root().join(SCOPED_FOLDER)
     }
 
     /// Whether the document was shared by another device.

@@ -22,7 +22,7 @@ use super::{
     inodes::{Inodes, Name, Object},
     notice::Notice,
 };
-use crate::tree::{Attributes, Backing, Files, Folder, Listed, Node, Tree};
+use crate::tree::{Attributes, Backing, Files, Folder, Listed, Node, Tree, Writable};
 
 /// The kernel is told to drop the oldest folder of a query once it has more than this many.
 const KEPT_QUERIES: NonZeroUsize = NonZeroUsize::new(512).expect("not zero");
@@ -44,7 +44,7 @@ impl Filesystem {
     /// The receiver is for the thread that invalidates the kernel's caches.
     pub(crate) fn new(tree: Arc<Tree>) -> (Arc<Self>, Receiver<Notice>) {
         let (notices, receiver) = mpsc::channel();
-        let inodes = Inodes::new(tree.engine().store.layout.dot_names());
+        let inodes = Inodes::new(Writable::DotNames.folder(tree.engine()));
         let filesystem = Self {
             tree,
             inodes: Mutex::new(inodes),
@@ -113,6 +113,8 @@ impl Filesystem {
             // A page that went out of date before its inode was noted has missed its invalidation.
             Object::Page(page) if !page.is_watched() => Duration::ZERO,
             Object::Folder(Folder::Compiled(_) | Folder::Past(_)) if parent != INodeNo::ROOT => SHORT_TTL,
+            // The user may delete a scoped writer's folder, and the next lookup makes it again.
+            Object::Real(_) if self.tree.engine().scope.is_some() => SHORT_TTL,
             _ => LONG_TTL,
         };
         Ok(Entry { name_ttl, ..self.entry(ino)? })

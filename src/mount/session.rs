@@ -12,7 +12,11 @@ use fuser::{Config, MountOption, Session};
 use tokio::runtime::Handle;
 
 use super::{adapter::Adapter, announce, filesystem::Filesystem, invalidate, point};
-use crate::{engine::Observer, error::Error, tree::Tree};
+use crate::{
+    engine::Observer,
+    error::Error,
+    tree::{Tree, Writable},
+};
 
 const THREADS: usize = 4;
 
@@ -26,6 +30,7 @@ pub(crate) fn mount(
     runtime: Handle,
     on_end: impl FnOnce() + Send + 'static,
 ) -> Result<()> {
+    Writable::DotNames.made(tree.engine())?;
     let (filesystem, notices) = Filesystem::new(tree.clone());
     let observer: Arc<dyn Observer> = filesystem.clone();
     tree.engine().observers.add(Arc::downgrade(&observer));

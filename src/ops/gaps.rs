@@ -21,11 +21,14 @@ impl Operation for Gaps {
 
     const WAITS_FOR: WaitsFor = WaitsFor::Nothing;
 
-    fn perform(self, Engine { store, snapshots, pages, compiler, caches, .. }: &Engine) -> Result<Self::Reply> {
+    fn perform(
+        self,
+        Engine { store, snapshots, pages, compiler, caches, questions, .. }: &Engine,
+    ) -> Result<Self::Reply> {
         compiler.wait_for_writes();
         let snapshot = snapshots.latest();
         let knowledge = pages.knowledge();
-        let questions = store.questions.all();
+        let questions = questions.all();
         let inputs = (&questions, snapshot.generation, knowledge.generation, store.clock.today());
         let text = caches.gaps.get_or_compute(&inputs, || {
             let view = View::new(&knowledge.knowledge, store.clock);

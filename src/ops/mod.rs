@@ -9,6 +9,7 @@ pub(crate) mod alias;
 pub(crate) mod ask;
 pub(crate) mod brief;
 pub(crate) mod check_ledger;
+pub(crate) mod check_scope;
 pub(crate) mod explain;
 pub(crate) mod feedback;
 pub(crate) mod forget;
@@ -21,6 +22,7 @@ pub(crate) mod page;
 pub(crate) mod past;
 pub(crate) mod patterns;
 pub(crate) mod pin;
+pub(crate) mod preview_scope;
 pub(crate) mod progress;
 pub(crate) mod queued_links;
 pub(crate) mod rebuild;
@@ -57,6 +59,7 @@ operation::routes! {
     "alias" => alias::Alias,
     "brief" => brief::Brief,
     "check-ledger" => check_ledger::CheckLedger,
+    "check-scope" => check_scope::CheckScope,
     "explain" => explain::Explain,
     "feedback" => feedback::Feedback,
     "forget" => forget::Forget,
@@ -68,6 +71,7 @@ operation::routes! {
     "page" => page::SetPage,
     "patterns" => patterns::Patterns,
     "pin" => pin::Pin,
+    "preview-scope" => preview_scope::PreviewScope,
     "progress" => progress::GetProgress,
     "queued-links" => queued_links::QueuedLinks,
     "rebuild" => rebuild::Rebuild,

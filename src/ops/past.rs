@@ -24,16 +24,22 @@ impl Operation for Rewind {
 
     const WAITS_FOR: WaitsFor = WaitsFor::Nothing;
 
-    fn perform(self, Engine { store, pages, compiler, digests, caches, .. }: &Engine) -> Result<Arc<Past>> {
+    fn perform(
+        self,
+        Engine { store, snapshots, pages, compiler, digests, caches, scope, .. }: &Engine,
+    ) -> Result<Arc<Past>> {
         compiler.wait_for_writes();
         let now = pages.knowledge();
         let rewind = || {
-            let catalog = store.ledger.catalog_at(&now.catalog, self.to)?;
+            let mut catalog = store.ledger.catalog_at(&now.catalog, self.to)?;
+            if let Some(scope) = scope {
+                scope.narrow_past(&mut catalog, &now.catalog)?;
+            }
             let knowledge = knowledge_of(&catalog, &now, digests)?;
             let clock = Clock { fixed: Some(self.to.min(store.clock.now())) };
             Ok(Arc::new(Past { catalog, knowledge, clock }))
         };
-        caches.pasts.get_or_compute(&(self.to, now.generation), || catch_panic(rewind))
+        caches.pasts.get_or_compute(&(self.to, now.generation, snapshots.latest().purges), || catch_panic(rewind))
     }
 }
 

@@ -41,7 +41,7 @@ impl Operation for GetProgress {
 /// Work moves from one stage to another while they are counted. Each stage is therefore counted before the one that it hands
 /// work to, and again afterwards if work can come back to it, so that none is missed.
 pub(crate) fn now(
-    Engine { snapshots, ingest, compiler, embeddings, sentence_pass, llm_pass, models, .. }: &Engine,
+    Engine { snapshots, ingest, compiler, embeddings, sentence_pass, llm_pass, models, scope, .. }: &Engine,
 ) -> Progress {
     let asking_git = ingest.repositories.pending().len();
     let unscanned = ingest.pending() + asking_git;
@@ -51,6 +51,9 @@ pub(crate) fn now(
     let compiling = compiler.pending();
     let models_pending = sentence_pass.pending() + llm_pass.pending();
     let compiling = compiling.max(compiler.pending());
+    // These queues are shared, and their lengths would tell a scope of other documents.
+    let most_told = if scope.is_some() { 1 } else { usize::MAX };
+    let (unscanned, models_pending) = (unscanned.min(most_told), models_pending.min(most_told));
 
     let mut all_notes = notes::on_completeness(&snapshot);
     for (name, why) in &snapshot.unwatched {
@@ -67,8 +70,10 @@ pub(crate) fn now(
     if models.current().is_reader_enabled() && models.current().reader_identity().is_none() {
         all_notes.push("Prose is waiting to be read, since ONNX Runtime is not installed. Run `skc setup`.".into());
     }
-    all_notes.extend(notes::on_purges(&snapshot));
-    all_notes.extend(failing_models(models, sentence_pass.failure(), llm_pass.failure()));
+    if scope.is_none() {
+        all_notes.extend(notes::on_purges(&snapshot));
+        all_notes.extend(failing_models(models, sentence_pass.failure(), llm_pass.failure()));
+    }
     Progress {
         passages: snapshot.index.passage_count(),
         pending: unscanned + snapshot.backlog.max(compiling) + usize::from(snapshot.is_purging),

@@ -1,5 +1,7 @@
 //! Gives what an agent should be reminded of at this moment of a conversation, which is usually nothing.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -24,6 +26,7 @@ const ASSUMED_PASSAGES: f32 = 500.0;
 /// A term that is in a greater share of the passages tells nothing.
 const COMMON_SHARE: f32 = 0.1;
 const LONGEST_NAME_WORDS: usize = 3;
+const WAIT_FOR_A_SCOPE: Duration = Duration::from_millis(80);
 
 /// The hooks of calls that fail at the same time must not both give one fix.
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
@@ -51,7 +54,11 @@ impl Operation for Recall {
     /// An agent is waiting, so the knowledge is taken as it is.
     const WAITS_FOR: WaitsFor = WaitsFor::Nothing;
 
-    fn perform(self, Engine { store, pages, snapshots, .. }: &Engine) -> Result<String> {
+    fn perform(self, Engine { store, pages, snapshots, compiler, scope, .. }: &Engine) -> Result<String> {
+        // This call may be the one that has opened the scope.
+        if scope.is_some() && pages.knowledge().generation == 0 {
+            compiler.wait_for_published(WAIT_FOR_A_SCOPE);
+        }
         let KnowledgeSnapshot { knowledge, catalog, .. } = &*pages.knowledge();
         let latest = snapshots.latest();
         // The knowledge may lag behind an edit or a forget.

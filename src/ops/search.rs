@@ -12,7 +12,7 @@ use super::{
 use crate::{
     engine::{ActiveModels, Engine, KnowledgeSnapshot, Snapshot, catch_panic},
     error::Error,
-    extract::voice::{self, Placement},
+    extract::voice,
     formats::terms,
     inference::{Reranker, Role},
     knowledge::{Knowledge, OtherProjects},
@@ -66,7 +66,7 @@ impl Operation for Search<'_> {
     /// It passes the barrier by itself, because the results say whether that worked.
     const WAITS_FOR: WaitsFor = WaitsFor::Nothing;
 
-    fn perform(self, engine @ Engine { store, embeddings, .. }: &Engine) -> Result<Arc<Results>> {
+    fn perform(self, engine @ Engine { store, embeddings, questions, .. }: &Engine) -> Result<Arc<Results>> {
         ensure!(
             self.text.len() <= Query::MAX_BYTES,
             Error::invalid(
@@ -83,7 +83,7 @@ impl Operation for Search<'_> {
         }
         // People search for what they have forgotten, to check that it is gone. That must not be kept as a question.
         if results.quality != Match::Good && !engine.snapshot().catalog.visibility.filter_for(true).is_in(self.text) {
-            store.questions.add(self.text, store.clock.today());
+            questions.add(self.text, store.clock.today());
         }
         Ok(results)
     }
@@ -295,7 +295,7 @@ fn voice_of(catalog: &Catalog, knowledge: &Knowledge, path: &DocPath, passage: &
         return (if is_assistants { voice.max(Voice::Assistant) } else { voice }, has_foreign);
     }
     // Until its document is compiled, only its file and its speaker tell.
-    let of_file = voice::of_file(path, version.kind, Placement::new(catalog.sources.get(path.source()), version));
+    let of_file = voice::of_file(path, version.kind, catalog.placement(path, version));
     match &passage.speaker {
         Some(speaker) => (voice::of_turn(path, of_file, speaker, false, &Identity::default()), false),
         None => (of_file, false),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::operation::{Operation, WaitsFor};
 use crate::{
     engine::Engine,
-    extract::voice::{self, Placement},
+    extract::voice,
     model::{DocPath, SourceName, Voice},
 };
 
@@ -32,7 +32,6 @@ impl Operation for SourceVoices {
 
     fn perform(self, Engine { snapshots, .. }: &Engine) -> Result<VoiceCounts> {
         let catalog = &snapshots.latest().catalog;
-        let source = catalog.sources.get(&self.name);
         let mut counts = VoiceCounts::default();
         let mut last_file = DocPath::least();
         for (path, record) in catalog.within(&self.name.root()) {
@@ -42,7 +41,7 @@ impl Operation for SourceVoices {
                 continue;
             }
             last_file = path.file();
-            match voice::of_file(path, version.kind, Placement::new(source, version)) {
+            match voice::of_file(path, version.kind, catalog.placement(path, version)) {
                 Voice::User if version.kind.has_turns() => counts.conversations += 1,
                 voice => *counts.files.entry(voice).or_default() += 1,
             }

@@ -39,12 +39,14 @@ impl Operation for GetStatus {
 }
 
 /// The status at this moment, with no waiting.
-pub(crate) fn now(engine @ Engine { store, pages, ingest, compiler, models, llm_pass, caches, .. }: &Engine) -> Status {
+pub(crate) fn now(
+    engine @ Engine { store, pages, ingest, compiler, models, llm_pass, caches, scope, .. }: &Engine,
+) -> Status {
     let mut status = Status {
         pid: std::process::id(),
         store: store.layout.root().to_owned(),
         progress: progress::now(engine),
-        models: describe_models(models, llm_pass),
+        models: describe_models(models, scope.is_none().then_some(llm_pass)),
         ..Status::default()
     };
     let snapshot = engine.snapshot();
@@ -135,7 +137,10 @@ fn problems_of_folders(snapshot: &Snapshot, ingest: &Ingest) -> Vec<Problem> {
     for (folder, why) in ingest.repositories.failures() {
         // A source that is a single file does not hold its own folder.
         let as_root = || snapshot.sources().find(|source| source.root == folder).map(|source| source.name.root());
-        if let Some(path) = snapshot.locate(&folder).or_else(as_root) {
+        // git's message may name any file of the repository, so a scope is not given it.
+        let why = if snapshot.own_part.is_some() { "git fails here".into() } else { why };
+        let is_shown = |path: &DocPath| snapshot.own_part.is_none() || snapshot.catalog.within(path).next().is_some();
+        if let Some(path) = snapshot.locate(&folder).or_else(as_root).filter(is_shown) {
             let reason = format!("{why}; until it says who wrote them, its files are not taken for yours");
             problems.push(problem(Severity::Warning, &path, reason, snapshot));
         }
@@ -147,8 +152,8 @@ fn problems_of_folders(snapshot: &Snapshot, ingest: &Ingest) -> Vec<Problem> {
     problems
 }
 
-/// A line for each optional model in use, which says what it is doing.
-fn describe_models(active: &ActiveModels, llm_pass: &LlmPass) -> Vec<String> {
+/// A line for each optional model in use, which says what it is doing. A scope is not told what the LLM has read.
+fn describe_models(active: &ActiveModels, llm_pass: Option<&LlmPass>) -> Vec<String> {
     let config = &active.current().config;
     let mut lines = Vec::new();
     for (role, is_loaded) in [(Role::Ner, active.name_finder.is_loaded()), (Role::Rerank, active.reranker.is_loaded())]
@@ -158,7 +163,7 @@ fn describe_models(active: &ActiveModels, llm_pass: &LlmPass) -> Vec<String> {
         }
     }
     if let Some(llm) = &config.llm {
-        let tally = llm_pass.tally();
+        let Some(tally) = llm_pass.map(LlmPass::tally) else { return [lines, vec![llm.model.clone()]].concat() };
         let mut reasons = BTreeMap::<&str, usize>::new();
         for why in tally.unusable.values() {
             *reasons.entry(why).or_default() += 1;

@@ -63,9 +63,14 @@ impl Block {
         decode(&DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(self.bytes(), size)).ok()?)
     }
 
-    /// A lookup has no way to fail, so damage is a panic. The checkpoint is given up, and its owner makes it again.
+    /// Like [`Self::read`], for a value that stays in memory.
     pub(super) fn load<T>(&self, decode: impl FnOnce(&[u8]) -> Option<T>) -> T {
         self.file.loaded.fetch_add(self.place.full_size.into(), Ordering::Relaxed);
+        self.read(decode)
+    }
+
+    /// A lookup has no way to fail, so damage is a panic. The checkpoint is given up, and its owner makes it again.
+    pub(super) fn read<T>(&self, decode: impl FnOnce(&[u8]) -> Option<T>) -> T {
         self.try_load(decode).unwrap_or_else(|| {
             self.file.give_up();
             panic!("the data of {} is damaged, and is being made again", self.file.root.display())

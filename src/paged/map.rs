@@ -8,6 +8,7 @@ use std::{
 };
 
 use imbl::{OrdMap, ordmap::DiffItem};
+use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 
 use super::{
@@ -72,6 +73,23 @@ impl<K: Storable + Ord, V: Storable, const LEAF_BYTES: usize> PagedMap<K, V, LEA
 
     pub(crate) fn values(&self) -> impl DoubleEndedIterator<Item = &V> {
         self.iter().map(|(_, value)| value)
+    }
+
+    /// Looks at every entry, on all cores. The leaves that it has to load for that are not kept in memory.
+    pub(crate) fn keys_where(&self, is_wanted: impl Fn(&K, &V) -> bool + Sync) -> Vec<K>
+    where
+        K: Send + Sync,
+        V: Send + Sync,
+    {
+        let wanted_keys = |entries: &[(K, V)]| -> Vec<K> {
+            entries.iter().filter(|(key, value)| is_wanted(key, value)).map(|(key, _)| key.clone()).collect()
+        };
+        let leaves: Vec<&Arc<Leaf<K, V>>> = self.leaves.values().collect();
+        let in_leaf = |leaf: &Arc<Leaf<K, V>>| match (leaf.entries.get(), &leaf.block) {
+            (None, Some(block)) => wanted_keys(&block.read(decode)),
+            _ => wanted_keys(leaf.entries()),
+        };
+        leaves.into_par_iter().flat_map_iter(in_leaf).collect()
     }
 
     pub(crate) fn insert(&mut self, key: K, value: V) -> Option<V> {

@@ -99,7 +99,7 @@ impl RecentDays {
         for date in page.view.days_in(week).into_iter().rev() {
             let line = |cited: Cited| format!("- {} {}", cited.quote.when(), page.quote(cited));
             if (week.last - date).get_days() <= 1 {
-                let sentences = sentences_by_document(page.view, date).into_iter().flatten();
+                let sentences = sentences_by_document(page.view, date).flatten();
                 days.in_full.extend(sentences.take(MAX_SENTENCES_A_DAY).map(line));
             } else {
                 let summary = Span::Day(date).summary(page.view, Period::day(date));

@@ -20,6 +20,8 @@ const SUMMARY_BYTES: usize = 6000;
 const SENTENCES_A_PART: usize = 3;
 /// However many documents a day has, each one that is shown may take this much.
 const MIN_DOCUMENT_BYTES: usize = 1500;
+/// The documents of a day are counted no further than this, because each has to be loaded.
+const MOST_COUNTED: usize = 1000;
 const TITLE_BYTES: usize = 100;
 
 pub(super) fn page(view: &View, path: &str) -> Option<String> {
@@ -91,7 +93,8 @@ fn dated_lines(page: &PageBuilder, mut sentences: Vec<Cited>) -> Vec<String> {
 
 /// The page of a day has the sentences of each document, under a link to it.
 fn day_page(mut page: PageBuilder, date: Date, search: &str) -> String {
-    let documents = sentences_by_document(page.view, date);
+    let documents: Vec<_> = sentences_by_document(page.view, date).take(MOST_COUNTED).collect();
+    let at_least = if documents.len() == MOST_COUNTED { "at least " } else { "" };
     if documents.is_empty() {
         return page.finish("Nothing is known of this day yet.");
     }
@@ -115,8 +118,11 @@ fn day_page(mut page: PageBuilder, date: Date, search: &str) -> String {
         left_out -= 1;
     }
 
-    let not_shown =
-        if left_out > 0 { format!("Not shown: {}. ", count(left_out, "more document")) } else { String::new() };
+    let not_shown = if left_out > 0 {
+        format!("Not shown: {at_least}{}. ", count(left_out, "more document"))
+    } else {
+        String::new()
+    };
     let week = Span::week_of(date).link(&page);
     let month = Span::month_of(date).link(&page);
     page.finish(&format!("{not_shown}All of the day: {search}. Around it: {week}, {month}."))

@@ -107,10 +107,11 @@ pub(crate) fn tune_allocator() {
     {
         /// There is a heap for each core up to this many, and one more.
         const MOST_CORES: usize = 8;
-        /// An allocation of this size gets a mapping of its own, which goes back to the system when it is freed.
-        const MMAP_THRESHOLD_BYTES: i32 = 4 << 20;
+        /// An allocation of this size gets a mapping of its own, which goes back to the system when it is freed. The
+        /// arrays of a query stay below it, because mapping them anew would take a fifth of the query's time.
+        const MMAP_THRESHOLD_BYTES: i32 = 16 << 20;
         /// A heap shrinks once this much is free at its end.
-        const TRIM_THRESHOLD_BYTES: i32 = 8 << 20;
+        const TRIM_THRESHOLD_BYTES: i32 = 32 << 20;
 
         let cores = std::thread::available_parallelism().map_or(2, usize::from);
         // SAFETY: These only set parameters of the allocator.

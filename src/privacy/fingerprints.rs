@@ -242,7 +242,7 @@ impl Fingerprints {
 }
 
 /// Each sentence that has a word, with its words in lower case.
-fn keyed_sentences(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
+pub(super) fn keyed_sentences(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
     let with_words =
         sentences::all(text).map(|range| (range.clone(), plain_words(text[range].trim_start_matches("[x]"))));
     with_words.filter(|(_, words)| !words.is_empty())

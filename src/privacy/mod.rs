@@ -10,6 +10,7 @@ mod private;
 mod randomness;
 mod recovery;
 mod sentences;
+mod sieve;
 mod tables;
 mod tokens;
 mod tombstones;
@@ -22,6 +23,7 @@ use crate::model::{Reach, Tombstone};
 
 pub(crate) use fingerprints::{Fingerprints, Sample};
 pub(crate) use private::declares_private;
+pub(crate) use sieve::{Sieve, Wordings};
 pub(crate) use tables::{heads_credentials, may_head_credentials};
 pub(crate) use tombstones::{Tombstones, narrowed_to_heading, sentence_tombstones, tombstone};
 

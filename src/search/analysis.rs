@@ -18,12 +18,14 @@ pub(super) const TITLE_PREFIX: &str = "^";
 const MOST_LABELS_OF_A_KIND: usize = 20;
 
 /// A document, ready to be indexed.
+#[derive(Clone)]
 pub struct AnalysedDocument {
     pub(super) summary: Summary,
     pub(super) passages: Vec<IndexedPassage>,
 }
 
 /// All that is kept about a document, apart from its terms and its text.
+#[derive(Clone)]
 pub(super) struct Summary {
     pub metadata: Metadata,
     pub size: u64,
@@ -54,6 +56,7 @@ pub(super) struct Traits {
     pub turn: Option<TurnKey>,
 }
 
+#[derive(Clone)]
 pub(super) struct IndexedPassage {
     pub passage: Passage,
     /// Its terms, with a space before and after each, as in `" ^harbor harbor invoic "`.

@@ -35,6 +35,11 @@ impl<T: Clone + Send + Sync> Column<T> {
         self.len += 1;
     }
 
+    /// Makes it at least this long.
+    pub(crate) fn pad(&mut self, len: usize, value: &T) {
+        (self.len..len).for_each(|_| self.push(value.clone()));
+    }
+
     pub(crate) fn to_vec(&self) -> Vec<T> {
         let slices: Vec<&[T]> = self.chunks.iter().map(|chunk| chunk.as_slice()).collect();
         slices.concat()

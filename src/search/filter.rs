@@ -4,23 +4,20 @@ use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 
-use super::{Entry, Index, analysis::Traits};
+use super::{Index, analysis::Traits};
 use crate::{
-    formats::terms::{comparable, contains_phrase},
+    formats::terms::contains_phrase,
     model::{DocPath, Lines, When},
+    store::DocumentFilter,
 };
 
-/// Filters of different kinds must all hold. If a kind is repeated, one of its values is enough, except for tags,
-/// which must all be there.
+/// Filters of different kinds must all hold. Of several speakers, one is enough.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Filter {
-    /// Sources, or folders within them.
-    pub places: Vec<String>,
-    pub projects: Vec<String>,
+    pub documents: DocumentFilter,
     pub speakers: Vec<String>,
     /// The lines of notes in which one of `speakers` speaks. They are in order.
     pub speeches: BTreeMap<DocPath, Vec<Lines>>,
-    pub tags: Vec<String>,
     pub since: Option<Date>,
     pub until: Option<Date>,
 }
@@ -35,9 +32,17 @@ impl Filter {
         if self.is_empty() {
             return index.live.to_vec();
         }
+        if self.documents == DocumentFilter::default() && self.speakers.is_empty() {
+            return index
+                .live
+                .iter()
+                .zip(index.rows.iter())
+                .map(|(&live, row)| live && self.admits_date(row.traits))
+                .collect();
+        }
         let mut allowed = vec![false; index.rows.len()];
         let is_wanted = |name: &String| self.speakers.iter().any(|wanted| contains_phrase(name, wanted));
-        for entry in index.entries().filter(|entry| self.admits_document(entry)) {
+        for entry in index.entries_within(&self.documents) {
             // `by:` admits the whole of a document by that author, and otherwise only the turns of that speaker.
             let is_author_wanted = self.speakers.is_empty() || entry.metadata.authors.iter().any(is_wanted);
             let is_speaker_wanted: Vec<bool> = entry.speakers.iter().map(is_wanted).collect();
@@ -54,34 +59,9 @@ impl Filter {
         allowed
     }
 
-    fn admits_document(&self, entry: &Entry) -> bool {
-        let path = entry.path.as_str();
-        let is_in_place = |place: &String| is_within(path, place);
-        let has_project = |wanted: &String| entry.metadata.projects.iter().any(|project| is_within(project, wanted));
-        let has_tag = |wanted: &String| entry.metadata.tags.iter().any(|tag| is_within(tag, wanted));
-        (self.places.is_empty() || self.places.iter().any(is_in_place))
-            && (self.projects.is_empty() || self.projects.iter().any(has_project))
-            && self.tags.iter().all(has_tag)
-    }
-
     /// A passage that is dated only by its month may be from any day of it.
     fn admits_date(&self, Traits { date, precision, .. }: Traits) -> bool {
         self.since.is_none_or(|since| When { date, precision }.period().last >= since)
             && self.until.is_none_or(|until| date <= until)
     }
-}
-
-/// Whether `name` is `outer`, or is nested in it as paths and tags are. `Work/ops` is within `work`, and `workshop` is
-/// not.
-fn is_within(name: &str, outer: &str) -> bool {
-    if name.is_ascii() && outer.is_ascii() {
-        has_path_prefix(name, outer)
-    } else {
-        has_path_prefix(&comparable(name), &comparable(outer))
-    }
-}
-
-fn has_path_prefix(name: &str, prefix: &str) -> bool {
-    let Some((start, rest)) = name.split_at_checked(prefix.len()) else { return false };
-    start.eq_ignore_ascii_case(prefix) && (rest.is_empty() || rest.starts_with('/'))
 }

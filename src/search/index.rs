@@ -5,7 +5,13 @@
 //!
 //! A *sitting* is a run of passages that are read as a whole: a note, or one day of a conversation.
 
-use std::{cmp::Ordering, sync::Arc};
+use std::{
+    cmp::Ordering,
+    sync::{
+        Arc,
+        atomic::{self, AtomicU64},
+    },
+};
 
 use anyhow::Result;
 use jiff::civil::Date;
@@ -23,6 +29,7 @@ use super::{
 use crate::{
     model::{DocPath, EventId, Hash, Passage},
     paged::{PagedMap, Resident},
+    store::{DocumentFilter, Facets},
 };
 
 /// A sitting's opening ends when the speaker has changed this many times, or after this many passages.
@@ -45,30 +52,53 @@ pub struct Index {
     /// The words of speakers' names, with the number of conversations that each is in.
     pub(super) speaker_terms: Resident<FxHashMap<String, u32>>,
     /// The embedder that made the vectors.
-    model: Option<Hash>,
+    pub(super) model: Option<Hash>,
     /// The live documents, numbered in the order in which they came. A query reads them from all over, so leaves are small.
-    documents: PagedMap<u32, Arc<Entry>, 2048>,
-    next_document: u32,
+    pub(super) documents: PagedMap<u32, Arc<Entry>, 2048>,
+    pub(super) next_document: u32,
+    /// The facets of each document by its number. They are empty once it is removed.
+    pub(super) facets: Column<Facets>,
+    /// It changes whenever slots or documents are numbered anew, or the vectors are dropped.
+    pub(super) numbering: u64,
+    /// In the index of a scope, whether each number is that of one of its documents. No other document can be seen.
+    #[serde(skip)]
+    pub(super) members: Option<Column<bool>>,
     /// The number of each live document.
-    by_event: PagedMap<EventId, u32, 2048>,
+    pub(super) by_event: PagedMap<EventId, u32, 2048>,
     /// The documents that have a warning, or are only a link.
-    notable: PagedMap<DocPath, EventId>,
+    pub(super) notable: PagedMap<DocPath, EventId>,
     pub(super) keywords: Keywords,
     pub(super) vectors: Vectors,
-    live_passages: usize,
+    pub(super) live_passages: usize,
     /// The number of live passages that have a vector.
-    embedded_passages: usize,
+    pub(super) embedded_passages: usize,
     /// The number of words in all live passages.
     pub(super) live_words: u64,
 }
 
 impl Index {
     pub fn entry(&self, event: EventId) -> Option<&Arc<Entry>> {
-        self.documents.get(self.by_event.get(&event)?)
+        self.documents.get(self.by_event.get(&event).filter(|&&document| self.is_member(document))?)
+    }
+
+    fn is_member(&self, document: u32) -> bool {
+        self.members.as_ref().is_none_or(|members| members[document as usize])
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
-        self.documents.values()
+        self.documents.iter().filter(|&(&document, _)| self.is_member(document)).map(|(_, entry)| entry)
+    }
+
+    /// The documents that `filter` admits.
+    pub(crate) fn entries_within(&self, filter: &DocumentFilter) -> impl Iterator<Item = &Arc<Entry>> {
+        let may_pass = filter.test_of_facets();
+        let numbers = self
+            .facets
+            .iter()
+            .zip(0..)
+            .filter(move |(facets, document)| may_pass(**facets) && self.is_member(*document));
+        let entries = numbers.filter_map(|(_, document)| self.documents.get(&document));
+        entries.filter(|entry| filter.admits(&entry.path, &entry.metadata))
     }
 
     /// The documents below `folder` that have a warning, or are only a link.
@@ -170,12 +200,10 @@ impl Index {
         let first_slot = self.rows.len();
         let document = self.next_document;
         self.next_document += 1;
+        self.facets.push(Facets::of(&entry.path, &entry.metadata));
         self.push_rows(document, passages);
-        for term in entry.speaker_terms() {
-            *self.speaker_terms.make_mut().entry(term).or_default() += 1;
-        }
         entry.slots = first_slot..self.rows.len();
-        self.live_passages += entry.slots.len();
+        self.count_in(&entry);
         self.by_event.insert(entry.event, document);
         if !entry.warnings.is_empty() || entry.metadata.link.is_some() {
             self.notable.insert(entry.path.clone(), entry.event);
@@ -197,16 +225,14 @@ impl Index {
                 position_in_sitting += 1;
             } else {
                 self.sittings.push(0);
-                self.live_sittings += 1;
                 speaker_changes = 0;
                 position_in_sitting = 0;
             }
             let sitting = self.sittings.len() - 1;
             self.sittings[sitting] += u32::from(traits.words);
-            self.live_words += u64::from(traits.words);
             let is_opening = speaker_changes < OPENING_SPEAKER_CHANGES && position_in_sitting < OPENING_PASSAGES;
             self.rows.push(Row { document, sitting: sitting as u32, is_opening, traits });
-            self.live.push(true);
+            self.live.push(false);
             previous = Some(traits);
         }
     }
@@ -217,10 +243,32 @@ impl Index {
         if self.notable.get(&entry.path) == Some(&event) {
             self.notable.remove(&entry.path);
         }
+        self.facets[document as usize] = Facets::default();
+        self.count_out(&entry);
+    }
+
+    fn starts_sitting(&self, entry: &Entry, slot: usize) -> bool {
+        slot == entry.slots.start || self.rows[slot - 1].sitting != self.rows[slot].sitting
+    }
+
+    /// Makes a document's slots live, and adds them to the figures that ranking goes by.
+    pub(super) fn count_in(&mut self, entry: &Entry) {
+        for slot in entry.slots.clone() {
+            self.live[slot] = true;
+            self.live_sittings += usize::from(self.starts_sitting(entry, slot));
+            self.live_words += u64::from(self.rows[slot].traits.words);
+            self.embedded_passages += usize::from(self.vectors.get(slot).is_some());
+        }
+        self.live_passages += entry.slots.len();
+        for term in entry.speaker_terms() {
+            *self.speaker_terms.make_mut().entry(term).or_default() += 1;
+        }
+    }
+
+    pub(super) fn count_out(&mut self, entry: &Entry) {
         for slot in entry.slots.clone() {
             self.live[slot] = false;
-            let starts_sitting = slot == entry.slots.start || self.rows[slot - 1].sitting != self.rows[slot].sitting;
-            self.live_sittings -= usize::from(starts_sitting);
+            self.live_sittings -= usize::from(self.starts_sitting(entry, slot));
             self.live_words -= u64::from(self.rows[slot].traits.words);
             self.embedded_passages -= usize::from(self.vectors.get(slot).is_some());
         }
@@ -244,6 +292,13 @@ impl Index {
         self.model = Some(model);
         self.vectors = Vectors::default();
         self.embedded_passages = 0;
+        self.renumber();
+    }
+
+    /// Tells each scope that what it knows of this index no longer holds.
+    pub(super) fn renumber(&mut self) {
+        static LAST: AtomicU64 = AtomicU64::new(0);
+        self.numbering = LAST.fetch_add(1, atomic::Ordering::Relaxed) + 1;
     }
 
     /// Wipes all that the slots of removed documents still tell of their text.
@@ -268,6 +323,7 @@ impl Index {
     /// The same documents in new slots, with no gaps. Its keywords must be attached afresh.
     pub(super) fn compacted(&self) -> Self {
         let mut compact = Self { model: self.model, ..Self::default() };
+        compact.renumber();
         for entry in self.entries() {
             let passages = entry.slots.clone().map(|slot| self.rows[slot].traits);
             let first_slot = compact.push_entry(Entry::clone(entry), passages);

@@ -95,7 +95,7 @@ impl Query {
     }
 
     pub fn has_project_filter(&self) -> bool {
-        !self.filter.projects.is_empty()
+        !self.filter.documents.projects.is_empty()
     }
 
     pub fn has_phrase(&self) -> bool {
@@ -139,20 +139,15 @@ impl Query {
 
     /// The sources that `in:` names.
     pub fn places(&self) -> impl Iterator<Item = &str> {
-        self.filter.places.iter().filter_map(|place| place.split('/').next())
+        self.filter.documents.places.iter().filter_map(|place| place.split('/').next())
     }
 
     /// If the value can't be read, the error says what kind of value the filter takes.
     fn set_filter(&mut self, key: &str, value: &str, today: Date) -> Result<(), String> {
         let period = || periods::parse(value, today).ok_or("a date such as 2026-03-14, 2026-03 or yesterday");
         match key {
-            "in" => {
-                let place = value.strip_prefix("sources/").unwrap_or(value);
-                self.filter.places.push(place.trim_matches('/').to_owned());
-            }
-            "project" => self.filter.projects.push(value.to_owned()),
+            _ if self.filter.documents.add(key, value) => {}
             "by" => self.filter.speakers.push(value.to_owned()),
-            "tag" => self.filter.tags.push(value.trim_start_matches('#').to_owned()),
             "since" => self.filter.since = Some(period()?.first),
             "until" => self.filter.until = Some(period()?.last),
             // The only other key that `PART` matches is `limit`.

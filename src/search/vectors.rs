@@ -70,7 +70,7 @@ impl Vectors {
 
 /// Counts the signs in which each vector of a block differs from the query. It takes a whole block, because a call for
 /// each vector would cost more than the counting.
-#[multiversion(targets("x86_64+avx2+popcnt", "x86_64+popcnt"))]
+#[multiversion(targets("x86_64+avx512f+avx512vpopcntdq", "x86_64+avx2+popcnt", "x86_64+popcnt"))]
 fn distances(block_signs: &[[[u8; 8]; BLOCK]], query_signs: &[u64]) -> [u64; BLOCK] {
     let mut distances = [0; BLOCK];
     for (block_words, query_word) in block_signs.iter().zip(query_signs) {

@@ -61,7 +61,8 @@ impl IndexWriter {
         remove(&self.folder)
     }
 
-    fn new(folder: &Path, checkpoint: Checkpoint, index: Index) -> Result<Self> {
+    fn new(folder: &Path, checkpoint: Checkpoint, mut index: Index) -> Result<Self> {
+        index.renumber();
         let keywords = KeywordWriter::open(&folder.join("keywords"))?;
         Ok(Self { index, folder: folder.to_owned(), keywords, checkpoint, uncommitted: 0, saved_mark: None })
     }

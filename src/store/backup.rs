@@ -160,7 +160,7 @@ fn unpack(backup: &Path, folder: &Path) -> Result<()> {
 
 fn remove_scheduled_exports(layout: &Layout) -> Result<()> {
     for folder in Config::load(layout).unwrap_or_default().exports.keys() {
-        Config::set(layout, "exports", &folder.to_string_lossy(), None)?;
+        Config::set(layout, "exports", &folder.to_string_lossy(), None::<&str>)?;
     }
     Ok(())
 }

@@ -9,9 +9,11 @@ use super::{
     file_records::{FileCounts, FileRecords, LedgerMark},
 };
 use crate::{
+    extract::voice::Placement,
     formats,
     model::{
-        DocPath, EventId, FileRecord, ForgetId, Hash, Identity, LlmReading, Source, SourceName, UserDecision, Version,
+        DocPath, EventId, FileRecord, ForgetId, Hash, Identity, LlmReading, Metadata, ScopeKey, Source, SourceName,
+        UserDecision, Version,
     },
 };
 
@@ -30,7 +32,11 @@ pub struct Catalog {
     /// This rises with each change to a file or the decisions.
     pub revision: u64,
     pub(crate) records: FileRecords,
-    llm_readings: OrdMap<DocPath, LlmReadings>,
+    /// The key of the scope, if this is the catalog of one.
+    pub(crate) scope: Option<ScopeKey<'static>>,
+    /// A scope may have a document that is not in the ledger. This keeps its text readable.
+    pub(crate) unrecorded_text: Option<Arc<str>>,
+    pub(super) llm_readings: OrdMap<DocPath, LlmReadings>,
     /// The same readings by the hash of their passage, so that the LLM is not asked again after a copy or a rename.
     llm_reading_of_passage: imbl::HashMap<Hash, Arc<LlmReading>>,
 }
@@ -140,6 +146,23 @@ impl Catalog {
     /// The project of a document that states none.
     pub fn project(&self, path: &DocPath) -> Option<&str> {
         self.sources.get(path.source())?.project.as_deref()
+    }
+
+    /// Puts into a document's metadata the projects that it has by its place.
+    pub(crate) fn complete(&self, path: &DocPath, metadata: &mut Metadata) {
+        if let Some(part) = path.scoped_part() {
+            part.key.confine(&mut metadata.projects);
+        } else if metadata.projects.is_empty() {
+            metadata.projects.extend(self.project(path).map(str::to_owned));
+        }
+    }
+
+    pub(crate) fn placement(&self, path: &DocPath, version: &Version) -> Placement<'_> {
+        Placement {
+            source: self.sources.get(path.source()),
+            authorship: version.authorship,
+            scope: self.scope.as_ref(),
+        }
     }
 
     /// The documents that one file holds: the file itself if it is one, and its members.

@@ -13,7 +13,7 @@ use jiff::{Span, SpanRelativeTo};
 use serde::Deserialize;
 use toml_edit::DocumentMut;
 
-use super::{Layout, replace_file};
+use super::{Layout, Scope, ScopeDefinition, ScopeName, ScopeWords, replace_file};
 use crate::{
     error::Error,
     formats::{Format, Reader},
@@ -37,7 +37,9 @@ pub(crate) struct Config {
     pub limits: Limits,
     /// How often each folder is exported and committed.
     #[serde(default)]
-    pub exports: BTreeMap<PathBuf, Interval>,
+    pub exports: BTreeMap<PathBuf, ScheduledExport>,
+    #[serde(default)]
+    pub scopes: BTreeMap<ScopeName, ScopeDefinition>,
     /// The command that reads each kind of file. Nothing but this file can name one.
     #[serde(default)]
     pub converters: BTreeMap<Extension, ConverterCommand>,
@@ -61,6 +63,33 @@ pub(crate) struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self { trash_mib: 1024, embedding_cache_mib: 256 }
+    }
+}
+
+/// It is written as an interval alone, or as a table that has the interval under `every`, and a scope.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(crate) struct ScheduledExport {
+    pub every: Interval,
+    pub scope: Option<Scope>,
+}
+
+impl ScheduledExport {
+    /// What [`Config::set`] is to write.
+    pub(crate) fn as_toml(every: &str, scope: Option<Scope>) -> toml_edit::Value {
+        let Some(ScopeWords { only, rules }) = scope.map(ScopeWords::from) else { return every.into() };
+        let only = toml_edit::Value::from_iter(only);
+        toml_edit::Value::from_iter([("every", every.into()), ("only", only), ("rules", rules.into())])
+    }
+}
+
+impl TryFrom<toml::Value> for ScheduledExport {
+    type Error = toml::de::Error;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let toml::Value::Table(mut table) = value else { return Ok(Self { every: value.try_into()?, scope: None }) };
+        let every = table.remove("every").ok_or_else(|| serde::de::Error::missing_field("every"))?;
+        Ok(Self { every: every.try_into()?, scope: Some(table.try_into()?) })
     }
 }
 
@@ -176,8 +205,21 @@ impl Config {
         }
     }
 
+    /// `None` for a name that the file does not have.
+    pub(crate) fn definition_of(&self, scope: &Scope) -> Option<ScopeDefinition> {
+        match scope {
+            Scope::Named(name) => self.scopes.get(name).cloned(),
+            Scope::Given(definition) => Some(definition.clone()),
+        }
+    }
+
     /// Sets a key of a table, or with no value removes it. The user's comments and order stay.
-    pub(crate) fn set(layout: &Layout, table: &str, key: &str, value: Option<&str>) -> Result<()> {
+    pub(crate) fn set(
+        layout: &Layout,
+        table: &str,
+        key: &str,
+        value: Option<impl Into<toml_edit::Value>>,
+    ) -> Result<()> {
         // A file that is invalid is reported, and left as it is.
         Self::load(layout)?;
         let bytes = fs::read(layout.config()).unwrap_or_default();

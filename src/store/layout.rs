@@ -12,7 +12,8 @@ use anyhow::{Context, Result, ensure};
 use crate::error::Error;
 
 /// The name of each entry that skc makes at the top of a store starts with one of these.
-const STORE_PREFIXES: [&str; 16] = [
+const STORE_PREFIXES: [&str; 17] = [
+    "mounts.json",
     "projects.json",
     "purged.json",
     "copies.json",
@@ -134,6 +135,10 @@ impl Layout {
         self.root.join("tokens.json")
     }
 
+    pub fn scoped_mounts(&self) -> PathBuf {
+        self.root.join("mounts.json")
+    }
+
     pub fn ledger(&self) -> PathBuf {
         self.root.join("ledger.db")
     }
@@ -153,6 +158,11 @@ impl Layout {
 
     pub fn saved_knowledge(&self) -> PathBuf {
         self.derived().join("knowledge")
+    }
+
+    /// A folder for each scoped view, with what is compiled for it.
+    pub fn scoped_views(&self) -> PathBuf {
+        self.derived().join("scopes")
     }
 
     /// Where release 0.1 kept the digests. They quote documents, so they must not outlive a purge.

@@ -15,7 +15,7 @@ pub(crate) struct Store {
     pub ledger: LedgerReader,
     pub trash: Trash,
     pub projects: Arc<Projects>,
-    pub questions: Questions,
+    pub questions: Arc<Questions>,
     pub crashes: Crashes,
 }
 
@@ -25,7 +25,7 @@ impl Store {
             ledger: LedgerReader::new(layout.ledger()),
             trash: Trash::open(&layout, clock)?,
             projects: Arc::new(Projects::open(&layout)?),
-            questions: Questions::open(layout.questions()),
+            questions: Arc::new(Questions::open(layout.questions())),
             crashes: Crashes::open(&layout),
             layout,
             clock,

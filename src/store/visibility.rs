@@ -129,8 +129,11 @@ impl ForgetFilter {
 
     /// Whether anything at this path is forgotten, whatever it says.
     pub fn covers_path(&self, path: &DocPath) -> bool {
-        (!self.documents.is_empty() && path.lineage().any(|path| self.documents.contains(&path.hash())))
-            || self.is_in_name(path)
+        self.is_in_forgotten_folder(path) || self.is_in_name(path)
+    }
+
+    fn is_in_forgotten_folder(&self, path: &DocPath) -> bool {
+        !self.documents.is_empty() && path.lineage().any(|path| self.documents.contains(&path.hash()))
     }
 
     /// Whether what was last read at this path is forgotten.
@@ -140,7 +143,12 @@ impl ForgetFilter {
 
     /// Whether a recorded version is forgotten whole.
     pub fn covers(&self, path: &DocPath, text: Hash) -> bool {
-        self.documents.contains(&text) || self.covers_path(path) || self.fingerprints.covers(path, text)
+        self.covers_by_hash(path, text) || self.is_in_name(path)
+    }
+
+    /// The part of [`Self::covers`] that is quick, since it reads no words.
+    pub fn covers_by_hash(&self, path: &DocPath, text: Hash) -> bool {
+        self.documents.contains(&text) || self.is_in_forgotten_folder(path) || self.fingerprints.covers(path, text)
     }
 
     /// Whether a text is one of a document that is forgotten whole, whatever its path is.

@@ -3,6 +3,11 @@
 use std::{fs, process::Command, sync::Arc};
 
 use super::harness::Memory;
+use crate::{
+    model::{DocPath, EventId, ForgetId, Reach, Traces, UserDecision},
+    privacy,
+    store::Change,
+};
 
 #[test]
 fn after_a_stop_no_thread_holds_the_store() {
@@ -61,4 +66,52 @@ fn checkpoints_that_the_ledger_has_left_behind_are_brought_up_to_date() {
         assert_eq!(state(), expected, "{part}");
         memory.skc(&["doctor", "--verify"]);
     }
+}
+
+#[test]
+fn knowledge_that_was_made_in_another_way_is_served_until_the_new_is_whole() {
+    let memory = Memory::new();
+    memory.write("inbox/a.md", "I think that Harbor uses Nix.\n\nRelay uses Kafka.\n\nDecision: ship on Mondays.");
+    assert_eq!(memory.facts("Relay").len(), 1);
+    memory.stop();
+    super::harness::write(&memory.path("config.toml"), "[reader]\nenabled = false\n");
+    memory.skc(&["wait"]);
+    assert_eq!(memory.engine().pages.knowledge().generation, 2, "the saved pages came first");
+    assert!(memory.read("decisions.md").contains("Mondays") && !memory.exists("facts/Relay.jsonl"));
+}
+
+#[test]
+fn a_purge_compiles_only_what_it_has_changed() {
+    let memory = Memory::new();
+    memory.write("inbox/a.md", "Harbor uses Nix.");
+    memory.write("inbox/b.md", "Relay uses Kafka. The code is Zebrafish.");
+    memory.skc(&["wait"]);
+    let digest =
+        || std::ptr::from_ref(memory.engine().pages.knowledge().knowledge.digest(&DocPath::new("inbox/a.md")).unwrap());
+    // While this is held, no new digest can have the address of the old one.
+    let (_held, before) = (memory.engine().pages.knowledge(), digest());
+    memory.skc(&["forget", "--purge", "--yes", "--text", "Zebrafish"]);
+    assert_eq!(digest(), before);
+    memory.stop();
+    assert_eq!(
+        (memory.files_with("Zebrafish"), memory.statuses("Relay")),
+        (vec!["inbox/b.md".into()], vec!["Kafka: current".into()])
+    );
+}
+
+#[test]
+fn a_forget_also_reaches_what_was_written_while_history_was_read() {
+    let memory = Memory::new();
+    memory.write("inbox/a.md", "Harbor uses Nix.");
+    memory.skc(&["wait"]);
+    let survey = memory.engine().store.ledger.history().unwrap().survey([]);
+    memory.write("inbox/late.md", "The code is Zebrafish.");
+    assert_eq!(memory.found("Zebrafish").len(), 1);
+
+    let traces = Traces { phrases: Vec::from_iter(privacy::tombstone("Zebrafish", Reach::Words)), ..Traces::default() };
+    let id = ForgetId::of(&traces, EventId::default());
+    let forget =
+        UserDecision::Forget { id, label: Some("a word".into()), traces, shared: Traces::default(), purged: false };
+    memory.engine().ingest.record(vec![Change::Surveyed(survey), Change::Decide(vec![forget])]).unwrap();
+    assert!(memory.found("Zebrafish").is_empty());
 }

@@ -9,7 +9,9 @@ use anyhow::{Context as _, Result, ensure};
 
 use super::{Backing, Files, Folder, Kind, Node, Tree};
 use crate::{
+    engine::Snapshot,
     error::{Error, ErrorKind},
+    model::DocPath,
     ops::below_root,
 };
 
@@ -71,9 +73,12 @@ impl Tree {
         }
         self.engine.ingest.catch_up_with_watcher();
         self.engine.barrier();
-        let catalog = &self.engine.snapshot().catalog;
+        let Snapshot { catalog, own_part, .. } = &*self.engine.snapshot();
         let document = catalog.document_at(&path).context("the path is not in the inbox")?;
-        Ok(catalog.mount_path(&document).into())
+        // To a scoped writer the inbox is its own part, and only then what else of it is in the scope.
+        let own = own_part.as_ref().map(|part| part.join(document.relative()));
+        let exists = |own: &DocPath| catalog.file(own).is_some() || catalog.within(own).next().is_some();
+        Ok(catalog.mount_path(&own.filter(exists).unwrap_or(document)).into())
     }
 
     /// Walks a path from the root. It follows no symbolic link and no `..`, so it can't leave the tree.

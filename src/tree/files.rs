@@ -44,6 +44,8 @@ const NANOS_PER_SECOND: i128 = 1_000_000_000;
 pub(crate) struct Files {
     store: Arc<Store>,
     ingest: Arc<Ingest>,
+    /// A scoped writer can't make symbolic links, which a later reader of the store might follow.
+    allows_links: bool,
     /// When each file, by inode, was last written over.
     overwritten: Mutex<LruCache<u64, Instant>>,
 }
@@ -70,6 +72,7 @@ impl Files {
         Self {
             store: engine.store.clone(),
             ingest: engine.ingest.clone(),
+            allows_links: engine.scope.is_none(),
             overwritten: Mutex::new(LruCache::new(TRACKED_OVERWRITES)),
         }
     }
@@ -176,6 +179,9 @@ impl Files {
     }
 
     pub(crate) fn symlink(&self, path: &Path, target: &Path) -> io::Result<()> {
+        if !self.allows_links {
+            return Err(io::Error::from_raw_os_error(libc::EPERM));
+        }
         self.change(path, |path| unix::symlink(target, path))
     }
 

@@ -6,6 +6,7 @@ mod node;
 mod page;
 mod past;
 mod query;
+mod writable;
 
 use std::{
     ffi::OsStr,
@@ -32,6 +33,7 @@ pub(crate) use self::{
     node::{Folder, Kind, Listed, Node},
     page::Page,
     query::{QueryPath, ResultFile},
+    writable::Writable,
 };
 
 /// The names at the root, beside those in the table of pages. A folder's name ends with `/`.
@@ -74,7 +76,7 @@ impl Tree {
 
     /// Where a name at the root is kept, if it is one that the user may create.
     pub(crate) fn dot_name(&self, name: &OsStr) -> Option<PathBuf> {
-        name.as_bytes().starts_with(b".").then(|| self.engine.store.layout.dot_names().join(name))
+        name.as_bytes().starts_with(b".").then(|| Writable::DotNames.folder(&self.engine).join(name))
     }
 
     /// A [`Node::Real`] says where the file would be. It may not exist.
@@ -96,7 +98,6 @@ impl Tree {
     }
 
     fn in_root(&self, name: &str) -> io::Result<Option<Node>> {
-        let layout = &self.engine.store.layout;
         let generated = |text| Node::Page(self.versions.generated(name, text));
         Ok(Some(match name {
             "README.md" => Node::Page(Page::built_in(pages::README)),
@@ -106,8 +107,8 @@ impl Tree {
                 let (text, modified) = ops::run(&self.engine, Gaps).map_err(failure)?;
                 Node::Page(Page::of(text, modified))
             }
-            "inbox" => Node::Real(layout.inbox()),
-            "scratch" => Node::Real(layout.scratch()),
+            "inbox" => Node::Real(Writable::Inbox.made(&self.engine)?),
+            "scratch" => Node::Real(Writable::Scratch.made(&self.engine)?),
             "query" => Node::Folder(Folder::Query(QueryPath::default())),
             "at" => Node::Folder(Folder::At),
             "sources" => Node::Folder(Folder::Sources),
@@ -155,7 +156,7 @@ impl Tree {
         let snapshot = self.engine.snapshot();
         Ok(match folder {
             Folder::Root => {
-                let dot_names = Files::list(&self.engine.store.layout.dot_names())?;
+                let dot_names = Files::list(&Writable::DotNames.made(&self.engine)?)?;
                 root_names().map(Listed::parse).chain(dot_names).collect()
             }
             Folder::Compiled(path) => match self.compiled(path)? {

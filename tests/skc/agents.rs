@@ -1,15 +1,13 @@
 //! MCP, HTTP, `skc integrate` and the walk-throughs.
 
-use std::{
-    fs,
-    io::{BufRead, BufReader, Write},
-    path::Path,
-    process::{Child, Command, Stdio},
-};
+use std::{fs, path::Path, process::Command};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Memory, binary, succeeded, write};
+use crate::{
+    harness::{Memory, binary, succeeded, write},
+    servers::{Http, Mcp},
+};
 
 const MCP_SDK: &str = "mcp==2.4.1";
 
@@ -25,30 +23,13 @@ fn the_official_mcp_client_drives_several_servers_at_once() {
     assert_eq!(memory.list("inbox/remembered"), ["heron", "otter", "walrus"]);
 }
 
-struct Server(Child);
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).unwrap();
-    }
-}
-
 #[test]
 fn curl_reads_searches_and_remembers_with_a_token_and_nothing_else() {
     let memory = Memory::mounted();
     let [writer, reader] = [&["token", "create", "builder"][..], &["token", "create", "guest", "--read-only"]]
         .map(|arguments| memory.skc(arguments).trim().to_owned());
-    let mut server = Server(
-        memory.command(binary()).args(["serve", "--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap(),
-    );
-    let line = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let curl = |token: &str, path: &str, more: &[&str]| {
-        let mut curl = memory.command("curl");
-        curl.args(["-s", "--noproxy", "*", "-w", "%{http_code}", "-H", &format!("Authorization: Bearer {token}")])
-            .args(more);
-        let mut body = succeeded(curl.arg(format!("{}/v1/{path}", line.rsplit(' ').next().unwrap())).output().unwrap());
-        (body.split_off(body.len() - 3), body)
-    };
+    let server = Http::start(&memory);
+    let curl = |token: &str, path: &str, more: &[&str]| server.curl(token, path, more);
     assert_eq!(
         curl(&writer, "remember", &["--json", r#"{"text": "Relay listens on 7001.", "project": "relay"}"#]).0,
         "200"
@@ -95,20 +76,7 @@ fn remembering_over_mcp_goes_by_the_working_folder() {
     memory.shell("git init -q harbor; mkdir ana");
     memory.set("HOME", memory.outside("ana").display());
     let call = |folder: &str, options: &[&str], name: &str, arguments: Value| {
-        let client = json!({
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientCapabilities": {},
-        });
-        let params = json!({"name": name, "arguments": arguments, "_meta": client});
-        let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
-        let mut command = memory.command(binary());
-        command.arg("mcp").args(options).current_dir(memory.outside(folder));
-        let mut server = Server(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
-        writeln!(server.0.stdin.as_mut().unwrap(), "{request}").unwrap();
-        let reply = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let reply: Value = serde_json::from_str(&reply).unwrap();
-        let blocks = reply["result"]["content"].as_array().unwrap();
-        blocks.last().unwrap()["text"].as_str().unwrap().to_owned()
+        Mcp::start(&memory, folder, options).call(name, arguments)
     };
     let rule = call("harbor", &[], "remember", json!({"text": "Indent with tabs.", "kind": "rule"}));
     assert!(rule.contains("Project: harbor") && rule.contains("projects/harbor.md"), "{rule}");
@@ -133,15 +101,9 @@ fn remembering_over_mcp_goes_by_the_working_folder() {
 fn remembering_over_http_takes_a_kind_and_what_it_replaces() {
     let memory = without_reader();
     let token = memory.skc(&["token", "create", "builder"]);
-    let mut server = Server(
-        memory.command(binary()).args(["serve", "--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap(),
-    );
-    let line = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let server = Http::start(&memory);
     let post = |query: &str, option: &str, body: &str| -> Value {
-        let mut curl = memory.command("curl");
-        curl.args(["-s", "--noproxy", "*", "-H", &format!("Authorization: Bearer {}", token.trim()), option, body]);
-        curl.arg(format!("{}/v1/remember{query}", line.rsplit(' ').next().unwrap()));
-        serde_json::from_str(&succeeded(curl.output().unwrap())).unwrap()
+        serde_json::from_str(&server.curl(&token, &format!("remember{query}"), &[option, body]).1).unwrap()
     };
     let first = post("?kind=decision", "-d", "Queues go in Kafka.");
     assert!(first["path"].as_str().unwrap().starts_with("inbox/remembered/builder/"));

@@ -3,7 +3,11 @@
 use std::{
     collections::BTreeMap,
     mem,
-    sync::Arc,
+    path::{Path, PathBuf},
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -35,6 +39,17 @@ pub(crate) struct Compiler {
     started: Instant,
     state: Mutex<State>,
     progressed: Condvar,
+    /// The compilers of the open scopes, if this is that of the whole store.
+    of_scopes: Mutex<Vec<Weak<Self>>>,
+    scope: Option<OfScope>,
+}
+
+struct OfScope {
+    whole: Arc<Compiler>,
+    /// The scope has the user's rules, which the compiler of the whole store finds.
+    awaits_whole: AtomicBool,
+    /// Where its knowledge is saved.
+    folder: PathBuf,
 }
 
 pub(super) enum Request {
@@ -90,6 +105,51 @@ impl Compiler {
             started: Instant::now(),
             state: Mutex::new(state),
             progressed: Condvar::new(),
+            of_scopes: Mutex::default(),
+            scope: None,
+        }
+    }
+
+    /// A compiler for the pages of a scope. It is told of all that this one is told of, apart from new snapshots.
+    pub(in crate::engine) fn for_scope(self: &Arc<Self>, pages: Arc<PageCache>, folder: PathBuf) -> Arc<Self> {
+        let scope = Some(OfScope { whole: self.clone(), awaits_whole: false.into(), folder });
+        let compiler = Arc::new(Self { scope, ..Self::new(self.ingest.clone(), pages) });
+        let mut of_scopes = self.of_scopes.lock();
+        of_scopes.retain(|compiler| compiler.strong_count() > 0);
+        of_scopes.push(Arc::downgrade(&compiler));
+        compiler
+    }
+
+    fn of_scopes(&self) -> Vec<Arc<Self>> {
+        let all: Vec<Arc<Self>> = self.of_scopes.lock().iter().filter_map(Weak::upgrade).collect();
+        all.into_iter().filter(|compiler| compiler.worker.threads().has_started()).collect()
+    }
+
+    pub(super) fn is_of_scope(&self) -> bool {
+        self.scope.is_some()
+    }
+
+    /// Whether its scope has the user's rules, and those may be about to change.
+    pub(super) fn awaits_rules(&self) -> bool {
+        self.awaited_whole().is_some_and(|whole| whole.own_pending() > 0)
+    }
+
+    pub(super) fn folder_of_scope(&self) -> Option<&Path> {
+        Some(&self.scope.as_ref()?.folder)
+    }
+
+    pub(in crate::engine) fn set_awaits_whole(&self, awaits: bool) {
+        self.scope.iter().for_each(|scope| scope.awaits_whole.store(awaits, Ordering::SeqCst));
+    }
+
+    fn awaited_whole(&self) -> Option<&Self> {
+        self.scope.as_ref().filter(|scope| scope.awaits_whole.load(Ordering::SeqCst)).map(|scope| &*scope.whole)
+    }
+
+    /// Waits until the open scopes have compiled what they were given, unless they are behind a long import.
+    pub(crate) fn wait_for_scopes(&self) {
+        for compiler in self.of_scopes() {
+            compiler.wait_for_published(PAGE_PATIENCE);
         }
     }
 
@@ -97,8 +157,13 @@ impl Compiler {
         vec![self.worker.threads()]
     }
 
-    /// How many documents are yet to be compiled. It is at least one while the compiler is behind.
+    /// How many documents are yet to be compiled, here or for an open scope. It is at least one while a compiler is behind.
     pub(crate) fn pending(&self) -> usize {
+        let own = self.own_pending();
+        self.of_scopes().iter().map(|compiler| compiler.own_pending()).fold(own, usize::max)
+    }
+
+    fn own_pending(&self) -> usize {
         let state = self.state.lock();
         let is_behind = state.reached != Some(state.wanted);
         (state.queued + state.redos_requested).max(usize::from(is_behind))
@@ -106,7 +171,7 @@ impl Compiler {
 
     /// Whether [`Self::wait_for_writes`] would have anything to wait for.
     pub(crate) fn is_busy(&self) -> bool {
-        self.ingest.pending() + self.pending() > 0
+        self.ingest.pending() + self.own_pending() > 0 || self.awaits_rules()
     }
 
     /// Waits until the writes that were noted so far are in the pages, unless they are behind a long import.
@@ -122,12 +187,16 @@ impl Compiler {
     pub(crate) fn complete_knowledge(&self) -> Arc<KnowledgeSnapshot> {
         self.ingest.flush(LONGEST_START);
         self.wait_for_published(LONGEST_IMPORT);
+        self.wait_for_scopes();
         self.pages.knowledge()
     }
 
     /// Waits for the latest snapshot to be compiled, and tells whether it was. `patience` counts from when the compiler fell
     /// behind, so a long import holds up only the readers at its start.
     pub(crate) fn wait_for_published(&self, patience: Duration) -> bool {
+        if let Some(whole) = self.awaited_whole() {
+            whole.wait_for_published(patience);
+        }
         let mut state = self.state.lock();
         let wanted = Some(state.wanted);
         let deadline = state.since + patience;
@@ -142,6 +211,12 @@ impl Compiler {
 
     /// Has every digest made again.
     pub(crate) fn start_over(&self) {
+        self.of_scopes().iter().for_each(|compiler| compiler.start_over());
+        self.start_over_alone();
+    }
+
+    /// The scopes keep their knowledge.
+    pub(super) fn start_over_alone(&self) {
         let mut state = self.state.lock();
         state.failures.clear();
         state.rebuilds_requested += 1;
@@ -152,12 +227,13 @@ impl Compiler {
 
     /// Has one digest made again.
     pub(super) fn redo(&self, path: DocPath) {
+        self.of_scopes().iter().for_each(|compiler| compiler.redo(path.clone()));
         self.state.lock().redos_requested += 1;
         self.worker.push(Priority::Bulk, Request::Redo(path));
     }
 
     pub(super) fn sentence_models(&self) -> SentenceModels {
-        self.state.lock().sentence_models
+        self.scope.as_ref().map_or(self, |scope| &scope.whole).state.lock().sentence_models
     }
 
     pub(super) fn set_sentence_models(&self, models: SentenceModels) {

@@ -33,8 +33,8 @@ use crate::{
         worker::{Backoff, Priority, Scheduling},
     },
     extract::Digest,
-    knowledge::{Input, KnowledgeBuilder},
-    model::DocPath,
+    knowledge::{Input, Knowledge, KnowledgeBuilder},
+    model::{DocPath, EventId},
     paged::Checkpoint,
     platform,
     store::{Catalog, LedgerMark, Store},
@@ -49,6 +49,8 @@ const MOST_READ_AT_ONCE: usize = 200;
 const BATCH: usize = 256;
 /// How often an import shows what it has so far.
 const IMPORT_INTERVAL: Duration = Duration::from_secs(3);
+/// Each showing builds the much-named entities again, so in a large store it waits this many times as long as the last took.
+const REST_FACTOR: u32 = 4;
 /// With nothing to do, it looks this often whether to save, and whether midnight has come.
 const TICK: Duration = Duration::from_secs(2);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(20);
@@ -63,7 +65,7 @@ pub(crate) fn start(engine: &Engine) -> Result<()> {
         compiler: engine.compiler.clone(),
         pages: engine.pages.clone(),
         sentence_pass: engine.sentence_pass.clone(),
-        llm_pass: engine.llm_pass.clone(),
+        llm_pass: engine.scope.is_none().then(|| engine.llm_pass.clone()),
     };
     // Saved knowledge is likeliest to be of the catalog as it is before the first scan.
     let first = engine.snapshot().catalog.clone();
@@ -79,7 +81,8 @@ struct CompilerThread {
     compiler: Arc<Compiler>,
     pages: Arc<PageCache>,
     sentence_pass: Arc<SentencePass>,
-    llm_pass: Arc<LlmPass>,
+    /// A scope has none, since the compiler of the whole store has every document read.
+    llm_pass: Option<Arc<LlmPass>>,
 }
 
 /// All that a rebuild throws away.
@@ -94,7 +97,7 @@ struct Build {
     saved_briefs: Vec<SavedPage>,
     /// A panic may have left its work half done, so it is never saved.
     is_broken: bool,
-    /// It is not saved until it has caught up with the catalog.
+    /// While this is set it is not saved. It is cleared once the build has caught up with the catalog.
     may_have_purged_text: bool,
     /// It was saved by other code or with other settings. It gives pages to serve until a new build is whole.
     is_outdated: bool,
@@ -107,7 +110,8 @@ struct Build {
     imported: BTreeSet<DocPath>,
     /// The day for which the pages were last published.
     today: Date,
-    last_published: Instant,
+    /// When an import may next show what it has so far.
+    next_showing: Instant,
     /// After a start or a rebuild, no page is published until all of them are whole.
     has_published: bool,
 }
@@ -117,7 +121,7 @@ impl CompilerThread {
         let mut build = self.new_build(&first);
         if let Err(error) = catch_panic(|| self.resume(&mut build, first)) {
             tracing::warn!("compiling from nothing: {error:#}");
-            self.compiler.start_over();
+            self.compiler.start_over_alone();
         }
         let mut deadline = Instant::now();
         let mut was_waiting = false;
@@ -163,7 +167,7 @@ impl CompilerThread {
     fn new_build(&self, catalog: &Catalog) -> Build {
         let settings = self.settings(catalog);
         let mut build = Build {
-            checkpoint: saved_knowledge::checkpoint(&self.store.layout),
+            checkpoint: saved_knowledge::checkpoint(&self.store.layout, self.compiler.folder_of_scope()),
             settings,
             builder: KnowledgeBuilder::default(),
             compiled: Compiled::default(),
@@ -177,7 +181,7 @@ impl CompilerThread {
             urgent: BTreeSet::new(),
             imported: BTreeSet::new(),
             today: self.store.clock.today(),
-            last_published: Instant::now(),
+            next_showing: Instant::now() + IMPORT_INTERVAL,
             has_published: false,
         };
         // An empty store has no pages to keep whole, so its first import shows as it goes.
@@ -200,7 +204,9 @@ impl CompilerThread {
         for path in saved.compiled.unfinished(Unfinished::Unread).filter(|_| !build.is_outdated) {
             self.sentence_pass.add(path.clone(), Priority::Bulk);
         }
-        self.llm_pass.add(catalog.documents().map(|(path, _)| path.clone()), Priority::Bulk);
+        if let Some(llm_pass) = &self.llm_pass {
+            llm_pass.add(catalog.documents().map(|(path, _)| path.clone()), Priority::Bulk);
+        }
         let has_same_decisions = catalog.decisions.iter().eq(&decisions);
         build.builder = KnowledgeBuilder::resume(saved.knowledge, decisions);
         if !has_same_decisions {
@@ -265,7 +271,7 @@ impl CompilerThread {
 
     fn start_over_if_damaged(&self, build: &mut Build) {
         if build.checkpoint.finds_damage() || (build.is_broken && build.is_outdated) {
-            self.compiler.start_over();
+            self.compiler.start_over_alone();
         }
     }
 
@@ -281,6 +287,8 @@ impl CompilerThread {
                 Request::EraseSaved(reply) => {
                     build.may_have_purged_text = true;
                     build.saved_mark = None;
+                    build.checkpoint.note_rewrite();
+                    self.withdraw_earlier_pages(&build);
                     reply.send(build.checkpoint.delete().context("deleting the saved knowledge")).ok();
                 }
             }
@@ -292,12 +300,17 @@ impl CompilerThread {
             }
             return self.new_build(&self.snapshots.latest().catalog);
         }
+        // The compiler of a scope is told of every document that was read.
+        redos.retain(|path| build.catalog.version(path).is_some());
         build.imported.extend(redos);
         build
     }
 
     /// Compiles one batch, publishes it if that is due, and tells whether there is more to do at once.
     fn step(&self, build: &mut Build) -> bool {
+        // Until the whole store is compiled, the rules that a scope has from it may have purged words.
+        let awaits_rules = self.compiler.awaits_rules();
+        build.may_have_purged_text |= awaits_rules;
         let snapshot = self.snapshots.latest();
         if build.settings != self.settings(&snapshot.catalog) {
             return true;
@@ -305,7 +318,9 @@ impl CompilerThread {
         self.queue_changes(build, &snapshot);
 
         let is_urgent = !build.urgent.is_empty();
-        let may_import = snapshot.backlog == 0 || build.is_outdated;
+        // The backlog that a scope is told of is most likely another's.
+        let ahead = if self.compiler.is_of_scope() { snapshot.unindexed } else { snapshot.backlog };
+        let may_import = ahead == 0 || build.is_outdated;
         let batch = match (is_urgent, may_import) {
             (true, _) => take_batch(&mut build.urgent),
             (false, true) => take_batch(&mut build.imported),
@@ -315,18 +330,16 @@ impl CompilerThread {
 
         let queued = build.urgent.len() + build.imported.len();
         let may_show_part = build.has_published && !batch.is_empty();
-        if queued == 0 || (may_show_part && (is_urgent || build.last_published.elapsed() >= IMPORT_INTERVAL)) {
-            let today = self.store.clock.today();
+        if queued == 0 || (may_show_part && (is_urgent || Instant::now() >= build.next_showing)) {
+            let (started, today) = (Instant::now(), self.store.clock.today());
             if build.is_ahead_of_pages || today != build.today || !build.has_published {
                 self.publish(build, today);
             }
-            build.last_published = Instant::now();
+            build.next_showing = Instant::now() + IMPORT_INTERVAL.max(started.elapsed() * REST_FACTOR);
         }
-        if queued == 0 && mem::take(&mut build.may_have_purged_text) {
-            build.checkpoint.note_rewrite();
-        }
+        build.may_have_purged_text &= queued > 0 || awaits_rules;
         if build.is_outdated && build.has_published {
-            self.compiler.start_over();
+            self.compiler.start_over_alone();
         }
         self.compiler.note_progress(build.catalog.revision, queued, build.has_published);
         !build.urgent.is_empty() || (may_import && queued > 0)
@@ -336,13 +349,27 @@ impl CompilerThread {
     fn queue_changes(&self, build: &mut Build, Snapshot { catalog, backlog, .. }: &Snapshot) {
         let old = mem::replace(&mut build.catalog, catalog.clone());
         let mut changed = old.changed_in_mount(catalog);
-        self.llm_pass.add(changed.iter().cloned(), priority_of(changed.len()));
+        if let Some(llm_pass) = &self.llm_pass {
+            llm_pass.add(changed.iter().cloned(), priority_of(changed.len()));
+        }
         changed.extend(old.differing_llm_readings(catalog).cloned());
-        let has_new_decisions = old.decision_events != catalog.decision_events;
+        let has_new_decisions = old.decision_events != catalog.decision_events || !old.hides_the_same_as(catalog);
         if has_new_decisions {
             build.builder.decide(catalog.decisions.iter().cloned().collect());
         }
         build.is_ahead_of_pages |= has_new_decisions || !changed.is_empty();
+        // What leaves a scope must leave its pages at once, however much else there is to do.
+        let has_left = |path: &DocPath| self.compiler.is_of_scope() && catalog.version(path).is_none();
+        let left: Vec<DocPath> = changed.extract_if(.., has_left).collect();
+        if !left.is_empty() {
+            self.compile(build, &left);
+        }
+        if !left.is_empty() || !self.pages.knowledge().catalog.hides_the_same_as(catalog) {
+            self.withdraw_earlier_pages(build);
+        }
+        if !left.is_empty() && build.has_published {
+            self.publish(build, self.store.clock.today());
+        }
         // A large file comes in steps, each with a few large parts.
         if *backlog > 0 && changed.iter().filter(|path| path.is_member()).count() > MOST_URGENT_PARTS {
             let (parts, others) = changed.into_iter().partition(DocPath::is_member);
@@ -350,6 +377,24 @@ impl CompilerThread {
             build.imported.extend(parts);
         }
         build.queue(changed);
+    }
+
+    /// The pages of an earlier build are served until this one is whole, unless they may show what is now to be hidden.
+    fn withdraw_earlier_pages(&self, build: &Build) {
+        if build.has_published || self.pages.knowledge().catalog.is_empty() {
+            return;
+        }
+        let stale = self.pages.publish(Knowledge::default(), Catalog::default(), None);
+        self.tell_observers(&Knowledge::default(), &stale);
+    }
+
+    fn tell_observers(&self, knowledge: &Knowledge, stale: &[Arc<str>]) {
+        for observer in self.observers.all() {
+            observer.knowledge_changed(knowledge);
+            if !stale.is_empty() {
+                observer.pages_changed(stale);
+            }
+        }
     }
 
     fn compile(&self, build: &mut Build, paths: &[DocPath]) {
@@ -378,7 +423,10 @@ impl CompilerThread {
             self.digests.sentence_cache();
         }
         let outcomes = self.store.crashes.map(jobs.collect(), |(path, version, is_suspect)| {
-            let may_read = || !is_suspect && sentences_read.fetch_add(1, Ordering::Relaxed) < most_read;
+            // The reader's own pass knows only what the ledger has.
+            let is_unrecorded = version.event < EventId::default();
+            let may_read =
+                || !is_suspect && (is_unrecorded || sentences_read.fetch_add(1, Ordering::Relaxed) < most_read);
             let may_run = MayRun { reader: &may_read, ..MayRun::ONLY_READER };
             let made = self.digests.make(catalog, path, version, settings, may_run)?;
             if made.is_partial {
@@ -413,11 +461,7 @@ impl CompilerThread {
         self.pages.restore(mem::take(&mut build.saved_briefs), &changed);
         build.has_published = true;
         build.is_ahead_of_pages = false;
-        if !stale.is_empty() {
-            for observer in self.observers.all() {
-                observer.pages_changed(&stale);
-            }
-        }
+        self.tell_observers(build.builder.knowledge(), &stale);
     }
 }
 

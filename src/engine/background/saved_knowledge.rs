@@ -1,6 +1,6 @@
 //! Knowledge on disk, with all that the compiler needs to carry on from it. Without it a start only takes longer.
 
-use std::{collections::BTreeSet, fs};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,7 @@ use crate::{
 
 /// Blocks take up about three times their size once they are loaded.
 const BUDGET_MIB: u64 = 24;
+const BUDGET_OF_A_SCOPE_MIB: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct SavedKnowledge {
@@ -57,12 +58,16 @@ struct MadeFrom {
 }
 
 /// The checkpoint is loaded as long as its types are the same, whatever code has made it.
-pub(super) fn checkpoint(layout: &Layout) -> Checkpoint {
+pub(super) fn checkpoint(layout: &Layout, folder_of_scope: Option<&Path>) -> Checkpoint {
     for file in layout.former_digests() {
         fs::remove_file(file).ok();
     }
     let version = Hash::of(code_version::KNOWLEDGE_TYPES);
-    Checkpoint::new(layout.saved_knowledge(), version, BUDGET_MIB).seldom_saved_when_busy()
+    let checkpoint = match folder_of_scope {
+        Some(folder) => Checkpoint::new(folder.to_owned(), version, BUDGET_OF_A_SCOPE_MIB),
+        None => Checkpoint::new(layout.saved_knowledge(), version, BUDGET_MIB),
+    };
+    checkpoint.seldom_saved_when_busy()
 }
 
 /// Stands for this code with these settings.

@@ -9,14 +9,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{
     engine::snapshot::Snapshot,
     formats,
-    model::{DocPath, Fingerprint, Hash, SentenceKey, Tombstone, Version},
-    privacy::Sample,
+    model::{Content, DocPath, Fingerprint, Hash, SentenceKey, Tombstone, Version},
+    privacy::{Sample, Sieve, Wordings},
     store::LedgerReader,
 };
 
 pub(crate) struct Fingerprinter<'a> {
     ledger: &'a LedgerReader,
     snapshot: &'a Snapshot,
+    versions: &'a [(DocPath, Version)],
     /// The texts that each path has had, oldest first.
     by_path: BTreeMap<&'a DocPath, Vec<&'a Version>>,
     /// The paths that have had each text.
@@ -29,6 +30,8 @@ pub(crate) struct Fingerprinted {
     pub fingerprints: Vec<Fingerprint>,
     /// The other files that have most of the same sentences.
     pub lookalikes: BTreeSet<DocPath>,
+    /// Every sentence that the documents have ever had.
+    pub wordings: Wordings,
 }
 
 /// A document that is to be forgotten, whole or in part.
@@ -39,6 +42,7 @@ struct Target<'a> {
     part: Vec<Tombstone>,
     /// Every sentence that it has ever had.
     sentences: BTreeSet<SentenceKey>,
+    wordings: Wordings,
 }
 
 impl<'a> Fingerprinter<'a> {
@@ -53,7 +57,7 @@ impl<'a> Fingerprinter<'a> {
         for versions in by_path.values_mut() {
             versions.sort_by_key(|version| version.event);
         }
-        Self { ledger, snapshot, by_path, by_text }
+        Self { ledger, snapshot, versions, by_path, by_text }
     }
 
     /// The paths that a document was renamed from, the latest first.
@@ -90,20 +94,25 @@ impl<'a> Fingerprinter<'a> {
 
     /// Each document comes with the phrases to forget in it, or with none if all of it is to be forgotten.
     pub(crate) fn fingerprint(&self, documents: Vec<(&'a DocPath, Vec<Tombstone>)>) -> Result<Fingerprinted> {
-        if documents.is_empty() {
-            return Ok(Fingerprinted::default());
-        }
         let targets = documents.into_par_iter().map(|(path, part)| self.target(path, part));
         let targets: Vec<Target> = targets.collect::<Result<_>>()?;
 
         let target_paths: FxHashSet<&DocPath> = targets.iter().flat_map(|target| &target.paths).copied().collect();
         let sentences: FxHashSet<SentenceKey> = targets.iter().flat_map(|target| &target.sentences).copied().collect();
-        let others: Vec<_> =
-            self.snapshot.catalog.documents().filter(|(path, _)| !target_paths.contains(path)).collect();
+        let mut wordings = Wordings::default();
+        targets.iter().for_each(|target| wordings.add_all(target.wordings.clone()));
+        let sieve = Sieve::new(&wordings)?;
+        let is_other_document = |(path, version): &&(DocPath, Version)| {
+            !target_paths.contains(path)
+                && self.snapshot.catalog.version(path).is_some_and(|now| now.hash == version.hash)
+        };
+        let may_share =
+            self.ledger.versions_where(self.versions, |_, _| false, |_, content| sieve.passes(&content.text))?;
+        let others: Vec<_> = may_share.into_iter().filter(is_other_document).collect();
         let in_others = others.par_iter().map(|(path, version)| {
             let shared: FxHashSet<SentenceKey> =
                 self.sample(version)?.keys().filter(|key| sentences.contains(key)).collect();
-            Ok((*path, shared))
+            Ok((path, shared))
         });
         let in_others: Vec<_> = in_others.collect::<Result<_>>()?;
 
@@ -112,14 +121,18 @@ impl<'a> Fingerprinter<'a> {
         let common: FxHashSet<SentenceKey> = in_others.into_iter().flat_map(|(_, shared)| shared).collect();
         let fingerprints =
             targets.par_iter().map(|target| self.fingerprint_one(target, &common)).collect::<Result<_>>()?;
-        Ok(Fingerprinted { fingerprints, lookalikes })
+        Ok(Fingerprinted { fingerprints, lookalikes, wordings })
     }
 
     fn target(&self, path: &'a DocPath, part: Vec<Tombstone>) -> Result<Target<'a>> {
         let paths = [vec![path], self.former_paths(path)].concat();
         let mut sentences = BTreeSet::new();
-        self.each_sample(&paths, |_, sample| sentences.extend(sample.keys()))?;
-        Ok(Target { paths, part, sentences })
+        let mut wordings = Wordings::default();
+        self.each_text(&paths, |_, content| {
+            sentences.extend(formats::sample(content).keys());
+            formats::texts(content).iter().for_each(|text| wordings.add_sentences(text));
+        })?;
+        Ok(Target { paths, part, sentences, wordings })
     }
 
     /// `in_others` are the sentences that other documents have too.
@@ -127,7 +140,8 @@ impl<'a> Fingerprinter<'a> {
         let (common, own) = target.sentences.iter().partition(|key| in_others.contains(key));
         let mut fingerprint = Fingerprint { part: target.part.clone(), own, common, ..Fingerprint::default() };
         let mut templates = BTreeSet::new();
-        self.each_sample(&target.paths, |path, sample| {
+        self.each_text(&target.paths, |path, content| {
+            let sample = formats::sample(content);
             sample.teach(&mut fingerprint, path);
             if sample.keys().all(|key| fingerprint.common.contains(&key)) {
                 templates.insert(sample.text);
@@ -143,13 +157,13 @@ impl<'a> Fingerprinter<'a> {
     }
 
     /// Visits each text that a document has had under any of its paths. The one that it has now comes last.
-    fn each_sample(&self, paths: &[&DocPath], mut visit: impl FnMut(&DocPath, Sample)) -> Result<()> {
+    fn each_text(&self, paths: &[&DocPath], mut visit: impl FnMut(&DocPath, &Content)) -> Result<()> {
         for path in paths.iter().rev() {
             let now = self.snapshot.catalog.file(path).and_then(|record| record.recorded());
             let all = self.by_path.get(path).into_iter().flatten().copied();
             let earlier = all.filter(|version| now.is_none_or(|now| now.hash != version.hash));
             for version in earlier.chain(now) {
-                visit(path, self.sample(version)?);
+                visit(path, &self.ledger.unfiltered_content(version)?);
             }
         }
         Ok(())

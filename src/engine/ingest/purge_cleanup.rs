@@ -119,25 +119,22 @@ pub(super) fn clean_files(store: &Store, state: &Snapshot) -> Result<()> {
 
 /// Captured hooks and fetched pages are skc's own copies, though they are read as sources are.
 fn clean_own_copies(source: &Source, purged: &ForgetFilter) -> Result<()> {
-    let Ok(entries) = fs::read_dir(&source.root) else { return Ok(()) };
-    for entry in entries.flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if name.starts_with('.') {
-            continue;
-        }
-        let path = source.name.root().join(&name);
+    // The conversations of scoped writers are in folders of their own.
+    let entries = ignore::WalkBuilder::new(&source.root).standard_filters(false).hidden(true).build().flatten();
+    for entry in entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())) {
+        let path = source.name.root().join(&entry.path().strip_prefix(&source.root)?.to_string_lossy());
         if purged.covers_last_at(&path) {
             fs::remove_file(entry.path())?;
             continue;
         }
-        let Some(old) = text_of(&entry.path()) else { continue };
+        let Some(old) = text_of(entry.path()) else { continue };
         let clean = |text: &str| privacy::mask(&purged.redact(text, &path)).text;
         let new = match source.url {
             Some(_) => clean(&old),
             None => old.lines().filter_map(|line| clean_turn(line, clean)).collect(),
         };
         if new != old {
-            replace_file(&entry.path(), new.as_bytes())?;
+            replace_file(entry.path(), new.as_bytes())?;
         }
     }
     Ok(())

@@ -135,9 +135,7 @@ pub(super) fn analyse_recorded(
 fn analyse(path: &DocPath, content: &Content, modified: Date, catalog: &Catalog) -> AnalysedDocument {
     let parse = || {
         let mut document = formats::parse(path, content, modified);
-        if document.metadata.projects.is_empty() {
-            document.metadata.projects.extend(catalog.project(path).map(str::to_owned));
-        }
+        catalog.complete(path, &mut document.metadata);
         Ok(AnalysedDocument::new(document))
     };
     catch_panic(parse).unwrap_or_else(|error| only_a_warning(&error))

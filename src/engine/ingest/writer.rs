@@ -380,6 +380,7 @@ impl Writer {
         let waiting = self.purge.take().map(|earlier| earlier.replies).unwrap_or_default();
         self.purge = Some(UnfinishedPurge::new(Stage::Begin, waiting));
         self.state.purge_failure = None;
+        self.state.purges += 1;
         let (catalog, _) = self.ledger.purge(&self.state.catalog, changes, cleanup)?;
         Ok(catalog)
     }
@@ -477,7 +478,8 @@ impl Writer {
         if let Some(index) = self.indexer.index() {
             self.state.index = index.clone();
         }
-        self.state.backlog = self.jobs.len() + self.indexer.lacking();
+        self.state.unindexed = self.indexer.lacking();
+        self.state.backlog = self.jobs.len() + self.state.unindexed;
         self.state.is_purging = self.purge.is_some() && self.state.purge_failure.is_none();
         self.state.uncompared = self.jobs.uncompared();
         self.state.background_images = self.jobs.background_images();
@@ -513,6 +515,7 @@ impl Writer {
         }
         self.ticks += 1;
         let is_quiet = self.last_write.elapsed() >= TICK && !self.jobs.has_work();
+        self.followers.iter().for_each(|follower| follower.tick(is_quiet));
         self.save(if is_quiet { Occasion::Quiet } else { Occasion::Busy })
     }
 
@@ -569,7 +572,8 @@ impl Writer {
         let mut snapshot = Snapshot::clone(&self.snapshots.latest());
         snapshot.generation = self.state.generation;
         snapshot.failure = self.state.failure.clone();
-        self.snapshots.publish(snapshot);
+        self.snapshots.publish(snapshot.clone());
+        self.followers.iter().for_each(|follower| follower.published(&snapshot, &[]));
         self.ingest.changed_paths.set_writer_failing();
     }
 }

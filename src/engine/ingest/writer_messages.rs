@@ -46,6 +46,9 @@ pub(crate) trait Follower: Send + Sync {
     /// `unembedded` are the versions that may lack vectors, oldest first. This must not block.
     fn published(&self, snapshot: &Snapshot, unembedded: &[EventId]);
 
+    /// It is called about once a second. `is_quiet` says that nothing has been written since the last time.
+    fn tick(&self, _is_quiet: bool) {}
+
     /// The user has asked for derived data to be made again. This must not block.
     fn rebuild(&self) {}
 

@@ -48,6 +48,14 @@ pub(crate) fn kind_named(label: &str) -> Option<(MarkKind, bool)> {
     Some((kind, false))
 }
 
+/// The words after a label such as `Rule:`, or all of them if they have none.
+pub(crate) fn without_label(words: &str) -> &str {
+    match words.split_once(": ") {
+        Some((label, rest)) if kind_named(label).is_some() => rest.trim_start(),
+        _ => words,
+    }
+}
+
 /// `given` is what a checkbox or a heading makes of the line.
 pub(crate) fn in_line(line: &[Token], given: Option<(MarkKind, bool)>) -> Vec<FoundMark> {
     let (mut found, mut start) = (Vec::<FoundMark>::new(), 0);

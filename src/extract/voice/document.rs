@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{bylines, lines, mail};
 use crate::{
     formats::{self, inert},
-    model::{Authorship, Content, ContentKind, DocPath, Identity, Metadata, Source, Trust, Version, Voice, speakers},
+    model::{Authorship, Content, ContentKind, DocPath, Identity, Metadata, ScopeKey, Source, Trust, Voice, speakers},
 };
 
 /// Folders that hold copies of what others wrote.
@@ -34,11 +34,14 @@ pub struct Placement<'a> {
     /// `None` for the inbox, the hooks and other devices.
     pub source: Option<&'a Source>,
     pub authorship: Authorship,
+    /// The scope whose view is being compiled, if any is.
+    pub scope: Option<&'a ScopeKey<'a>>,
 }
 
-impl<'a> Placement<'a> {
-    pub fn new(source: Option<&'a Source>, version: &Version) -> Self {
-        Self { source, authorship: version.authorship }
+impl Placement<'_> {
+    /// Outside its own scope, a scoped writer's word is not taken for the user's, so it can't unsettle anything there.
+    pub(crate) fn is_out_of_its_scope(self, path: &DocPath) -> bool {
+        path.scoped_part().is_some_and(|part| !self.scope.is_some_and(|scope| scope.covers(&part.key)))
     }
 
     fn trust(self) -> Trust {
@@ -48,6 +51,11 @@ impl<'a> Placement<'a> {
 
 /// The most that a file can be trusted, by its place and its kind. Its text may lower that.
 pub(crate) fn of_file(path: &DocPath, kind: ContentKind, placement: Placement) -> Voice {
+    let most = if placement.is_out_of_its_scope(path) { Voice::Unsure } else { Voice::User };
+    by_place_and_kind(path, kind, placement).max(most)
+}
+
+fn by_place_and_kind(path: &DocPath, kind: ContentKind, placement: Placement) -> Voice {
     let is_own = placement.trust() == Trust::Own;
     let is_in_repository = placement.source.is_some_and(|source| source.repository.is_some());
     let has_folder = |names: &[&str]| {

@@ -84,7 +84,12 @@ pub fn digest(path: &DocPath, content: &Content, context: DocumentContext) -> Di
     if content.kind.is_shared() {
         return received::digest(formats::title_of(path), SharedDocument::recorded(&content.text));
     }
-    let metadata = formats::describe(path, content);
+    let mut metadata = formats::describe(path, content);
+    let is_out_of_its_scope = context.placement.is_out_of_its_scope(path);
+    // Within a scope that names no project, a note may have any, since it is seen only there.
+    if let Some(part) = path.scoped_part().filter(|part| is_out_of_its_scope || part.key.names_projects()) {
+        part.key.confine(&mut metadata.projects);
+    }
     let mut walker = Walker {
         when: formats::date_of_path(path, context.modified),
         saved: context.modified,
@@ -121,6 +126,10 @@ pub fn digest(path: &DocPath, content: &Content, context: DocumentContext) -> Di
     }
     let work = std::mem::take(&mut walker.work);
     let mut digest = walker.finish(metadata);
+    if is_out_of_its_scope {
+        // It must not become an entity's own note, which would give that page its lead.
+        digest.names.iter_mut().for_each(|usage| Arc::make_mut(usage).home = None);
+    }
     if content.kind.has_turns() && digest.voice == Voice::User && !path.is_history() {
         digest.work = work.finish(formats::parse_heading(&content.text).branch);
     }

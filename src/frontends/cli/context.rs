@@ -15,7 +15,7 @@ use crate::{
     formats::inert,
     model::CurrentProject,
     sources::git,
-    store::Layout,
+    store::{Access, Layout},
 };
 
 /// So much more than a limit is read, so that the daemon sees that the limit is passed.
@@ -27,6 +27,8 @@ pub(crate) struct Cli {
     /// What the process exits with if the command gives no error.
     pub exit_code: u8,
     pub working_folder: Option<PathBuf>,
+    /// While this is set, every call sees only that scope.
+    pub access: Option<Access>,
     terminal: Terminal,
     /// These are loaded when they are first needed.
     settings: Option<Settings>,
@@ -52,7 +54,15 @@ impl Terminal {
 
 impl Cli {
     pub(super) fn new(store: Option<PathBuf>, terminal: Terminal) -> Self {
-        Self { store, exit_code: 0, working_folder: env::current_dir().ok(), terminal, settings: None, client: None }
+        Self {
+            store,
+            exit_code: 0,
+            working_folder: env::current_dir().ok(),
+            access: None,
+            terminal,
+            settings: None,
+            client: None,
+        }
     }
 
     #[cfg(test)]
@@ -94,13 +104,15 @@ impl Cli {
     }
 
     pub(crate) fn call<C: Call>(&mut self, call: C) -> Result<C::Reply> {
-        self.client()?.call(call)
+        let access = self.access.clone();
+        self.client()?.call_within(access.as_ref(), call)
     }
 
     /// Makes a call that may take long, with a spinner that says `what` is being done.
     pub(crate) fn call_showing<C: Call>(&mut self, what: &'static str, call: C) -> Result<C::Reply> {
+        let access = self.access.clone();
         let client = self.client()?;
-        progress::while_doing(what, || client.call(call))
+        progress::while_doing(what, || client.call_within(access.as_ref(), call))
     }
 
     pub(super) fn warn_of_differing_settings(&mut self) {

@@ -5,6 +5,7 @@ mod agent_files;
 mod agent_log;
 mod commands;
 mod context;
+mod only;
 mod paths;
 mod progress;
 mod reminder;
@@ -47,8 +48,22 @@ pub(crate) fn run_in(cli: &mut Cli, arguments: &[OsString]) -> u8 {
 }
 
 /// Options may follow a query. A word such as `--dry-run`, which is no option of `search`, is a part of the query.
+///
+/// `--only` takes every word after it, so the last is given back if the command lacks its folder or its name.
 fn parse(arguments: &[OsString]) -> Result<CommandLine, clap::Error> {
-    CommandLine::try_parse_from(arguments).or_else(|_| {
+    CommandLine::try_parse_from(arguments).or_else(|error| {
+        if error.kind() == clap::error::ErrorKind::MissingRequiredArgument
+            && let Some(only) = arguments.iter().rposition(|word| word == "--only")
+            && let filters =
+                arguments[only + 1..].iter().take_while(|word| !word.as_encoded_bytes().starts_with(b"-")).count()
+            && filters > 1
+            && !arguments[only + filters].as_encoded_bytes().contains(&b':')
+        {
+            let mut reordered = arguments.to_vec();
+            let last = reordered.remove(only + filters);
+            reordered.extend(["--".into(), last]);
+            return CommandLine::try_parse_from(reordered);
+        }
         let allow_hyphens = |search: clap::Command| search.mut_arg("text", |text| text.allow_hyphen_values(true));
         let lenient = CommandLine::command().mut_subcommand("search", allow_hyphens);
         CommandLine::from_arg_matches(&lenient.try_get_matches_from(arguments)?)

@@ -25,7 +25,7 @@ use crate::{
         brief::Brief,
         remember::{LONGEST_NOTE, Remember},
     },
-    store::Layout,
+    store::{Access, Layout},
     tree::ResultFile,
 };
 
@@ -45,6 +45,7 @@ type Shared = State<Arc<Server>>;
 struct Caller {
     name: String,
     read_only: bool,
+    access: Option<Access>,
 }
 
 /// The fields of any request.
@@ -115,7 +116,8 @@ async fn check_token(State(server): Shared, mut request: Request, next: Next) ->
     if length > Some(LONGEST_NOTE) {
         return Error::new(ErrorKind::TooLarge, "the request is too large", hint_on_size()).into_response();
     }
-    request.extensions_mut().insert(Caller { name, read_only: grant.read_only });
+    let access = grant.scope.map(|scope| Access { scope, writer: name.clone() });
+    request.extensions_mut().insert(Caller { name, read_only: grant.read_only, access });
     next.run(request).await
 }
 
@@ -124,26 +126,51 @@ fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
-async fn search(server: Shared, Query(fields): Query<Fields>) -> Result<Response, Error> {
+async fn search(
+    server: Shared,
+    Extension(caller): Extension<Caller>,
+    Query(fields): Query<Fields>,
+) -> Result<Response, Error> {
     if fields.q.trim().is_empty() {
         return Err(Error::invalid("the query is empty", "give it as ?q="));
     }
     let is_json = !matches!(fields.format.as_deref(), Some("md" | "markdown"));
     let call =
         calls::Search { text: fields.q, file: ResultFile::of_search(fields.deep, is_json), explain: false, here: None };
-    reply(server, if is_json { JSON } else { TEXT }, move |pool| Ok(pool.call(call)?.text.into())).await
+    reply(server, if is_json { JSON } else { TEXT }, move |pool| {
+        Ok(pool.call(caller.access.as_ref(), call)?.text.into())
+    })
+    .await
 }
 
-async fn read(server: Shared, Query(Fields { path, .. }): Query<Fields>) -> Result<Response, Error> {
-    reply(server, TEXT, move |pool| Ok(pool.call(calls::ReadMasked { path })?.0)).await
+async fn read(
+    server: Shared,
+    Extension(caller): Extension<Caller>,
+    Query(Fields { path, .. }): Query<Fields>,
+) -> Result<Response, Error> {
+    reply(server, TEXT, move |pool| Ok(pool.call(caller.access.as_ref(), calls::ReadMasked { path })?.0)).await
 }
 
-async fn list(server: Shared, Query(Fields { path, .. }): Query<Fields>) -> Result<Response, Error> {
-    reply(server, TEXT, move |pool| Ok(wording::listing(&pool.call(calls::ListMasked { path })?).into())).await
+async fn list(
+    server: Shared,
+    Extension(caller): Extension<Caller>,
+    Query(Fields { path, .. }): Query<Fields>,
+) -> Result<Response, Error> {
+    reply(server, TEXT, move |pool| {
+        Ok(wording::listing(&pool.call(caller.access.as_ref(), calls::ListMasked { path })?).into())
+    })
+    .await
 }
 
-async fn brief(server: Shared, Query(Fields { project, .. }): Query<Fields>) -> Result<Response, Error> {
-    reply(server, TEXT, move |pool| Ok(pool.call(Brief { project, here: None, keeps_to_project: false })?.into())).await
+async fn brief(
+    server: Shared,
+    Extension(caller): Extension<Caller>,
+    Query(Fields { project, .. }): Query<Fields>,
+) -> Result<Response, Error> {
+    reply(server, TEXT, move |pool| {
+        Ok(pool.call(caller.access.as_ref(), Brief { project, here: None, keeps_to_project: false })?.into())
+    })
+    .await
 }
 
 /// The body is the note itself, or JSON with `text`, `project`, `kind` and `replaces`.
@@ -172,7 +199,7 @@ async fn remember(
     };
     let kind = kind.as_deref().map(str::parse).transpose()?;
     let call = Remember { text, author: caller.name, kind, replaces, project, all_projects: false, here: None };
-    reply(server, JSON, move |pool| Ok(serde_json::to_vec(&pool.call(call)?)?)).await
+    reply(server, JSON, move |pool| Ok(serde_json::to_vec(&pool.call(caller.access.as_ref(), call)?)?)).await
 }
 
 fn unreadable_body(rejection: BytesRejection) -> Error {

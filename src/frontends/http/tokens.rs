@@ -12,10 +12,15 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use crate::{error::Error, store::Layout};
+use crate::{
+    error::Error,
+    store::{Layout, Scope},
+};
 
 const MAX_NAME_BYTES: usize = 60;
 const SECRET_BYTES: usize = 32;
+/// A server of a release without scopes can't read such a hash, so it refuses the token and does not serve it everything.
+const SCOPED: &str = "scoped:";
 
 /// The grant of each token, by the token's name. That name is also the author of what is written with the token.
 pub(crate) struct Tokens(pub BTreeMap<String, Grant>);
@@ -23,9 +28,11 @@ pub(crate) struct Tokens(pub BTreeMap<String, Grant>);
 /// What is kept about one token.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Grant {
-    /// The token's BLAKE3 hash, in hexadecimal.
+    /// The token's BLAKE3 hash, in hexadecimal. That of a scoped token has [`SCOPED`] before it.
     hash: String,
     pub read_only: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
 }
 
 impl Tokens {
@@ -41,7 +48,7 @@ impl Tokens {
     }
 
     /// Returns the new token, which can't be shown again.
-    pub(crate) fn create(layout: &Layout, name: &str, read_only: bool) -> Result<String> {
+    pub(crate) fn create(layout: &Layout, name: &str, read_only: bool, scope: Option<Scope>) -> Result<String> {
         ensure!(
             is_valid_name(name),
             Error::invalid(format!("{name:?} can't name a token"), "use letters, digits, - and _")
@@ -54,7 +61,8 @@ impl Tokens {
                 !grants.contains_key(name),
                 Error::invalid(format!("there is a token named {name} already"), "`skc token revoke` it first")
             );
-            grants.insert(name.into(), Grant { hash: blake3::hash(token.as_bytes()).to_string(), read_only });
+            let hash = format!("{}{}", prefix_for(scope.as_ref()), blake3::hash(token.as_bytes()));
+            grants.insert(name.into(), Grant { hash, read_only, scope });
             Ok(())
         })?;
         Ok(token)
@@ -74,7 +82,9 @@ impl Tokens {
     /// Returns the name and the grant of a token. It compares values of `blake3::Hash`, which takes constant time.
     pub(crate) fn find(self, token: &str) -> Option<(String, Grant)> {
         let hash = blake3::hash(token.as_bytes());
-        self.0.into_iter().find(|(_, grant)| grant.hash.parse::<blake3::Hash>().is_ok_and(|known| known == hash))
+        let hash_of =
+            |grant: &Grant| grant.hash.strip_prefix(prefix_for(grant.scope.as_ref()))?.parse::<blake3::Hash>().ok();
+        self.0.into_iter().find(|(_, grant)| hash_of(grant) == Some(hash))
     }
 
     /// Loads the grants, applies `change`, and replaces the file atomically.
@@ -90,6 +100,10 @@ impl Tokens {
         file.persist(layout.tokens())?.sync_all()?;
         Ok(())
     }
+}
+
+fn prefix_for(scope: Option<&Scope>) -> &'static str {
+    if scope.is_some() { SCOPED } else { "" }
 }
 
 fn is_valid_name(name: &str) -> bool {

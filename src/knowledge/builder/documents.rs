@@ -1,6 +1,6 @@
 //! Compares two versions of a document, to update the indexes and to tell which inputs of pages have changed.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use jiff::civil::Date;
 use rustc_hash::FxHashSet;
@@ -9,7 +9,7 @@ use crate::{
     extract::{Digest, Matter, Quote, Usage},
     knowledge::{
         contents::Knowledge,
-        document::{Conversation, Document, FixesOfDocument, MarksOfDocument},
+        document::{Conversation, Document, FixesOfDocument, MarksOfDocument, RankInDay},
         succession::{Pending, Stated, Succession},
         view::Input,
     },
@@ -107,27 +107,35 @@ impl<'a> Change<'a> {
 
     /// Updates the index of the days that each document has something from.
     pub(super) fn update_days(&self, knowledge: &mut Knowledge, changed: &mut FxHashSet<Input>) {
-        for quotes in &self.before.days {
-            let date = quotes[0].date;
-            let quotes_after = quotes_on(self.after, date);
-            if quotes_after.is_none() {
-                knowledge.days.remove(&(date, self.path.clone()));
-                changed.insert(Input::Calendar);
-            }
-            if !self.is_same_origin || quotes_after != Some(quotes) {
+        let keys_of = |document: Option<&Document>| -> BTreeSet<(Date, RankInDay, DocPath)> {
+            let days = document
+                .into_iter()
+                .flat_map(|document| document.digest.days.iter().map(move |quotes| (document, &quotes[0])));
+            days.map(|(document, first)| (first.date, RankInDay::of(&document.origin, first), self.path.clone()))
+                .collect()
+        };
+        let (before, after) = (keys_of(self.old), keys_of(self.new));
+        for key in before.difference(&after) {
+            knowledge.days.remove(key);
+        }
+        for key in after.difference(&before) {
+            knowledge.days.insert(key.clone(), ());
+        }
+        if before != after {
+            changed.insert(Input::Calendar);
+        }
+        for &(date, ..) in before.union(&after) {
+            if !self.is_same_origin || quotes_on(self.before, date) != quotes_on(self.after, date) {
                 changed.insert(Input::Day(date));
             }
         }
-        for quotes in &self.after.days {
-            let date = quotes[0].date;
-            let quotes_before = quotes_on(self.before, date);
-            if quotes_before.is_none() {
-                knowledge.days.insert((date, self.path.clone()), ());
-                changed.insert(Input::Calendar);
-            }
-            if !self.is_same_origin || quotes_before != Some(quotes) {
-                changed.insert(Input::Day(date));
-            }
+    }
+
+    pub(super) fn update_speeches(&self, knowledge: &mut Knowledge) {
+        if !self.after.speeches.is_empty() {
+            knowledge.with_speeches.insert(self.path.clone(), ());
+        } else if !self.before.speeches.is_empty() {
+            knowledge.with_speeches.remove(self.path);
         }
     }
 

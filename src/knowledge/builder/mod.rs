@@ -175,20 +175,27 @@ impl KnowledgeBuilder {
 
     /// Stores again each document in which other statements are now withdrawn, or may have former ids.
     fn store_affected_again(&mut self, withdrawals: Withdrawals, decided_ids: DecidedIds) {
-        if withdrawals == self.withdrawals && decided_ids == self.decided_ids {
-            return;
-        }
+        let subjects = decided_ids.differing_subjects(&self.decided_ids);
+        // Only a fact has a subject by which its documents can be looked up.
+        let may_be_anywhere = withdrawals != self.withdrawals || subjects.contains(&NameKey::of(""));
         self.withdrawals = withdrawals;
         let previous_ids = mem::replace(&mut self.decided_ids, decided_ids);
         let before = self.knowledge.clone();
-        for (path, document) in before.documents.iter() {
+        let is_affected = |path: &DocPath, document: &Document| {
             let restored = self.decided_ids.restored(document.full_digest());
             let digest = restored.as_ref().unwrap_or(document.full_digest());
-            if self.decided_ids.differ_for(&previous_ids, document.full_digest())
+            self.decided_ids.differ_for(&previous_ids, document.full_digest())
                 || self.withdrawals.in_digest(path, digest) != before.withdrawn_from(path)
-            {
-                self.store(document.origin.clone(), document.full_digest().clone(), document.boilerplate.clone());
-            }
+        };
+        let affected: BTreeSet<DocPath> = if may_be_anywhere {
+            before.documents.keys_where(is_affected).into_iter().collect()
+        } else {
+            let paths =
+                subjects.into_iter().flat_map(|subject| before.uses_of_name(subject)).map(|(origin, _)| &origin.path);
+            paths.filter(|path| is_affected(path, &before.documents[path])).cloned().collect()
+        };
+        for document in affected.iter().map(|path| &before.documents[path]) {
+            self.store(document.origin.clone(), document.full_digest().clone(), document.boilerplate.clone());
         }
     }
 
@@ -250,6 +257,7 @@ impl KnowledgeBuilder {
         change.update_succession(&mut self.knowledge.succession, &mut self.pending_links);
         change.update_replaced_ids(&mut self.knowledge, &mut self.touched_ids);
         change.update_days(&mut self.knowledge, &mut self.changed);
+        change.update_speeches(&mut self.knowledge);
         change.update_brief_indexes(&mut self.knowledge, &mut self.changed);
         change.update_answers(&mut self.knowledge, &mut self.changed);
     }

@@ -129,7 +129,7 @@ fn date_of_change(winner: &Fact, loser: &Fact, subject: NameKey) -> Option<When>
     } else {
         !winner.is_foreign() || loser.is_foreign()
     };
-    if !may_overrule {
+    if !may_overrule || !loser.evidence.iter().all(|said| change.origin.may_end(&said.origin)) {
         return None;
     }
     let changed = change.claim.since();

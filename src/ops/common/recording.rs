@@ -11,6 +11,7 @@ use crate::{
 pub(crate) fn record(ingest: &Ingest, compiler: &Compiler, changes: Vec<Change>) -> Result<()> {
     ingest.record(changes)?;
     compiler.wait_for_writes();
+    compiler.wait_for_scopes();
     ingest.barrier();
     Ok(())
 }

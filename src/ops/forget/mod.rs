@@ -19,6 +19,7 @@ use crate::{
     error::Error,
     formats,
     model::{Content, DocPath, EventId, ForgetId, Traces, UserDecision, Version},
+    privacy::Sieve,
     store::{Catalog, Change, Cleanup, ForgetFilter, History, LedgerReader, Survey, Trash},
 };
 
@@ -80,7 +81,7 @@ impl Operation for Forget {
             .as_ref()
             .map_or_else(|| ForgetId::of(&traced.traces, EventId::default().next()), |earlier| earlier.id);
         let filter = ForgetFilter::of(id, &traced.traces);
-        let (affected, mut survey) = self.survey(&store.ledger, &snapshot.catalog, &history, id, &traced.traces)?;
+        let (affected, mut survey) = self.survey(&store.ledger, &snapshot.catalog, &history, id, &traced)?;
         let mut report = ForgetReport {
             subject: traced.subject,
             files: affected.iter().map(|(path, _)| path.file()).collect(),
@@ -193,15 +194,20 @@ impl Forget {
         catalog: &Catalog,
         history: &History,
         id: ForgetId,
-        traces: &Traces,
+        Traced { traces, wordings, .. }: &Traced,
     ) -> Result<(Vec<(DocPath, Version)>, Survey)> {
         let changes = |filter: &ForgetFilter, path: &DocPath, content: &Content| {
             filter.redacted(path, content).is_some() || (self.remasks() && formats::masked(content) != *content)
         };
         let mut all = ForgetFilter::of_all(catalog.decisions.iter());
         all.add(id, traces);
-        let is_covered = |path: &DocPath, version: &Version| all.covers(path, version.hash);
-        let found = ledger.versions_where(history, is_covered, |path, content| changes(&all, path, content))?;
+        let sieve = wordings.as_ref().map(Sieve::new).transpose()?;
+        let passes = |text: &str| sieve.as_ref().is_none_or(|sieve| sieve.passes(text));
+        let is_covered = |path: &DocPath, version: &Version| {
+            all.covers_by_hash(path, version.hash) || (passes(path.as_str()) && all.is_in_name(path))
+        };
+        let is_changed = |path: &DocPath, content: &Content| passes(&content.text) && changes(&all, path, content);
+        let found = ledger.versions_where(&history.versions, is_covered, is_changed)?;
 
         let new = ForgetFilter::of(id, traces);
         let mut affected = Vec::new();

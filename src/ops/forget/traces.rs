@@ -23,7 +23,7 @@ use crate::{
     knowledge::{Entity, Fact, Item, Knowledge},
     model::{DocPath, EventId, FactId, ForgetId, NameKey, Reach, Tombstone, Traces, UserText, Version, speakers},
     ops::common::earlier_forget::EarlierForget,
-    privacy::{narrowed_to_heading, tombstone},
+    privacy::{Sieve, Wordings, narrowed_to_heading, tombstone},
     store::{ForgetFilter, Store},
 };
 
@@ -56,6 +56,8 @@ pub(super) struct Traced {
     /// The facts among the traces that other devices know of.
     pub shared_facts: Vec<(NameKey, FactId)>,
     pub lookalikes: BTreeSet<DocPath>,
+    /// The words behind all the hashes of the traces, if they are known.
+    pub wordings: Option<Wordings>,
 }
 
 impl Traced {
@@ -66,6 +68,7 @@ impl Traced {
             traces: Traces::default(),
             shared_facts: Vec::new(),
             lookalikes: BTreeSet::new(),
+            wordings: None,
         }
     }
 
@@ -89,6 +92,7 @@ pub(super) struct Tracer<'a> {
 struct Phrases {
     anywhere: FxHashSet<Tombstone>,
     by_document: BTreeMap<DocPath, FxHashSet<Tombstone>>,
+    wordings: Wordings,
 }
 
 impl Tracer<'_> {
@@ -98,7 +102,11 @@ impl Tracer<'_> {
         };
         let mut traced = Traced::new(Subject::Words, format!("some text, on {},", self.store.clock.today()));
         traced.traces.phrases.push(phrase);
-        traced.traces.phrases.extend(self.longer_words(words)?);
+        // A sieve finds a word within a longer one too.
+        let mut wordings = Wordings::default();
+        wordings.add_phrase(words);
+        traced.traces.phrases.extend(self.longer_words(words, &Sieve::new(&wordings)?)?);
+        traced.wordings = Some(wordings);
         Ok(traced)
     }
 
@@ -144,10 +152,11 @@ impl Tracer<'_> {
         if !paths.contains(document) {
             traced.traces.documents.push(document.hash());
         }
-        let Fingerprinted { fingerprints, lookalikes } =
+        let Fingerprinted { fingerprints, lookalikes, wordings } =
             self.fingerprint(paths.into_iter().map(|path| (path, Vec::new())).collect())?;
         traced.traces.fingerprints = fingerprints;
         traced.lookalikes = lookalikes;
+        traced.wordings = Some(wordings);
         Ok(Some(traced))
     }
 
@@ -165,6 +174,7 @@ impl Tracer<'_> {
             let is_ordinary_word =
                 !name.contains(' ') && (name.len() < 3 || extract::is_ordinary(&name.to_lowercase()));
             phrases.anywhere.extend(tombstone(name, if is_ordinary_word { Reach::CasedName } else { Reach::Name }));
+            phrases.wordings.add_phrase(name);
         }
         self.finish(traced, phrases)
     }
@@ -216,6 +226,7 @@ impl Tracer<'_> {
 
     fn add_quote(&self, phrases: &mut Phrases, path: &DocPath, quote: &Quote, holds_anywhere: bool) -> Result<()> {
         let Some(mut phrase) = tombstone(&quote.text, Reach::Words) else { return Ok(()) };
+        phrases.wordings.add_phrase(&quote.text);
         if holds_anywhere {
             phrases.anywhere.insert(phrase);
             return Ok(());
@@ -231,7 +242,7 @@ impl Tracer<'_> {
     }
 
     /// Adds the phrases, and a fingerprint of each document that has phrases of its own or is named with forgotten words.
-    fn finish(&self, mut traced: Traced, phrases: Phrases) -> Result<Traced> {
+    fn finish(&self, mut traced: Traced, mut phrases: Phrases) -> Result<Traced> {
         for ids in [&mut traced.traces.facts, &mut traced.shared_facts] {
             ids.sort_unstable();
             ids.dedup();
@@ -239,21 +250,31 @@ impl Tracer<'_> {
         traced.traces.phrases = phrases.anywhere.into_iter().collect();
         let filter = ForgetFilter::of(ForgetId::of(&traced.traces, EventId::default()), &traced.traces);
 
-        let named = self.snapshot.catalog.documents().filter(|(path, _)| filter.is_in_name(path));
-        let mut documents: Vec<_> = named.map(|(path, _)| (path, Vec::new())).collect();
+        let sieve = Sieve::new(&phrases.wordings)?;
+        let is_named = |path: &&DocPath| {
+            sieve.passes(path.as_str()) && filter.is_in_name(path) && self.snapshot.catalog.version(path).is_some()
+        };
+        let named: BTreeSet<&DocPath> = self.versions.iter().map(|(path, _)| path).filter(is_named).collect();
+        let mut documents: Vec<_> = named.into_iter().map(|path| (path, Vec::new())).collect();
         for (path, own_phrases) in phrases.by_document.iter().filter(|(path, _)| !filter.is_in_name(path)) {
             documents.push((path, own_phrases.iter().copied().collect()));
         }
-        traced.traces.fingerprints = self.fingerprint(documents)?.fingerprints;
+        let Fingerprinted { fingerprints, wordings, .. } = self.fingerprint(documents)?;
+        traced.traces.fingerprints = fingerprints;
+        phrases.wordings.add_all(wordings);
+        traced.wordings = Some(phrases.wordings);
         Ok(traced)
     }
 
     fn fingerprint(&self, documents: Vec<(&DocPath, Vec<Tombstone>)>) -> Result<Fingerprinted> {
+        if documents.is_empty() {
+            return Ok(Fingerprinted::default());
+        }
         Fingerprinter::new(&self.store.ledger, self.snapshot, self.versions).fingerprint(documents)
     }
 
     /// The longer words on record that have `word` in them. A secret may be a part of one, where its own hash would not find it.
-    fn longer_words(&self, word: &str) -> Result<FxHashSet<Tombstone>> {
+    fn longer_words(&self, word: &str, sieve: &Sieve) -> Result<FxHashSet<Tombstone>> {
         let word = word.trim().to_lowercase();
         let is_short_and_plain = word.len() < SHORTEST_PART_OF_A_WORD && word.chars().all(char::is_alphabetic);
         if is_short_and_plain || !word.chars().all(char::is_alphanumeric) {
@@ -265,7 +286,9 @@ impl Tracer<'_> {
                 text.split(|c: char| !c.is_alphanumeric()).filter(|own| own.len() > word.len() && own.contains(&word));
             Ok(longer.filter_map(|own| tombstone(own, Reach::Words)).collect())
         };
-        let found: Vec<Vec<Tombstone>> = self.versions.par_iter().map(in_version).collect::<Result<_>>()?;
+        let may_have_it =
+            self.store.ledger.versions_where(self.versions, |_, _| false, |_, text| sieve.passes(&text.text))?;
+        let found: Vec<Vec<Tombstone>> = may_have_it.into_par_iter().map(in_version).collect::<Result<_>>()?;
         Ok(found.into_iter().flatten().collect())
     }
 

@@ -8,7 +8,7 @@ mod statement;
 
 use std::{io, path::Path, time::Duration};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
@@ -23,9 +23,9 @@ use super::{
 };
 use crate::{
     engine::Engine,
-    error::Error,
+    error::{Error, ErrorKind},
     formats::inert,
-    model::{CurrentProject, DocPath, Hash, NameKey, ShortId},
+    model::{CurrentProject, DocPath, Hash, NameKey, ScopeKey, ShortId},
     store::create_parents,
 };
 
@@ -53,7 +53,10 @@ impl Operation for Remember {
     /// Only some requests need knowledge before they write, and those wait by themselves.
     const WAITS_FOR: WaitsFor = WaitsFor::Nothing;
 
-    fn perform(self, engine @ Engine { store, snapshots, pages, ingest, compiler, .. }: &Engine) -> Result<Remembered> {
+    fn perform(
+        self,
+        engine @ Engine { store, snapshots, pages, ingest, compiler, scope, .. }: &Engine,
+    ) -> Result<Remembered> {
         check_text(&self.text)?;
         checks::is_not_purged(&self.text, &snapshots.latest().catalog)?;
         if self.replaces.is_some() {
@@ -64,6 +67,9 @@ impl Operation for Remember {
         let replaced_id = replaced.map(|old| ShortId::of(old.id()));
 
         let project = match (&self.project, &self.here, replaced) {
+            _ if let Some(scope) = scope => {
+                self.project_within(&scope.part.key, replaced.and_then(|old| old.project(&before.knowledge)), engine)?
+            }
             (Some(name), Some(here), _) if here.folder.is_named(name) => Some(store.projects.claim(&here.folder)),
             (Some(name), ..) => Some(name.clone()),
             _ if self.all_projects || note::states_project(&self.text) => None,
@@ -80,7 +86,10 @@ impl Operation for Remember {
 
         let now = TimeZone::system().to_datetime(store.clock.now());
         let name = format!("{} {}.md", now.strftime(DocPath::TIME_IN_NAME), Hash::of(&note).short());
-        let path = DocPath::new(DocPath::REMEMBERED).join(&inert::file_stem(&self.author)).join(&name);
+        let path = match scope {
+            Some(scope) => scope.inbox().join(&name),
+            None => DocPath::new(DocPath::REMEMBERED).join(&inert::file_stem(&self.author)).join(&name),
+        };
         let on_disk = store.layout.inbox().join(path.relative());
         create_parents(store.layout.root(), Path::new(path.as_str()))
             .and_then(|()| write_new(&on_disk, &note))
@@ -89,7 +98,30 @@ impl Operation for Remember {
 
         engine.barrier();
         compiler.wait_for_published(PATIENCE);
-        Ok(Remembered::of(&pages.knowledge().knowledge, path, project, replaced_id.as_ref()))
+        let written = snapshots.latest().as_written(&path);
+        Ok(Remembered {
+            path: written,
+            ..Remembered::of(&pages.knowledge().knowledge, path, project, replaced_id.as_ref())
+        })
+    }
+}
+
+impl Remember {
+    /// The project of a scoped writer's note, which must be one of the scope's if that names any.
+    fn project_within(&self, scope: &ScopeKey, of_replaced: Option<&str>, engine: &Engine) -> Result<Option<String>> {
+        let own: Vec<_> = scope.projects().collect();
+        if let Some(name) = self.project.as_ref().filter(|name| !own.is_empty() && !scope.has_project(name)) {
+            let hint = format!("leave the project out, or give one of: {}", own.join(", "));
+            bail!(Error::new(ErrorKind::Forbidden, format!("the project {name} is outside this scope"), hint));
+        }
+        let here = self
+            .here
+            .as_ref()
+            .filter(|here| here.is_repository)
+            .map(|here| engine.store.projects.name_of(&here.folder));
+        let may_default = !self.all_projects && !note::states_project(&self.text);
+        let defaults = [of_replaced.map(str::to_owned), here].into_iter().flatten().filter(|_| may_default);
+        Ok(self.project.clone().into_iter().chain(defaults).find(|name| own.is_empty() || scope.has_project(name)))
     }
 }
 

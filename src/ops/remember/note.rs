@@ -119,10 +119,7 @@ fn without_label(words: &str) -> &str {
     if has_checkbox(words) {
         return &words["[ ] ".len()..];
     }
-    match words.split_once(": ") {
-        Some((label, rest)) if extract::kind_named(label).is_some() => rest.trim_start(),
-        _ => words,
-    }
+    extract::without_label(words)
 }
 
 #[cfg(test)]

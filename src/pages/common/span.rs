@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::{
     extract::representative,
     knowledge::{Cited, Knowledge, View},
-    model::{CitedSentence, Clock, DocPath, Period, Precision},
+    model::{CitedSentence, Clock, DocPath, Period},
     pages::builder::PageBuilder,
 };
 
@@ -136,9 +136,7 @@ impl Span {
     /// With `limits`, a week that straddles two months gives each month only that month's days.
     pub(crate) fn summary<'k>(self, view: &View<'k>, limits: Period) -> Vec<Cited<'k>> {
         let candidates: Vec<Cited> = match self {
-            Self::Day(date) => {
-                sentences_by_document(view, date).into_iter().take(MAX_DOCUMENTS_WEIGHED).flatten().collect()
-            }
+            Self::Day(date) => sentences_by_document(view, date).take(MAX_DOCUMENTS_WEIGHED).flatten().collect(),
             Self::Week(_) => self.parts(view, limits).into_iter().flat_map(|part| part.summary(view, limits)).collect(),
             Self::Month(_) | Self::Year(_) => {
                 self.parts(view, limits).into_iter().flat_map(|part| part.summary(view, self.period())).collect()
@@ -159,19 +157,13 @@ impl Span {
 }
 
 /// The sentences of each document of a day. The user's own documents come first, and then those that state the date.
-pub(crate) fn sentences_by_document<'k>(view: &View<'k>, date: Date) -> Vec<Vec<Cited<'k>>> {
-    let mut documents: Vec<_> = view.day(date).collect();
-    documents.sort_by_key(|(origin, quotes)| (origin.voice.is_foreign(), quotes[0].precision != Precision::Day));
-
+///
+/// A document is loaded only when it is reached, since a day on which a vault was copied has all of its notes.
+pub(crate) fn sentences_by_document<'k>(view: &View<'k>, date: Date) -> impl Iterator<Item = Vec<Cited<'k>>> + use<'k> {
     // A conversation may be there twice, from two exports or from a hook.
     let mut seen = FxHashSet::default();
-    let mut by_document = Vec::new();
-    for (origin, quotes) in documents {
-        let unseen: Vec<Cited> =
-            quotes.iter().filter(|quote| seen.insert(&quote.text)).map(|quote| Cited { origin, quote }).collect();
-        if !unseen.is_empty() {
-            by_document.push(unseen);
-        }
-    }
-    by_document
+    let by_document = view.day(date).map(move |(origin, quotes)| -> Vec<Cited> {
+        quotes.iter().filter(|quote| seen.insert(&quote.text)).map(|quote| Cited { origin, quote }).collect()
+    });
+    by_document.filter(|unseen| !unseen.is_empty())
 }

@@ -1,6 +1,9 @@
 //! Reads the ledger beside its writer.
 
-use std::path::PathBuf;
+use std::{
+    path::PathBuf,
+    sync::{Arc, Weak},
+};
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
@@ -9,7 +12,7 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
 use super::{Peer, RECOVERY, texts};
 use crate::{
     error::Error,
-    model::{Content, DocPath, EventId, Version},
+    model::{Content, DocPath, EventId, Hash, Version},
     store::Catalog,
 };
 
@@ -18,11 +21,21 @@ pub(crate) struct LedgerReader {
     path: PathBuf,
     /// The connections that no thread is using.
     idle: Mutex<Vec<Connection>>,
+    unrecorded: Mutex<Vec<(Hash, Weak<str>)>>,
 }
 
 impl LedgerReader {
     pub(crate) fn new(path: PathBuf) -> Self {
-        Self { path, idle: Mutex::default() }
+        Self { path, idle: Mutex::default(), unrecorded: Mutex::default() }
+    }
+
+    /// Lets a text that is not in the ledger be read as if it were, for as long as what this gives is kept.
+    pub(crate) fn lend(&self, text: &str) -> Arc<str> {
+        let text: Arc<str> = text.into();
+        let mut unrecorded = self.unrecorded.lock();
+        unrecorded.retain(|(_, text)| text.strong_count() > 0);
+        unrecorded.push((Hash::of(&*text), Arc::downgrade(&text)));
+        text
     }
 
     /// The text of a version, without what `catalog` says is forgotten.
@@ -53,6 +66,15 @@ impl LedgerReader {
 
     /// The text of a version as it was recorded, even if it is forgotten.
     pub(crate) fn unfiltered_content(&self, version: &Version) -> Result<Content> {
+        let lent = self
+            .unrecorded
+            .lock()
+            .iter()
+            .filter(|(hash, _)| *hash == version.hash)
+            .find_map(|(_, text)| text.upgrade());
+        if let Some(text) = lent {
+            return Ok(Content { kind: version.kind, text: text.to_string() });
+        }
         self.with(|db| texts::read_content(db, version)).context("reading the ledger")
     }
 

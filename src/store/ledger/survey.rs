@@ -41,13 +41,13 @@ impl LedgerReader {
         filter: &ForgetFilter,
     ) -> Result<Vec<&'h (DocPath, Version)>> {
         let is_covered = |path: &DocPath, version: &Version| filter.covers(path, version.hash);
-        self.versions_where(history, is_covered, |path, content| filter.redacted(path, content).is_some())
+        self.versions_where(&history.versions, is_covered, |path, content| filter.redacted(path, content).is_some())
     }
 
     /// The versions for which one of two tests holds. The second is given the text, and a damaged text passes it.
     pub(crate) fn versions_where<'h>(
         &self,
-        history: &'h History,
+        versions: &'h [(DocPath, Version)],
         by_version: impl Fn(&DocPath, &Version) -> bool + Sync,
         by_text: impl Fn(&DocPath, &Content) -> bool + Sync,
     ) -> Result<Vec<&'h (DocPath, Version)>> {
@@ -62,7 +62,7 @@ impl LedgerReader {
                 Ok(batch.iter().filter(is_found).collect::<Vec<_>>())
             })
         };
-        let found = history.versions.par_chunks(texts::BATCH_SIZE).map(in_batch);
+        let found = versions.par_chunks(texts::BATCH_SIZE).map(in_batch);
         Ok(found.collect::<Result<Vec<_>>>()?.concat())
     }
 }

@@ -11,8 +11,10 @@ use ignore::WalkBuilder;
 use jiff::SignedDuration;
 
 use super::{Trash, usage::Usage};
+use crate::model::SCOPED_FOLDER;
 
 const SCRATCH_KEPT_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
+const SCOPED_TOP_DEPTH: usize = 3;
 const BLOCK_BYTES: u64 = 4096;
 /// The owner needs these permissions on a folder to move files out of it.
 const OWNER_ACCESS: u32 = 0o700;
@@ -22,12 +24,16 @@ impl Trash {
     /// whole or not at all, since half of a checkout is of no use. It tries every entry, and returns the first error.
     pub(crate) fn sweep_scratch(&self) -> io::Result<()> {
         let cutoff = (self.clock.now() - SCRATCH_KEPT_FOR).as_second();
-        let mut outcome = Ok(());
-        for top in fs::read_dir(self.store.join("scratch"))? {
-            let swept = top.and_then(|top| self.sweep(&top.path(), cutoff));
-            outcome = outcome.and(swept);
-        }
-        outcome
+        let scratch = self.store.join("scratch");
+        let scoped = scratch.join(SCOPED_FOLDER);
+        let tops = fs::read_dir(&scratch)?.flatten().map(|top| top.path()).filter(|top| *top != scoped);
+        // Each scoped writer has a top of its own, in `scoped/<key>/<writer>/`.
+        let below =
+            WalkBuilder::new(&scoped).standard_filters(false).max_depth(Some(SCOPED_TOP_DEPTH)).build().flatten();
+        let scoped_tops = below.filter(|entry| entry.depth() == SCOPED_TOP_DEPTH).map(ignore::DirEntry::into_path);
+        let is_plain_folder = !scoped.is_symlink();
+        let all: Vec<PathBuf> = tops.chain(scoped_tops.filter(|_| is_plain_folder)).collect();
+        all.iter().map(|top| self.sweep(top, cutoff)).fold(Ok(()), io::Result::and)
     }
 
     /// `cutoff` is in seconds since 1970.

@@ -18,7 +18,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
     for path in args.paths {
-        let bytes = cli.call(Read { path: paths::in_tree(path) })?;
+        let bytes = cli.call(Read { path: paths::in_tree(path, cli) })?;
         cli.print(bytes.0)?;
     }
     Ok(())

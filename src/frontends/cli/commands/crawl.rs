@@ -38,7 +38,7 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
     match args.action {
         None if queued.is_empty() => cli.say("No link is waiting. Drop a link file into inbox/, or `skc add` a URL."),
         None => cli.say_each(queued.iter().map(|link| format!("{}  {}", link.url, link.file))),
-        Some(Action::Approve { links }) => fetch(approved(queued, &links)?, cli),
+        Some(Action::Approve { links }) => fetch(approved(queued, &links, cli)?, cli),
         Some(Action::Refresh) => {
             let sources = cli.call(GetStatus {})?.sources;
             fetch(sources.into_iter().filter_map(|source| source.url).collect(), cli)
@@ -47,17 +47,17 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
 }
 
 /// The addresses of the links that are named. With no names, all are approved.
-fn approved(mut queued: Vec<QueuedLink>, names: &[String]) -> Result<Vec<String>> {
-    if let Some(unknown) = names.iter().find(|name| !queued.iter().any(|link| is_named(link, name))) {
+fn approved(mut queued: Vec<QueuedLink>, names: &[String], cli: &Cli) -> Result<Vec<String>> {
+    if let Some(unknown) = names.iter().find(|name| !queued.iter().any(|link| is_named(link, name, cli))) {
         bail!(Error::invalid(format!("{unknown} is not waiting"), "`skc crawl` lists the links that are"));
     }
-    queued.retain(|link| names.is_empty() || names.iter().any(|name| is_named(link, name)));
+    queued.retain(|link| names.is_empty() || names.iter().any(|name| is_named(link, name, cli)));
     Ok(queued.into_iter().map(|link| link.url).collect())
 }
 
-fn is_named(link: &QueuedLink, name: &str) -> bool {
+fn is_named(link: &QueuedLink, name: &str, cli: &Cli) -> bool {
     link.url.trim_end_matches('/') == name.trim_end_matches('/')
-        || paths::in_tree(name.into()) == Path::new(link.file.as_str())
+        || paths::in_tree(name.into(), cli) == Path::new(link.file.as_str())
 }
 
 /// A page that fails does not keep the others from being fetched.

@@ -9,20 +9,24 @@ use std::{
     process::Command,
 };
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 
 use super::wait::{self, Stage};
 use crate::{
     daemon::calls,
     error::Error,
-    frontends::cli::{context::Cli, progress},
+    frontends::cli::{context::Cli, only::Only, progress},
     model::Hash,
     mount::point,
+    ops::progress::GetProgress,
     pages::{self, count},
     platform,
     sources::EXPORT_MANIFEST,
-    store::{Config, Interval, copies, replace_file},
+    store::{Access, Config, Interval, ScheduledExport, Scope, copies, replace_file},
 };
+
+/// The manifest has the scope under this key, which is the path of no exported file.
+const SCOPE_KEY: &str = "/scope";
 
 /// Write the generated part of the tree to a folder, as plain files
 #[derive(clap::Args)]
@@ -34,6 +38,8 @@ pub(crate) struct Args {
     /// Do so again this often while the daemon runs, such as 1h; `never` ends that
     #[arg(long, requires = "git", value_name = "INTERVAL")]
     every: Option<String>,
+    #[command(flatten)]
+    only: Only,
 }
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
@@ -45,7 +51,7 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
         !dir.starts_with(layout.root()),
         Error::invalid("an export can't be kept in the store", "export to a folder outside it")
     );
-    let schedule = |every| Config::set(&layout, "exports", &dir.to_string_lossy(), every);
+    let schedule = |export: Option<toml_edit::Value>| Config::set(&layout, "exports", &dir.to_string_lossy(), export);
     if let Some(every) = &args.every {
         if every == "never" {
             schedule(None)?;
@@ -54,15 +60,22 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
         Interval::try_from(every.clone())?;
     }
 
+    let scope = args.only.checked_scope(cli)?;
+
     // An export that the daemon has started may be under way.
     let lock = File::create(layout.derived().join("export.lock"))?;
     lock.lock()?;
-    let mut export = Export::open(&dir)?;
+    let mut export = Export::open(&dir, scope.clone())?;
     let earlier_files: Vec<PathBuf> = export.written.keys().cloned().collect();
     let with_history = if args.git { ", and its git history" } else { "" };
     copies::note(&layout, format!("the export {}{with_history}", dir.display()))?;
 
+    if let Some(scope) = &scope {
+        // This opens the scope, so that the wait covers it.
+        cli.client()?.call_within(Some(&Access::for_reading(scope.clone())), GetProgress { awaits_models: false })?;
+    }
     wait::until(Stage::Pages, cli)?;
+    cli.access = scope.clone().map(Access::for_reading);
     let paths = paths_to_export(args.git, cli)?;
     let updated = export.update(&paths, cli);
     // What was written before a failure must still be known as skc's own.
@@ -80,7 +93,7 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
         cli.say(if has_committed { "Committed." } else { "Nothing has changed since the last commit." })?;
     }
     if let Some(every) = &args.every {
-        schedule(Some(every))?;
+        schedule(Some(ScheduledExport::as_toml(every, scope)))?;
         cli.say(format!("The daemon does so again every {every}."))?;
     }
     Ok(())
@@ -112,10 +125,12 @@ struct Export<'a> {
     dir: &'a Path,
     /// The hash of each file, as it was written.
     written: BTreeMap<PathBuf, String>,
+    scope: Option<Scope>,
 }
 
 impl<'a> Export<'a> {
-    fn open(dir: &'a Path) -> Result<Self> {
+    /// A folder keeps the scope of its first export, since whoever was given the folder was meant to see just that.
+    fn open(dir: &'a Path, scope: Option<Scope>) -> Result<Self> {
         let refusal = |why: &str| {
             Error::invalid(
                 format!("{} {why}", dir.display()),
@@ -132,17 +147,24 @@ impl<'a> Export<'a> {
                 refusal("holds other files")
             );
             // The manifest is written first, so that a source which holds this folder never reads the export back.
-            fs::write(dir.join(EXPORT_MANIFEST), "{}")?;
-            return Ok(Self { dir, written: BTreeMap::new() });
+            let export = Self { dir, written: BTreeMap::new(), scope };
+            export.save_manifest()?;
+            return Ok(export);
         };
         let mut written: BTreeMap<PathBuf, String> =
             serde_json::from_slice(&manifest).map_err(|_| refusal("has a damaged list of exported files"))?;
+        if written.remove(Path::new(SCOPE_KEY)) != scope.as_ref().map(scope_in_manifest) {
+            let hint = "give `--only` as it was given for that export, or export to a new folder";
+            bail!(Error::invalid(format!("{} holds an export of another part of memory", dir.display()), hint));
+        }
         written.retain(|path, _| path.components().all(|part| matches!(part, Component::Normal(_))));
-        Ok(Self { dir, written })
+        Ok(Self { dir, written, scope })
     }
 
     fn save_manifest(&self) -> Result<()> {
-        Ok(replace_file(&self.dir.join(EXPORT_MANIFEST), serde_json::to_string_pretty(&self.written)?.as_bytes())?)
+        let mut manifest = self.written.clone();
+        manifest.extend(self.scope.as_ref().map(|scope| (SCOPE_KEY.into(), scope_in_manifest(scope))));
+        Ok(replace_file(&self.dir.join(EXPORT_MANIFEST), serde_json::to_string_pretty(&manifest)?.as_bytes())?)
     }
 
     /// Makes the folder hold `paths`, which are in order. It gives the files that were somebody else's, and were left alone.
@@ -194,6 +216,10 @@ impl<'a> Export<'a> {
         self.written.insert(path.to_owned(), hash);
         Ok(true)
     }
+}
+
+fn scope_in_manifest(scope: &Scope) -> String {
+    scope.arguments().join(" ")
 }
 
 fn hash_of(bytes: &[u8]) -> String {

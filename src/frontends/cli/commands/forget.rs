@@ -55,10 +55,10 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
     }
     let target = match (args.target, args.text) {
         (Some(name), _) if args.undo => {
-            let id = cli.call_showing(SPINNER, UndoForget { target: name_or_path(name) })?;
+            let id = cli.call_showing(SPINNER, UndoForget { target: name_or_path(name, cli) })?;
             return cli.say(format!("{id} is no longer forgotten."));
         }
-        (Some(name), _) => ForgetTarget::Named(name_or_path(name)),
+        (Some(name), _) => ForgetTarget::Named(name_or_path(name, cli)),
         (None, Some(text)) => ForgetTarget::Words(cli.text_or_input(&[text], LONGEST_TEXT)?),
         (None, None) => ForgetTarget::Secrets,
     };
@@ -78,11 +78,11 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
 }
 
 /// Inside a mount, a name must not be taken for a file in the shell's folder unless there is such a file.
-fn name_or_path(name: PathBuf) -> UserPath {
+fn name_or_path(name: PathBuf, cli: &Cli) -> UserPath {
     if name.components().count() == 1 && name.symlink_metadata().is_err() {
         return UserPath { on_disk: None, in_tree: name };
     }
-    paths::user_path(name)
+    paths::user_path(name, cli)
 }
 
 fn scope(report: &ForgetReport) -> String {

@@ -3,6 +3,7 @@
 use std::{
     fs::File,
     io::{self, BufReader, Read, Write},
+    path::Path,
     sync::mpsc,
     thread,
     time::Duration,
@@ -23,14 +24,14 @@ use crate::{
         },
         inert,
     },
-    frontends::cli::{agent::Agent, agent_log::LogFile, context::Cli, reminder},
-    model::{ProjectFolder, SourceName},
+    frontends::cli::{agent::Agent, agent_log::LogFile, context::Cli, only::Only, reminder},
+    model::{DocPath, ProjectFolder, SCOPED_FOLDER, SourceName},
     ops::{
         brief::Brief,
         recall::{Cue, Recall},
     },
     sources::git,
-    store::{ForgetFilter, Layout},
+    store::{Access, Config, ForgetFilter, Layout, create_parents},
 };
 
 /// Whatever the hook is waiting for, the agent gets control back after this.
@@ -49,6 +50,27 @@ pub(crate) struct Args {
     /// Ask the agent to remember what it has learned, once it has done real work
     #[arg(long)]
     remind: bool,
+    #[command(flatten)]
+    only: Only,
+    /// The scoped writer that the conversation is filed under [default: the agent's name]
+    #[arg(long, requires = "only")]
+    author: Option<String>,
+}
+
+impl Args {
+    fn access(&self) -> Result<Option<Access>> {
+        let writer = self.author.clone().unwrap_or_else(|| self.agent.name());
+        Ok(self.only.scope()?.map(|scope| Access { scope, writer }))
+    }
+
+    /// The folder below `hooks/` that conversations go into. A scoped agent's stay in its scope, as its notes do.
+    fn folder(&self, layout: &Layout) -> Result<DocPath> {
+        let hooks = SourceName::hooks().root();
+        let Some(access) = self.access()? else { return Ok(hooks) };
+        let definition = Config::load(layout)?.definition_of(&access.scope);
+        let definition = definition.with_context(|| format!("{} is not in config.toml", access.scope))?;
+        Ok(hooks.join(SCOPED_FOLDER).join(&access.part(&definition)?.folder()))
+    }
 }
 
 /// It appends the event to a file in the store, which needs no daemon, and it never fails the agent. The start of a session is
@@ -74,12 +96,14 @@ fn handle_event(args: &Args, cli: &mut Cli) -> Result<()> {
     let project = event.folder.and_then(git::project_at);
     let layout = cli.layout()?;
     if let Moment::Start = event.moment {
-        let brief = Client::connect(&layout)?.call(Brief { project: None, here: project, keeps_to_project: true })?;
+        let brief = Brief { project: None, here: project, keeps_to_project: true };
+        let brief = Client::connect(&layout)?.call_within(args.access()?.as_ref(), brief)?;
         return cli.print(protocol.add_context(&event, &brief));
     }
 
     let session = event.session.unwrap_or("session");
-    let text = capture(&event, session, project.as_ref(), &layout)?;
+    let file = args.folder(&layout)?.join(&format!("{}.jsonl", inert::file_stem(session)));
+    let text = capture(&event, &file, project.as_ref(), &layout)?;
     let cue = match event.moment {
         Moment::Call(_) => cue_of_call(&text),
         Moment::Prompt { is_users: true, .. } if protocol.takes_context_with_prompt() => cue_of_prompt(&text),
@@ -87,7 +111,8 @@ fn handle_event(args: &Args, cli: &mut Cli) -> Result<()> {
     };
 
     // The event is safe by now, and nothing that goes wrong from here on is worth the agent's attention.
-    let recalled = cue.and_then(|cue| recall(Recall { session: session.to_owned(), here: project, cue }, &layout));
+    let request = cue.map(|cue| Recall { session: session.to_owned(), here: project, cue });
+    let recalled = request.and_then(|request| recall(request, args.access().ok()?, &layout));
     let mut answer = recalled.unwrap_or_default();
     if args.remind {
         answer.extend(reminder::request_at(&event, session, &layout).ok().flatten());
@@ -100,18 +125,18 @@ fn handle_event(args: &Args, cli: &mut Cli) -> Result<()> {
 }
 
 /// Returns the masked text that was recorded, which may be empty.
-fn capture(event: &Event, session: &str, project: Option<&ProjectFolder>, layout: &Layout) -> Result<String> {
+fn capture(event: &Event, path: &DocPath, project: Option<&ProjectFolder>, layout: &Layout) -> Result<String> {
     // A purge holds this lock while it rewrites the files.
     let lock = File::open(layout.hooks())?;
     lock.lock_shared()?;
-    let name = format!("{}.jsonl", inert::file_stem(session));
     let purged = ForgetFilter::load_purged(layout).context("purged.json can't be read")?;
-    let redact = |text: &str| purged.redact(text, &SourceName::hooks().root().join(&name)).into_owned();
+    let redact = |text: &str| purged.redact(text, path).into_owned();
     let Some(captured) = Captured::of(event, Settings::clock()?.now(), project, redact) else {
         return Ok(String::new());
     };
+    create_parents(layout.root(), Path::new(path.as_str()))?;
     // One write to a file that is opened for appending is never mixed with another hook's.
-    let mut file = File::options().create(true).append(true).open(layout.hooks().join(&name))?;
+    let mut file = File::options().create(true).append(true).open(layout.hooks().join(path.relative()))?;
     file.write_all(captured.line.as_bytes())?;
     Ok(captured.text)
 }
@@ -132,10 +157,10 @@ fn cue_of_call(turn: &str) -> Option<Cue> {
 }
 
 /// Asks a daemon that is running already. Even connecting can block if it is stopped, so a thread does all the waiting.
-fn recall(request: Recall, layout: &Layout) -> Option<String> {
+fn recall(request: Recall, access: Option<Access>, layout: &Layout) -> Option<String> {
     let layout = layout.clone();
     let (sender, receiver) = mpsc::channel();
-    let ask = move || sender.send(Client::if_running(&layout)?.call(request).ok()?).ok();
+    let ask = move || sender.send(Client::if_running(&layout)?.call_within(access.as_ref(), request).ok()?).ok();
     thread::Builder::new().spawn(ask).ok()?;
     receiver.recv_timeout(LONGEST_RECALL).ok()
 }

@@ -1,23 +1,23 @@
 //! `skc integrate`.
 
 use std::{
-    env, fs, io,
+    env, fs, io, iter,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context as _, Result};
-use clap::ValueEnum;
+use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::{
-    daemon::{Client, calls::Mounts},
+    daemon::{Client, calls::ListViewers},
     error::Error,
     frontends::cli::{
         agent::Agent,
-        agent_files::{END, START, with_codex_settings, with_instructions, with_json},
+        agent_files::{END, START, has_scoped_hook, with_codex_settings, with_instructions, with_json},
         context::Cli,
+        only::Only,
     },
-    store::{Layout, replace_file},
+    store::{Access, Layout, Scope, replace_file},
 };
 
 /// Print the instructions, hooks, MCP and sandbox settings that connect an agent
@@ -30,6 +30,14 @@ pub(crate) struct Args {
     /// Have the hooks ask the agent to remember what it has learned, once it has done real work
     #[arg(long)]
     remind: bool,
+    #[command(flatten)]
+    only: Only,
+    /// Who a scoped agent's notes are filed under [default: the author of its mount, or the agent's name]
+    #[arg(long, requires = "only")]
+    author: Option<String>,
+    /// Give all of memory to an agent that has a scope
+    #[arg(long, conflicts_with = "only")]
+    everything: bool,
 }
 
 const WHEN_TO_REMEMBER: &str = "\
@@ -49,6 +57,9 @@ struct Connection {
     program: String,
     store: String,
     mount: Option<String>,
+    access: Option<Access>,
+    /// What a scoped agent must not open: the store with its socket, and the mounts that show anything else.
+    out_of_reach: Vec<String>,
 }
 
 /// What goes into one of the agent's files. It is merged with what is there, so running the command again changes nothing.
@@ -59,7 +70,7 @@ enum Addition {
 }
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
-    let mut connection = Connection::find(&cli.layout()?)?;
+    let mut connection = Connection::find(&args, args.only.checked_scope(cli)?, &cli.layout()?)?;
     if args.agent == Agent::Gemini {
         // It reads no file outside its workspace, and with the mount in there every search of the code would cover it too.
         connection.mount = None;
@@ -69,8 +80,18 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
         for (path, addition) in &additions {
             cli.print(format!("==> {} <==\n{}\n", path.display(), merged(addition, "", path, &connection)?))?;
         }
+        cli.say_each(connection.word_on_the_boundary(args.agent))?;
         return cli.say("Nothing was written. `--write` merges these into the files, and keeps what they hold.");
     }
+
+    let has_scope = |path: &Path| fs::read_to_string(path).is_ok_and(|text| has_scoped_hook(&text));
+    ensure!(
+        connection.access.is_some() || args.everything || !additions.iter().any(|(path, _)| has_scope(path)),
+        Error::invalid(
+            "this agent has a scope, which it would lose",
+            "give `--only` again, or `--everything` for all of memory"
+        )
+    );
 
     // Nothing is written unless all can be.
     let mut new_texts = Vec::new();
@@ -93,7 +114,7 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
     if args.agent == Agent::Codex {
         cli.say("Codex runs new or changed hooks only after you have trusted them, with `/hooks`.")?;
     }
-    Ok(())
+    cli.say_each(connection.word_on_the_boundary(args.agent))
 }
 
 fn additions(args: &Args, connection: &Connection) -> Result<Vec<(PathBuf, Addition)>> {
@@ -135,35 +156,64 @@ fn additions(args: &Args, connection: &Connection) -> Result<Vec<(PathBuf, Addit
 }
 
 impl Connection {
-    fn find(layout: &Layout) -> Result<Self> {
-        let mounts = match Client::if_running(layout) {
-            Some(mut client) => client.call(Mounts {})?,
-            None => Vec::new(),
+    /// It takes a mount only if that shows what the agent is to see.
+    fn find(args: &Args, scope: Option<Scope>, layout: &Layout) -> Result<Self> {
+        let viewers = Client::if_running(layout).map(|mut client| client.call(ListViewers {})).transpose()?;
+        let mounts = viewers.unwrap_or_default().mounts;
+        let fits = |access: &Option<Access>| {
+            access.as_ref().map(|access| &access.scope) == scope.as_ref()
+                && access.as_ref().zip(args.author.as_ref()).is_none_or(|(access, author)| access.writer == *author)
         };
+        let own = mounts.iter().find(|(_, mode)| fits(&mode.access));
+        let writer = args.author.clone().unwrap_or_else(|| args.agent.name());
+        let access =
+            own.and_then(|(_, mode)| mode.access.clone()).or(scope.clone().map(|scope| Access { scope, writer }));
+
         let text = |path: &Path| path.to_string_lossy().into_owned();
+        let others = mounts.iter().filter(|(_, mode)| mode.access != access).map(|(point, _)| text(point));
         Ok(Self {
             program: text(&env::current_exe()?),
             store: text(layout.root()),
-            mount: mounts.first().map(|mount| text(mount)),
+            mount: own.map(|(point, _)| text(point)),
+            out_of_reach: iter::once(text(layout.root())).chain(others).filter(|_| access.is_some()).collect(),
+            access,
         })
     }
 
-    fn mcp_arguments(&self) -> [&str; 3] {
-        ["--store", &self.store, "mcp"]
+    fn scope_arguments(&self) -> Vec<String> {
+        let of = |access: &Access| [access.scope.arguments(), vec![format!("--author={}", access.writer)]].concat();
+        self.access.as_ref().map(of).unwrap_or_default()
+    }
+
+    fn mcp_arguments(&self) -> Vec<String> {
+        ["--store", &self.store, "mcp"].map(str::to_owned).into_iter().chain(self.scope_arguments()).collect()
     }
 
     fn hook_command(&self, args: &Args) -> String {
         let quoted = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
         let mut command = format!("{} --store {} hook", quoted(&self.program), quoted(&self.store));
-        if args.agent != Agent::Claude
-            && let Some(agent) = args.agent.to_possible_value()
-        {
-            command += &format!(" --agent {}", agent.get_name());
+        if args.agent != Agent::Claude {
+            command += &format!(" --agent {}", args.agent.name());
         }
         if args.remind {
             command += " --remind";
         }
-        command
+        self.scope_arguments().iter().fold(command, |command, word| format!("{command} {}", quoted(word)))
+    }
+
+    /// Says how far a scoped agent is held to its scope.
+    fn word_on_the_boundary(&self, agent: Agent) -> Option<String> {
+        self.access.as_ref()?;
+        let out_of_reach = self.out_of_reach.join(", ");
+        Some(match agent {
+            Agent::Claude | Agent::Codex => format!(
+                "Its sandbox is to keep it out of {out_of_reach}. Run this again after you add a mount. \
+                 Your own folders stay as readable to it as they are."
+            ),
+            Agent::Cursor | Agent::Gemini => format!(
+                "skc has no sandbox settings for this agent. It is not confined unless you keep it out of {out_of_reach}."
+            ),
+        })
     }
 
     /// The folders of the mount that the agent may write to.
@@ -192,6 +242,17 @@ impl Connection {
             settings["permissions"] = json!({"additionalDirectories": [mount]});
             settings["sandbox"] = json!({"filesystem": {"allowWrite": self.writable_folders()}});
         }
+        if self.access.is_some() {
+            // The file tools go by these rules, in which `//` starts an absolute path. Commands go by the sandbox.
+            let rules = |path| ["Read", "Edit"].map(|tool| format!("{tool}(/{path}/**)"));
+            settings["permissions"]["deny"] = self.out_of_reach.iter().flat_map(rules).collect();
+            let sandbox = &mut settings["sandbox"];
+            sandbox["enabled"] = true.into();
+            sandbox["failIfUnavailable"] = true.into();
+            sandbox["allowUnsandboxedCommands"] = false.into();
+            sandbox["filesystem"]["denyRead"] = self.out_of_reach.clone().into();
+            sandbox["filesystem"]["denyWrite"] = self.out_of_reach.clone().into();
+        }
         settings
     }
 }
@@ -211,7 +272,8 @@ fn merged(addition: &Addition, old: &str, path: &Path, connection: &Connection) 
         Addition::Instructions => with_instructions(old, &connection.instructions(), path),
         Addition::Json(new) => with_json(old, new),
         Addition::CodexConfig => {
-            with_codex_settings(old, &connection.program, &connection.mcp_arguments(), connection.writable_folders())
+            let Connection { program, out_of_reach, .. } = connection;
+            with_codex_settings(old, program, &connection.mcp_arguments(), &connection.writable_folders(), out_of_reach)
         }
     }
 }

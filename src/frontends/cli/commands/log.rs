@@ -42,10 +42,10 @@ pub(super) struct Conditions {
 }
 
 impl Conditions {
-    pub(crate) fn into_filter(self, ids: Vec<i64>, path: Option<PathBuf>) -> EventFilter {
+    pub(crate) fn into_filter(self, ids: Vec<i64>, path: Option<PathBuf>, cli: &Cli) -> EventFilter {
         EventFilter {
             ids: ids.into_iter().map(EventId).collect(),
-            path: path.map(paths::user_path),
+            path: path.map(|path| paths::user_path(path, cli)),
             author: self.author,
             since: self.since,
             until: self.until,
@@ -56,8 +56,10 @@ impl Conditions {
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
     let limit = if args.limit == 0 { usize::MAX } else { args.limit };
     // One more is asked for, to know whether any is left out.
-    let mut events =
-        cli.call(Log { filter: args.conditions.into_filter(Vec::new(), args.path), limit: limit.saturating_add(1) })?;
+    let mut events = cli.call(Log {
+        filter: args.conditions.into_filter(Vec::new(), args.path, cli),
+        limit: limit.saturating_add(1),
+    })?;
     if events.len() > limit {
         cli.warn(format!("These are the last {limit}. `-n 0` shows all."));
         events.truncate(limit);

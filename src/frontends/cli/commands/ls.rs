@@ -16,6 +16,6 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
-    let names = cli.call(List { path: paths::in_tree(args.path.unwrap_or_default()) })?;
+    let names = cli.call(List { path: paths::in_tree(args.path.unwrap_or_default(), cli) })?;
     cli.say_each(names)
 }

@@ -4,7 +4,10 @@ use anyhow::Result;
 
 use crate::{
     daemon::Pool,
-    frontends::{cli::context::Cli, mcp},
+    frontends::{
+        cli::{context::Cli, only::Only},
+        mcp,
+    },
 };
 
 /// Speak the Model Context Protocol on standard input and output
@@ -19,8 +22,12 @@ pub(crate) struct Args {
     /// Neither prefer this folder's project nor write to it, unless a call says otherwise
     #[arg(long)]
     all_projects: bool,
+    #[command(flatten)]
+    only: Only,
 }
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
-    mcp::run(Pool::new(cli.settings()?.layout), args.author, args.read_only, args.all_projects)
+    let Args { author, read_only, all_projects, only } = args;
+    let options = mcp::Options { author, read_only, all_projects, scope: only.checked_scope(cli)? };
+    mcp::run(Pool::new(cli.settings()?.layout), options)
 }

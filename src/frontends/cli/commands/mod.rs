@@ -35,6 +35,7 @@ mod remove;
 mod resolve;
 mod restore;
 mod revert;
+mod scopes;
 mod search;
 mod serve;
 mod service;
@@ -110,6 +111,7 @@ commands! {
     Mcp => mcp,
     Serve => serve,
     Token => token,
+    Scopes => scopes,
     Integrate => integrate,
     Alias => alias,
     Page => page,

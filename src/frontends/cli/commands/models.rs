@@ -83,7 +83,7 @@ fn add(name: &str, mut models: Models, layout: &Layout, cli: &mut Cli) -> Result
 fn remove(name: &str, models: &Models, layout: &Layout, cli: &mut Cli) -> Result<()> {
     let role = models.config.chosen.iter().find(|(_, chosen)| *chosen == name).map(|(role, _)| role);
     if let Some(role) = role {
-        Config::set(layout, "models", &role.to_string(), None)?;
+        Config::set(layout, "models", &role.to_string(), None::<&str>)?;
     }
     let was_installed = models.uninstall(name)?;
     ensure!(

@@ -61,7 +61,7 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
         Action::Type { name, kind: None, .. } => (name, PageChange::InferType),
         Action::Split { name, new_name, remove: true, .. } => (name, PageChange::Unsplit { new_name }),
         Action::Split { name, new_name, paths, remove: false } => {
-            (name, PageChange::Split { new_name, paths: paths.into_iter().map(user_path).collect() })
+            (name, PageChange::Split { new_name, paths: paths.into_iter().map(|path| user_path(path, cli)).collect() })
         }
     };
     let decision = cli.call(SetPage { name, change })?;

@@ -31,10 +31,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
     let path = match args.path {
-        Some(path) if !args.list => paths::in_tree(path),
+        Some(path) if !args.list => paths::in_tree(path, cli),
         path => return trash::list(path, cli),
     };
-    for entry in cli.call(Restore { path, id: args.id, to: args.to.map(paths::in_tree) })? {
+    for entry in cli.call(Restore { path, id: args.id, to: args.to.map(|to| paths::in_tree(to, cli)) })? {
         cli.say(format!("Restored {} as it was until {}.", entry.path.display(), wording::local_time(entry.time)))?;
     }
     Ok(())

@@ -31,7 +31,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
-    let filter = args.conditions.into_filter(args.ids, args.path);
+    let filter = args.conditions.into_filter(args.ids, args.path, cli);
     let report = cli.call(Revert { filter, whole_import: args.import, dry_run: args.dry_run })?;
     let steps = report.steps.iter().map(describe);
     if !report.has_changes {

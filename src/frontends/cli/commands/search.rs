@@ -3,7 +3,13 @@
 use anyhow::{Result, ensure};
 
 use crate::{
-    daemon::calls::Search, error::Error, frontends::cli::context::Cli, model::Match, search::Query, tree::ResultFile,
+    daemon::calls::Search,
+    error::Error,
+    frontends::cli::{context::Cli, only::Only},
+    model::Match,
+    search::Query,
+    store::Access,
+    tree::ResultFile,
 };
 
 /// The exit code when nothing is found, as with grep.
@@ -24,12 +30,15 @@ pub(crate) struct Args {
     /// Rank all projects alike, and not this folder's first
     #[arg(long)]
     all_projects: bool,
+    #[command(flatten)]
+    only: Only,
     /// The query, or - to read it from standard input
     #[arg(required = true)]
     text: Vec<String>,
 }
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
+    cli.access = args.only.checked_scope(cli)?.map(Access::for_reading);
     print_results(&args.text, ResultFile::of_search(args.deep, args.json), args.explain, args.all_projects, cli)
 }
 

@@ -21,7 +21,7 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
     http::run(layout.clone(), args.listen, |address| {
         // A token is made only the very first time. A user who has revoked every token means it.
         if !layout.tokens().exists() {
-            let token = Tokens::create(&layout, "default", false)?;
+            let token = Tokens::create(&layout, "default", false, None)?;
             cli.say(format!("Token \"default\", shown only now: {token}"))?;
         }
         if !address.ip().is_loopback() {

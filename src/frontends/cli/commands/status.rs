@@ -28,7 +28,7 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
         let status = cli.call(GetStatus {})?;
         return cli.print(if args.json { pages::json(&status) } else { pages::status::page(&status) });
     };
-    let Explained { fate, offline } = cli.call(Explain { path: paths::user_path(path.clone()) })?;
+    let Explained { fate, offline } = cli.call(Explain { path: paths::user_path(path.clone(), cli) })?;
     let offline = offline.map(|why| format!("offline: {why}"));
     let clauses: Vec<String> = fate.map(describe).into_iter().chain(offline).collect();
     cli.say(format!("{}: {}", path.display(), clauses.join("; ")))

@@ -2,7 +2,10 @@
 
 use anyhow::Result;
 
-use crate::frontends::{cli::context::Cli, http::Tokens};
+use crate::frontends::{
+    cli::{context::Cli, only::Only},
+    http::Tokens,
+};
 
 /// List the tokens of `skc serve`, or create or revoke one
 #[derive(clap::Args)]
@@ -18,6 +21,8 @@ enum Action {
         name: String,
         #[arg(long)]
         read_only: bool,
+        #[command(flatten)]
+        only: Only,
     },
     Revoke {
         name: String,
@@ -27,13 +32,17 @@ enum Action {
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
     let layout = cli.layout()?;
     match args.action {
-        Some(Action::Create { name, read_only }) => cli.say(Tokens::create(&layout, &name, read_only)?),
+        Some(Action::Create { name, read_only, only }) => {
+            let scope = only.checked_scope(cli)?;
+            cli.say(Tokens::create(&layout, &name, read_only, scope)?)
+        }
         Some(Action::Revoke { name }) => Tokens::revoke(&layout, &name),
         None => {
             let Tokens(grants) = Tokens::load(&layout)?;
-            cli.say_each(
-                grants.into_iter().map(|(name, grant)| if grant.read_only { name + " (read-only)" } else { name }),
-            )
+            cli.say_each(grants.into_iter().map(|(name, grant)| {
+                let only = grant.scope.map(|scope| format!(" (only {scope})")).unwrap_or_default();
+                format!("{name}{}{only}", if grant.read_only { " (read-only)" } else { "" })
+            }))
         }
     }
 }

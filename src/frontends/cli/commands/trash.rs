@@ -33,7 +33,7 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
     if !args.empty {
         return list(args.path, cli);
     }
-    let path = paths::in_tree(args.path.unwrap_or_default());
+    let path = paths::in_tree(args.path.unwrap_or_default(), cli);
     let held = cli.call(InspectTrash { path: path.clone(), delete: false })?;
     if held.is_empty() {
         return cli.say(NOTHING);
@@ -50,7 +50,7 @@ pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
 }
 
 pub(super) fn list(path: Option<PathBuf>, cli: &mut Cli) -> Result<()> {
-    let entries = cli.call(InspectTrash { path: paths::in_tree(path.unwrap_or_default()), delete: false })?;
+    let entries = cli.call(InspectTrash { path: paths::in_tree(path.unwrap_or_default(), cli), delete: false })?;
     if entries.is_empty() {
         cli.warn(NOTHING);
     }

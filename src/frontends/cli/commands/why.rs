@@ -17,7 +17,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, cli: &mut Cli) -> Result<()> {
-    let page = cli.call(Why { path: paths::in_tree(args.path) })?;
+    let page = cli.call(Why { path: paths::in_tree(args.path, cli) })?;
     cli.say(format!("{}: changed {}, built {}, from:", page.path, page.changed, page.built))?;
     cli.say_each(page.documents.iter().map(|path| format!("  {path}")))?;
     cli.say_each(page.decisions.iter().map(|decision| format!("  your decision: {decision}")))?;
