@@ -19,7 +19,7 @@ use super::{
     facts::{Conflict, Evidence, Fact},
     item::Item,
     likely_aliases::{self, LikelyAlias},
-    meanings::Meaning,
+    meanings::Meanings,
     origin::{Origin, Use},
     replaced_ids::ReplacedIds,
     succession::Succession,
@@ -28,7 +28,7 @@ use super::{
 use crate::{
     extract::{Digest, Quote, Usage},
     model::{Citation, ConflictId, DocPath, FactId, FactLine, Lines, NameKey, Period, Voice, When},
-    paged::{PagedMap, Resident},
+    paged::PagedMap,
 };
 
 /// All that is compiled, at one moment. A clone is cheap.
@@ -50,9 +50,8 @@ pub struct Knowledge {
     pub(super) fact_count: usize,
     /// The entity that each conflict is about.
     pub(super) conflicts: PagedMap<ConflictId, NameKey>,
-    /// The names that stand for others, by what documents say.
-    pub(super) meanings: PagedMap<NameKey, Meaning>,
-    pub(super) aliases: Resident<Aliases>,
+    pub(super) meanings: Meanings,
+    pub(super) aliases: Aliases,
     pub(super) succession: Succession,
     pub(super) replaced_ids: ReplacedIds,
     pub(super) pins_and_feedback: Arc<PinsAndFeedback>,
@@ -202,7 +201,8 @@ impl Knowledge {
     /// The uses of a name and of its aliases, whatever each of them means where it stands.
     pub fn uses_before_splits(&self, name: NameKey) -> impl Iterator<Item = Use<'_>> {
         let uses = self.aliases.group(name).flat_map(|key| self.uses_of_name(key));
-        let local = self.aliases.local_members(name).iter().filter_map(|place| self.usages.get(place));
+        let local =
+            self.aliases.local_members(name).filter_map(|(alias, path)| self.usages.get(&(alias, path.clone())));
         uses.chain(local.map(|(origin, usage)| (origin, usage)))
     }
 

@@ -11,10 +11,30 @@ use super::origin::Use;
 use crate::{
     formats,
     model::{DocPath, NameKey, Voice, speakers},
+    paged::PagedMap,
 };
 
+/// The names that stand for others, by what documents say. The two kinds are kept apart, because the first is read whole and
+/// the second grows with the documents.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Meanings {
+    pub everywhere: PagedMap<NameKey, Box<str>>,
+    pub in_documents: PagedMap<NameKey, BTreeMap<DocPath, Box<str>>>,
+}
+
+impl Meanings {
+    /// Tells whether that changes anything.
+    pub(super) fn set(&mut self, name: NameKey, meaning: Option<Meaning>) -> bool {
+        let (everywhere, in_documents) = match meaning {
+            Some(Meaning::Everywhere(target)) => (Some(target), None),
+            Some(Meaning::InDocuments(targets)) => (None, Some(targets)),
+            None => (None, None),
+        };
+        self.everywhere.set(name, everywhere) | self.in_documents.set(name, in_documents)
+    }
+}
+
 /// Where a name stands for another.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) enum Meaning {
     /// It stands for this name in every document that has it.
     Everywhere(Box<str>),

@@ -10,6 +10,9 @@ use super::Hash;
 pub struct NameKey(u64);
 
 impl NameKey {
+    /// It sorts before every other key.
+    pub const LEAST: Self = Self(0);
+
     pub fn of(name: &str) -> Self {
         let lower = if name.is_ascii() {
             name.to_ascii_lowercase()

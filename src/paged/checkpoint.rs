@@ -12,7 +12,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use anyhow::{Context as _, Result, ensure};
@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
     block::MappedFile,
-    schedule::{MANY_CHANGES, Schedule},
+    schedule::{Activity, MANY_CHANGES, Schedule},
     session::{Kept, Loading, Saving},
 };
 use crate::model::Hash;
@@ -31,8 +31,6 @@ const ROOT: &str = "root";
 const TOLERATED_WASTE: u64 = 1 << 20;
 /// The file is checked for damage in steps of this size. The first is taken when it is opened.
 const CHECKED_AT_ONCE: u64 = 16 << 20;
-const PATIENCE_WHEN_BUSY: Duration = Duration::from_secs(20);
-const LONG_PATIENCE_WHEN_BUSY: Duration = Duration::from_secs(600);
 const READ_BYTES: usize = 1 << 18;
 
 pub(crate) struct Checkpoint {
@@ -72,12 +70,7 @@ impl Checkpoint {
     /// `version` is a hash of the code and the settings that make the value. `budget_mib` bounds the blocks in memory, by their
     /// size when they are decompressed.
     pub(crate) fn new(folder: PathBuf, version: Hash, budget_mib: u64) -> Self {
-        Self { folder, version, budget: budget_mib << 20, current: None, schedule: Schedule::new(PATIENCE_WHEN_BUSY) }
-    }
-
-    /// For a value whose changes read all over it, so that what a save frees would at once be loaded again.
-    pub(crate) fn seldom_saved_when_busy(self) -> Self {
-        Self { schedule: Schedule::new(LONG_PATIENCE_WHEN_BUSY), ..self }
+        Self { folder, version, budget: budget_mib << 20, current: None, schedule: Schedule::new() }
     }
 
     /// Gives the value that was saved, unless there is none, it is damaged, or it is of another version.
@@ -125,14 +118,18 @@ impl Checkpoint {
         self.note_changes(MANY_CHANGES);
     }
 
+    pub(crate) fn has_many_changes(&self) -> bool {
+        self.schedule.changes >= MANY_CHANGES
+    }
+
     pub(crate) fn has_changes(&self) -> bool {
         self.schedule.changes > 0
     }
 
     /// Whether the value has changed or been loaded enough to be worth saving now.
-    pub(crate) fn is_due(&self, is_quiet: bool) -> bool {
+    pub(crate) fn is_due(&self, activity: Activity) -> bool {
         let loaded = self.current.as_ref().map_or(0, |current| current.mapped.loaded.load(Ordering::Relaxed));
-        self.schedule.is_due(is_quiet, loaded > self.budget)
+        self.schedule.is_due(activity, loaded > self.budget)
     }
 
     /// Saves `value`, and gives it back with its blocks unloaded.

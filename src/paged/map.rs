@@ -116,6 +116,21 @@ impl<K: Storable + Ord, V: Storable, const LEAF_BYTES: usize> PagedMap<K, V, LEA
         None
     }
 
+    /// Inserts or removes, and tells whether that changes anything. A leaf that does not change is not saved again.
+    pub(crate) fn set(&mut self, key: K, value: Option<V>) -> bool
+    where
+        V: PartialEq,
+    {
+        if self.get(&key) == value.as_ref() {
+            return false;
+        }
+        match value {
+            Some(value) => self.insert(key, value),
+            None => self.remove(&key),
+        };
+        true
+    }
+
     pub(crate) fn remove(&mut self, key: &K) -> Option<V> {
         let at = self.leaves.get_prev(key)?.1.position(key).ok()?;
         let (_, leaf) = self.leaves.get_prev_mut(key)?;

@@ -15,6 +15,7 @@ pub(crate) use block::Block;
 pub(crate) use checkpoint::Checkpoint;
 pub(crate) use map::PagedMap;
 pub(crate) use resident::Resident;
+pub(crate) use schedule::Activity;
 pub(crate) use session::write_raw;
 
 #[cfg(test)]

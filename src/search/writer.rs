@@ -19,7 +19,7 @@ use crate::{
     code_version,
     inference::Vector,
     model::{DocPath, EventId, Hash},
-    paged::Checkpoint,
+    paged::{Activity, Checkpoint},
     store::{Catalog, LedgerMark},
 };
 
@@ -197,7 +197,7 @@ impl IndexWriter {
     }
 
     pub(crate) fn is_save_due(&self, is_quiet: bool) -> bool {
-        self.checkpoint.is_due(is_quiet)
+        self.checkpoint.is_due(Activity::quiet_if(is_quiet))
     }
 
     /// `mark` is the state of the ledger that the index has all of, if there is one.

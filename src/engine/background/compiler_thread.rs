@@ -35,7 +35,7 @@ use crate::{
     extract::Digest,
     knowledge::{Input, Knowledge, KnowledgeBuilder},
     model::{DocPath, EventId},
-    paged::Checkpoint,
+    paged::{Activity, Checkpoint},
     platform,
     store::{Catalog, LedgerMark, Store},
 };
@@ -140,7 +140,9 @@ impl CompilerThread {
                 }
             };
             backoff.reset();
-            if build.checkpoint.is_due(is_quiet) {
+            let is_importing = !build.imported.is_empty() || self.sentence_pass.pending() > MOST_URGENT;
+            let activity = if is_importing && !is_quiet { Activity::Importing } else { Activity::quiet_if(is_quiet) };
+            if build.checkpoint.is_due(activity) {
                 self.save(&mut build, is_quiet);
             }
             if is_quiet {
@@ -238,6 +240,7 @@ impl CompilerThread {
             if build.has_published && has_time {
                 self.pages.page(BRIEF).ok();
             }
+            let had_many_changes = build.checkpoint.has_many_changes();
             let saved = build.checkpoint.save(&SavedKnowledge {
                 made_by: saved_knowledge::maker(&build.settings),
                 knowledge: build.builder.knowledge().clone(),
@@ -248,7 +251,7 @@ impl CompilerThread {
                 briefs: if build.has_published { self.pages.briefs() } else { Vec::new() },
                 today: build.today,
             })?;
-            build.builder.adopt(saved.knowledge);
+            build.builder.adopt(saved.knowledge, had_many_changes);
             build.compiled = saved.compiled;
             build.saved_mark = Some(saved.mark);
             Ok(())

@@ -63,11 +63,10 @@ pub(super) fn checkpoint(layout: &Layout, folder_of_scope: Option<&Path>) -> Che
         fs::remove_file(file).ok();
     }
     let version = Hash::of(code_version::KNOWLEDGE_TYPES);
-    let checkpoint = match folder_of_scope {
+    match folder_of_scope {
         Some(folder) => Checkpoint::new(folder.to_owned(), version, BUDGET_OF_A_SCOPE_MIB),
         None => Checkpoint::new(layout.saved_knowledge(), version, BUDGET_MIB),
-    };
-    checkpoint.seldom_saved_when_busy()
+    }
 }
 
 /// Stands for this code with these settings.

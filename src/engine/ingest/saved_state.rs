@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::{
     code_version,
     model::Hash,
-    paged::Checkpoint,
+    paged::{Activity, Checkpoint},
     search::IndexWriter,
     store::{Catalog, FileRecords, Layout, LedgerMark},
 };
@@ -54,7 +54,7 @@ impl SavedState {
         let is_quiet = occasion != Occasion::Busy;
         let is_due = match occasion {
             Occasion::Stop => self.saved_mark != Some(mark) || !index.is_saved_at(mark),
-            _ => self.records.is_due(is_quiet) || index.is_save_due(is_quiet),
+            _ => self.records.is_due(Activity::quiet_if(is_quiet)) || index.is_save_due(is_quiet),
         };
         let is_commit_due = is_quiet && !index.is_committed();
         if is_commit_due {

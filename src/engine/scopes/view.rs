@@ -26,7 +26,7 @@ use crate::{
     },
     knowledge::Knowledge,
     model::{DocPath, Hash, ScopedPart},
-    paged::Checkpoint,
+    paged::{Activity, Checkpoint},
     store::{Access, Catalog, Questions, ScopeDefinition, Store},
 };
 
@@ -200,7 +200,8 @@ impl ScopedView {
         let catalog = &mut narrowing.snapshot.catalog;
         checkpoint.note_changes(catalog.revision.abs_diff(*seen_revision) as usize);
         *seen_revision = catalog.revision;
-        let saved = checkpoint.is_due(is_quiet).then(|| checkpoint.save(&catalog.records).ok()).flatten();
+        let saved =
+            checkpoint.is_due(Activity::quiet_if(is_quiet)).then(|| checkpoint.save(&catalog.records).ok()).flatten();
         let must_publish = saved.is_some() || narrowing.seen.is_none();
         if let Some(records) = saved {
             catalog.records = records;

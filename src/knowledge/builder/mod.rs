@@ -12,7 +12,6 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{
-    aliases::Aliases,
     boilerplate,
     contents::Knowledge,
     decay::PinsAndFeedback,
@@ -29,7 +28,6 @@ use super::{
 use crate::{
     extract::{Digest, Matter},
     model::{DocPath, NameKey, PageSettings, UserDecision},
-    paged::Resident,
 };
 
 /// Below this many entities, waking other threads costs more than it saves.
@@ -50,7 +48,9 @@ pub struct KnowledgeBuilder {
     stale_names: FxHashSet<NameKey>,
     /// The heads of the ids that a note has begun or ceased to replace.
     touched_ids: FxHashSet<u32>,
-    are_aliases_stale: bool,
+    /// The names whose meanings have changed since the last call of `settle`.
+    changed_meanings: FxHashSet<NameKey>,
+    has_new_alias_decisions: bool,
     /// The inputs of pages that have changed since the last call of `settle`.
     changed: FxHashSet<Input>,
 }
@@ -74,9 +74,10 @@ impl KnowledgeBuilder {
         &self.knowledge
     }
 
-    /// Carries on from an equal copy of the knowledge, which must be settled.
-    pub(crate) fn adopt(&mut self, copy: Knowledge) {
-        self.knowledge = copy.reusing(&self.knowledge);
+    /// Carries on from an equal copy of the knowledge, which must be settled. What pages have worked out from the old one is
+    /// scattered over its memory, so after many changes it is better not kept.
+    pub(crate) fn adopt(&mut self, copy: Knowledge, had_many_changes: bool) {
+        self.knowledge = if had_many_changes { copy } else { copy.reusing(&self.knowledge) };
     }
 
     /// Adds a document, or replaces the one at this path.
@@ -121,8 +122,8 @@ impl KnowledgeBuilder {
         self.update_meanings();
         self.update_succession();
         self.invalidate_touched_ids();
-        if mem::take(&mut self.are_aliases_stale) {
-            self.rebuild_aliases();
+        if mem::take(&mut self.has_new_alias_decisions) || !self.changed_meanings.is_empty() {
+            self.update_aliases();
         }
         self.rebuild_stale_entities();
         if self.changed.contains(&Input::Activity) {
@@ -205,7 +206,7 @@ impl KnowledgeBuilder {
             UserDecision::Forget { .. } | UserDecision::Share { .. } => {
                 for (subject, _) in decision.forgotten_facts() {
                     self.stale_names.insert(subject);
-                    self.stale_names.extend(self.knowledge.aliases.local_members(subject).iter().map(|(name, _)| name));
+                    self.stale_names.extend(self.knowledge.aliases.local_members(subject).map(|(name, _)| name));
                     self.stale_names.extend(self.knowledge.aliases.split_from(subject));
                 }
             }
@@ -223,7 +224,7 @@ impl KnowledgeBuilder {
             | UserDecision::Unalias { .. }
             | UserDecision::Split { .. }
             | UserDecision::Unsplit { .. } => {
-                self.are_aliases_stale = true;
+                self.has_new_alias_decisions = true;
                 self.changed.insert(Input::Roster);
             }
             // Items change too, because a pin accepts a rule that was under review.
@@ -267,12 +268,8 @@ impl KnowledgeBuilder {
         for &name in &self.stale_names {
             let uses: Vec<Use> = self.knowledge.uses_of_name(name).collect();
             let meaning = Meaning::of(&uses);
-            if meaning.as_ref() != self.knowledge.meanings.get(&name) {
-                self.are_aliases_stale = true;
-                match meaning {
-                    Some(meaning) => self.knowledge.meanings.insert(name, meaning),
-                    None => self.knowledge.meanings.remove(&name),
-                };
+            if self.knowledge.meanings.set(name, meaning) {
+                self.changed_meanings.insert(name);
             }
         }
     }
@@ -302,19 +299,18 @@ impl KnowledgeBuilder {
         self.changed.insert(Input::Marks);
     }
 
-    fn rebuild_aliases(&mut self) {
+    fn update_aliases(&mut self) {
         let knowledge = &self.knowledge;
-        let meanings: Vec<_> = knowledge.meanings.iter().collect();
-        let aliases = Aliases::new(meanings.into_iter(), self.decisions.iter(), &self.page_settings.splits);
-
-        for name in aliases.differences(&knowledge.aliases) {
+        let mut aliases = knowledge.aliases.clone();
+        let changed = mem::take(&mut self.changed_meanings);
+        for name in aliases.update(&knowledge.meanings, &changed, &self.decisions, &self.page_settings.splits) {
             self.stale_names.insert(name);
             self.stale_names.extend(knowledge.aliases.all_roots(name).chain(aliases.all_roots(name)));
             self.changed.extend([Input::Name(name), Input::Marks]);
             // Facts that have this name for their object change their identity.
             self.stale_names.extend(subjects_with_object(knowledge, name));
         }
-        self.knowledge.aliases = Resident::new(aliases);
+        self.knowledge.aliases = aliases;
     }
 
     fn rebuild_stale_entities(&mut self) {
