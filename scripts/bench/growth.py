@@ -162,7 +162,9 @@ def large_actions(memory: Memory, data: Path) -> list[Figure]:
         Figure("`MEMORY.md`, after a new rule", after_an_edit_ms(memory, "cat", memory.root / "MEMORY.md")),
         *beside_others(memory, f"{BULK_NOTES:,} notes copied into `inbox/`, until compiled", copy_notes),
         *beside_others(memory, "Forgetting a name", lambda: memory.skc("forget", name)),
-        *beside_others(memory, "A purge", lambda: memory.skc("forget", "--purge", "--yes", "--text", f"behind the {name}door")),
+        *beside_others(
+            memory, "A purge", lambda: memory.skc("forget", "--purge", "--yes", "--text", f"behind the {name}door")
+        ),
     ]
 
 

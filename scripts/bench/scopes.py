@@ -4,6 +4,7 @@ FOLDER keeps the store, as for growth.py. Its vectors come from the real embedde
 """
 
 import argparse
+import shutil
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -48,6 +49,28 @@ def settled_mib(memory: Memory) -> float:
     return process_figure(memory, "RssAnon")
 
 
+def weigh_scopes(
+    memory: Memory, roots: list[Path], queries: Iterator[str], when: str
+) -> tuple[list[Figure], list[float]]:
+    """Mounts the scopes and uses each. Also gives the seconds that each took, until its brief was read."""
+    memory.wait()
+    query_ms([memory.root], queries)
+    before = settled_mib(memory)
+    openings = []
+    for root, scope in zip(roots, SCOPES, strict=True):
+        start = time.perf_counter()
+        memory.skc("mount", root, "--only", *scope)
+        memory.wait()
+        (root / "MEMORY.md").read_bytes()
+        openings.append(time.perf_counter() - start)
+        ask(root, next(queries))
+    added = settled_mib(memory) - before
+    return [
+        Figure("Memory with no scope", before, "MiB"),
+        Figure(f"Added by ten scopes {when}", added, "MiB"),
+    ], openings
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -61,32 +84,23 @@ def main() -> None:
                 memory.skc("add", folder)
             memory.wait()
 
+    shutil.rmtree(memory.store / "derived/scopes", ignore_errors=True)
+    roots = [memory.folder / f"scope{number}" for number in range(len(SCOPES))]
     with memory.mounted():
-        memory.wait()
-        query_ms([memory.root], queries)
-        before = settled_mib(memory)
-        roots = [memory.folder / f"scope{number}" for number in range(len(SCOPES))]
-        figures = []
-        for root, scope in zip(roots, SCOPES, strict=True):
-            start = time.perf_counter()
-            memory.skc("mount", root, "--only", *scope)
-            memory.wait()
-            (root / "MEMORY.md").read_bytes()
-            figures.append(Figure(f"Opening `{' '.join(scope)}`, to its brief", time.perf_counter() - start, "s"))
+        figures, openings = weigh_scopes(memory, roots, queries, "that were just compiled")
         whole, widest, narrow = query_ms([memory.root, roots[0], roots[3]], queries)
-        for root in roots:
-            ask(root, next(queries))
-        speed.show(
-            [
-                *figures,
-                Figure("A new query, with no scope", whole),
-                Figure("A new query, in a scope with every document", widest),
-                Figure("A new query, in `in:rfcs` with the user's rules", narrow),
-                Figure("Memory with no scope", before, "MiB"),
-                Figure("Memory with the ten scopes mounted", settled_mib(memory), "MiB"),
-                Figure("A write to `inbox/` until found, with those", speed.found_ms(memory, memory.root / "inbox")),
-            ]
-        )
+        figures += [
+            Figure("Compiling a new scope with every document", openings[0], "s"),
+            Figure("Compiling a new scope with `in:rfcs`", openings[3], "s"),
+            Figure("A new query, with no scope", whole),
+            Figure("A new query, in a scope with every document", widest),
+            Figure("A new query, in `in:rfcs` with the user's rules", narrow),
+            Figure("A write to `inbox/` until found, with those", speed.found_ms(memory, memory.root / "inbox")),
+        ]
+    with memory.mounted():
+        weights, openings = weigh_scopes(memory, roots, queries, "after a restart")
+        figures += [*weights, Figure("Opening the scope with every document again", openings[0], "s")]
+    speed.show(figures)
 
 
 if __name__ == "__main__":

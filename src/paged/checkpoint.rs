@@ -67,10 +67,10 @@ struct Check {
 }
 
 impl Checkpoint {
-    /// `version` is a hash of the code and the settings that make the value. `budget_mib` bounds the blocks in memory, by their
+    /// `version` is a hash of the code and the settings that make the value. `budget_kib` bounds the blocks in memory, by their
     /// size when they are decompressed.
-    pub(crate) fn new(folder: PathBuf, version: Hash, budget_mib: u64) -> Self {
-        Self { folder, version, budget: budget_mib << 20, current: None, schedule: Schedule::new() }
+    pub(crate) fn new(folder: PathBuf, version: Hash, budget_kib: u64) -> Self {
+        Self { folder, version, budget: budget_kib << 10, current: None, schedule: Schedule::new() }
     }
 
     /// Gives the value that was saved, unless there is none, it is damaged, or it is of another version.

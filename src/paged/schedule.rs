@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 pub(super) const MANY_CHANGES: usize = 256;
 /// After this many, the copy that a save hands back is scattered among all that it frees, and keeps those pages of memory in use.
 /// So another save follows, whose copy is packed together.
-const CHANGES_THAT_SCATTER: usize = 10_000;
+const CHANGES_THAT_SCATTER: usize = 1000;
 /// A few are saved after this long.
 const PATIENCE: Duration = Duration::from_secs(600);
 /// Many changes are saved after this long even if things are never quiet, and much that was loaded is freed after this long.

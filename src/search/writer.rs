@@ -25,7 +25,7 @@ use crate::{
 
 /// With more uncommitted passages than this, scanning them would be felt in a query.
 const LONGEST_TAIL: usize = 1024;
-const BUDGET_MIB: u64 = 16;
+const BUDGET_KIB: u64 = 3 << 10;
 
 pub struct IndexWriter {
     index: Index,
@@ -226,7 +226,7 @@ impl IndexWriter {
 }
 
 fn checkpoint_in(folder: &Path) -> Checkpoint {
-    Checkpoint::new(folder.join("passages"), Hash::of(code_version::INDEX), BUDGET_MIB)
+    Checkpoint::new(folder.join("passages"), Hash::of(code_version::INDEX), BUDGET_KIB)
 }
 
 fn remove(folder: &Path) -> Result<()> {

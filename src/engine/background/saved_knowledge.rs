@@ -16,8 +16,8 @@ use crate::{
 };
 
 /// Blocks take up about three times their size once they are loaded.
-const BUDGET_MIB: u64 = 24;
-const BUDGET_OF_A_SCOPE_MIB: u64 = 2;
+const BUDGET_KIB: u64 = 24 << 10;
+const BUDGET_OF_A_SCOPE_KIB: u64 = 512;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct SavedKnowledge {
@@ -64,8 +64,8 @@ pub(super) fn checkpoint(layout: &Layout, folder_of_scope: Option<&Path>) -> Che
     }
     let version = Hash::of(code_version::KNOWLEDGE_TYPES);
     match folder_of_scope {
-        Some(folder) => Checkpoint::new(folder.to_owned(), version, BUDGET_OF_A_SCOPE_MIB),
-        None => Checkpoint::new(layout.saved_knowledge(), version, BUDGET_MIB),
+        Some(folder) => Checkpoint::new(folder.to_owned(), version, BUDGET_OF_A_SCOPE_KIB),
+        None => Checkpoint::new(layout.saved_knowledge(), version, BUDGET_KIB),
     }
 }
 

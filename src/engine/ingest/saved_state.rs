@@ -10,7 +10,7 @@ use crate::{
     store::{Catalog, FileRecords, Layout, LedgerMark},
 };
 
-const BUDGET_MIB: u64 = 8;
+const BUDGET_KIB: u64 = 2 << 10;
 
 pub(super) struct SavedState {
     records: Checkpoint,
@@ -32,7 +32,7 @@ pub(super) enum Occasion {
 impl SavedState {
     /// Also gives the records that were saved, which may be out of date.
     pub(super) fn open(layout: &Layout) -> (Self, Option<FileRecords>) {
-        let mut records = Checkpoint::new(layout.saved_catalog(), Hash::of(code_version::CATALOG), BUDGET_MIB);
+        let mut records = Checkpoint::new(layout.saved_catalog(), Hash::of(code_version::CATALOG), BUDGET_KIB);
         let saved: Option<FileRecords> = records.load();
         (Self { records, saved_mark: saved.as_ref().map(FileRecords::mark), seen_revision: 0 }, saved)
     }

@@ -27,10 +27,11 @@ use crate::{
     knowledge::Knowledge,
     model::{DocPath, Hash, ScopedPart},
     paged::{Activity, Checkpoint},
+    platform,
     store::{Access, Catalog, Questions, ScopeDefinition, Store},
 };
 
-const CATALOG_BUDGET_MIB: u64 = 1;
+const CATALOG_BUDGET_KIB: u64 = 128;
 const PAGES_BUDGET_MIB: usize = 4;
 
 pub(crate) struct ScopedView {
@@ -85,7 +86,7 @@ impl ScopedView {
         let compiler = whole.compiler.for_scope(pages.clone(), folder.join("knowledge"));
         compiler.set_awaits_whole(definition.with_rules);
         let mut checkpoint =
-            Checkpoint::new(folder.join("catalog"), Hash::of(code_version::CATALOG), CATALOG_BUDGET_MIB);
+            Checkpoint::new(folder.join("catalog"), Hash::of(code_version::CATALOG), CATALOG_BUDGET_KIB);
         checkpoint.delete()?;
         let state = State {
             definition: Some(definition),
@@ -208,6 +209,7 @@ impl ScopedView {
         }
         if must_publish {
             self.publish(&mut state, None);
+            platform::release_memory();
         }
     }
 
