@@ -124,7 +124,8 @@ def after_an_edit_ms(memory: Memory, *command: str | Path) -> float:
 
 def beside_others(memory: Memory, name: str, work: Callable[[], object]) -> list[Figure]:
     """Times `work`, and the queries and writes of another agent meanwhile."""
-    queries, writes = [], []
+    queries: list[float] = []
+    writes: list[float] = []
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(seconds, work)
         while not (running.done() and writes):
