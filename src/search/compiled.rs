@@ -20,7 +20,7 @@ pub(crate) struct Compiled<'a> {
 }
 
 /// What the statements of one passage say of a query.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Stated {
     /// The share of the query that its best statement has, with its subject resolved.
     pub share: f32,

@@ -31,17 +31,19 @@ pub(super) fn layout(
     passage: &Passage,
     statements: &[&Matter],
 ) -> Result<HitLayout> {
+    let mut gist = passage.speaker.clone().unwrap_or_default();
     let weighed = |range: Range<usize>| {
         let text = &passage.text[range.clone()];
         // A statement has the name that its pronoun stands for.
         let is_its_own = |matter: &&&Matter| terms::is_same_sentence(text, &matter.quote.text);
         let share_of = |matter: &&Matter| lexical.share(|term| f32::from(term.is_among(&matter.terms)));
         let of_statements = statements.iter().filter(|matter| share_of(matter) > 0.0).filter(is_its_own).map(share_of);
-        (range, lexical.weight_of(text).max(lexical.total_weight * of_statements.fold(0.0, f32::max)))
+        let of_words = lexical.weigh_and_visit(text, |term, kind| add_to_gist(&mut gist, term, kind));
+        (range, of_words.max(lexical.total_weight * of_statements.fold(0.0, f32::max)))
     };
     let mut layout = HitLayout {
         sentences: sentence_ranges(&passage.text).into_iter().map(weighed).collect(),
-        gist: gist(passage),
+        gist: Hash::of(gist),
         before: None,
         after: None,
         statements: statements.iter().map(|matter| (matter.quote.text.clone(), matter.quote.voice)).collect(),
@@ -58,15 +60,11 @@ pub(super) fn layout(
     Ok(layout)
 }
 
-fn gist(passage: &Passage) -> Hash {
-    let mut gist = passage.speaker.clone().unwrap_or_default();
-    terms::each(&passage.text, |term, kind| {
-        // Every word but an article can change what is said.
-        if kind != Kind::Stop || !matches!(term, "a" | "an" | "the") {
-            gist.extend([" ", term]);
-        }
-    });
-    Hash::of(gist)
+/// Every word but an article can change what is said.
+fn add_to_gist(gist: &mut String, term: &str, kind: Kind) {
+    if kind != Kind::Stop || !matches!(term, "a" | "an" | "the") {
+        gist.extend([" ", term]);
+    }
 }
 
 /// The previous speaker's turn, if the hit is terse, or if that turn asks something in words of the query that the hit

@@ -136,8 +136,14 @@ impl Lexical {
 
     /// The weight of the terms and related words that a text holds.
     pub(crate) fn weight_of(&self, text: &str) -> f32 {
+        self.weigh_and_visit(text, |_, _| {})
+    }
+
+    /// Like [`Self::weight_of`], and calls `visit` with each term, so that the text need not be split again.
+    pub(crate) fn weigh_and_visit(&self, text: &str, mut visit: impl FnMut(&str, Kind)) -> f32 {
         let mut best = vec![0.0_f32; self.terms.len()];
-        terms::each(text, |word, _| {
+        terms::each(text, |word, kind| {
+            visit(word, kind);
             if let Some(&(term, weight)) = self.excerpt_weights.get(word) {
                 best[term] = best[term].max(weight);
             }

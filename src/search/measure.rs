@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use jiff::civil::Date;
 
 use super::{
-    Compiled, Index, Query, cues,
+    Index, Query, cues,
     entry::Row,
+    inspector::Inspector,
     lexical::Lexical,
     scored::Scored,
     semantic::Semantic,
@@ -43,17 +44,16 @@ const BASELINE_NOTES: usize = 2 * FEEDBACK_NOTES;
 /// The signals of each of `slots`, in the same order.
 pub(super) fn measure(
     index: &Index,
-    compiled: Option<Compiled>,
     query: &Query,
-    lexical: &Lexical,
+    inspector: &Inspector,
     semantic: &Semantic,
     slots: &[usize],
 ) -> Vec<Signals> {
-    let mut measurer = Measurer::new(index, query, lexical, semantic, slots);
+    let mut measurer = Measurer::new(index, query, &inspector.lexical, semantic, slots);
     let mut signals: Vec<Signals> = slots.iter().map(|&slot| measurer.signals_of(slot)).collect();
     add_feedback(index, semantic, slots, &mut signals);
     for (signals, &slot) in signals.iter_mut().zip(slots) {
-        let Some(stated) = compiled.map(|compiled| compiled.stated(index, lexical, query.period, slot)) else { break };
+        let stated = inspector.stated(slot);
         signals.statement = stated.share;
         signals.date = signals.date.max(f32::from(stated.tells_of_period));
     }

@@ -6,6 +6,7 @@
 //! A search goes through these steps, which `rank` puts together:
 //! 1. `query` reads the text, and `filter` says which passages may be returned.
 //! 2. `lexical` and `semantic` score passages by words and by meaning, and `candidates` takes the best of each.
+//!    `retrieval` runs the two side by side, and gives the time that is left to the `inspector`.
 //! 3. `measure` gives each candidate its `signals`, whose weighted sum is its score.
 //! 4. `compiled` puts each correction before what it corrects, `judge` says how good the match is, and `excerpt` lays out
 //!    each hit.
@@ -22,6 +23,7 @@ mod entry;
 mod excerpt;
 mod filter;
 mod index;
+mod inspector;
 mod judge;
 mod keyword_writer;
 mod keywords;
@@ -32,6 +34,7 @@ mod query;
 mod query_terms;
 mod rank;
 mod rerank;
+mod retrieval;
 mod scored;
 mod semantic;
 mod signals;

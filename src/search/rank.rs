@@ -1,21 +1,20 @@
 //! Turns a query into its hits, in order, and judges how good they are.
 
-use std::{collections::HashMap, panic, sync::Arc, thread};
+use std::{collections::HashMap, sync::Arc};
 
 use anyhow::Result;
 
 use super::{
-    Compiled, Entry, Index, Query, SemanticModel, candidates, cues, excerpt, judge,
+    Compiled, Entry, Index, Query, SemanticModel, candidates, cues,
+    inspector::Shown,
+    judge,
     lexical::Lexical,
     measure::measure,
+    retrieval::{Retrieved, retrieve},
     scored::Scored,
-    semantic::Semantic,
     signals::{Signals, WEIGHTS},
 };
-use crate::{
-    extract::Matter,
-    model::{Correction, Explanation, HitLayout, HitMeasures, Match, Passage, Period, speakers},
-};
+use crate::model::{Correction, Explanation, HitLayout, HitMeasures, Match, Passage, Period, speakers};
 
 /// A note's passage gives up this many points, times the square root of the number of that note's passages above it, so
 /// that one note can't fill the page. The cost grows to twice that with the share of the note that is listed, since the
@@ -43,14 +42,6 @@ pub struct RankedHit {
     pub layout: HitLayout,
     pub corrections: Vec<Correction>,
     pub explanation: Option<Explanation>,
-}
-
-/// What the search by words and the search by meaning give together.
-struct Retrieved<'a> {
-    /// The slots of the candidates, sorted and once each.
-    slots: Vec<usize>,
-    lexical: Lexical,
-    semantic: Semantic<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -84,8 +75,7 @@ pub(crate) fn search_compiled(
     for entry in query.left_out_documents.iter().filter_map(|event| index.entry(*event)) {
         allowed[entry.slots.clone()].fill(false);
     }
-    let keyed = compiled.filter(|_| !query.has_phrase()).map(|compiled| compiled.keyed_slots(index, query, &allowed));
-    let Retrieved { slots, lexical, semantic } = retrieve(index, query, model, &allowed, keyed.unwrap_or_default())?;
+    let Retrieved { slots, mut inspector, semantic } = retrieve(index, compiled, query, model, &allowed)?;
 
     // A query that has filters and no words lists the newest passages that pass them.
     let is_browsing = query.text.is_empty() && !query.filter.is_empty();
@@ -96,12 +86,12 @@ pub(crate) fn search_compiled(
             .map(|slot| Ranked { slot, signals: Signals::default(), score: 0.0, is_reply: false })
             .collect()
     } else {
-        let signals = measure(index, compiled, query, &lexical, &semantic, &slots);
+        let signals = measure(index, query, &inspector, &semantic, &slots);
         rank(index, &slots, &signals)
     };
     let mut hits = one_for_each_turn(index, ranked, query.limit);
 
-    let is_good = |hit: &Ranked| judge::is_good(&lexical, hit.slot, &hit.signals);
+    let is_good = |hit: &Ranked| judge::is_good(&inspector.lexical, hit.slot, &hit.signals);
     let quality = if hits.is_empty() {
         Match::None
     } else if is_browsing || hits.iter().take(JUDGED_HITS).any(is_good) {
@@ -116,17 +106,12 @@ pub(crate) fn search_compiled(
         add_replies(index, &mut hits, &may_add);
     }
     let mut found = Vec::with_capacity(hits.len());
-    let hits = with_corrections(index, compiled, &lexical, query.period, hits, &may_add);
+    let hits = with_corrections(index, compiled, &inspector.lexical, query.period, hits, &may_add);
     for (Ranked { slot, signals, score, is_reply }, corrections) in hits.into_iter().take(query.limit) {
         let entry = index.entry_at(slot).clone();
-        let passage = index.keywords.passage(slot)?;
-        let matters =
-            compiled.into_iter().flat_map(|compiled| compiled.knowledge.matters_in(&entry.path, passage.lines));
-        let statements: Vec<&Matter> =
-            matters.map(|(_, matter)| &**matter).filter(|matter| !matter.is_doubtful).collect();
-        let mut layout = excerpt::layout(index, &lexical, slot, &passage, &statements)?;
-        layout.measures =
-            HitMeasures { is_reply, ..judge::measures(index, &lexical, slot, &statements, &signals, score) };
+        let Shown { passage, statements, mut layout } = inspector.shown(slot)?;
+        let measures = judge::measures(index, &inspector.lexical, slot, &statements, &signals, score);
+        layout.measures = HitMeasures { is_reply, ..measures };
         let explanation = explain.then(|| signals.explain(&WEIGHTS));
         found.push(RankedHit { entry, passage, slot, score, layout, corrections, explanation });
     }
@@ -136,40 +121,6 @@ pub(crate) fn search_compiled(
         notes.push("No passage passes the filters.".to_owned());
     }
     Ok(Ranking { found, quality, notes })
-}
-
-/// Searches by words and by meaning. With a model, the words are looked up on another thread while this one embeds.
-fn retrieve<'a>(
-    index: &'a Index,
-    query: &Query,
-    model: Option<&SemanticModel>,
-    allowed: &[bool],
-    keyed: Vec<usize>,
-) -> Result<Retrieved<'a>> {
-    let search_by_words = || -> Result<_> {
-        let lexical = Lexical::new(index, query, model)?;
-        Ok((candidates::by_words(index, query, &lexical, allowed)?, lexical))
-    };
-    let search_by_meaning = || -> Result<_> {
-        let semantic = Semantic::new(index, query, model)?;
-        Ok((candidates::by_meaning(index, query, &semantic, allowed), semantic))
-    };
-    let (by_words, by_meaning) = thread::scope(|scope| {
-        let words_thread = model.is_some().then(|| scope.spawn(search_by_words));
-        let by_meaning = search_by_meaning();
-        let by_words = match words_thread {
-            Some(thread) => thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),
-            None => search_by_words(),
-        };
-        (by_words, by_meaning)
-    });
-    let (mut slots, lexical) = by_words?;
-    let (slots_by_meaning, semantic) = by_meaning?;
-    slots.extend(slots_by_meaning);
-    slots.extend(keyed);
-    slots.sort_unstable();
-    slots.dedup();
-    Ok(Retrieved { slots, lexical, semantic })
 }
 
 /// Orders `slots` by the scores of their `signals`, less the cost of repeating a note.
