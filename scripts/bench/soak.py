@@ -80,7 +80,8 @@ def soak(memory: Memory, vault: Path, minutes: float) -> None:
     def total(kind: str) -> str:
         return f"{sum(times for name, times in done.items() if name.startswith(kind)):,}"
 
-    table(["Minute", "Queries", "Writes", "Memory, MiB", "Descriptors", "`derived/`, MB", "Ledger and trash, MB"], [])
+    in_memory = ["Memory, MiB", "With mapped files", "Descriptors"]
+    table(["Minute", "Queries", "Writes", *in_memory, "`derived/`, MB", "Ledger and trash, MB"], [])
     pool = ThreadPoolExecutor(len(jobs))
     running = [pool.submit(repeat, name) for name in jobs]
     try:
@@ -92,6 +93,7 @@ def soak(memory: Memory, vault: Path, minutes: float) -> None:
             descriptors = len(os.listdir(f"/proc/{memory.status()['pid']}/fd"))
             derived = size(memory.store / "derived")
             figures = [
+                process_figure(memory, "RssAnon"),
                 process_figure(memory, "VmRSS"),
                 descriptors,
                 derived / 1e6,
