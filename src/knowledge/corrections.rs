@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, sync::Arc};
 
-use super::{contents::Knowledge, origin::Origin};
+use super::{contents::Knowledge, item::Item, origin::Origin};
 use crate::{
     extract::{Matter, Quote},
     model::{DocPath, Lines, NameKey},
@@ -22,6 +22,11 @@ pub(crate) struct Successor<'k> {
 }
 
 impl Knowledge {
+    /// What the latest statement of an item is about.
+    pub(crate) fn matter_of(&self, item: &Item) -> Option<&Arc<Matter>> {
+        self.digest(&item.origin.path)?.matters.get(item.mark.matter? as usize)
+    }
+
     /// The matters of the sentences that start in these lines, each with its index in the document.
     pub(crate) fn matters_in(&self, path: &DocPath, lines: Lines) -> impl Iterator<Item = (u32, &Arc<Matter>)> {
         let matters = self.digest(path).map_or(&[][..], |digest| &digest.matters);

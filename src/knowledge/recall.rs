@@ -89,7 +89,7 @@ impl Knowledge {
         let is_close =
             shared >= 2 && weight >= LEAST_WEIGHT && shared as f32 >= LEAST_SHARE * item.mark.terms.len() as f32;
         let names_object = || {
-            let matter = self.digest(&item.origin.path)?.matters.get(item.mark.matter? as usize)?;
+            let matter = self.matter_of(item)?;
             let (shared, weight) = prompt.shares(&matter.value_terms);
             let names: Vec<u32> =
                 matter.value_terms.iter().copied().filter(|term| matter.name_terms.contains(term)).collect();

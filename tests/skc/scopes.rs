@@ -193,6 +193,19 @@ fn the_rules_for_all_projects_come_along_only_if_the_scope_says_so() {
 }
 
 #[test]
+fn a_lesson_comes_along_only_if_it_is_a_rule() {
+    let memory = two_clients();
+    memory.write("inbox/habits.md", "Never push straight to main.\n\nLesson: the kiln cracked because it was damp.\n");
+    memory.skc(&["wait"]);
+    let lessons = memory.read("lessons.md");
+    assert!(lessons.contains("push straight to main") && lessons.contains("kiln"), "{lessons}");
+
+    memory.skc(&["mount", "ruled", "--only", "project:acme", "--with-rules"]);
+    assert!(read(&memory, "ruled/lessons.md").contains("Never push straight to main"));
+    memory.shell("if rg kiln ruled; then exit 1; fi");
+}
+
+#[test]
 fn a_named_scope_follows_the_configuration() {
     let memory = two_clients();
     let define =

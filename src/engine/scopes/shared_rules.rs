@@ -9,7 +9,9 @@ use crate::{
     extract::{self, MarkKind},
     formats,
     knowledge::{Item, Knowledge},
-    model::{Authorship, Content, ContentKind, DocPath, EventId, FactId, FileRecord, FileState, Hash, Version},
+    model::{
+        Authorship, ClauseKind, Content, ContentKind, DocPath, EventId, FactId, FileRecord, FileState, Hash, Version,
+    },
     search::AnalysedDocument,
     store::{Catalog, LedgerReader},
 };
@@ -38,9 +40,8 @@ impl SharedRules {
         ledger: &LedgerReader,
         known: Option<Self>,
     ) -> Option<Self> {
-        let is_general_rule = |item: &&Item| {
-            item.mark.kind == MarkKind::Preference && item.project.is_none() && item.is_own() && item.stands()
-        };
+        let is_general_rule =
+            |item: &&Item| item.project.is_none() && item.is_own() && item.stands() && is_rule(whole, item);
         let is_outside = |item: &&Item| narrowed.version(&item.origin.path).is_none();
         let rules: Vec<&Item> = whole.items().iter().filter(is_general_rule).filter(is_outside).collect();
         let modified = rules.iter().map(|rule| rule.last).max()?;
@@ -73,5 +74,14 @@ impl SharedRules {
 
     pub(super) fn for_index(&self) -> (DocPath, EventId, AnalysedDocument) {
         (path_of_rules(), self.version.event, self.analysed.clone())
+    }
+}
+
+/// A rule such as `never push to main` is listed among the lessons, beside those that tell what happened.
+fn is_rule(knowledge: &Knowledge, item: &Item) -> bool {
+    match item.mark.kind {
+        MarkKind::Preference => true,
+        MarkKind::Lesson => knowledge.matter_of(item).is_some_and(|matter| matter.kind == ClauseKind::Rule),
+        _ => false,
     }
 }
