@@ -121,8 +121,7 @@ impl Digests {
         let settings = self.settings(catalog);
         let make = |path| {
             let Some(version) = catalog.version(path) else { return Ok(None) };
-            // The compiler has no digest of what the daemon keeps crashing on, and this must not crash on it either.
-            if self.store.crashes.is_set_aside(Self::work_id(path, version)) {
+            if self.is_set_aside(path, version) {
                 return Ok(Some(Digest::default()));
             }
             Ok(Some(self.make(catalog, path, version, &settings, MayRun::ONLY_READER)?.digest))
@@ -138,6 +137,19 @@ impl Digests {
         }
         builder.settle();
         Ok(builder.knowledge().clone())
+    }
+
+    /// Looks up each sentence of a document in the cache, which then counts it as used. No model is run.
+    pub(super) fn look_up_sentences(&self, catalog: &Catalog, path: &DocPath) {
+        if let Some(version) = catalog.version(path).filter(|version| !self.is_set_aside(path, version)) {
+            // The compiler reports a document that can't be read.
+            self.make(catalog, path, version, &self.settings(catalog), MayRun::NEITHER).ok();
+        }
+    }
+
+    /// The compiler has no digest of what the daemon keeps crashing on, and nothing else must crash on it either.
+    fn is_set_aside(&self, path: &DocPath, version: &Version) -> bool {
+        self.store.crashes.is_set_aside(Self::work_id(path, version))
     }
 
     fn extract(
@@ -179,13 +191,17 @@ impl Digests {
     }
 
     pub(super) fn save_sentences(&self) {
-        if let Some(cache) = self.sentence_cache.get() {
+        if let Some(cache) = self.sentence_cache_if_open() {
             cache.flush();
         }
     }
 
-    pub(super) fn sentence_cache(&self) -> &BuildCache {
-        // Digests are made from it, so it has no limit.
+    pub(super) fn sentence_cache_if_open(&self) -> Option<&BuildCache> {
+        self.sentence_cache.get()
+    }
+
+    pub(crate) fn sentence_cache(&self) -> &BuildCache {
+        // Digests are made from it, so it has no limit. `sentence_sweep.rs` keeps it from growing.
         self.sentence_cache.get_or_init(|| BuildCache::open(&self.store.layout.sentence_cache(), u64::MAX))
     }
 }
@@ -193,6 +209,7 @@ impl Digests {
 impl MayRun<'_> {
     /// The name finder is too slow for anyone to wait for.
     pub(super) const ONLY_READER: Self = Self { reader: &|| true, name_finder: &|| false };
+    const NEITHER: Self = Self { reader: &|| false, name_finder: &|| false };
 }
 
 impl<'a> Asking<'a> {

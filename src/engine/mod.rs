@@ -48,7 +48,7 @@ use std::{
 use anyhow::Result;
 
 use self::{
-    background::{compiler_thread, sentence_pass::SentencePass},
+    background::{compiler_thread, sentence_pass::SentencePass, sentence_sweep::SentenceSweep},
     ingest::{Follower, Writer},
     scopes::{Scopes, Whole},
 };
@@ -92,6 +92,7 @@ pub(crate) struct Engine {
     pub pages: Arc<PageCache>,
     pub embeddings: Arc<Embeddings>,
     pub sentence_pass: Arc<SentencePass>,
+    pub sentence_sweep: Arc<SentenceSweep>,
     pub llm_pass: Arc<LlmPass>,
     pub web_pages: Arc<WebPages>,
     pub config: Arc<ConfigWatcher>,
@@ -128,6 +129,7 @@ impl Engine {
         let embeddings = Arc::new(Embeddings::new(store.clone(), snapshots.clone(), models.clone(), ingest.clone()));
         let sentence_pass =
             Arc::new(SentencePass::new(snapshots.clone(), models.clone(), digests.clone(), compiler.clone()));
+        let sentence_sweep = Arc::new(SentenceSweep::new(snapshots.clone(), digests.clone(), sentence_pass.clone()));
         let llm_pass =
             Arc::new(LlmPass::new(store.clone(), snapshots.clone(), models.clone(), ingest.clone(), compiler.clone()));
         let web_pages = Arc::new(WebPages::new(store.clone(), snapshots.clone(), models.clone(), ingest.clone()));
@@ -156,6 +158,7 @@ impl Engine {
             pages,
             embeddings,
             sentence_pass,
+            sentence_sweep,
             llm_pass,
             web_pages,
             config,
@@ -177,6 +180,7 @@ impl Engine {
         compiler_thread::start(self)?;
         writer.start()?;
         self.sentence_pass.start()?;
+        self.sentence_sweep.start()?;
         self.llm_pass.start()?;
         self.web_pages.start()
     }
@@ -216,6 +220,7 @@ impl Engine {
             digests: self.digests.clone(),
             embeddings: self.embeddings.clone(),
             sentence_pass: self.sentence_pass.clone(),
+            sentence_sweep: self.sentence_sweep.clone(),
             llm_pass: self.llm_pass.clone(),
             web_pages: self.web_pages.clone(),
             config: self.config.clone(),
@@ -233,6 +238,7 @@ impl Engine {
             self.config.threads(),
             self.embeddings.threads(),
             self.sentence_pass.threads(),
+            self.sentence_sweep.threads(),
             self.llm_pass.threads(),
             self.web_pages.threads(),
         ]

@@ -23,7 +23,7 @@ pub(crate) struct ActiveModels {
 
 /// The identities of the models that read sentences. One that is off has none.
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
-pub(super) struct SentenceModels {
+pub(crate) struct SentenceModels {
     pub reader: Option<Hash>,
     pub name_finder: Option<Hash>,
 }
@@ -54,7 +54,7 @@ impl ActiveModels {
         models.identity(models.config.chosen(role)?).ok()
     }
 
-    pub(super) fn sentence_models(&self) -> SentenceModels {
+    pub(crate) fn sentence_models(&self) -> SentenceModels {
         SentenceModels { reader: self.current().reader_identity(), name_finder: self.identity(Role::Ner) }
     }
 

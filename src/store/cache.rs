@@ -1,7 +1,8 @@
 //! Keeps the results of expensive steps by their input, so that a rename, a copy or a rebuild computes nothing twice.
 //!
 //! sled gives no space back, so a cache with a limit has two generations. When the newer is half the limit, the older
-//! is deleted and a new one is begun. An entry that is used is copied to the newer, so it survives.
+//! is deleted and a new one is begun. An entry that is used is copied to the newer, so it survives. A cache with no limit
+//! has a second generation only while it is swept.
 
 use std::{
     fs, panic,
@@ -88,6 +89,28 @@ impl BuildCache {
         }
     }
 
+    pub(crate) fn bytes_on_disk(&self) -> u64 {
+        self.generations.read().iter().map(Generation::bytes_on_disk).sum()
+    }
+
+    /// Drops every entry that is not used while `use_entries` runs, and tells whether it did. If that returns false, all entries
+    /// stay, and those that were used count as used in the next call too.
+    pub(crate) fn keep_only_used(&self, use_entries: impl FnOnce() -> bool) -> bool {
+        let mut generations = self.generations.write();
+        if let [only] = &generations[..] {
+            let next = Generation::open(&self.folder, only.number + 1);
+            generations.extend(next);
+        }
+        let has_begun = generations.len() > 1;
+        drop(generations);
+        if !has_begun || !use_entries() {
+            return false;
+        }
+        self.flush();
+        self.drop_all_but_newest(&mut self.generations.write(), 1);
+        true
+    }
+
     fn insert(&self, key: [u8; 16], output: &[u8]) {
         if let Some(newest) = self.generations.read().last() {
             newest.db.insert(key, output).ok();
@@ -108,13 +131,17 @@ impl BuildCache {
         // A generation that is over the whole limit was made under a higher one, and goes too.
         let kept = if newest.bytes_on_disk() < max_bytes { 1 } else { 0 };
         let next_number = newest.number + 1;
+        self.drop_all_but_newest(&mut generations, kept);
+        if let Some(next) = Generation::open(&self.folder, next_number) {
+            generations.push(next);
+        }
+    }
+
+    fn drop_all_but_newest(&self, generations: &mut Vec<Generation>, kept: usize) {
         let dropped = generations.len() - kept;
         for Generation { number, db } in generations.drain(..dropped) {
             drop(db);
             fs::remove_dir_all(self.folder.join(number.to_string())).ok();
-        }
-        if let Some(next) = Generation::open(&self.folder, next_number) {
-            generations.push(next);
         }
     }
 }
@@ -180,5 +207,18 @@ mod tests {
         let files = ignore::Walk::new(folder.path()).map(|entry| entry.unwrap().metadata().unwrap().len());
         assert!(files.sum::<u64>() <= LIMIT + LIMIT / 8);
         assert!(cache.get(step, "1").is_none() && cache.get(step, "39999").is_some());
+    }
+
+    #[test]
+    fn a_sweep_that_is_cut_short_drops_nothing_and_the_next_carries_it_on() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, step) = (BuildCache::open(folder.path(), u64::MAX), Hash::of("step"));
+        for input in ["early", "late", "unused"] {
+            cache.put(step, input, b"output").unwrap();
+        }
+        assert!(!cache.keep_only_used(|| cache.get(step, "early").is_none()));
+        assert!(cache.keep_only_used(|| cache.get(step, "late").is_some()));
+        assert_eq!(["early", "late", "unused"].map(|input| cache.get(step, input).is_some()), [true, true, false]);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
 }

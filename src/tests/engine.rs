@@ -81,6 +81,23 @@ fn knowledge_that_was_made_in_another_way_is_served_until_the_new_is_whole() {
 }
 
 #[test]
+fn a_sweep_keeps_the_readings_of_live_sentences_only() {
+    let sentences = ["Harbor uses Nix.", "Relay uses Kafka.", "Relay uses Redis."];
+    let memory = Memory::new();
+    for (path, sentence) in ["inbox/a.md", "inbox/b.md", "inbox/b.md"].into_iter().zip(sentences) {
+        memory.write(path, sentence);
+        memory.skc(&["wait"]);
+    }
+    let engine = memory.engine();
+    let reader = engine.models.sentence_models().reader.unwrap();
+    let cached = || sentences.map(|sentence| engine.digests.sentence_cache().get(reader, sentence).is_some());
+    assert_eq!(cached(), [true, true, true]);
+    engine.sentence_sweep.sweep();
+    assert_eq!(cached(), [true, false, true]);
+    memory.skc(&["doctor", "--verify"]);
+}
+
+#[test]
 fn a_purge_compiles_only_what_it_has_changed() {
     let memory = Memory::new();
     memory.write("inbox/a.md", "Harbor uses Nix.");

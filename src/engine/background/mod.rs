@@ -8,4 +8,5 @@ pub(crate) mod embeddings;
 pub(crate) mod llm_pass;
 mod saved_knowledge;
 pub(crate) mod sentence_pass;
+pub(crate) mod sentence_sweep;
 pub(crate) mod web_pages;
